@@ -1,0 +1,228 @@
+"""Counting combinations of codes, in blocks that fit the cache, on a few threads."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+
+import numpy as np
+
+from unconfuse.counting.coders import BLOCK, Coder
+from unconfuse.tally.arrays import Array, Codes, Floats, distinct, run_starts, sorting_order
+from unconfuse.tally.table import Measures, refuse_overflow
+from unconfuse.threads import blocks, in_parallel, shares
+
+#: Joint codes that occur, and the measures of each.
+Cells = tuple[Codes, Measures]
+
+_BATCH = 1 << 19
+_SORTED_BYTES = 1 << 23
+_LARGEST_TABLE = 1 << 17
+
+
+def row_measures(rows: slice, counts: Array | None, weights: Array | None) -> Measures:
+    """Each row as a cell of its own."""
+    count = np.broadcast_to(np.int64(1), rows.stop - rows.start) if counts is None else counts[rows]
+    if weights is None:
+        return Measures(count)
+    weight = weights[rows].astype(np.float64, copy=False)
+    total = weight if counts is None else weight * count
+    return Measures(count, total, total * weight)
+
+
+def joint_codes(coders: Sequence[Coder], rows: slice, out: Codes, spare: Codes) -> Codes:
+    """One code for each row's labels, in `out`, whose type is the narrowest that holds them."""
+    length = rows.stop - rows.start
+    out, spare = out[:length], spare[:length]
+    for place, coder in enumerate(coders):
+        target = spare if place else out
+        for block in blocks(rows, BLOCK):
+            target[block.start - rows.start : block.stop - rows.start] = coder.codes(block)
+        if place and coder.size > 1:
+            # A factor too wide for the type only ever meets zeros.
+            out *= coder.size % 256**out.itemsize
+            out += spare
+    return out
+
+
+def code_type(bound: int) -> type[np.integer]:
+    if bound <= 1 << 16:
+        return np.uint8 if bound <= 1 << 8 else np.uint16
+    return np.uint32 if bound <= 1 << 32 else np.int64
+
+
+def count_cells(coders: Sequence[Coder], counts: Array | None, weights: Array | None) -> Cells:
+    length, bound = len(coders[0].values), prod([coder.size for coder in coders])
+    plain = counts is None and weights is None
+    if length <= BLOCK // 4:
+        rows = slice(0, length)
+        joint = coders[0].codes(rows).astype(np.intp)
+        for coder in coders[1:]:
+            joint *= coder.size
+            np.add(joint, coder.codes(rows), out=joint, casting="unsafe", dtype=np.intp)
+        if plain and bound <= 4 * length + 4096:
+            return _occurring(Measures(np.bincount(joint)))
+        return _by_sorting(joint, bound, None if plain else row_measures(rows, counts, weights))
+
+    def count_share(share: slice) -> Cells:
+        if bound <= _LARGEST_TABLE:
+            return _in_table(coders, share, bound, counts, weights)
+        return _in_batches(coders, share, bound, counts, weights)
+
+    if counts is not None:
+        refuse_overflow(counts)
+    return _pooled(in_parallel(count_share, shares(length), length), bound)
+
+
+def _batches(
+    coders: Sequence[Coder], share: slice, bound: int, size: int
+) -> Iterator[tuple[slice, Codes]]:
+    length = min(size, share.stop - share.start)
+    out = np.empty(length, code_type(bound))
+    step = min(length, _BATCH // out.itemsize)
+    spare = np.empty(step, out.dtype)
+    for batch in blocks(share, size):
+        for rows in blocks(batch, step):
+            joint_codes(coders, rows, out[rows.start - batch.start :], spare)
+        yield batch, out[: batch.stop - batch.start]
+
+
+def _in_table(
+    coders: Sequence[Coder], share: slice, bound: int, counts: Array | None, weights: Array | None
+) -> Cells:
+    rows = np.zeros(bound, np.int64)
+    weight, squares = np.zeros((2, bound))
+    size = _BATCH if counts is None and weights is None else max(BLOCK, bound)
+    for batch, joint in _batches(coders, share, bound, size):
+        each = row_measures(batch, counts, weights)
+        if counts is None:
+            rows += _histogram(joint, bound)
+        else:
+            np.add.at(rows, joint, each.rows)
+        if weights is not None:
+            joint = joint.astype(np.intp)
+            weight += np.bincount(joint, each.weight, bound)
+            squares += np.bincount(joint, each.squares, bound)
+    return _occurring(Measures(rows) if weights is None else Measures(rows, weight, squares))
+
+
+def _histogram(joint: Codes, bound: int) -> Array:
+    if bound <= 4:
+        some = [np.count_nonzero(joint == code) for code in range(1, bound)]
+        return np.array([len(joint) - sum(some), *some])
+    if bound > 256 or len(joint) < BLOCK or len(joint) % 2:
+        return np.bincount(joint, minlength=bound)
+    # Two bytes read as one number halve the steps; the table's margins give the counts back.
+    pairs = np.bincount(joint.view(np.uint16), minlength=256 * bound).reshape(bound, 256)
+    both: Array = pairs[:, :bound].sum(axis=0) + pairs[:, :bound].sum(axis=1)
+    return both
+
+
+def _occurring(table: Measures) -> Cells:
+    cells = table.rows.nonzero()[0]
+    return cells, Measures(table.rows[cells]) if table.weight is None else table.take(cells)
+
+
+def _in_batches(
+    coders: Sequence[Coder], share: slice, bound: int, counts: Array | None, weights: Array | None
+) -> Cells:
+    plain = counts is None and weights is None
+    size = _SORTED_BYTES // np.dtype(code_type(bound)).itemsize if plain else _BATCH // 4
+    parts: list[Cells] = []
+    for batch, joint in _batches(coders, share, bound, size):
+        parts.append(
+            _by_sorting(joint, bound, None if plain else row_measures(batch, counts, weights))
+        )
+        if sum(len(cells) for cells, _ in parts) > 2 * len(parts[0][0]) + _BATCH:
+            parts = [_pooled(parts, bound)]
+    return _pooled(parts, bound)
+
+
+def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
+    if each is None:
+        joint.sort()
+        return _runs(joint)
+    refuse_overflow(each.rows)
+    cell, holders = distinct(joint, bound)
+    measures = each.summed(cell, len(holders))
+    if measures.rows.all():
+        return joint[holders], measures
+    return joint[holders[measures.rows > 0]], measures.take(measures.rows > 0)
+
+
+def _runs(ordered: Array) -> tuple[Array, Measures]:
+    starts = run_starts(ordered)
+    if starts.all():
+        return ordered.copy(), Measures(np.ones(len(ordered), np.int64))
+    places = starts.nonzero()[0]
+    rows = np.empty(len(places), np.int64)
+    np.subtract(places[1:], places[:-1], out=rows[:-1])
+    rows[-1] = len(ordered) - places[-1]
+    return ordered[places], Measures(rows)
+
+
+def _pooled(parts: Sequence[Cells], bound: int) -> Cells:
+    if len(parts) == 1:
+        return parts[0]
+    if bound > 4 * sum(len(cells) for cells, _ in parts) + 4096:
+        joint = np.concatenate([cells for cells, _ in parts])
+        return _by_sorting(joint, bound, Measures.stacked([measures for _, measures in parts]))
+    table = Measures._make(
+        None if one is None else np.zeros(bound, one.dtype) for one in parts[0][1]
+    )
+    for cells, measures in parts:
+        for total, part in zip(table, measures, strict=True):
+            if total is not None:
+                np.add.at(total, cells, part)  # type: ignore[arg-type]
+    return _occurring(table)
+
+
+def count_scores(
+    coders: Sequence[Coder], scores: Floats, counts: Array | None, weights: Array | None
+) -> tuple[Cells, Codes, Floats]:
+    """The distinct scores of each combination of labels, in rising order.
+
+    Returns the combinations with the measures of every score, how many scores each has, and
+    the scores.
+    """
+    length, bound = len(scores), prod([coder.size for coder in coders])
+    joint = np.empty(length, code_type(bound))
+    spare = np.empty_like(joint)
+    in_parallel(
+        lambda rows: joint_codes(coders, rows, joint[rows], spare[rows]), shares(length), length
+    )
+    members: list[Array | None]
+    if bound <= 4:
+        cells, members = np.arange(bound), [None] * bound
+    else:
+        order = sorting_order(joint, bound)
+        starts = run_starts(joint[order]).nonzero()[0]
+        cells, members = joint[order[starts]], list(np.split(order, starts[1:]))
+    each = None
+    if counts is not None or weights is not None:
+        each = row_measures(slice(0, length), counts, weights)
+        refuse_overflow(each.rows)
+
+    def sort(place: int) -> tuple[Array, Measures]:
+        rows = members[place]
+        if rows is None:
+            rows = (joint == place).nonzero()[0]
+        if counts is not None:
+            rows = rows[counts[rows] > 0]
+        mine = scores.take(rows)
+        if each is None:
+            mine.sort()
+            return _runs(mine)
+        order = mine.argsort()
+        mine, measures = mine[order], each.take(rows[order])
+        starts = run_starts(mine)
+        if starts.all():
+            return mine, measures
+        return mine[starts], measures.summed(starts.cumsum() - 1, int(starts.sum()))
+
+    parts = in_parallel(sort, range(len(cells)), length)
+    sizes = np.array([len(values) for values, _ in parts])
+    values = np.concatenate([values for values, _ in parts], dtype=np.float64)
+    return (
+        (cells[sizes > 0], Measures.stacked([part for _, part in parts])),
+        sizes[sizes > 0],
+        values,
+    )

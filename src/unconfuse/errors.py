@@ -1,0 +1,94 @@
+"""The one error that bad input raises, and the words that its messages share."""
+
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
+
+_FLAGS = {
+    "clusters": "cluster",
+    "counts": "count",
+    "groups": "by",
+    "method": "interval",
+    "relabel": "map",
+    "thresholds": "grid",
+    "weights": "weight",
+}
+_LONGEST_QUOTE = 60
+_in_command = False
+
+
+class Culprit(NamedTuple):
+    """The values, as they came, that a key or score of a tally must not hold."""
+
+    key: str
+    values: tuple[Hashable, ...]
+
+
+class InputError(ValueError):
+    """Bad input. The message gives the cause and then the remedy."""
+
+    def __init__(self, cause: str, remedy: str = "", culprit: Culprit | None = None) -> None:
+        super().__init__(cause, remedy, culprit)
+        self.cause = cause
+        self.remedy = remedy
+        self.culprit = culprit
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}".strip()
+
+    def first_at(self, place: str) -> "InputError":
+        """The same error from a source that can tell where the culprit first occurs."""
+        return InputError(f"{self.cause} The first is {place}.", self.remedy)
+
+
+@contextmanager
+def speaking_as_command() -> Iterator[None]:
+    """Make remedies name flags instead of keywords."""
+    global _in_command
+    before, _in_command = _in_command, True
+    try:
+        yield
+    finally:
+        _in_command = before
+
+
+def either(*, command: str, python: str) -> str:
+    """The advice that suits the interface in use."""
+    return command if _in_command else python
+
+
+def option(keyword: str, value: object = None) -> str:
+    """An option as its user types it: `--missing drop` or `missing='drop'`."""
+    if not _in_command:
+        return f"{keyword}=" + ("" if value is None else repr(value))
+    flag = "--" + _FLAGS.get(keyword, keyword).replace("_", "-")
+    if value is None or value is True:
+        return flag
+    import shlex
+
+    return f"{flag} {shlex.quote(str(value))}"
+
+
+def quoted(value: object) -> str:
+    """A user's value, cut short and with its control characters escaped."""
+    text = repr(str(value) if isinstance(value, str) else value)
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+
+def listed(values: Collection[object], most: int = 6) -> str:
+    """Some of a user's values: `'a', 'b' and 3 more`."""
+    shown = [quoted(value) for value in islice(values, most)]
+    if len(values) > most:
+        shown.append(f"{len(values) - most:,} more")
+    return joined(shown) or "nothing"
+
+
+def joined(parts: list[str], word: str = "and") -> str:
+    """`a, b and c`."""
+    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

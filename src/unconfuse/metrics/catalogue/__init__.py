@@ -1,0 +1,1 @@
+"""The statistics that other tools offer. Importing this package registers them."""

@@ -1,0 +1,360 @@
+"""The metrics of the default report, the diagnostic table and threshold goals."""
+
+import numpy as np
+
+from unconfuse.errors import InputError
+from unconfuse.metrics.query import mean
+from unconfuse.metrics.registry import INFINITY, Share, overall, per_class
+from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.tally.arrays import Floats
+
+
+@per_class(
+    "Precision",
+    aliases=("ppv", "positive_predictive_value"),
+    peers={"pycm": "PPV", "caret": "Pos Pred Value", "yardstick": "precision"},
+)
+def precision(c: Outcomes) -> Share:
+    """When the model says positive, how often is it right?
+
+    Formula: TP / (TP + FP)
+    Undefined: the class is never predicted
+    Misleads: It falls as the class gets rarer, so a balanced test set overstates it. A model that
+    flags only its surest case scores 1 while missing all the others.
+    """
+    return Share(c.tp, c.flagged)
+
+
+@per_class(
+    "Recall",
+    aliases=("sensitivity", "tpr", "true_positive_rate", "hit_rate"),
+    peers={
+        "pycm": "TPR",
+        "caret": "Sensitivity",
+        "yardstick": "sens",
+        "imblearn": "sensitivity_score",
+    },
+)
+def recall(c: Outcomes) -> Share:
+    """Of the cases that are positive, what share does the model find?
+
+    Formula: TP / (TP + FN)
+    Undefined: no row is actually of the class
+    Misleads: Flagging every row scores 1. Read it beside precision or specificity.
+    """
+    return Share(c.tp, c.positives)
+
+
+@per_class(
+    "F1",
+    aliases=("f1_score", "f_measure", "dice"),
+    peers={"pycm": "F1", "caret": "F1", "yardstick": "f_meas"},
+)
+def f1(c: Outcomes) -> Floats:
+    """Are precision and recall both high?
+
+    Formula: 2 TP / (2 TP + FP + FN), the harmonic mean of precision and recall
+    Undefined: the class has no rows and is never predicted
+    Misleads: It ignores true negatives, changes when the classes swap places, and prices a miss
+    and a false alarm the same.
+    Example: Why a harmonic mean? Precision near 0 with recall 1 is a model that flags everything.
+    The plain average would give it 0.5; the harmonic mean stays near the worse of the two, 0.
+    """
+    return fbeta(c)
+
+
+@per_class("F-beta", aliases=("f_beta",), peers={"pycm": "F_beta()", "yardstick": "f_meas(beta=)"})
+def fbeta(c: Outcomes, beta: float = 1.0) -> Floats:
+    """Are precision and recall both high, when recall matters beta times as much?
+
+    Formula: (1 + beta^2) TP / ((1 + beta^2) TP + beta^2 FN + FP)
+    Undefined: the class has no rows and is never predicted
+    Misleads: Beta is not a ratio of costs. If you know the costs, use the expected cost.
+    """
+    if not beta >= 0:
+        raise InputError(f"beta is {beta!r}.", "Pass a number that is 0 or more.")
+    false_alarms = 1 / (1 + beta * beta)
+    misses = 1.0 if beta * beta == INFINITY else beta * beta * false_alarms
+    return c.tp / (c.tp + misses * c.fn + false_alarms * c.fp)
+
+
+@per_class(
+    "Specificity",
+    aliases=("tnr", "true_negative_rate", "selectivity"),
+    peers={
+        "pycm": "TNR",
+        "caret": "Specificity",
+        "yardstick": "spec",
+        "imblearn": "specificity_score",
+    },
+)
+def specificity(c: Outcomes) -> Share:
+    """Of the cases that are negative, what share does the model leave alone?
+
+    Formula: TN / (TN + FP)
+    Undefined: every row is actually of the class
+    Misleads: Where positives are rare, 0.99 can still mean that most alarms are false. With many
+    classes it is near 1 for any model.
+    """
+    return Share(c.tn, c.negatives)
+
+
+@per_class(
+    "NPV",
+    aliases=("negative_predictive_value",),
+    peers={"pycm": "NPV", "caret": "Neg Pred Value", "yardstick": "npv"},
+)
+def npv(c: Outcomes) -> Share:
+    """When the model says negative, how often is it right?
+
+    Formula: TN / (TN + FN)
+    Undefined: the class is predicted for every row
+    Misleads: Where positives are rare it is near 1 even for a model that finds none.
+    """
+    return Share(c.tn, c.tn + c.fn)
+
+
+@per_class(
+    "FPR",
+    aliases=("false_positive_rate", "fall_out", "false_alarm_rate", "type_1_error_rate"),
+    better="lower",
+    peers={"pycm": "FPR", "yardstick": "fall_out"},
+)
+def fpr(c: Outcomes) -> Share:
+    """Of the cases that are negative, what share raises a false alarm (a Type I error)?
+
+    Formula: FP / (FP + TN), or 1 - specificity
+    Undefined: every row is actually of the class
+    Misleads: It is not the share of alarms that are false; that is 1 - precision.
+    """
+    return Share(c.fp + c.unanswered, c.negatives)
+
+
+@per_class(
+    "FNR",
+    aliases=("false_negative_rate", "miss_rate", "type_2_error_rate"),
+    better="lower",
+    peers={"pycm": "FNR", "yardstick": "miss_rate"},
+)
+def fnr(c: Outcomes) -> Share:
+    """Of the cases that are positive, what share is missed (a Type II error)?
+
+    Formula: FN / (FN + TP), or 1 - recall
+    Undefined: no row is actually of the class
+    Misleads: Flagging every row scores 0. Read it beside the false positive rate.
+    """
+    return Share(c.fn, c.positives)
+
+
+@per_class(
+    "Prevalence", aliases=("base_rate",), better=None, peers={"pycm": "PRE", "caret": "Prevalence"}
+)
+def prevalence(c: Outcomes) -> Share:
+    """What share of the cases is positive?
+
+    Formula: (TP + FN) / n
+    Misleads: It describes these rows. A test set is often richer in positives than real life.
+    """
+    return Share(c.positives, c.n)
+
+
+@per_class(
+    "Predicted positive",
+    aliases=("detection_prevalence", "selection_rate", "predicted_positive"),
+    better=None,
+    peers={"pycm": "TOPR", "caret": "Detection Prevalence", "yardstick": "detection_prevalence"},
+)
+def positive_rate(c: Outcomes) -> Share:
+    """What share of the cases does the model flag?
+
+    Formula: (TP + FP) / n
+    Misleads: It can equal the prevalence while every flagged case is the wrong one.
+    """
+    return Share(c.flagged, c.n)
+
+
+@per_class(
+    "LR+",
+    aliases=("lr+", "plr", "positive_likelihood_ratio", "lr_pos"),
+    bounds=(0, INFINITY),
+    peers={"pycm": "PLR"},
+)
+def lr_positive(c: Outcomes) -> Floats:
+    """By what factor does a positive result multiply the odds of being positive?
+
+    Formula: recall / FPR
+    Undefined: the class is never predicted, or one side has no rows
+    Misleads: With few false positives it is huge and unstable; read its interval.
+    """
+    return np.true_divide(*recall(c)) / np.true_divide(*fpr(c))
+
+
+@per_class(
+    "LR-",
+    aliases=("lr-", "nlr", "negative_likelihood_ratio", "lr_neg"),
+    bounds=(0, INFINITY),
+    better="lower",
+    peers={"pycm": "NLR"},
+)
+def lr_negative(c: Outcomes) -> Floats:
+    """By what factor does a negative result multiply the odds of being positive?
+
+    Formula: FNR / specificity
+    Undefined: the class is predicted for every row, or one side has no rows
+    Misleads: A 0 from a small study does not rule a condition out; read its interval.
+    """
+    return np.true_divide(*fnr(c)) / np.true_divide(*specificity(c))
+
+
+@per_class(
+    "Diagnostic odds ratio",
+    aliases=("diagnostic_odds_ratio", "odds_ratio"),
+    bounds=(0, INFINITY),
+    peers={"pycm": "DOR"},
+)
+def dor(c: Outcomes) -> Floats:
+    """How many times higher are the odds of a positive result for a positive case?
+
+    Formula: (TP x TN) / (FP x FN), or LR+ / LR-
+    Undefined: a row or a column of the two-by-two table is empty
+    Misleads: A sensitive test and a specific one can share a value while suiting opposite uses.
+    """
+    return c.tp * c.tn / (fpr(c).part * c.fn)
+
+
+@per_class(
+    "Informedness",
+    aliases=("youden", "youden_j", "youdens_j", "j_index", "bookmaker_informedness"),
+    bounds=(-1, 1),
+    peers={"pycm": "BM, Y, GI", "yardstick": "j_index"},
+)
+def informedness(c: Outcomes) -> Floats:
+    """How much likelier is a positive case to be flagged than a negative one?
+
+    Formula: recall + specificity - 1
+    Undefined: one side has no rows
+    Misleads: It weighs the two classes equally, however rare one is and whatever errors cost.
+    Source: Youden 1950
+    """
+    return np.true_divide(*recall(c)) - np.true_divide(*fpr(c))
+
+
+@overall(
+    "Accuracy",
+    aliases=("acc",),
+    peers={"pycm": "Overall ACC", "caret": "Accuracy", "yardstick": "accuracy"},
+)
+def accuracy(t: Table) -> Share:
+    """What share of the answers is right?
+
+    Formula: correct / n
+    Undefined: the weights add up to 0
+    Misleads: If 99% of the rows are of one class, always answering that class scores 0.99.
+    """
+    return Share(t.correct, t.n)
+
+
+@overall("Error rate", aliases=("misclassification_rate",), better="lower", peers={"pycm": "ERR"})
+def error_rate(t: Table) -> Share:
+    """What share of the answers is wrong?
+
+    Formula: errors / n, or 1 - accuracy
+    Undefined: the weights add up to 0
+    Misleads: It prices every error the same, and hides a rare class that is always missed.
+    """
+    return Share(t.errors, t.n)
+
+
+@overall(
+    "Errors",
+    aliases=("error_count",),
+    bounds=(0, INFINITY),
+    better="lower",
+    scale_free=False,
+    peers={"pycm": "Zero-one Loss"},
+)
+def errors(t: Table) -> Floats:
+    """How many answers are wrong?
+
+    Formula: n - correct
+    Misleads: It grows with the test set. Compare error rates instead.
+    """
+    return t.errors
+
+
+@overall("Balanced accuracy", peers={"caret": "Balanced Accuracy", "yardstick": "bal_accuracy"})
+def balanced_accuracy(t: Table) -> Floats:
+    """What would accuracy be if every class were equally common?
+
+    Formula: the mean recall of the classes that have actual rows
+    Undefined: no class that joins an average has actual rows
+    Misleads: A class of three rows counts as much as one of a million, so it can be noisy.
+    """
+    found, cases = recall(t.outcomes)
+    return mean(found / cases, (cases > 0) & t.along(t.joins))
+
+
+def _covariance(c: Outcomes) -> Floats:
+    """n * correct - sum(actual * predicted), in a form that keeps its digits for huge counts."""
+    total: Floats = np.add.reduce(c.tp * (c.tn + c.unanswered) - c.fp * c.fn)
+    return total
+
+
+@overall(
+    "MCC",
+    aliases=("matthews", "matthews_corrcoef", "matthews_correlation"),
+    bounds=(-1, 1),
+    peers={"pycm": "Overall MCC", "yardstick": "mcc"},
+)
+def mcc(t: Table) -> Floats:
+    """How strongly do the predictions correlate with the truth?
+
+    Formula: (TP x TN - FP x FN) / sqrt((TP + FP)(TP + FN)(TN + FP)(TN + FN)), or Gorodkin's form
+    for more classes
+    Undefined: the actual or the predicted labels are all the same
+    Misleads: It moves with prevalence, so values from differently balanced sets do not compare.
+    Source: Matthews 1975; Gorodkin 2004
+    """
+    c = t.outcomes
+    actual = np.add.reduce(c.positives * c.negatives)
+    predicted = np.add.reduce(c.flagged * c.unflagged)
+    if np.any(c.unanswered) or t.size == 1:
+        predicted = predicted + t.answers[-1] * np.add.reduce(c.flagged)
+    spread = np.where(actual == predicted, actual, np.sqrt(actual) * np.sqrt(predicted))
+    return np.minimum(np.maximum(_covariance(c) / spread, -1), 1)
+
+
+@overall(
+    "Kappa",
+    aliases=("cohen_kappa", "cohens_kappa"),
+    bounds=(-1, 1),
+    peers={"pycm": "Kappa", "caret": "Kappa", "yardstick": "kap"},
+)
+def kappa(t: Table) -> Floats:
+    """How far does the model get from chance agreement towards perfect agreement?
+
+    Formula: (accuracy - chance) / (1 - chance), where chance is the accuracy of random answers
+    with the model's own class shares
+    Undefined: every row has the same actual and predicted class
+    Misleads: With one dominant class it can be low although nearly every answer is right.
+    Source: Cohen 1960
+    """
+    c = t.outcomes
+    ratio: Floats = _covariance(c) / np.add.reduce(c.positives * c.unflagged)
+    return ratio
+
+
+@overall(
+    "No-information rate",
+    aliases=("nir", "majority_rate"),
+    better=None,
+    peers={"pycm": "NIR", "caret": "No Information Rate"},
+)
+def no_information_rate(t: Table) -> Floats:
+    """What accuracy does always answering the commonest class get?
+
+    Formula: the largest class's rows / n
+    Misleads: Beating it is the least to ask, not a sign of a good model.
+    """
+    rate: Floats = t.outcomes.positives.max(axis=0) / t.n
+    return rate

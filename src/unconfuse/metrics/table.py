@@ -1,0 +1,198 @@
+"""What formulas see: the four outcomes of each class, and a sparse table of cells.
+
+Classes and cells lie on the first axis. Any further axes (thresholds, groups, draws) pass through
+every formula untouched.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.errors import InputError, listed, option
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, sum_by
+from unconfuse.tally.labels import is_number
+from unconfuse.tally.table import PREDICTED
+from unconfuse.tally.view import Classes, View
+
+# Differences of float sums this far below the sums are rounding, not rows.
+_ROUNDING = 1e-13
+_BINARY = Classes((0, 1), "numeric", positive=1)
+
+
+class Outcomes(NamedTuple):
+    """Each class against the rest."""
+
+    tp: Array
+    fn: Array
+    fp: Array
+    tn: Array
+    #: Rows of other classes with no answer: negatives, but neither true nor false ones.
+    unanswered: Array | float = 0.0
+
+    @property
+    def positives(self) -> Array:
+        return self.tp + self.fn
+
+    @property
+    def negatives(self) -> Array:
+        return self.fp + self.tn + self.unanswered
+
+    @property
+    def flagged(self) -> Array:
+        return self.tp + self.fp
+
+    @property
+    def unflagged(self) -> Array:
+        return self.fn + self.tn + self.unanswered
+
+    @property
+    def n(self) -> Array:
+        return self.positives + self.negatives
+
+    def take(self, classes: int | Array) -> "Outcomes":
+        tp, fn, fp, tn, unanswered = self
+        if isinstance(unanswered, np.ndarray):
+            unanswered = unanswered[classes]
+        return Outcomes(tp[classes], fn[classes], fp[classes], tn[classes], unanswered)
+
+    def pooled(self, classes: Bools) -> "Outcomes":
+        """Summed over some classes, as a micro average takes them."""
+        parts = self.take(classes)
+        return Outcomes._make(np.sum(part, axis=0) if np.ndim(part) else part for part in parts)
+
+    def as_floats(self) -> "Outcomes":
+        """Products of 64-bit counts would overflow."""
+        tp, fn, fp, tn, unanswered = self
+        if tp.dtype.kind == "f":
+            return self
+        return Outcomes(
+            tp.astype(float), fn.astype(float), fp.astype(float), tn.astype(float), unanswered * 1.0
+        )
+
+
+class Table:
+    """`mass[i]` rows or weight have class `actual[i]` and prediction `predicted[i]`.
+
+    No two cells are the same. The prediction after the last class is no answer.
+    """
+
+    def __init__(
+        self,
+        classes: Classes,
+        actual: Codes,
+        predicted: Codes,
+        mass: Array,
+        joins: Bools | None = None,
+    ) -> None:
+        self.classes = classes
+        self.size = len(classes.labels)
+        self.actual = actual
+        self.predicted = predicted
+        self.mass = mass
+        self._joins = joins
+        self._counts: Outcomes | None = None
+        self._outcomes: Outcomes | None = None
+
+    @classmethod
+    def of(cls, view: View) -> "Table":
+        view = view.matrix()
+        return cls(view.classes, view.actual, view.predicted[PREDICTED], view.measures.mass)
+
+    @classmethod
+    def binary(cls, outcomes: Outcomes) -> "Table":
+        """One class against the rest, as a table whose class 1 is that class."""
+        tp, fn, fp, tn, unanswered = outcomes
+        cells = 5 if np.any(unanswered) else 4
+        mass = np.stack(np.broadcast_arrays(*(tp, fn, fp, tn, unanswered)[:cells]))
+        actual, predicted = np.array([[1, 1, 0, 0, 0], [1, 0, 1, 0, 2]])[:, :cells]
+        return cls(_BINARY, actual, predicted, mass, np.ones(2, bool))
+
+    def with_mass(self, mass: Array) -> "Table":
+        """The same cells and the same classes in averages, with other amounts."""
+        return Table(self.classes, self.actual, self.predicted, mass, self.joins)
+
+    @property
+    def present(self) -> Bools:
+        """The classes that have a cell on either side."""
+        present = np.zeros(self.size + 1, bool)
+        present[self.actual] = True
+        present[self.predicted] = True
+        return present[:-1]
+
+    @property
+    def joins(self) -> Bools:
+        """The classes that join an average."""
+        if self._joins is None:
+            self._joins = self.present
+            if self.classes.aside:
+                self._joins[list(self.classes.aside)] = False
+        return self._joins
+
+    @property
+    def counts(self) -> Outcomes:
+        """The outcomes in the mass's own type, so exact for counts."""
+        if self._counts is None:
+            self._counts = self._split()
+        return self._counts
+
+    @property
+    def outcomes(self) -> Outcomes:
+        if self._outcomes is None:
+            self._outcomes = self.counts.as_floats()
+        return self._outcomes
+
+    def _split(self) -> Outcomes:
+        actual, predicted, mass, size = self.actual, self.predicted, self.mass, self.size
+        right = (actual == predicted).nonzero()[0]
+        tp = np.zeros((size, *mass.shape[1:]), mass.dtype)
+        tp[actual[right]] = mass[right]
+        wrong = mass.copy()
+        wrong[right] = 0
+        fn, answers = sum_by(actual, wrong, size), sum_by(predicted, wrong, size + 1)
+        fp, errors = answers[:size], np.add.reduce(fn)
+        elsewhere = errors - fn - fp
+        unanswered: Array | float = 0.0
+        if np.count_nonzero(answers[size]):
+            silent = predicted == size
+            unanswered = answers[size] - sum_by(actual[silent], mass[silent], size)
+            elsewhere -= unanswered
+        if mass.dtype.kind == "f":
+            elsewhere[elsewhere < errors * _ROUNDING] = 0
+        return Outcomes(tp, fn, fp, np.add.reduce(tp) - tp + elsewhere, unanswered)
+
+    @property
+    def correct(self) -> Floats:
+        total: Floats = np.add.reduce(self.outcomes.tp)
+        return total
+
+    @property
+    def errors(self) -> Floats:
+        total: Floats = np.add.reduce(self.outcomes.fn)
+        return total
+
+    @property
+    def n(self) -> Floats:
+        return self.correct + self.errors
+
+    @property
+    def answers(self) -> Floats:
+        """The mass of each predicted column, with no answer as the last."""
+        return sum_by(self.predicted, self.mass, self.size + 1).astype(float)
+
+    def along(self, values: Array) -> Array:
+        """One value for each class or cell, shaped to broadcast against the further axes."""
+        return values.reshape(-1, *[1] * (self.mass.ndim - 1))
+
+    @property
+    def positions(self) -> Floats:
+        """Where each class lies on its scale, for metrics that care how far off an answer is."""
+        labels = self.classes.labels
+        if self.classes.ordering == "alphabetical" and len(labels) > 2:
+            raise InputError(
+                f"This metric needs ordered classes, and {listed(labels)} are only alphabetical.",
+                f"Give their order with {option('labels')}.",
+            )
+        if all(map(is_number, labels)):
+            lowest = min(labels)  # type: ignore[type-var]
+            return np.array([float(label - lowest) for label in labels])  # type: ignore[operator]
+        return np.arange(float(len(labels)))

@@ -1,0 +1,1 @@
+"""The immutable sparse table that everything derives from, and the cleaned view of it."""

@@ -1,0 +1,79 @@
+"""Array types, and sums over equal codes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Bools = NDArray[np.bool_]
+Codes = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+_WIDEST_CODE = 1 << 62
+
+
+def sum_by(codes: Codes, values: Array, size: int) -> Array:
+    """The sum of `values` along their first axis for each code below `size`. Exact for integers."""
+    sums = np.zeros((size, *values.shape[1:]), values.dtype)
+    if values.ndim == 1:
+        np.add.at(sums, codes, values)
+    elif values[:1].size > 64:
+        for code, row in zip(codes.tolist(), values, strict=True):
+            sums[code] += row
+    else:
+        width = values[:1].size
+        flat = (codes[:, None].astype(np.intp) * width + np.arange(width)).ravel()
+        np.add.at(sums.reshape(-1), flat, values.ravel())
+    return sums
+
+
+def run_starts(ordered: Array) -> Bools:
+    """Where a sorted array holds a value for the first time."""
+    starts = np.empty(len(ordered), bool)
+    starts[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def combine(columns: Sequence[Codes], sizes: Sequence[int]) -> tuple[Ints, int]:
+    """One code for each combination of codes, in their order, and a bound on it."""
+    joint, bound = columns[0].astype(np.int64), sizes[0]
+    for codes, size in zip(columns[1:], sizes[1:], strict=True):
+        if bound * size > _WIDEST_CODE:
+            joint, first = distinct(joint, bound)
+            bound = len(first)
+        joint *= size
+        joint += codes
+        bound *= size
+    return joint, bound
+
+
+def distinct(codes: Codes, bound: int) -> tuple[Ints, Ints]:
+    """Each code's rank among the codes that occur, and for each rank one place that holds it."""
+    length = len(codes)
+    if bound <= 4 * length + 4096:
+        holder = np.full(bound, -1)
+        holder[codes] = np.arange(length)
+        occurs = holder >= 0
+        return (occurs.cumsum() - 1)[codes], holder[occurs]
+    order = sorting_order(codes, bound)
+    starts = run_starts(codes[order])
+    ranks = np.empty(length, np.int64)
+    ranks[order] = starts.cumsum() - 1
+    return ranks, order[starts]
+
+
+def sorting_order(codes: Codes, bound: int) -> Ints:
+    """A stable `argsort` of codes below `bound`."""
+    shift = len(codes).bit_length()
+    if bound <= 1 << 16:
+        return np.argsort(codes.astype(np.uint16), kind="stable")
+    if bound << shift > _WIDEST_CODE:
+        return np.argsort(codes, kind="stable")
+    # Sorting values is several times faster than sorting places, so the place rides along.
+    packed = codes.astype(np.int64) << shift | np.arange(len(codes))
+    packed.sort()
+    return packed & ((1 << shift) - 1)

@@ -1,0 +1,152 @@
+"""What a user says about a tally's labels. It travels with the tally and applies on viewing."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.tally.labels import Label, longer_order, plain
+
+Missing = Literal["drop", "wrong"]
+
+# Where one of two results leaves these unsaid, taking the other's word changes no count.
+_MAY_BE_UNSAID = ("labels", "positive", "negative", "missing", "merge_lookalikes")
+
+
+class Declared(NamedTuple):
+    labels: tuple[Label, ...] = ()
+    names: tuple[tuple[Label, str], ...] = ()
+    positive: tuple[Label, ...] = ()
+    negative: tuple[Label, ...] = ()
+    ignore: tuple[Label, ...] = ()
+    background: tuple[Label, ...] = ()
+    missing: Missing | None = None
+    relabel: tuple[tuple[Label, Label], ...] = ()
+    na: tuple[str, ...] = ()
+    no_na: bool = False
+    merge_lookalikes: bool = False
+    exact_labels: bool = False
+    #: Names, in `Tally.scores`, of the scores where lower means positive.
+    lower_is_positive: tuple[str, ...] = ()
+    #: The cut that turns each score into a prediction.
+    threshold: float | None = None
+    #: The only thresholds at which the scores, rounded towards negative, give exact counts.
+    grid: tuple[float, ...] = ()
+    #: The class of each column of the per-class scores.
+    score_classes: tuple[Label, ...] = ()
+
+    def updated(self, later: "Declared") -> "Declared":
+        """These declarations, overruled by whatever `later` says."""
+        said = {field: value for field, value in later._asdict().items() if _is_said(value)}
+        if later.positive or later.negative:
+            said |= {"positive": later.positive, "negative": later.negative}
+        return self._replace(**said)
+
+    def shared_with(self, other: "Declared") -> "Declared":
+        """The declarations of a sum of two tallies."""
+        if self == other:
+            return self
+        shared: dict[str, Any] = {}
+        for field, mine, theirs in zip(self._fields, self, other, strict=True):
+            if field == "names":
+                shared[field] = tuple((dict(theirs) | dict(mine)).items())
+                agreed = all(dict(theirs).get(label, name) == name for label, name in mine)
+            elif field == "labels":
+                shared[field] = longer_order(mine, theirs)
+                agreed = shared[field] is not None
+            else:
+                shared[field] = mine if _is_said(mine) else theirs
+                unordered = isinstance(mine, tuple) and field != "score_classes"
+                agreed = (set(mine) == set(theirs) if unordered else mine == theirs) or (
+                    field in _MAY_BE_UNSAID and not (_is_said(mine) and _is_said(theirs))
+                )
+            if not agreed:
+                raise InputError(
+                    f"These results cannot be added: they differ in {option(field).rstrip('=')} "
+                    f"({_shown(mine)} against {_shown(theirs)}).",
+                    "Count both with the same options.",
+                )
+        return Declared(**shared)
+
+
+NOTHING_DECLARED = Declared()
+_SWITCHES = ("no_na", "merge_lookalikes", "exact_labels")
+
+
+def declare(**options: Any) -> Declared:
+    """Users' keywords, checked and put into one form. None means unsaid."""
+    if not options:
+        return NOTHING_DECLARED
+    fields: dict[str, Any] = {}
+    for keyword, value in options.items():
+        if keyword not in Declared._fields:
+            raise TypeError(f"unexpected keyword argument {keyword!r}")
+        if value is None:
+            continue
+        if keyword in ("names", "relabel"):
+            fields[keyword] = _pairs(keyword, value)
+        elif keyword in _SWITCHES:
+            fields[keyword] = bool(value)
+        elif keyword in ("missing", "threshold"):
+            fields[keyword] = value
+        else:
+            fields[keyword] = _labels(keyword, value)
+    return _checked(Declared(**fields))
+
+
+def _checked(declared: Declared) -> Declared:
+    if declared.missing not in (None, "drop", "wrong"):
+        raise InputError(
+            f"{option('missing', declared.missing)} is not understood.", "Use 'drop' or 'wrong'."
+        )
+    if declared.merge_lookalikes and declared.exact_labels:
+        raise InputError(
+            f"{option('merge_lookalikes', True)} and {option('exact_labels', True)} conflict.",
+            "Pass one of them.",
+        )
+    if declared.threshold != declared.threshold:
+        raise InputError("The threshold is NaN.", "Pass a number.")
+    return declared
+
+
+def _labels(keyword: str, value: Any) -> tuple[Any, ...]:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    if keyword == "labels" and (not several or isinstance(value, set | frozenset)):
+        raise InputError(
+            f"labels= sets an order, which {quoted(value)} does not have.", "Pass a list."
+        )
+    labels = tuple(map(plain, value)) if several else (plain(value),)
+    try:
+        once = set(labels)
+    except TypeError:
+        raise InputError(
+            f"{option(keyword)} holds a list.", "Pass a flat list of labels."
+        ) from None
+    if None in once:
+        raise InputError(
+            f"{option(keyword)} holds a missing value, which is never a class.",
+            f"Leave it out; {option('missing')} says what becomes of missing predictions.",
+        )
+    if len(once) < len(labels) and keyword in ("labels", "score_classes"):
+        raise InputError(
+            f"{option('labels')} names a class twice: {listed(labels)}.", "Name each class once."
+        )
+    return labels
+
+
+def _pairs(keyword: str, value: Any) -> tuple[tuple[Label, Any], ...]:
+    if not isinstance(value, Mapping):
+        raise InputError(
+            f"{keyword} takes a mapping, since a list could be matched to the wrong classes.",
+            "Pass one such as {0: 'cat', 1: 'dog'}; dict(enumerate(names)) makes it from a list.",
+        )
+    convert = str if keyword == "names" else plain
+    return tuple((plain(label), convert(target)) for label, target in value.items())
+
+
+def _is_said(value: object) -> bool:
+    return value is not None and value is not False and value != ()
+
+
+def _shown(value: object) -> str:
+    return listed(value) if isinstance(value, tuple) else quoted(value)

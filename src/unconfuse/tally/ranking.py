@@ -1,0 +1,121 @@
+"""A score's view of a tally: the positive and the negative rows, each sorted by score."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.tally.arrays import Array, Bools, Floats, Ints, run_starts
+from unconfuse.tally.table import SCORE, Measures
+from unconfuse.tally.view import View
+from unconfuse.threads import in_parallel, shares
+
+
+class Side:
+    """The rows of one class: distinct scores in rising order, with the measures of each."""
+
+    def __init__(self, scores: Floats, measures: Measures) -> None:
+        if len(scores) and np.isnan(scores.min()):
+            missing = np.isnan(scores)
+            unanswered = measures.take(missing)
+            scores, measures = scores[~missing], measures.take(~missing)
+        else:
+            unanswered = measures.take(slice(0))
+        if not (scores[1:] > scores[:-1]).all():
+            order = np.argsort(scores)
+            scores, measures = scores[order], measures.take(order)
+            starts = run_starts(scores)
+            if not starts.all():
+                scores = scores[starts]
+                measures = measures.summed(starts.cumsum() - 1, len(scores))
+        self.scores = scores
+        self.measures = measures
+        #: The rows with no score, which count as wrong at every threshold.
+        self.unanswered = unanswered
+
+    @cached_property
+    def from_top(self) -> Array:
+        """`from_top[i]` is the mass of `scores[i:]`; the last entry is 0."""
+        mass = self.measures.mass
+        sums = np.zeros(len(mass) + 1, mass.dtype)
+        np.cumsum(mass[::-1], out=sums[-2::-1])
+        return sums
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.from_top[0] + self.unanswered.mass.sum())
+
+    @cached_property
+    def rows(self) -> int:
+        return int(self.measures.rows.sum() + self.unanswered.rows.sum())
+
+    def places(self, scores: Floats) -> Ints:
+        """How many of this side's scores lie under each of `scores`. Quickest if those rise."""
+        parts = in_parallel(
+            lambda share: np.searchsorted(self.scores, scores[share]),
+            shares(len(scores)),
+            len(scores),
+        )
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+class Cuts(NamedTuple):
+    """Every observed score as a threshold, strictest first, with the mass flagged at each."""
+
+    thresholds: Floats
+    tp: Array
+    fp: Array
+
+
+class Ranking:
+    """Sides hold `sign * score`, so that higher is always more positive."""
+
+    def __init__(self, scores: Floats, positive: Bools, measures: Measures, sign: int = 1) -> None:
+        def side(cells: Array | slice) -> Side:
+            if sign > 0:
+                return Side(scores[cells], measures.take(cells))
+            return Side(-scores[cells][::-1], measures.take(cells).take(slice(None, None, -1)))
+
+        self.sign = sign
+        self.positives, self.negatives = in_parallel(side, _split(positive), len(scores))
+
+    @classmethod
+    def of(cls, view: View, score: str = SCORE) -> "Ranking":
+        positive = view.actual == view.classes.need_positive("A score")
+        sign = -1 if score in view.tally.declared.lower_is_positive else 1
+        return cls(view.scores[score], positive, view.measures, sign)
+
+    def at(self, thresholds: Floats) -> Cuts:
+        """The mass flagged at thresholds in the score's own units."""
+        turned = self.sign * thresholds
+        tp, fp = (side.from_top[side.places(turned)] for side in (self.positives, self.negatives))
+        return Cuts(thresholds, tp, fp)
+
+    @cached_property
+    def cuts(self) -> Cuts:
+        positives, negatives = self.positives, self.negatives
+        both = np.concatenate([positives.scores, negatives.scores])
+        # The stable sort merges two sorted runs in one pass.
+        order = np.argsort(both, kind="stable")
+        scores = both[order]
+        under = np.zeros(len(both), np.int64)
+        np.cumsum(order[:-1] < len(positives.scores), out=under[1:])
+        starts = run_starts(scores)
+        places = np.arange(len(both)) if starts.all() else starts.nonzero()[0]
+        if len(places) < len(both):
+            scores, under = scores[places], under[places]
+        places -= under
+        thresholds = scores if self.sign > 0 else 0.0 - scores
+        return Cuts(
+            thresholds[::-1], positives.from_top[under][::-1], negatives.from_top[places][::-1]
+        )
+
+
+def _split(positive: Bools) -> list[Array | slice]:
+    """The positive cells and the others; slices, which copy nothing, if they lie apart."""
+    count, length = int(np.count_nonzero(positive)), len(positive)
+    if positive[length - count :].all():
+        return [slice(length - count, length), slice(0, length - count)]
+    if positive[:count].all():
+        return [slice(0, count), slice(count, length)]
+    return [positive.nonzero()[0], (~positive).nonzero()[0]]

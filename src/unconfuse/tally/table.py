@@ -1,0 +1,216 @@
+"""The tally: key columns, with measures that add.
+
+A matrix is keyed by (actual, predicted). A group, a cluster or another model is one more key,
+and a sweep has a score beside its keys. Labels are held as they came; None is missing.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.errors import InputError, joined, listed, quoted
+from unconfuse.tally.arrays import Array, Codes, Floats, Ints, combine, distinct, sum_by
+from unconfuse.tally.declared import NOTHING_DECLARED, Declared
+from unconfuse.tally.labels import Label, longer_order
+
+ACTUAL = "actual"
+PREDICTED = "predicted"
+CLUSTER = "cluster"
+SCORE = "score"
+#: The one two-dimensional score: a column for each of `Declared.score_classes`.
+CLASS_SCORES = "class_scores"
+#: Prefixes, which the user's own name for a group column or a model follows.
+GROUP = "group:"
+MODEL = "model:"
+
+MAX_ROWS = (1 << 63) - 1
+
+
+def is_prediction(key: str) -> bool:
+    return key == PREDICTED or key.startswith(MODEL)
+
+
+class Key(NamedTuple):
+    """A column of labels: `labels[codes[i]]` is the label of cell `i`."""
+
+    labels: Sequence[Label]
+    codes: Codes
+    #: An ordered categorical's categories, or a table's headings. Some may have no rows.
+    order: tuple[Label, ...] | None = None
+
+    def take(self, cells: Array) -> "Key":
+        return Key(self.labels, self.codes[cells], self.order).pruned()
+
+    def pruned(self) -> "Key":
+        """Without the labels that no cell has."""
+        used = np.zeros(len(self.labels), bool)
+        used[self.codes] = True
+        if np.count_nonzero(used) == len(used):
+            return self
+        labels = [self.labels[code] for code in used.nonzero()[0].tolist()]
+        return Key(labels, (used.cumsum() - 1)[self.codes], self.order)
+
+    def relabelled(self, labels: Sequence[Label]) -> "Key":
+        """With a new label in the place of each old one; equal ones become one."""
+        places: dict[Label, int] = {}
+        moves = [places.setdefault(label, len(places)) for label in labels]
+        if len(places) == len(labels):
+            return Key(labels, self.codes, self.order)
+        return Key(list(places), np.array(moves)[self.codes], self.order)
+
+
+class Measures(NamedTuple):
+    """For each cell: its rows and, with sampling weights, their sum and sum of squares."""
+
+    rows: Ints
+    weight: Floats | None = None
+    squares: Floats | None = None
+
+    @property
+    def mass(self) -> Array:
+        """What metrics are computed from."""
+        return self.rows if self.weight is None else self.weight
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Measures"]) -> "Measures":
+        return cls._make(
+            None if same[0] is None else np.concatenate(same) for same in zip(*parts, strict=True)
+        )
+
+    def take(self, cells: Array | slice) -> "Measures":
+        return Measures._make(None if part is None else part[cells] for part in self)
+
+    def summed(self, codes: Codes, size: int) -> "Measures":
+        return Measures._make(None if part is None else sum_by(codes, part, size) for part in self)
+
+
+class LeftOut(NamedTuple):
+    missing_actual: int = 0
+    missing_predicted: int = 0
+    ignored: int = 0
+
+    def plus(self, other: "LeftOut") -> "LeftOut":
+        return LeftOut._make(map(sum, zip(self, other, strict=True)))
+
+
+class Source(NamedTuple):
+    name: str
+    rows: int
+    #: The absolute path that no output may replace. It is never shown or saved.
+    path: str | None = None
+
+
+class Origin(NamedTuple):
+    """Where the rows came from, for reports and error messages."""
+
+    files: tuple[Source, ...] = ()
+    #: (key or score name, or "counts" or "weights"; the column that it was read from)
+    columns: tuple[tuple[str, str], ...] = ()
+    #: Sentences on what the reader chose or passed over.
+    notes: tuple[str, ...] = ()
+
+    def describe(self, key: str) -> str:
+        """`column 'pred' in run.csv`, or `predicted` for an array."""
+        column = dict(self.columns).get(key)
+        if column is None:
+            kind, _, name = key.partition(":")
+            return f"{kind} {quoted(name)}" if name else key
+        files = [source.name for source in self.files]
+        place = f" in {files[0] if len(files) == 1 else listed(files, 3)}" if files else ""
+        return f"column {quoted(column)}{place}"
+
+    def plus(self, other: "Origin") -> "Origin":
+        return Origin(
+            self.files + other.files,
+            tuple(dict.fromkeys(self.columns + other.columns)),
+            tuple(dict.fromkeys(self.notes + other.notes)),
+        )
+
+
+class Tally(NamedTuple):
+    """Every cell has rows, and every label has a cell. Cells with a score may repeat."""
+
+    keys: Mapping[str, Key]
+    measures: Measures
+    scores: Mapping[str, Floats] = {}
+    declared: Declared = NOTHING_DECLARED
+    origin: Origin = Origin()
+    #: Rows that left before these cells were made, as when a matrix is relabelled.
+    left_out: LeftOut = LeftOut()
+
+    def take(self, cells: Array) -> "Tally":
+        return self._replace(
+            keys={name: key.take(cells) for name, key in self.keys.items()},
+            measures=self.measures.take(cells),
+            scores={name: score[cells] for name, score in self.scores.items()},
+        )
+
+    def compact(self) -> "Tally":
+        """With equal cells summed, and without cells of no rows or labels of no cell."""
+        rows = self.measures.rows
+        refuse_overflow(rows)
+        tally = self if rows.all() else self.take(rows > 0)
+        if len(tally.scores) > 1 or CLASS_SCORES in tally.scores:
+            # Rows seldom share several scores, so looking for equal ones would not pay.
+            return tally._replace(keys={name: key.pruned() for name, key in tally.keys.items()})
+        columns = [key.codes for key in tally.keys.values()]
+        sizes = [len(key.labels) for key in tally.keys.values()]
+        for score in tally.scores.values():
+            values, ranks = np.unique(score, return_inverse=True)
+            columns.append(ranks)
+            sizes.append(len(values))
+        cell, holders = distinct(*combine(columns, sizes))
+        return tally.take(holders)._replace(measures=tally.measures.summed(cell, len(holders)))
+
+    def declaring(self, declared: Declared) -> "Tally":
+        return self._replace(declared=self.declared.updated(declared))
+
+
+def refuse_overflow(rows: Ints) -> None:
+    if rows.sum(dtype=np.float64) > MAX_ROWS / 2 and sum(rows.tolist()) > MAX_ROWS:
+        raise InputError(
+            f"The counts add up to more than {MAX_ROWS:,}, the most that 64 bits hold.",
+            "Check that they are counts.",
+        )
+
+
+def merge(tallies: Sequence[Tally]) -> Tally:
+    """The tally of all their rows."""
+    first = tallies[0]
+    if len(tallies) == 1:
+        return first
+    declared, origin, left_out = first.declared, first.origin, first.left_out
+    for other in tallies[1:]:
+        if _shape(other) != _shape(first):
+            raise InputError(
+                f"These results cannot be added: one holds {joined(_shape(first))}, "
+                f"and another holds {joined(_shape(other))}.",
+                "Count both with the same columns.",
+            )
+        declared = declared.shared_with(other.declared)
+        origin = origin.plus(other.origin)
+        left_out = left_out.plus(other.left_out)
+    measures = Measures.stacked([tally.measures for tally in tallies])
+    keys = {name: _stacked([tally.keys[name] for tally in tallies]) for name in first.keys}
+    scores = {
+        name: np.concatenate([tally.scores[name] for tally in tallies]) for name in first.scores
+    }
+    return Tally(keys, measures, scores, declared, origin, left_out).compact()
+
+
+def _shape(tally: Tally) -> list[str]:
+    scores = [name if name in (SCORE, CLASS_SCORES) else f"{name} scores" for name in tally.scores]
+    weights = [] if tally.measures.weight is None else ["weights"]
+    return [*sorted(tally.keys), *sorted(scores), *weights]
+
+
+def _stacked(keys: Sequence[Key]) -> Key:
+    places: dict[Label, int] = {}
+    codes = []
+    for key in keys:
+        moves = [places.setdefault(label, len(places)) for label in key.labels]
+        codes.append(np.array(moves, np.int32)[key.codes])
+    orders = sorted({key.order for key in keys if key.order is not None}, key=len)
+    agreed = orders and all(longer_order(order, orders[-1]) for order in orders)
+    return Key(list(places), np.concatenate(codes), orders[-1] if agreed else None)

@@ -1,0 +1,204 @@
+"""A tally as it is judged: cleaned, with every label key coded by one list of classes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sorting_order
+from unconfuse.tally.declared import Declared
+from unconfuse.tally.labels import Label, Ordering, plain
+from unconfuse.tally.spelling import Finder
+from unconfuse.tally.table import ACTUAL, CLUSTER, PREDICTED, SCORE, Key, LeftOut, Measures, Tally
+
+
+class Classes(NamedTuple):
+    labels: tuple[Label, ...]
+    ordering: Ordering
+    #: The place of the positive class. There is one only where there are two classes.
+    positive: int | None = None
+    #: Places of the ignored and background classes, which join no average.
+    aside: tuple[int, ...] = ()
+    names: Mapping[Label, str] = {}
+    #: Whether the labels were read from text, so that "1" may name the class 1.
+    from_text: bool = False
+
+    def title(self, place: int) -> str:
+        """What to call a class."""
+        label = self.labels[place]
+        return self.names.get(label) or str(label)
+
+    def place(self, value: Label) -> int:
+        """The place of the class that a user's value names."""
+        label = plain(value)
+        if label not in self.labels:
+            label = Finder(self.labels, from_text=self.from_text)(label)
+        if label not in self.labels:
+            label = next((named for named, name in self.names.items() if name == value), label)
+        if label not in self.labels:
+            raise InputError(
+                f"There is no class {quoted(value)}.", f"The classes are {listed(self.labels, 12)}."
+            )
+        return self.labels.index(label)
+
+    def need_positive(self, purpose: str) -> int:
+        if self.positive is None:
+            raise InputError(
+                f"{purpose} needs a positive class, and the classes are {listed(self.labels)}.",
+                f"Name it with {option('positive')}, or the other with {option('negative')}.",
+            )
+        return self.positive
+
+
+class View(NamedTuple):
+    """Cells coded by their place in `classes`. The place after the last class is no answer."""
+
+    classes: Classes
+    actual: Codes
+    #: By key name: `PREDICTED`, or one for each model.
+    predicted: Mapping[str, Codes]
+    measures: Measures
+    #: The tally that this is a view of, for its declarations and origin.
+    tally: Tally
+    left_out: LeftOut = LeftOut()
+    scores: Mapping[str, Floats] = {}
+    groups: Mapping[str, Key] = {}
+    cluster: Key | None = None
+    notes: tuple[str, ...] = ()
+    #: The same cells before `positive` or `negative` folded several classes into one.
+    unfolded: "View | None" = None
+    #: Whether it has one prediction, and no two cells have the same (actual, predicted).
+    is_matrix: bool = False
+    #: The rows that left, by group.
+    left_by_group: Mapping[tuple[Label, ...], LeftOut] = {}
+
+    @property
+    def n(self) -> int:
+        return int(self.measures.rows.sum())
+
+    @property
+    def size(self) -> int:
+        return len(self.classes.labels)
+
+    def take(self, cells: Array | slice) -> "View":
+        """Some of the cells, on the same classes."""
+        return self._replace(
+            actual=self.actual[cells],
+            predicted={name: codes[cells] for name, codes in self.predicted.items()},
+            measures=self.measures.take(cells),
+            scores={name: score[cells] for name, score in self.scores.items()},
+            groups={name: Key(key.labels, key.codes[cells]) for name, key in self.groups.items()},
+            cluster=self.cluster and Key(self.cluster.labels, self.cluster.codes[cells]),
+            unfolded=self.unfolded and self.unfolded.take(cells),
+        )
+
+    def summed(self, models: Sequence[str], *, clusters: bool = False) -> "View":
+        """Keyed by actual and these predictions alone, with the cluster first if it is kept."""
+        cluster = self.cluster if clusters else None
+        columns = [self.actual, *(self.predicted[name] for name in models)]
+        sizes = [self.size + 1] * len(columns)
+        if cluster:
+            columns, sizes = [cluster.codes, *columns], [len(cluster.labels), *sizes]
+        cell, holders = distinct(*combine(columns, sizes))
+        return View(
+            self.classes,
+            self.actual[holders].astype(np.intp),
+            {name: self.predicted[name][holders].astype(np.intp) for name in models},
+            self.measures.summed(cell, len(holders)),
+            self.tally,
+            self.left_out,
+            cluster=cluster and cluster.take(holders),
+            notes=self.notes,
+            is_matrix=len(models) == 1 and not cluster,
+        )
+
+    def matrix(self) -> "View":
+        """One cell for each (actual, predicted) pair that occurs."""
+        return self if self.is_matrix else self.summed([PREDICTED])
+
+    def model(self, name: str) -> "View":
+        """One of several models, as if it were the only one."""
+        declared = self.tally.declared
+        lower = (SCORE,) if name in declared.lower_is_positive else ()
+        return self._replace(
+            predicted={PREDICTED: self.predicted[name]} if name in self.predicted else {},
+            scores={SCORE: self.scores[name]} if name in self.scores else {},
+            tally=self.tally._replace(declared=declared._replace(lower_is_positive=lower)),
+            unfolded=self.unfolded and self.unfolded.model(name),
+            is_matrix=False,
+        )
+
+    def cut(self, threshold: float) -> "View":
+        """With each score's prediction at a threshold, in the place of any other prediction."""
+        positive = self.classes.need_positive("A threshold")
+        declared = self.tally.declared
+        if declared.grid and threshold not in declared.grid:
+            nearest = min(declared.grid, key=lambda point: abs(point - threshold))
+            raise InputError(
+                f"The scores were counted on a grid, and {threshold!r} is not on it.",
+                f"The nearest threshold with exact counts is {nearest!r}.",
+            )
+        predicted = {}
+        for name, score in self.scores.items():
+            lower = name in declared.lower_is_positive
+            flagged = score <= threshold if lower else score >= threshold
+            codes = (flagged if positive else ~flagged).astype(np.int8)
+            if declared.missing == "wrong":
+                codes[np.isnan(score)] = 2
+            predicted[PREDICTED if name == SCORE else name] = codes
+        return self._replace(
+            predicted=predicted,
+            tally=self.tally._replace(declared=declared._replace(threshold=threshold)),
+            unfolded=None,
+            is_matrix=False,
+        )
+
+    def group_codes(self) -> tuple[list[tuple[Label, ...]], Codes]:
+        """The crossed groups that occur, in order, and each cell's place among them."""
+        keys = list(self.groups.values())
+        codes, holders = distinct(
+            *combine([key.codes for key in keys], [len(key.labels) for key in keys])
+        )
+        columns = [[key.labels[code] for code in key.codes[holders].tolist()] for key in keys]
+        return list(zip(*columns, strict=True)), codes
+
+    def by_group(self) -> Iterator[tuple[tuple[Label, ...], "View"]]:
+        groups, codes = self.group_codes()
+        ordered = self._replace(groups={}, left_by_group={}).take(sorting_order(codes, len(groups)))
+        ends = np.bincount(codes, minlength=len(groups)).cumsum().tolist()
+        for group, start, end in zip(groups, [0, *ends], ends, strict=False):
+            part = ordered.take(slice(start, end))
+            yield group, part._replace(left_out=self.left_by_group.get(group, LeftOut()), notes=())
+
+    def present(self) -> Bools:
+        """Which classes have rows on either side."""
+        present = np.zeros(self.size + 1, bool)
+        present[self.actual] = True
+        for codes in self.predicted.values():
+            present[codes] = True
+        return present[:-1]
+
+    def as_tally(self) -> Tally:
+        """The predictions, cleaned for good: what relabelling and cutting start from."""
+        classes, declared = self.classes, self.tally.declared
+        labels = (*classes.labels, None)
+        order = classes.labels if classes.ordering == "declared" else None
+        keys = {
+            name: Key(labels, codes, order)
+            for name, codes in {ACTUAL: self.actual, **self.predicted}.items()
+        }
+        keys.update(self.groups)
+        if self.cluster:
+            keys[CLUSTER] = self.cluster
+        chosen = classes.positive is not None and (declared.positive or declared.negative)
+        kept = Declared(
+            labels=classes.labels if declared.labels else (),
+            names=tuple(classes.names.items()),
+            positive=(labels[classes.positive or 0],) if chosen else (),
+            negative=(labels[1 - (classes.positive or 0)],) if chosen else (),
+            background=tuple(labels[place] for place in classes.aside),
+            missing=declared.missing,
+        )
+        origin = self.tally.origin._replace(notes=self.tally.origin.notes + self.notes)
+        return Tally(keys, self.measures, {}, kept, origin, self.left_out).compact()

@@ -1,0 +1,44 @@
+"""Spreading NumPy work, which releases the interpreter's lock, over a few threads."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Each thread has its own scratch arrays, so this also caps the memory that counting adds.
+_MOST_THREADS = 4
+_LEAST_SHARE = 200_000
+
+
+def thread_count() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, _MOST_THREADS)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], size: int) -> list[Result]:
+    """`work` done for each item, in order. `size` is the number of array elements in all."""
+    if len(items) < 2 or size < 2 * _LEAST_SHARE:
+        return [work(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    # A pool that outlived the call would hang a forked data loader.
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def shares(length: int) -> list[slice]:
+    """A range cut into one slice for each thread that is worth starting."""
+    if length < 2 * _LEAST_SHARE:
+        return [slice(0, length)]
+    parts = min(thread_count(), length // _LEAST_SHARE)
+    return [slice(length * i // parts, length * (i + 1) // parts) for i in range(parts)]
+
+
+def blocks(span: slice, size: int) -> list[slice]:
+    """A span cut into slices of at most `size`."""
+    return [slice(at, min(at + size, span.stop)) for at in range(span.start, span.stop, size)]
