@@ -1,0 +1,1 @@
+"""One typed model of what a report says, findings included."""

@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sorting_order
+from unconfuse.tally.arrays import (
+    Array,
+    Bools,
+    Codes,
+    Floats,
+    combine,
+    distinct,
+    run_starts,
+    sorting_order,
+)
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, Ordering, plain
 from unconfuse.tally.spelling import Finder
@@ -115,7 +124,26 @@ class View(NamedTuple):
 
     def matrix(self) -> "View":
         """One cell for each (actual, predicted) pair that occurs."""
-        return self if self.is_matrix else self.summed([PREDICTED])
+        return self if self.is_matrix else self.without_scores().summed([PREDICTED])
+
+    def without_scores(self) -> "View":
+        """With neighbouring cells that differ only in score made one. Sorted scores leave few."""
+        if not self.scores:
+            return self
+        starts = np.zeros(len(self.actual), bool)
+        for part in filter(None, (self, self.unfolded)):
+            keys = [*part.groups.values(), *filter(None, [part.cluster])]
+            for codes in (part.actual, *part.predicted.values(), *(key.codes for key in keys)):
+                starts |= run_starts(codes)
+        places = starts.nonzero()[0]
+        measures = Measures._make(
+            None if part is None else np.add.reduceat(part, places) for part in self.measures
+        )
+
+        def runs(part: View) -> View:
+            return part._replace(scores={}, unfolded=None).take(places)._replace(measures=measures)
+
+        return runs(self)._replace(unfolded=self.unfolded and runs(self.unfolded))
 
     def model(self, name: str) -> "View":
         """One of several models, as if it were the only one."""

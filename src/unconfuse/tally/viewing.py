@@ -56,6 +56,24 @@ def view(tally: Tally, *, partial: bool = False) -> View:
     return result if declared.threshold is None else result.cut(declared.threshold)
 
 
+def class_places(result: View) -> dict[str, dict[Label, int | None]]:
+    """For each label key, the place of each label as it came; None where its rows leave."""
+    tally, reading = result.tally, _Reading(result.tally)
+    fine = result.unfolded or result
+    places = {label: place for place, label in enumerate(fine.classes.labels)}
+    if result.unfolded:
+        declared, positive = tally.declared, result.classes.need_positive("Folding")
+        named = set(map(reading.find, declared.positive or declared.negative))
+        theirs = positive if declared.positive else 1 - positive
+        places = {label: theirs if label in named else 1 - theirs for label in places}
+    no_answer = {None: result.size} if tally.declared.missing == "wrong" else {}
+    found: dict[str, dict[Label, int | None]] = {}
+    for name, meanings in reading.meanings.items():
+        known = places | (dict.fromkeys(reading.ignored) if name == ACTUAL else no_answer)
+        found[name] = dict(zip(tally.keys[name].labels, map(known.get, meanings), strict=False))
+    return found
+
+
 class _Reading:
     """What each label of the actual and predicted keys means."""
 

@@ -1,0 +1,301 @@
+"""The report on several models that answered the same rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from unconfuse.errors import InputError, quoted
+from unconfuse.inference.areas import score_differences
+from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimate
+from unconfuse.inference.paired import class_differences, differences, holm
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.registry import lookup
+from unconfuse.summary.building import basis_of, summarise
+from unconfuse.summary.matrix import asked_metrics
+from unconfuse.summary.model import (
+    Check,
+    ClassChange,
+    ComparisonSummary,
+    Finding,
+    Group,
+    Pair,
+    Summary,
+)
+from unconfuse.summary.requirements import Requirement
+from unconfuse.summary.scores import NOT_PROBABILITIES, TITLES
+from unconfuse.summary.settings import SCORE_FIGURES, Named, Settings
+from unconfuse.summary.words import decimal, group_title, p_phrase, with_interval
+from unconfuse.tally.arrays import sum_by
+from unconfuse.tally.table import MODEL
+from unconfuse.tally.view import View
+
+_OF_POSITIVE = ("recall", "specificity", "precision", "f1")
+_NO_POSITIVE = Difference(Estimate(NAN, reason="there is no positive class"))
+
+
+def model_keys(view: View) -> list[str]:
+    return list(dict.fromkeys([*view.predicted, *view.scores]))
+
+
+def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
+    requirements = list(map(Requirement.parse, settings.require))
+    each = settings._replace(
+        require=tuple(one.text for one in requirements if one.across != "diff")
+    )
+    models = {key: summarise(view.model(key), each) for key in model_keys(view)}
+    queries, titles, lower = _compared(view, settings)
+    pairs = _adjusted(
+        [
+            _pair(view, a, b, queries, settings, next(iter(titles)))
+            for a, b in combinations(models, 2)
+        ]
+    )
+    if view.scores and all(pair.differences["brier"].estimate.reason for pair in pairs):
+        titles.pop("brier", None)
+    level = settings.confidence.level
+    pairs = [pair._replace(verdict=_verdict(pair, titles, lower, level)) for pair in pairs]
+    named = {key.removeprefix(MODEL): summary for key, summary in models.items()}
+    checks = [
+        check._replace(subject=", ".join(filter(None, (name, check.subject))))
+        for name, summary in named.items()
+        for check in summary.checks
+    ]
+    for requirement in requirements:
+        if requirement.across == "diff":
+            checks += _check_differences(requirement, view, settings)
+    return ComparisonSummary(
+        basis=basis_of(view, settings),
+        classes=view.classes,
+        models=named,
+        titles=titles,
+        figures={
+            key.removeprefix(MODEL): _figures(summary, titles) for key, summary in models.items()
+        },
+        pairs=pairs,
+        findings=[
+            Finding(finding.code, f"{name}: {finding.text}")
+            for name, summary in named.items()
+            for finding in summary.findings
+            if finding.code in ("no_better_than_majority", "auc_below_half", "no_answers")
+        ]
+        + [one for one in next(iter(named.values())).findings if one.code == "few_rows"],
+        checks=checks,
+    )
+
+
+def _compared(view: View, settings: Settings) -> tuple[dict[str, Query], dict[str, str], set[str]]:
+    """The matrix figures to compare; the titles of all that are shown; those where less is better."""
+    titles = {name: TITLES[name] for name in ("roc_auc", "brier")} if view.scores else {}
+    if not view.predicted:
+        return {}, titles, {"brier"}
+    positive = view.classes.positive
+    queries: dict[str, Query] = {}
+    words: dict[str, str] = {}
+
+    def add(named: Named, *, averaged: bool = False) -> str:
+        of_class = named.metric.scope == "class"
+        if of_class and (averaged or positive is None):
+            if named.metric.worst is None:
+                view.classes.need_positive(named.key)
+            key = f"macro.{named.key}"
+            queries[key], words[key] = named.query(average="macro"), f"Macro {named.title}"
+            return key
+        queries[named.key] = named.query(positive if of_class else None)
+        words[named.key] = named.title
+        return named.key
+
+    usual = [add(Named.parse("accuracy"))]
+    if positive is not None:
+        usual += [add(Named.parse(name)) for name in _OF_POSITIVE]
+    rest = [add(Named.parse(name), averaged=True) for name in ("f1", "balanced_accuracy", "mcc")]
+    names = [name for name in settings.metrics if name.casefold() not in SCORE_FIGURES]
+    asked = [
+        add(named)
+        for named in asked_metrics(view, names)
+        if "all" not in names
+        or (named.metric.better and named.metric.worst is not None)
+        or (named.metric.better and named.metric.scope == "overall")
+    ]
+    shown = asked or usual + (rest if positive is None else rest[-1:])
+    if settings.costs:
+        queries["expected_cost"], words["expected_cost"] = (
+            settings.costs.priced(view)[1],
+            "Expected cost",
+        )
+        shown.insert(len(asked), "expected_cost")
+    titles = (
+        {key: words[key] for key in shown} | titles
+        if asked
+        else titles | {key: words[key] for key in shown}
+    )
+    return (
+        queries,
+        titles,
+        {"brier", *(key for key in queries if queries[key].metric.better == "lower")},
+    )
+
+
+def _figures(summary: Summary, titles: Mapping[str, str]) -> dict[str, Estimate]:
+    known = (
+        {key: figure.estimate for key, figure in summary.scores.figures.items()}
+        if summary.scores
+        else {}
+    )
+    if matrix := summary.matrix:
+        known |= {
+            key: one.estimate for key, one in {**matrix.overall, **matrix.of_positive}.items()
+        }
+        known |= {f"macro.{key}": one for key, one in matrix.averages["macro"].items()}
+    if summary.costs:
+        known["expected_cost"] = summary.costs.expected
+    return {key: known[key] for key in titles}
+
+
+def compare_on(
+    view: View, a: str, b: str, queries: Mapping[str, Query], settings: Settings
+) -> dict[str, Difference]:
+    """Two models' differences in some matrix figures and, with scores, in theirs."""
+    confidence, found = settings.confidence, {}
+    plain = {key: query for key, query in queries.items() if key != "expected_cost"}
+    if plain:
+        found = dict(
+            zip(plain, differences(view, a, b, [*plain.values()], confidence), strict=True)
+        )
+    if len(plain) < len(queries) and settings.costs:
+        priced, cost = settings.costs.priced(view)
+        found["expected_cost"] = differences(priced, a, b, [cost], confidence)[0]
+    if view.scores:
+        found |= {"brier": Difference(NOT_PROBABILITIES)} | score_differences(
+            view, a, b, confidence
+        )
+    return found
+
+
+def _pair(
+    view: View, a: str, b: str, queries: Mapping[str, Query], settings: Settings, lead: str
+) -> Pair:
+    found = compare_on(view, a, b, queries, settings)
+    fixed = broken = None
+    changes: list[ClassChange] = []
+    if view.predicted:
+        found |= {name: _NO_POSITIVE for name in _OF_POSITIVE if name not in found}
+        changes = _class_changes(view, a, b, settings.confidence)
+        fixed, broken = sum(one.fixed for one in changes), sum(one.broken for one in changes)
+    groups: list[tuple[Group, int, Difference]] = []
+    if view.groups:
+        leading = {lead: queries[lead]} if lead in queries else {}
+        groups = [
+            (group, part.n, compare_on(part, a, b, leading, settings)[lead])
+            for group, part in view.by_group()
+        ]
+        adjusted = holm([difference.p for _, _, difference in groups])
+        groups = [
+            (group, n, difference._replace(p_adjusted=p))
+            for (group, n, difference), p in zip(groups, adjusted, strict=True)
+        ]
+    return Pair(
+        a.removeprefix(MODEL), b.removeprefix(MODEL), found, fixed, broken, changes, groups, ""
+    )
+
+
+def _class_changes(view: View, a: str, b: str, confidence: Confidence) -> list[ClassChange]:
+    was, now = (view.predicted[name] == view.actual for name in (a, b))
+    rows = view.measures.rows
+    support, fixed, broken = (
+        sum_by(view.actual, rows * chosen, view.size) for chosen in (True, now & ~was, was & ~now)
+    )
+    estimates, p = class_differences(view, a, b, Query(lookup("recall")), confidence)
+    changed = (fixed + broken).nonzero()[0]
+    changed = changed[np.argsort(-np.abs(fixed - broken)[changed], kind="stable")].tolist()
+    # The classes that changed most are picked from all, so their p values allow for all.
+    adjusted = holm(p.tolist())
+    return [
+        ClassChange(
+            place,
+            int(support[place]),
+            int(fixed[place]),
+            int(broken[place]),
+            Difference(estimates.at(place), float(p[place]), adjusted[place]),
+        )
+        for place in changed
+    ]
+
+
+def _adjusted(pairs: Sequence[Pair]) -> list[Pair]:
+    adjusted = {
+        key: holm([pair.differences[key].p for pair in pairs]) for key in pairs[0].differences
+    }
+    return [
+        pair._replace(
+            differences={
+                key: difference._replace(p_adjusted=adjusted[key][place])
+                for key, difference in pair.differences.items()
+            }
+        )
+        for place, pair in enumerate(pairs)
+    ]
+
+
+def _verdict(pair: Pair, titles: Mapping[str, str], lower: set[str], level: float) -> str:
+    def standing(key: str) -> int:
+        """1 where b is clearly better, -1 where clearly worse, else 0."""
+        estimate, _, p = pair.differences[key]
+        clear = p < 1 - level if p == p else estimate.low > 0 or estimate.high < 0
+        return int(np.sign(estimate.value)) * (-1 if key in lower else 1) if clear else 0
+
+    def name(key: str) -> str:
+        title = titles[key]
+        return title[0].lower() + title[1:] if title[1:2].islower() else title
+
+    lead = next(iter(titles))
+    estimate, _, p = pair.differences[lead]
+    test = f", {p_phrase(p)}" if p == p else ""
+    if standing(lead):
+        verdict = (
+            f"{pair.b} is {'better' if standing(lead) > 0 else 'worse'} than {pair.a} in "
+            f"{name(lead)}: {with_interval(estimate, signed=True)}{test}."
+        )
+    elif estimate.low != estimate.low:
+        verdict = (
+            f"These rows cannot rank {pair.a} and {pair.b} by {name(lead)}: {estimate.reason}."
+        )
+    else:
+        verdict = (
+            f"These rows do not show whether {pair.b} or {pair.a} is better in {name(lead)}{test}. "
+            f"A real difference is not ruled out: {pair.b} minus {pair.a} could be anywhere from "
+            f"{decimal(estimate.low, signed=True)} to {decimal(estimate.high, signed=True)}."
+        )
+    others = [key for key in titles if standing(key) not in (0, standing(lead))]
+    for word, side in (("better", 1), ("worse", -1)):
+        if names := [name(key) for key in others if standing(key) == side]:
+            verdict += f" {pair.b} is clearly {word} in {', '.join(names[:4])}."
+    return verdict
+
+
+def _check_differences(requirement: Requirement, view: View, settings: Settings) -> Iterator[Check]:
+    """Each later model against the first."""
+    first, *later = model_keys(view)
+    key = SCORE_FIGURES.get(requirement.name.casefold())
+    queries = {}
+    if key is None:
+        query = requirement.query(view, settings)[1]
+        key = query.metric.name
+        queries[key] = query
+    if settings.prevalence is not None or (
+        not queries and (not view.scores or key == "average_precision")
+    ):
+        raise InputError(
+            f"{quoted(requirement.text)} cannot be checked here.",
+            "Differences are of the rows as they are, in a matrix's metrics, roc_auc or brier.",
+        )
+    for model in later:
+        subject = f"{model.removeprefix(MODEL)} minus {first.removeprefix(MODEL)}"
+        parts = (
+            [(f", {group_title(group)}", part) for group, part in view.by_group()]
+            if view.groups
+            else [("", view)]
+        )
+        for where, part in parts:
+            difference = compare_on(part, first, model, queries, settings)[key]
+            yield requirement.check(subject + where, difference.estimate)

@@ -1,0 +1,53 @@
+"""The part of a report that says what the model would do in a population of another make-up."""
+
+from unconfuse.inference.estimate import Estimate
+from unconfuse.inference.intervals import intervals
+from unconfuse.inference.projection import projected, projected_outcomes
+from unconfuse.metrics.table import Table
+from unconfuse.summary.matrix import asked_metrics
+from unconfuse.summary.model import Figure, ProjectionSummary
+from unconfuse.summary.settings import Named, Settings
+from unconfuse.tally.view import View
+
+_ALWAYS = (
+    *("precision", "npv", "accuracy", "f1", "mcc", "kappa"),
+    *("recall", "specificity", "fpr", "fnr", "error_rate", "balanced_accuracy"),
+)
+_RATES = {"tp": "recall", "fn": "fnr", "fp": "fpr", "tn": "specificity"}
+
+
+def summarise_projection(view: View, prevalence: float, settings: Settings) -> ProjectionSummary:
+    positive = view.classes.need_positive("A prevalence")
+    asked = [one for one in asked_metrics(view, settings.metrics) if one.metric.scale_free]
+    wanted = {one.key: one for one in (*map(Named.parse, _ALWAYS), *asked)}
+    titles = {key: one.title for key, one in wanted.items()}
+    if "diagnostic" in settings.metrics:
+        titles["precision"] = "PPV"
+    queries = {
+        key: one.query(positive if one.metric.scope == "class" else None)
+        for key, one in wanted.items()
+    }
+    if settings.costs:
+        priced, cost = settings.costs.priced(view)
+        queries.pop("expected_cost", None)
+        if priced is view:
+            queries["expected_cost"], titles["expected_cost"] = cost, "Expected cost"
+    estimates = projected(view, prevalence, list(queries.values()), settings.confidence)
+    figures = {key: Figure(titles[key], one) for key, one in zip(queries, estimates, strict=True)}
+
+    expected = {}
+    if settings.volume:
+        shares = projected_outcomes(Table.of(view).outcomes.take(positive), prevalence)
+        rates = intervals(view, [queries[rate] for rate in _RATES.values()], settings.confidence)
+        for cell, rate in zip(_RATES, rates, strict=True):
+            cases = settings.volume.size * (prevalence if cell in ("tp", "fn") else 1 - prevalence)
+            value = float(getattr(shares, cell)) * settings.volume.size
+            ends = (rate.low * cases, rate.high * cases)
+            # A row with no answer counts in the false-alarm rate, but raises no alarm.
+            same = abs(value - rate.value * cases) <= 1e-9 * cases
+            expected[cell] = (
+                Estimate(value, *ends, rate.method, rate.reason)
+                if same
+                else Estimate(value, reason=rate.reason or "some rows have no answer")
+            )
+    return ProjectionSummary(prevalence, figures, settings.volume, expected)

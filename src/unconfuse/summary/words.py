@@ -1,0 +1,124 @@
+"""Numbers and classes in words, as findings and every format write them."""
+
+import math
+
+from unconfuse.errors import counted
+from unconfuse.inference.estimate import Estimate
+from unconfuse.metrics.table import Outcomes
+from unconfuse.summary.model import Group, ProjectionSummary
+from unconfuse.tally.view import Classes
+
+NO_ANSWER = "no answer"
+
+#: Each cell of a two-by-two table: its name, and what it means.
+CELLS = {
+    "tp": ("true positive", "found"),
+    "fn": ("false negative", "Type II error, a miss"),
+    "fp": ("false positive", "Type I error, a false alarm"),
+    "tn": ("true negative", "rightly left alone"),
+}
+
+
+def decimal(value: float, *, signed: bool = False) -> str:
+    """Three decimals, or more where those would pass a value off as 0 or 1."""
+    if not math.isfinite(value):
+        return "undefined" if value != value else "infinite" if value > 0 else "-infinite"
+    sign, size = "+" if signed and value else "", abs(value)
+    if size < 1e-12:
+        return "0.000"
+    if size < 1e-6 or size >= 1e15:
+        return f"{value:{sign}.1e}"
+    digits = 3 if size < 100 else 1 if size < 10_000 else 0
+    if size < 0.005:
+        digits = 1 - math.floor(math.log10(size))
+    while digits < 9 and size < 1 - 1e-12 and round(size, digits) == 1:
+        digits += 1
+    return f"{value:{sign},.{digits}f}"
+
+
+def percent(share: float) -> str:
+    if share != share:
+        return "undefined"
+    digits = 0 if 0.1 <= share <= 0.99 or share in (0, 1) else 1
+    while digits < 8 and 0 < share < 1 and round(share * 100, digits) in (0, 100):
+        digits += 1
+    return f"{share * 100:.{digits}f}%"
+
+
+def exact_percent(share: float) -> str:
+    """A level or a prevalence that the user gave."""
+    return f"{share * 100:.10g}%"
+
+
+def amount(value: float) -> str:
+    """A count, or a sum of weights."""
+    if value == int(value):
+        return f"{int(value):,}"
+    return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
+
+
+def p_value(p: float) -> str:
+    if p != p:
+        return "undefined"
+    return "<0.0001" if p < 0.0001 else f"{p:.3f}" if p >= 0.01 else f"{p:.5f}".rstrip("0")
+
+
+def p_phrase(p: float) -> str:
+    return "p < 0.0001" if p < 0.0001 else f"p = {p_value(p)}"
+
+
+def with_interval(estimate: Estimate, *, signed: bool = False) -> str:
+    value, low, high = (decimal(number, signed=signed) for number in estimate[:3])
+    return value if estimate.low != estimate.low else f"{value} ({low} to {high})"
+
+
+def class_title(classes: Classes, place: int) -> str:
+    return NO_ANSWER if place == len(classes.labels) else classes.title(place)
+
+
+def class_word(classes: Classes, place: int) -> str:
+    """A class as it reads inside a sentence, where a bare number would be taken for a count."""
+    title = class_title(classes, place)
+    if not title.lstrip("-").replace(".", "").isdigit():
+        return title
+    if classes.positive is not None:
+        return "positive" if place == classes.positive else "negative"
+    return f"class {title}"
+
+
+def group_title(group: Group) -> str:
+    return " / ".join("(missing)" if value is None else str(value) for value in group)
+
+
+def headline(classes: Classes, c: Outcomes, *, weighted: bool = False) -> str:
+    """The positive class's four cells as one sentence."""
+    positive = classes.need_positive("This sentence")
+    yes, no = class_word(classes, positive), class_word(classes, 1 - positive)
+    alarms = f"{amount(float(c.fp)) if weighted else f'{int(c.fp):,}'} false alarm"
+    return (
+        f"{'By weight, the' if weighted else 'The'} model finds {amount(c.tp.item())} of "
+        f"{amount(c.positives.item())} {yes} case{'s' * bool(c.positives != 1)}, and raises "
+        f"{alarms}{'s' * bool(c.fp != 1)} among {amount(c.negatives.item())} {no} "
+        f"one{'s' * bool(c.negatives != 1)}."
+    )
+
+
+def in_the_field(classes: Classes, projection: ProjectionSummary) -> str:
+    """What an alarm is worth at the real prevalence, in cases if their number is known."""
+    yes = class_word(classes, classes.need_positive("A prevalence"))
+    precision = projection.figures["precision"].estimate.value
+    if not precision > 0:
+        worth = "no alarm is real" if precision == 0 else "it is not known what an alarm is worth"
+    elif precision < 0.4:
+        worth = f"1 alarm in {round(1 / precision):,} is real"
+    else:
+        worth = f"{percent(precision)} of alarms are real"
+    expected = {cell: estimate.value for cell, estimate in projection.expected.items()}
+    if projection.volume is None or any(value != value for value in expected.values()):
+        return f"Where {exact_percent(projection.prevalence)} of cases are {yes}, {worth}."
+    tp, fn, fp = (round(expected[cell]) for cell in ("tp", "fn", "fp"))
+    return (
+        f"Of {projection.volume.size:,} {projection.volume.unit}, expect "
+        f"{counted(fp, 'false alarm')} for {counted(tp, f'{yes} case')} caught and {fn:,} missed: "
+        f"{worth}."
+    )
