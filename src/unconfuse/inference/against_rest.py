@@ -1,0 +1,140 @@
+"""Each class against the rest: its five kinds of outcome, as rows, weights and clusters."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.inference.design import Clustered, as_means, is_plain, squares, totals
+from unconfuse.inference.draws import Urn, filled_urn
+from unconfuse.inference.means import Means
+from unconfuse.inference.shares import FN, FP, KINDS, TN, TP, UNANSWERED, Marks
+from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.tally.arrays import Array, Codes, Floats, Ints, combine, distinct, sum_by
+from unconfuse.tally.table import PREDICTED, Measures
+from unconfuse.tally.view import View
+
+_PRIOR = np.array([0.5, 0.5, 0.5, 0.5, 0])
+_IS_POSITIVE = np.array([1, 1, 0, 0, 0])
+_IS_WRONG = np.array([False, True, True, False, True])
+
+
+class Touched(NamedTuple):
+    """Each pair of a class and a cluster that holds or predicts it, in the order of the classes.
+
+    To any other class, all of a cluster's rows are true negatives or unanswered.
+    """
+
+    place: Ints
+    cluster: Codes
+    #: Kinds of outcome by pairs.
+    outcomes: Floats
+    #: The mass that was answered and the mass that was not, by clusters.
+    clusters: Floats
+
+
+class AgainstRest:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.matrix = view.matrix()
+        self.table = Table.of(self.matrix)
+
+    @cached_property
+    def measures(self) -> Measures:
+        """Each measure as kinds of outcome by classes."""
+
+        def stacked(mass: Array) -> Array:
+            counts = (self.table if mass is self.table.mass else self.table.with_mass(mass)).counts
+            kinds = np.empty((KINDS, self.table.size), mass.dtype)
+            for kind, count in enumerate(counts):
+                kinds[kind] = count
+            return kinds
+
+        return Measures._make(None if one is None else stacked(one) for one in self.matrix.measures)
+
+    def means(self, marks: Marks, places: Ints) -> Means:
+        """Some classes' proportions."""
+        if is_plain(self.view):
+            rows = self.measures.rows[:, places]
+            return Means.counted(marks.hits @ rows, marks.among @ rows)
+        kinds, size = marks.among.nonzero()[0], len(places)
+        kind, code = kinds.repeat(size), np.tile(np.arange(size), len(kinds))
+        cells = Measures._make(
+            None if one is None else one[kind, places[code]] for one in self.measures
+        )
+        sums = totals(marks.hits[kind], cells, code, size)
+        clustered = self._clustered(marks, places, sums.mean) if self.view.cluster else None
+        return as_means(sums, clustered, self.view.n, proportions=True)
+
+    def _clustered(self, marks: Marks, places: Ints, mean: Floats) -> Clustered:
+        touched, size = self.touched, self.table.size
+        centres = np.zeros(size)
+        centres[places] = mean
+        distances = marks.hits[:, None] - marks.among[:, None] * centres
+
+        def counted_and_scatter(outcomes: Floats, kinds: slice) -> Floats:
+            residuals = (distances[kinds][:, touched.place] * outcomes).sum(axis=0)
+            terms = marks.among[kinds] @ outcomes > 0, residuals * residuals
+            return np.array([np.bincount(touched.place, term, size) for term in terms])
+
+        rest = slice(TN, None)
+        count, scatter = counted_and_scatter(touched.outcomes, slice(None))
+        if marks.among[rest].any():
+            twice = counted_and_scatter(touched.clusters[:, touched.cluster], rest)
+            gram = touched.clusters @ touched.clusters.T
+            everywhere = (distances[rest] * (gram @ distances[rest])).sum(axis=0)
+            others = np.count_nonzero(marks.among[rest] @ touched.clusters) - twice[0]
+            count, scatter = count + others, scatter + (everywhere - twice[1]) * (others > 0)
+        return Clustered(count[places], scatter[places])
+
+    @cached_property
+    def touched(self) -> Touched:
+        view = self.view.summed([PREDICTED], clusters=True)
+        assert view.cluster is not None
+        actual, predicted, size = view.actual, view.predicted[PREDICTED], view.size
+        cluster, count = view.cluster.codes, len(view.cluster.labels)
+        mass = view.measures.mass.astype(float)
+        wrong, silent = actual != predicted, predicted == size
+        alarms = wrong & ~silent
+        owners = np.concatenate([actual, predicted[alarms]])
+        members = np.concatenate([cluster, cluster[alarms]])
+        pair, holders = distinct(*combine([owners, members], [size, count]))
+        # A class's own unanswered rows are gathered under UNANSWERED for a moment.
+        kind = np.concatenate([wrong * FN + silent * (UNANSWERED - FN), alarms[alarms] * FP])
+        amounts = np.concatenate([mass, mass[alarms]])
+        outcomes = sum_by(kind * len(holders) + pair, amounts, KINDS * len(holders))
+        outcomes = outcomes.reshape(KINDS, -1)
+        clusters = sum_by(silent * count + cluster, mass, 2 * count).reshape(2, -1)
+        own = np.array([outcomes[TP] + outcomes[FN] + outcomes[FP], outcomes[UNANSWERED]])
+        outcomes[FN] += outcomes[UNANSWERED]
+        rest = clusters[:, members[holders]] - own
+        outcomes[TN:] = np.where(rest > own * 1e-12, rest, 0)
+        return Touched(owners[holders], members[holders], outcomes, clusters)
+
+    def urn(self, place: int) -> Urn:
+        """For draws of one class's outcomes."""
+        if self.view.cluster is None:
+            own = Measures._make(None if one is None else one[:, place] for one in self.measures)
+            return filled_urn(np.arange(KINDS), own, None, _PRIOR, _IS_POSITIVE, _IS_WRONG)
+        view = self._clustered_cells
+        assert view.cluster is not None
+        predicted = view.predicted[PREDICTED]
+        flagged = predicted == place
+        negative = np.where(flagged, FP, np.where(predicted == view.size, UNANSWERED, TN))
+        kind = np.where(view.actual == place, np.where(flagged, TP, FN), negative)
+        return filled_urn(kind, view.measures, view.cluster.codes, _PRIOR, _IS_POSITIVE, _IS_WRONG)
+
+    @cached_property
+    def _clustered_cells(self) -> View:
+        return self.view.summed([PREDICTED], clusters=True)
+
+    def alike(self, places: Ints) -> tuple[Ints, Ints]:
+        """One of each set of these classes that have the same draws, and each one's set."""
+        if self.view.cluster or len(places) == 1:
+            return places, np.arange(len(places))
+        facts = np.concatenate([self.measures.mass, squares(self.measures)])[:, places]
+        _, first, sets = np.unique(facts, axis=1, return_index=True, return_inverse=True)
+        return places[first], sets.ravel()
+
+    def outcomes(self, places: Ints) -> Outcomes:
+        return self.table.outcomes.take(places)

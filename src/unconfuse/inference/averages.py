@@ -1,0 +1,100 @@
+"""What draws cannot know about an average over classes: those with few rows, or none."""
+
+from math import hypot, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.inference.against_rest import AgainstRest
+from unconfuse.inference.design import kish, squares
+from unconfuse.inference.shares import FN, FP, TN, TP, outcome_marks
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.registry import lookup
+from unconfuse.tally.arrays import Bools, Floats
+from unconfuse.tally.table import Measures
+
+SMALL_CLASSES = "too many of the classes have too few rows"
+_LEAST_KNOWN = 0.5
+
+
+class Support(NamedTuple):
+    """What the rows can tell of an average."""
+
+    query: Query
+    #: The classes that join it and whose values rest on some rows.
+    known: Bools
+    #: Each class's part in it. They add up to less than 1 if classes seem to have been missed.
+    parts: Floats
+    #: The variance that draws miss in each class's value, as a share of its range squared.
+    missed: Floats
+
+    @property
+    def share(self) -> float:
+        return float(self.parts @ self.known)
+
+    @property
+    def is_enough(self) -> bool:
+        return self.share >= _LEAST_KNOWN
+
+    def shared_with(self, other: "Support") -> "Support":
+        """For the difference between two models' averages."""
+        parts = np.minimum(self.parts, other.parts)
+        return Support(self.query, self.known & other.known, parts, self.missed + other.missed)
+
+    def widened(
+        self, value: float, low: float, high: float, z: float, bounds: tuple[float, float]
+    ) -> tuple[float, float]:
+        """From the interval of the known classes' average to that of all the classes'."""
+        least, most = self.query.metric.bounds
+        share, parts = self.share, self.parts * self.known
+        more = z * (most - least) * sqrt((parts * parts) @ self.missed) / share
+        low, high = value - hypot(value - low, more), value + hypot(high - value, more)
+        rest = max(1 - share, 0)
+        return (
+            share * max(low, bounds[0]) + rest * bounds[0],
+            share * min(high, bounds[1]) + rest * bounds[1],
+        )
+
+
+def as_average(query: Query) -> Query | None:
+    """The query, if it is a mean of the classes' values."""
+    if query.metric.name == "balanced_accuracy" and query.place is None:
+        return Query(lookup("recall"), None, "macro")
+    return query if query.average in ("macro", "weighted") else None
+
+
+def support(query: Query, classes: AgainstRest) -> Support:
+    table, measures = classes.table, classes.measures
+    values, joins = query.of(table.outcomes), table.joins
+    rows = measures.rows[TP] + measures.rows[FN]
+    known = joins & ~np.isnan(values) & ((rows > 0) | (values != query.metric.worst))
+    count = np.count_nonzero(joins)
+    if query.average == "weighted":
+        parts = table.outcomes.positives * joins
+        parts = parts / parts.sum()
+    else:
+        parts = joins / (count + _unseen(rows[joins]))
+    if count <= 2:
+        return Support(query, known, parts, np.zeros(table.size))
+    size = np.fmax(_resting_on(query, measures), 1)
+    # Draws of a proportion of m rows have (m - 1) / (m + 1) of its variance. The prior makes up
+    # for that with two classes, and ever less with more.
+    return Support(query, known, parts, (1 - 2 / count) ** 2 / (2 * size * (size + 1)))
+
+
+def _unseen(rows: Floats) -> float:
+    """Chao's estimate of the classes that the sample missed, less those known from predictions."""
+    none, once, twice = np.bincount(np.minimum(rows, 3), minlength=3)[:3].tolist()
+    return float(max(once * (once - 1) / (2 * (twice + 1)) - none, 0))
+
+
+def _resting_on(query: Query, measures: Measures) -> Floats:
+    """How many rows each class's value rests on."""
+
+    def size(kinds: list[int] | Bools) -> Floats:
+        mass, square = measures.mass[kinds].sum(axis=0), squares(measures)[kinds].sum(axis=0)
+        return kish(Measures(mass, mass, square))
+
+    if marks := outcome_marks(query):
+        return size(marks.among)
+    return np.fmin(size([TP, FN]), size([FP, TN]))

@@ -1,0 +1,63 @@
+"""Critical values, tail areas and root finding. SciPy is loaded only for Student's t."""
+
+from collections.abc import Callable
+from functools import cache
+from math import erfc, exp, expm1, inf, sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from unconfuse.tally.arrays import Floats
+
+_HALVINGS = 44
+
+
+@cache
+def normal_critical(level: float) -> float:
+    """The z of a two-sided interval."""
+    return -NormalDist().inv_cdf((1 - level) / 2)
+
+
+def critical(level: float, freedom: Floats | float = inf) -> Floats | float:
+    """The t of a two-sided interval, which is z with infinite degrees of freedom."""
+    if isinstance(freedom, float) and freedom == inf:
+        return normal_critical(level)
+    from scipy.special import stdtrit
+
+    return -stdtrit(np.maximum(freedom, 1.0), (1 - level) / 2)
+
+
+def normal_tail(z: float) -> float:
+    """The chance that a standard normal variable exceeds z."""
+    return erfc(z / sqrt(2)) / 2
+
+
+def two_sided_p(statistic: Floats, freedom: Floats | float) -> Floats:
+    from scipy.special import stdtr
+
+    p: Floats = 2 * stdtr(np.maximum(freedom, 1.0), -np.abs(statistic))
+    return p
+
+
+@cache
+def poisson_floors(level: float) -> tuple[float, float]:
+    """The one-sided lower bounds on a Poisson mean after one event, and after two."""
+
+    def bound(chance: Callable[[float], float]) -> float:
+        low, high = 0.0, 50.0
+        for _ in range(64):
+            middle = (low + high) / 2
+            low, high = (low, middle) if chance(middle) > 1 - level else (middle, high)
+        return low
+
+    return bound(lambda mean: -expm1(-mean)), bound(lambda mean: -expm1(-mean) - mean * exp(-mean))
+
+
+def crossing(beyond: Callable[[Floats], Floats], start: Floats, stop: Floats | float) -> Floats:
+    """Where `beyond`, which is negative at `start`, turns positive on the way to `stop`."""
+    step = (stop - start) / 2
+    point = start + step
+    for _ in range(_HALVINGS):
+        step = step / 2
+        point = point - step * np.sign(beyond(point))
+    return point

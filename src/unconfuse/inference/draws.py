@@ -1,0 +1,174 @@
+"""Seeded Dirichlet draws of the cells' masses, and intervals from a figure's values on them."""
+
+from collections.abc import Iterator
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.inference.design import squares
+from unconfuse.inference.distributions import critical, normal_critical, normal_tail
+from unconfuse.tally.arrays import Array, Codes, Floats, combine, distinct, sum_by
+from unconfuse.tally.table import Measures
+from unconfuse.threads import blocks
+
+METHOD = "dirichlet"
+LEAST_CLUSTERS = 5
+FEW_CLUSTERS = f"it takes at least {LEAST_CLUSTERS} clusters to draw an interval"
+
+_SEED = 20_240_229
+_MOST_DRAWS, _ENOUGH_FOR_QUANTILES, _LEAST_DRAWS = 4000, 1000, 50
+_SMALL_BUDGET, _BUDGET = 40_000, 2_000_000
+_NARROWEST_BLOCK = 100
+_MOST_CLUSTERS = 2000
+_LEAST_IN_TAIL = 5
+# A bias below this many standard deviations costs no coverage.
+_HARMLESS_BIAS = 0.25
+# The draws add the sample's bias again, and understate it where counts are small.
+_BIASES = 2.5
+
+
+class Clusters(NamedTuple):
+    """`mass[i]` of cell `cell[i]` belongs to cluster `cluster[i]`."""
+
+    cluster: Codes
+    cell: Codes
+    mass: Floats
+    #: The clusters in the sample, of which several may share a code.
+    sampled: int
+
+    @classmethod
+    def of(cls, cluster: Codes, cell: Codes, measures: Measures) -> "Clusters":
+        """Coded by what they hold, since the order of their labels follows that of the rows."""
+        cluster, holders = distinct(cluster, int(cluster.max()) + 1)
+        count = len(holders)
+        rng = generator()
+        marks = rng.integers(1 << 62, size=int(cell.max()) + 1)
+        contents = sum_by(cluster, marks[cell] * measures.rows, count)
+        weights = sum_by(cluster, measures.mass * (marks[cell] / (1 << 62)), count)
+        codes = np.empty(count, np.intp)
+        # Clusters bundled at random have the same variance, and are quicker to draw.
+        codes[np.lexsort([weights, contents])] = rng.permutation(count) % _MOST_CLUSTERS
+        return cls(codes[cluster], cell, measures.mass.astype(float), count)
+
+
+class Urn(NamedTuple):
+    """Each cell's mass is a gamma variable, plus its part of each cluster's exponential one."""
+
+    mean: Floats
+    variance: Floats
+    clusters: Clusters | None = None
+
+    @property
+    def draws(self) -> int:
+        work = len(self.mean)
+        if work * _MOST_DRAWS <= _SMALL_BUDGET:
+            return _MOST_DRAWS
+        if self.clusters:
+            work += len(self.clusters.cell) // 100
+        return min(max(_BUDGET // work, _LEAST_DRAWS), _ENOUGH_FOR_QUANTILES)
+
+    def masses(self, draws: int, classes: int = 0) -> Iterator[Floats]:
+        """Cells by draws, in blocks that fit in memory beside an array of classes by draws."""
+        rng = generator()
+        filled = self.mean > 0
+        scale = np.divide(self.variance, self.mean, out=np.ones(len(filled)), where=filled)
+        # The sampler branches on a shape of 1, which rounding in the weights must not decide.
+        shape = (self.mean / scale).round(6)
+        holdings = self.clusters and holdings_of(self.clusters, len(shape))
+        for block in draw_blocks(draws, len(shape)):
+            width = block.stop - block.start
+            mass = rng.standard_gamma(shape[:, None], (len(shape), width))
+            mass *= scale[:, None]
+            if holdings is not None:
+                mass += holdings @ rng.standard_exponential((holdings.shape[1], width))
+            for part in draw_blocks(width, classes):
+                yield mass[:, part]
+
+    def tail(self, level: float) -> float:
+        """The share of draws beyond each end: less where the clusters are few."""
+        if self.clusters is None:
+            return (1 - level) / 2
+        count = self.clusters.sampled
+        t = float(critical(level, count - 1.0))
+        return normal_tail(t * sqrt((count + 1) / max(count - 1, 1)))
+
+
+def generator() -> "np.random.Generator":
+    return np.random.Generator(np.random.SFC64(_SEED))
+
+
+def draw_blocks(draws: int, length: int) -> list[slice]:
+    """NumPy is slow on narrow arrays, so draws that are too long to go many abreast go singly."""
+    width = _BUDGET // max(length, 1)
+    return blocks(slice(0, draws), width if width >= _NARROWEST_BLOCK else 1)
+
+
+def holdings_of(clusters: Clusters, cells: int) -> Array:
+    """A sparse array of cells by clusters."""
+    from scipy.sparse import csr_array
+
+    shape = cells, int(clusters.cluster.max()) + 1
+    return csr_array((clusters.mass, (clusters.cell, clusters.cluster)), shape)  # type: ignore[return-value]
+
+
+def filled_urn(
+    cell: Codes,
+    measures: Measures,
+    cluster: Codes | None,
+    prior: Floats,
+    actual: Codes,
+    wrong: Array,
+) -> Urn:
+    """Rows that lie in `cell`, and `prior` more in each cell, weighing as their class's rows do."""
+    size = len(prior)
+    sums = measures.summed(cell, size)
+    mass, square = sums.mass.astype(float), squares(sums).astype(float)
+    if cluster is None:
+        weight = 1.0 if sums.weight is None else _typical(mass, square, actual)
+        return Urn(mass + prior * weight, square + prior * weight * weight)
+    pair, holders = distinct(*combine([cluster, cell], [int(cluster.max()) + 1, size]))
+    cell, measures = cell[holders], measures.summed(pair, len(holders))
+    lumps = sum_by(cell, measures.mass.astype(float) ** 2, size)
+    # An unseen error comes in a lump like those of the errors seen, or else of a whole cluster.
+    counts = wrong if mass[wrong].any() else np.ones(size, bool)
+    weight = _typical(mass, square, actual) * (lumps[counts].sum() / square[counts].sum())
+    clusters = Clusters.of(cluster[holders], cell, measures)
+    return Urn(prior * weight, prior * weight * weight, clusters)
+
+
+def _typical(mass: Floats, square: Floats, actual: Codes) -> Floats:
+    """For each cell, the weight of the row that a unit of its class's mass lies in."""
+    size = int(actual.max()) + 1
+    masses, squared = sum_by(actual, mass, size), sum_by(actual, square, size)
+    overall = np.full(size, squared.sum() / masses.sum())
+    return np.divide(squared, masses, out=overall, where=masses > 0)[actual]
+
+
+def drawn_ends(value: Floats, figures: Floats, tail: float) -> tuple[Floats, Floats]:
+    """From each value's row of draws. The ends hold the value, and allow for its bias."""
+    z = normal_critical(1 - 2 * max(tail, 1e-16))
+    count = figures.shape[-1]
+    with np.errstate(invalid="ignore", over="ignore"):
+        if count < _ENOUGH_FOR_QUANTILES:
+            centre = figures.mean(axis=-1)
+            t = z + (z**3 + z) / (4 * count)
+            half = t * figures.std(axis=-1, ddof=1)
+            low, high = centre - half, centre + half
+        else:
+            low, centre, high = _quantiles(figures, tail, z)
+        bias = np.where(np.isfinite(value), centre - value, 0)
+        excess = np.fmax(np.abs(bias) - _HARMLESS_BIAS * (high - low) / (2 * z), 0) * _BIASES
+        low, high = low - np.where(bias > 0, excess, 0), high + np.where(bias < 0, excess, 0)
+    return np.minimum(low, value), np.maximum(high, value)
+
+
+def _quantiles(figures: Floats, tail: float, z: float) -> tuple[Floats, Floats, Floats]:
+    ordered, count = np.sort(figures), figures.shape[-1]
+    rank = max(int(tail * (count + 1)), _LEAST_IN_TAIL)
+    low, centre, high = ordered[..., rank - 1], ordered[..., count // 2], ordered[..., -rank]
+    if tail * (count + 1) < rank:
+        stretch = z / normal_critical(1 - 2 * rank / (count + 1))
+        low, high = centre - stretch * (centre - low), centre + stretch * (high - centre)
+    # An undefined draw sorts last.
+    return low, centre, np.where(np.isnan(ordered[..., -1]), np.nan, high)

@@ -1,0 +1,134 @@
+"""Intervals for any figure of a matrix, each by the method that suits it."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from unconfuse.inference.against_rest import AgainstRest
+from unconfuse.inference.averages import as_average, support
+from unconfuse.inference.design import cell_means, is_plain
+from unconfuse.inference.estimate import Confidence, Estimate, Estimates
+from unconfuse.inference.means import Means, mean_intervals
+from unconfuse.inference.per_class import for_classes
+from unconfuse.inference.reasons import undefined, within, without
+from unconfuse.inference.shares import cell_marks, is_f1, is_pooled
+from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.table import Outcomes
+from unconfuse.tally.arrays import Floats
+from unconfuse.tally.table import PREDICTED
+from unconfuse.tally.view import View
+
+
+def class_intervals(
+    view: View, queries: Sequence[Query], confidence: Confidence
+) -> list[Estimates]:
+    """Each query for every class against the rest."""
+    return for_classes(AgainstRest(view), queries, np.arange(view.size), confidence)
+
+
+def intervals(view: View, queries: Sequence[Query], confidence: Confidence) -> list[Estimate]:
+    """Queries that are asked together share their draws, and none changes another's interval."""
+    whole = _Whole(view, confidence)
+    found: dict[int, Estimate] = {}
+    for place in {query.place for query in queries}:
+        asked = {at: query for at, query in enumerate(queries) if query.place == place}
+        if place is None:
+            results = whole.intervals(list(asked.values()))
+        else:
+            each = for_classes(whole.classes, list(asked.values()), np.array([place]), confidence)
+            results = [one.at(0) for one in each]
+        found.update(zip(asked, results, strict=True))
+    return [found[at] for at in range(len(queries))]
+
+
+def carried(
+    source: Estimate, value: float, through: Callable[[Floats], Floats], query: Query
+) -> Estimate:
+    """The interval of a figure that is a function of another."""
+    if source.reason:
+        return without(value, source.reason)
+    ends = through(source.low + (source.high - source.low) * _ALONG).tolist()
+    ends = [end for end in ends if end == end]
+    return within(value, min(ends), max(ends), source.method, query.metric.bounds)
+
+
+_ALONG = np.linspace(0, 1, 9)
+
+
+class _Whole:
+    """Figures of the whole matrix, averages included."""
+
+    def __init__(self, view: View, confidence: Confidence) -> None:
+        self.classes = AgainstRest(view)
+        self.table = self.classes.table
+        self.view = view if view.cluster else self.classes.matrix
+        self.confidence = confidence
+
+    def intervals(self, queries: Sequence[Query]) -> list[Estimate]:
+        values = [float(query.on(self.table)) for query in queries]
+        found = [self._without_draws(*pair) for pair in zip(queries, values, strict=True)]
+        rest = [self._figure(queries[at], values[at]) for at, one in enumerate(found) if not one]
+        drawn = iter(self._drawn(rest) if rest else ())
+        return [one or next(drawn) for one in found]
+
+    def _figure(self, query: Query, value: float) -> Figure:
+        average = as_average(query)
+        return Figure(query, value, average and support(average, self.classes))
+
+    def _drawn(self, figures: Sequence[Figure]) -> list[Estimate]:
+        cells = Cells(self.view, [PREDICTED])
+        judge = Judge(self.table, cells.actual, cells.predicted[0], cells.present)
+        return drawn_intervals(cells, figures, judge, self.confidence.level)
+
+    def _without_draws(self, query: Query, value: float) -> Estimate | None:
+        if value != value:
+            return without(value, undefined(query))
+        name, view, table = query.metric.name, self.view, self.table
+        if name == "expected_cost":
+            return self._cost(query, value)
+        if name == "errors":
+            return carried(self._accuracy, value, lambda right: (1 - right) * table.n, query)
+        if is_pooled(query) and self._pools_to_accuracy:
+            return carried(
+                self._accuracy, value, lambda right: query.of(self._pooled(right)), query
+            )
+        if name == "accuracy":
+            return self._accuracy
+        if is_plain(view) and (share := query.share(table)):
+            return self._share(Means.counted(*np.atleast_1d(*share)), value)
+        if not is_f1(query) and (
+            marks := cell_marks(query, view.actual, view.predicted[PREDICTED], table.joins)
+        ):
+            return self._share(cell_means(view, *marks), value)
+        return None
+
+    def _share(self, means: Means, value: float) -> Estimate:
+        share = mean_intervals(means, self.confidence).at(0)
+        return without(value, share.reason) if share.reason else within(value, *share[1:], (0, 1))
+
+    @cached_property
+    def _accuracy(self) -> Estimate:
+        right = self.view.actual == self.view.predicted[PREDICTED]
+        return self._share(cell_means(self.view, right), float(self.table.correct / self.table.n))
+
+    @cached_property
+    def _pools_to_accuracy(self) -> bool:
+        """Whether every error is one miss and one false alarm among the joining classes."""
+        table = self.table
+        return bool((table.joins == table.present).all() and table.predicted.max() < table.size)
+
+    def _pooled(self, right: Floats) -> Outcomes:
+        n, wrong = self.table.n, 1 - right
+        others = np.count_nonzero(self.table.joins) - 1
+        return Outcomes(n * right, n * wrong, n * wrong, n * np.maximum(others - wrong, 0))
+
+    def _cost(self, query: Query, value: float) -> Estimate:
+        view, costs = self.view, query.parameters.get("costs")
+        if costs is None:
+            return carried(self._accuracy, value, lambda right: 1 - right, query)
+        least, most = float(costs.grid.min()), float(costs.grid.max())
+        prices = (costs.of(view.actual, view.predicted[PREDICTED]) - least) / (most - least or 1)
+        scaled = mean_intervals(cell_means(view, prices), self.confidence, "score").at(0)
+        return carried(scaled, value, lambda share: least + share * (most - least), query)

@@ -1,0 +1,88 @@
+"""Intervals for figures of one class against the rest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unconfuse.inference import draws, ratios
+from unconfuse.inference.against_rest import AgainstRest
+from unconfuse.inference.design import is_plain
+from unconfuse.inference.estimate import NAN, Confidence, Estimates
+from unconfuse.inference.means import mean_intervals, withheld
+from unconfuse.inference.reasons import UNSTABLE, explained
+from unconfuse.inference.shares import as_f1, is_f1, outcome_marks
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.table import Outcomes
+from unconfuse.tally.arrays import Floats, Ints
+from unconfuse.threads import blocks
+
+_CLASSES_AT_ONCE = 32
+_MANY_CLASSES, _DRAWS_FOR_MANY = 50, 1000
+
+
+def for_classes(
+    classes: AgainstRest, queries: Sequence[Query], places: Ints, confidence: Confidence
+) -> list[Estimates]:
+    outcomes = classes.outcomes(places)
+    values = [query.of_class(outcomes) for query in queries]
+    found = [
+        _without_draws(classes, query, places, value, confidence)
+        for query, value in zip(queries, values, strict=True)
+    ]
+    rest = [(queries[at], values[at]) for at, one in enumerate(found) if one is None]
+    drawn = iter(_drawn(classes, rest, places, confidence.level) if rest else ())
+    return [explained(one or next(drawn), query) for one, query in zip(found, queries, strict=True)]
+
+
+def _without_draws(
+    classes: AgainstRest, query: Query, places: Ints, value: Floats, confidence: Confidence
+) -> Estimates | None:
+    if marks := outcome_marks(query):
+        shares = mean_intervals(classes.means(marks, places), confidence)
+        return holding(as_f1(shares) if is_f1(query) else shares, value)
+    if query.metric.name not in ("lr_positive", "lr_negative", "dor") or not is_plain(classes.view):
+        return None
+    c = classes.outcomes(places)
+    alarms = c.fp + c.unanswered
+    if query.metric.name == "lr_negative":
+        ends = ratios.risk_ratio(c.fn, c.tp, c.tn, alarms, confidence.level)
+    else:
+        limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
+        ends = limits(c.tp, c.fn, alarms, c.tn, confidence.level)
+    return holding(Estimates(value, *ends, ratios.METHOD), value)
+
+
+def holding(estimates: Estimates, value: Floats) -> Estimates:
+    """With the metric's own value, which rounding must not leave outside its interval."""
+    return estimates._replace(
+        value=value, low=np.minimum(estimates.low, value), high=np.maximum(estimates.high, value)
+    )
+
+
+def _drawn(
+    classes: AgainstRest, asked: Sequence[tuple[Query, Floats]], places: Ints, level: float
+) -> list[Estimates]:
+    """Every class has draws of its own, which do not depend on the classes asked with it."""
+    chosen, sets = classes.alike(places)
+    ends = np.full((len(asked), 2, len(chosen)), NAN)
+    total = float(classes.table.n)
+    few = False
+    for block in blocks(slice(0, len(chosen) if total else 0), _CLASSES_AT_ONCE):
+        urns = [classes.urn(place) for place in chosen[block].tolist()]
+        if few := bool(urns[0].clusters and urns[0].clusters.sampled < draws.LEAST_CLUSTERS):
+            break
+        many = np.count_nonzero(classes.table.present) > _MANY_CLASSES
+        count = _DRAWS_FOR_MANY if many else urns[0].draws
+        mass = np.stack([next(urn.masses(count)) for urn in urns], axis=1)
+        mass *= total / mass.sum(axis=0)
+        drawn, seen = Outcomes._make(mass), classes.outcomes(chosen[block])
+        for (query, _), pair in zip(asked, ends, strict=True):
+            figures = query.of_class(drawn)
+            pair[:, block] = draws.drawn_ends(query.of_class(seen), figures, urns[0].tail(level))
+    results = []
+    for (query, value), pair in zip(asked, ends, strict=True):
+        low, high = pair[:, sets].clip(*query.metric.bounds)
+        estimates = holding(Estimates(value, low, high, draws.METHOD), value)
+        lost = np.isnan(low) | np.isnan(high)
+        results.append(withheld(estimates, lost, draws.FEW_CLUSTERS if few else UNSTABLE))
+    return results

@@ -1,0 +1,90 @@
+"""Which figures are proportions of rows, and of which rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.inference.estimate import Estimates
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.registry import Share
+from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.tally.arrays import Array, Bools, Codes
+
+TP, FN, FP, TN, UNANSWERED = range(5)
+KINDS = 5
+_ONE_OF_EACH = Outcomes._make(np.eye(KINDS))
+_OVER_ALL_ROWS = {"accuracy": True, "error_rate": False}
+
+
+class Marks(NamedTuple):
+    """Of the cells or the kinds of outcome: those that count, and those that they count among."""
+
+    hits: Bools
+    among: Bools
+
+
+_JACCARD = Marks(np.arange(KINDS) == TP, np.arange(KINDS) <= FP)
+
+
+def is_f1(query: Query) -> bool:
+    name = query.metric.name
+    return name == "f1" or (name == "fbeta" and query.parameters.get("beta", 1) == 1)
+
+
+def as_f1(jaccard: Estimates) -> Estimates:
+    value, low, high = (2 * one / (1 + one) for one in jaccard[:3])
+    return jaccard._replace(value=value, low=low, high=high)
+
+
+def outcome_marks(query: Query) -> Marks | None:
+    """The kinds of outcome behind one class's proportion. For F1 that is the Jaccard index."""
+    if is_f1(query):
+        return _JACCARD
+    metric = query.metric
+    if metric.formula.__annotations__.get("return") is not Share:
+        return None
+    subject = _ONE_OF_EACH if metric.scope == "class" else Table.binary(_ONE_OF_EACH)
+    return _as_marks(*metric.formula(subject, **query.parameters))
+
+
+def rests_on_actual(marks: Marks) -> bool:
+    """Whether the kinds of outcome that it counts among are the same rows for any model."""
+    among = marks.among
+    return bool(among[TP] == among[FN] and among[FP] == among[TN] == among[UNANSWERED])
+
+
+def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> Marks | None:
+    """The cells behind one figure, if it is a proportion of rows or one class's F1."""
+    if query.metric.scope == "overall" and query.place is None:
+        if query.metric.name not in _OVER_ALL_ROWS:
+            return None
+        hits = (actual == predicted) == _OVER_ALL_ROWS[query.metric.name]
+        return Marks(hits, np.ones(len(hits), bool))
+    kinds = outcome_marks(query)
+    if kinds is None or (query.place is None and not is_pooled(query)):
+        return None
+    chosen = joins if query.place is None else np.arange(len(joins)) == query.place
+    outcomes = _cell_outcomes(actual, predicted, chosen)
+    return _as_marks(outcomes[kinds.hits].sum(axis=0), outcomes[kinds.among].sum(axis=0))
+
+
+def is_pooled(query: Query) -> bool:
+    """Whether it is a micro average, as the weighted average of a share of the actual rows is."""
+    if query.average != "weighted":
+        return query.average == "micro"
+    kinds = outcome_marks(query)
+    return kinds is not None and kinds.among.tolist() == [True, True, False, False, False]
+
+
+def _cell_outcomes(actual: Codes, predicted: Codes, chosen: Bools) -> Array:
+    """What a row of each cell adds to the pooled outcomes of the chosen classes."""
+    wrong, mine = actual != predicted, chosen[actual]
+    fp = wrong & np.append(chosen, False)[predicted]
+    others = np.count_nonzero(chosen) - mine.astype(np.int32)
+    unanswered = others * (predicted == len(chosen))
+    return np.array([mine & ~wrong, mine & wrong, fp, others - fp - unanswered, unanswered])
+
+
+def _as_marks(part: Array, whole: Array) -> Marks | None:
+    hits, among = part == 1, whole == 1
+    return Marks(hits, among) if (part == hits).all() and (whole == among).all() else None

@@ -1,0 +1,170 @@
+"""Draws of a whole table, or of two models' tables on the same rows, and intervals from them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.inference import draws
+from unconfuse.inference.averages import SMALL_CLASSES, Support
+from unconfuse.inference.distributions import normal_critical
+from unconfuse.inference.estimate import Estimate
+from unconfuse.inference.reasons import within, without
+from unconfuse.metrics.costs import Prices
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.table import Table
+from unconfuse.tally.arrays import Bools, Codes, Floats, Ints, combine, distinct, sum_by
+from unconfuse.tally.view import View
+
+ONE_CLASS = "only one class has rows"
+_MOST_CLASSES_IN_FULL = 12
+
+
+class Figure(NamedTuple):
+    """A value that is to get an interval."""
+
+    query: Query
+    value: float
+    support: Support | None = None
+
+
+class Cells:
+    """The cells of one model or the joint cells of two, with those that the prior adds."""
+
+    def __init__(self, view: View, models: Sequence[str]) -> None:
+        self.view = view = view.summed(models, clusters=True)
+        self.present = view.present()
+        seen = [view.actual, *view.predicted.values()]
+        added, rows = _prior(self.present.nonzero()[0], len(models))
+        columns = [np.concatenate(pair) for pair in zip(seen, added, strict=True)]
+        cell, holders = distinct(*combine(columns, [view.size + 1] * len(columns)))
+        self.actual, *self.predicted = (column[holders] for column in columns)
+        #: The cell of each of the view's.
+        self.cell = cell[: len(view.actual)]
+        self.mass = sum_by(self.cell, view.measures.mass.astype(float), len(holders))
+        self.urn = draws.filled_urn(
+            self.cell,
+            view.measures,
+            view.cluster and view.cluster.codes,
+            sum_by(cell[len(view.actual) :], rows, len(holders)),
+            self.actual,
+            np.any([codes != self.actual for codes in self.predicted], axis=0),
+        )
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why draws can say nothing."""
+        if np.count_nonzero(self.present) < 2:
+            return ONE_CLASS
+        few = self.urn.clusters and self.urn.clusters.sampled < draws.LEAST_CLUSTERS
+        return draws.FEW_CLUSTERS if few else None
+
+    def drawn(self) -> Iterator[Floats]:
+        """Blocks of masses, each draw with the sample's total."""
+        total = self.mass.sum()
+        for mass in self.urn.masses(self.urn.draws, self.view.size):
+            mass *= total / np.add.reduce(mass)
+            yield mass
+
+
+class Judge:
+    """Evaluates figures on masses of some cells, leaving out the empty classes where it can."""
+
+    def __init__(self, seen: Table, actual: Codes, predicted: Codes, present: Bools) -> None:
+        self.seen = seen
+        self.cell, holders = distinct(*combine([actual, predicted], [seen.size + 1] * 2))
+        self.actual, self.predicted = actual[holders], predicted[holders]
+        self.merges = not np.array_equal(holders, np.arange(len(actual)))
+        self.present = present
+
+    def __call__(self, figures: Sequence[Figure], mass: Floats) -> Floats:
+        """Figures by draws."""
+        if self.merges:
+            mass = sum_by(self.cell, mass, len(self.actual))
+        table = Table(self.seen.classes, self.actual, self.predicted, mass, self.seen.joins)
+        narrow = self._narrowed(table)
+        results = np.empty((len(figures), *mass.shape[1:]))
+        for at, (query, _, support) in enumerate(figures):
+            if support:
+                results[at] = support.query.averaged(narrow.outcomes, support.known[self.present])
+            elif query.place is not None:
+                place = np.count_nonzero(self.present[: query.place])
+                inside = self.present[query.place]
+                results[at] = query._replace(place=place).on(narrow) if inside else query.on(table)
+            else:
+                results[at] = query.on(table if _needs_every_class(query) else narrow)
+        return results
+
+    def _narrowed(self, table: Table) -> Table:
+        if self.present.all():
+            return table
+        kept = self.present.nonzero()[0]
+        codes = np.append(self.present.cumsum() - 1, len(kept))
+        classes = table.classes._replace(
+            labels=tuple(table.classes.labels[place] for place in kept.tolist()),
+            positive=None,
+            aside=tuple(int(codes[place]) for place in table.classes.aside if self.present[place]),
+        )
+        return Table(
+            classes, codes[table.actual], codes[table.predicted], table.mass, table.joins[kept]
+        )
+
+
+def _needs_every_class(query: Query) -> bool:
+    return query.metric.ordinal or any(isinstance(one, Prices) for one in query.parameters.values())
+
+
+def on_blocks(evaluate: Callable[[Floats], Floats], masses: Iterable[Floats]) -> Floats:
+    return np.concatenate([evaluate(mass) for mass in masses], axis=1)
+
+
+def drawn_intervals(
+    cells: Cells,
+    figures: Sequence[Figure],
+    evaluate: Callable[[Sequence[Figure], Floats], Floats],
+    level: float,
+) -> list[Estimate]:
+    """`evaluate` gives figures by draws. With two models' cells, the figures are differences."""
+    obstacles = [
+        cells.obstacle or (SMALL_CLASSES if one.support and not one.support.is_enough else None)
+        for one in figures
+    ]
+    able = [one for one, obstacle in zip(figures, obstacles, strict=True) if not obstacle]
+    found: Iterator[tuple[float, float, float]] = iter(())
+    if able:
+        centres = evaluate(able, cells.mass)
+        drawn = on_blocks(lambda mass: evaluate(able, mass), cells.drawn())
+        low, high = draws.drawn_ends(centres, drawn, cells.urn.tail(level))
+        found = zip(centres.tolist(), low.tolist(), high.tolist(), strict=True)
+
+    def finished(figure: Figure, centre: float, low: float, high: float) -> Estimate:
+        least, most = figure.query.metric.bounds
+        bounds = (least, most) if len(cells.predicted) == 1 else (least - most, most - least)
+        if figure.support:
+            low, high = figure.support.widened(centre, low, high, normal_critical(level), bounds)
+        return within(figure.value, low, high, draws.METHOD, bounds)
+
+    return [
+        without(figure.value, obstacle) if obstacle else finished(figure, *next(found))
+        for figure, obstacle in zip(figures, obstacles, strict=True)
+    ]
+
+
+def _prior(classes: Ints, models: int) -> tuple[list[Ints], Floats]:
+    """Cells, and their rows: one right row in all, and one that each model alone gets wrong.
+
+    Past a few classes, each class's wrong part lies in one cell instead of being spread.
+    """
+    count = len(classes)
+    shifts = np.arange(1, count) if count <= _MOST_CLASSES_IN_FULL else np.array([count // 2])
+    right = np.tile(classes, len(shifts))
+    wrong = classes[(np.arange(count) + shifts[:, None]).ravel() % count]
+    columns = [
+        np.concatenate(
+            [classes, *(wrong if erring == column else right for erring in range(models))]
+        )
+        for column in range(-1, models)
+    ]
+    rows = np.full(len(columns[0]), 1 / max(len(right), 1))
+    rows[:count] = 1 / count
+    return columns, rows
