@@ -12,7 +12,12 @@ from unconfuse.tally.arrays import Floats
 @per_class(
     "Precision",
     aliases=("ppv", "positive_predictive_value"),
-    peers={"pycm": "PPV", "caret": "Pos Pred Value", "yardstick": "precision"},
+    peers={
+        "sklearn": "precision_score",
+        "pycm": "PPV, PPV Macro [macro], PPV Micro [micro]",
+        "caret": "Pos Pred Value, Precision",
+        "yardstick": "precision, ppv",
+    },
 )
 def precision(c: Outcomes) -> Share:
     """When the model says positive, how often is it right?
@@ -29,9 +34,10 @@ def precision(c: Outcomes) -> Share:
     "Recall",
     aliases=("sensitivity", "tpr", "true_positive_rate", "hit_rate"),
     peers={
-        "pycm": "TPR",
-        "caret": "Sensitivity",
-        "yardstick": "sens",
+        "sklearn": "recall_score",
+        "pycm": "TPR, TPR Macro [macro], TPR Micro [micro]",
+        "caret": "Sensitivity, Recall",
+        "yardstick": "sens, sensitivity, recall",
         "imblearn": "sensitivity_score",
     },
 )
@@ -48,12 +54,17 @@ def recall(c: Outcomes) -> Share:
 @per_class(
     "F1",
     aliases=("f1_score", "f_measure", "dice"),
-    peers={"pycm": "F1", "caret": "F1", "yardstick": "f_meas"},
+    peers={
+        "sklearn": "f1_score",
+        "pycm": "F1, F1 Macro [macro], F1 Micro [micro]",
+        "caret": "F1",
+        "yardstick": "f_meas",
+    },
 )
 def f1(c: Outcomes) -> Floats:
     """Are precision and recall both high?
 
-    Formula: 2 TP / (2 TP + FP + FN), the harmonic mean of precision and recall
+    Formula: 2 x TP / (2 x TP + FP + FN), the harmonic mean of precision and recall
     Undefined: the class has no rows and is never predicted
     Misleads: It ignores true negatives, changes when the classes swap places, and prices a miss
     and a false alarm the same.
@@ -63,11 +74,19 @@ def f1(c: Outcomes) -> Floats:
     return fbeta(c)
 
 
-@per_class("F-beta", aliases=("f_beta",), peers={"pycm": "F_beta()", "yardstick": "f_meas(beta=)"})
+@per_class(
+    "F-beta",
+    aliases=("f_beta",),
+    peers={
+        "sklearn": "fbeta_score",
+        "pycm": "F_beta() [beta=]",
+        "yardstick": "f_meas(beta=) [beta=]",
+    },
+)
 def fbeta(c: Outcomes, beta: float = 1.0) -> Floats:
     """Are precision and recall both high, when recall matters beta times as much?
 
-    Formula: (1 + beta^2) TP / ((1 + beta^2) TP + beta^2 FN + FP)
+    Formula: (1 + beta^2) x TP / ((1 + beta^2) x TP + beta^2 x FN + FP)
     Undefined: the class has no rows and is never predicted
     Misleads: Beta is not a ratio of costs. If you know the costs, use the expected cost.
     """
@@ -82,9 +101,9 @@ def fbeta(c: Outcomes, beta: float = 1.0) -> Floats:
     "Specificity",
     aliases=("tnr", "true_negative_rate", "selectivity"),
     peers={
-        "pycm": "TNR",
+        "pycm": "TNR, TNR Macro [macro], TNR Micro [micro]",
         "caret": "Specificity",
-        "yardstick": "spec",
+        "yardstick": "spec, specificity",
         "imblearn": "specificity_score",
     },
 )
@@ -102,7 +121,11 @@ def specificity(c: Outcomes) -> Share:
 @per_class(
     "NPV",
     aliases=("negative_predictive_value",),
-    peers={"pycm": "NPV", "caret": "Neg Pred Value", "yardstick": "npv"},
+    peers={
+        "pycm": "NPV, NPV Macro [macro], NPV Micro [micro]",
+        "caret": "Neg Pred Value",
+        "yardstick": "npv",
+    },
 )
 def npv(c: Outcomes) -> Share:
     """When the model says negative, how often is it right?
@@ -118,7 +141,7 @@ def npv(c: Outcomes) -> Share:
     "FPR",
     aliases=("false_positive_rate", "fall_out", "false_alarm_rate", "type_1_error_rate"),
     better="lower",
-    peers={"pycm": "FPR", "yardstick": "fall_out"},
+    peers={"pycm": "FPR, FPR Macro [macro], FPR Micro [micro]", "yardstick": "fall_out"},
 )
 def fpr(c: Outcomes) -> Share:
     """Of the cases that are negative, what share raises a false alarm (a Type I error)?
@@ -134,7 +157,7 @@ def fpr(c: Outcomes) -> Share:
     "FNR",
     aliases=("false_negative_rate", "miss_rate", "type_2_error_rate"),
     better="lower",
-    peers={"pycm": "FNR", "yardstick": "miss_rate"},
+    peers={"pycm": "FNR, FNR Macro [macro], FNR Micro [micro]", "yardstick": "miss_rate"},
 )
 def fnr(c: Outcomes) -> Share:
     """Of the cases that are positive, what share is missed (a Type II error)?
@@ -147,12 +170,16 @@ def fnr(c: Outcomes) -> Share:
 
 
 @per_class(
-    "Prevalence", aliases=("base_rate",), better=None, peers={"pycm": "PRE", "caret": "Prevalence"}
+    "Prevalence",
+    aliases=("base_rate",),
+    better=None,
+    peers={"pycm": "PRE, PR", "caret": "Prevalence"},
 )
 def prevalence(c: Outcomes) -> Share:
     """What share of the cases is positive?
 
     Formula: (TP + FN) / n
+    Undefined: the weights add up to 0
     Misleads: It describes these rows. A test set is often richer in positives than real life.
     """
     return Share(c.positives, c.n)
@@ -168,6 +195,7 @@ def positive_rate(c: Outcomes) -> Share:
     """What share of the cases does the model flag?
 
     Formula: (TP + FP) / n
+    Undefined: the weights add up to 0
     Misleads: It can equal the prevalence while every flagged case is the wrong one.
     """
     return Share(c.flagged, c.n)
@@ -177,7 +205,7 @@ def positive_rate(c: Outcomes) -> Share:
     "LR+",
     aliases=("lr+", "plr", "positive_likelihood_ratio", "lr_pos"),
     bounds=(0, INFINITY),
-    peers={"pycm": "PLR"},
+    peers={"sklearn": "class_likelihood_ratios", "pycm": "PLR"},
 )
 def lr_positive(c: Outcomes) -> Floats:
     """By what factor does a positive result multiply the odds of being positive?
@@ -194,7 +222,7 @@ def lr_positive(c: Outcomes) -> Floats:
     aliases=("lr-", "nlr", "negative_likelihood_ratio", "lr_neg"),
     bounds=(0, INFINITY),
     better="lower",
-    peers={"pycm": "NLR"},
+    peers={"sklearn": "class_likelihood_ratios", "pycm": "NLR"},
 )
 def lr_negative(c: Outcomes) -> Floats:
     """By what factor does a negative result multiply the odds of being positive?
@@ -242,7 +270,12 @@ def informedness(c: Outcomes) -> Floats:
 @overall(
     "Accuracy",
     aliases=("acc",),
-    peers={"pycm": "Overall ACC", "caret": "Accuracy", "yardstick": "accuracy"},
+    peers={
+        "sklearn": "accuracy_score",
+        "pycm": "Overall ACC",
+        "caret": "Accuracy",
+        "yardstick": "accuracy",
+    },
 )
 def accuracy(t: Table) -> Share:
     """What share of the answers is right?
@@ -254,7 +287,12 @@ def accuracy(t: Table) -> Share:
     return Share(t.correct, t.n)
 
 
-@overall("Error rate", aliases=("misclassification_rate",), better="lower", peers={"pycm": "ERR"})
+@overall(
+    "Error rate",
+    aliases=("misclassification_rate",),
+    better="lower",
+    peers={"sklearn": "zero_one_loss", "pycm": "Hamming Loss, ERR [label=]"},
+)
 def error_rate(t: Table) -> Share:
     """What share of the answers is wrong?
 
@@ -271,7 +309,7 @@ def error_rate(t: Table) -> Share:
     bounds=(0, INFINITY),
     better="lower",
     scale_free=False,
-    peers={"pycm": "Zero-one Loss"},
+    peers={"pycm": "Zero-one Loss, HD [label=]"},
 )
 def errors(t: Table) -> Floats:
     """How many answers are wrong?
@@ -282,11 +320,15 @@ def errors(t: Table) -> Floats:
     return t.errors
 
 
-@overall("Balanced accuracy", peers={"caret": "Balanced Accuracy", "yardstick": "bal_accuracy"})
+@overall(
+    "Balanced accuracy",
+    peers={"sklearn": "balanced_accuracy_score", "yardstick": 'bal_accuracy(estimator="binary")'},
+)
 def balanced_accuracy(t: Table) -> Floats:
     """What would accuracy be if every class were equally common?
 
-    Formula: the mean recall of the classes that have actual rows
+    Formula: (recall + specificity) / 2, or with more classes the mean recall of those that have
+    actual rows
     Undefined: no class that joins an average has actual rows
     Misleads: A class of three rows counts as much as one of a million, so it can be noisy.
     """
@@ -302,15 +344,15 @@ def _covariance(c: Outcomes) -> Floats:
 
 @overall(
     "MCC",
-    aliases=("matthews", "matthews_corrcoef", "matthews_correlation"),
+    aliases=("matthews", "matthews_corrcoef", "matthews_correlation", "phi_coefficient"),
     bounds=(-1, 1),
-    peers={"pycm": "Overall MCC", "yardstick": "mcc"},
+    peers={"sklearn": "matthews_corrcoef", "pycm": "Overall MCC, MCC [label=]", "yardstick": "mcc"},
 )
 def mcc(t: Table) -> Floats:
     """How strongly do the predictions correlate with the truth?
 
-    Formula: (TP x TN - FP x FN) / sqrt((TP + FP)(TP + FN)(TN + FP)(TN + FN)), or Gorodkin's form
-    for more classes
+    Formula: (TP x TN - FP x FN) / sqrt((TP + FP) x (TP + FN) x (TN + FP) x (TN + FN)), or
+    Gorodkin's form for more classes
     Undefined: the actual or the predicted labels are all the same
     Misleads: It moves with prevalence, so values from differently balanced sets do not compare.
     Source: Matthews 1975; Gorodkin 2004
@@ -328,13 +370,13 @@ def mcc(t: Table) -> Floats:
     "Kappa",
     aliases=("cohen_kappa", "cohens_kappa"),
     bounds=(-1, 1),
-    peers={"pycm": "Kappa", "caret": "Kappa", "yardstick": "kap"},
+    peers={"sklearn": "cohen_kappa_score", "pycm": "Kappa", "caret": "Kappa", "yardstick": "kap"},
 )
 def kappa(t: Table) -> Floats:
     """How far does the model get from chance agreement towards perfect agreement?
 
-    Formula: (accuracy - chance) / (1 - chance), where chance is the accuracy of random answers
-    with the model's own class shares
+    Formula: (accuracy - chance_agreement) / (1 - chance_agreement), where chance_agreement is the
+    accuracy of random answers with the model's own class shares
     Undefined: every row has the same actual and predicted class
     Misleads: With one dominant class it can be low although nearly every answer is right.
     Source: Cohen 1960
@@ -348,12 +390,13 @@ def kappa(t: Table) -> Floats:
     "No-information rate",
     aliases=("nir", "majority_rate"),
     better=None,
-    peers={"pycm": "NIR", "caret": "No Information Rate"},
+    peers={"pycm": "NIR", "caret": "AccuracyNull, No Information Rate"},
 )
 def no_information_rate(t: Table) -> Floats:
     """What accuracy does always answering the commonest class get?
 
-    Formula: the largest class's rows / n
+    Formula: max(TP + FN, FP + TN) / n, the largest class's share of the rows
+    Undefined: the weights add up to 0
     Misleads: Beating it is the least to ask, not a sign of a good model.
     """
     rate: Floats = t.outcomes.positives.max(axis=0) / t.n

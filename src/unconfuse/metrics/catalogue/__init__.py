@@ -1,5 +1,29 @@
 """The statistics that other tools offer. Importing this package registers them."""
 
-from unconfuse.metrics.catalogue import ordinal, overlap
+from unconfuse.metrics import core, costs
+from unconfuse.metrics.catalogue import (
+    agreement,
+    association,
+    balance,
+    counts,
+    information,
+    ordinal,
+    overlap,
+    rates,
+    uncertainty,
+)
 
-__all__ = ["ordinal", "overlap"]
+#: The heading of each module's metrics, in the order that lists show them.
+THEMES = {
+    core.__name__: "Also common",
+    costs.__name__: "Also common",
+    counts.__name__: "Counts",
+    rates.__name__: "More rates of one class",
+    overlap.__name__: "Precision with recall",
+    balance.__name__: "Recall with specificity",
+    agreement.__name__: "Agreement beyond chance",
+    ordinal.__name__: "Ordered classes",
+    association.__name__: "Association",
+    information.__name__: "Information",
+    uncertainty.__name__: "Standard errors and tests",
+}

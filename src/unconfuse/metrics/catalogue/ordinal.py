@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from unconfuse.metrics.registry import overall
+from unconfuse.metrics.query import mean
+from unconfuse.metrics.registry import INFINITY, overall
 from unconfuse.metrics.table import Table
-from unconfuse.tally.arrays import Floats
+from unconfuse.tally.arrays import Floats, sum_by
 
 
 def _farthest(positions: Floats) -> Floats:
@@ -52,7 +53,10 @@ def _weighted_kappa(t: Table, power: int) -> Floats:
     aliases=("linear_weighted_kappa",),
     bounds=(-1, 1),
     ordinal=True,
-    peers={"yardstick": 'kap(weighting="linear")'},
+    peers={
+        "sklearn": 'cohen_kappa_score(weights="linear")',
+        "yardstick": 'kap(weighting="linear")',
+    },
 )
 def linear_kappa(t: Table) -> Floats:
     """How much nearer to the truth are the answers than chance would put them?
@@ -72,7 +76,10 @@ def linear_kappa(t: Table) -> Floats:
     aliases=("qwk", "quadratic_weighted_kappa"),
     bounds=(-1, 1),
     ordinal=True,
-    peers={"yardstick": 'kap(weighting="quadratic")'},
+    peers={
+        "sklearn": 'cohen_kappa_score(weights="quadratic")',
+        "yardstick": 'kap(weighting="quadratic")',
+    },
 )
 def quadratic_kappa(t: Table) -> Floats:
     """How much nearer than chance are the answers, when twice as far is four times as bad?
@@ -85,3 +92,25 @@ def quadratic_kappa(t: Table) -> Floats:
     Source: Cohen 1968
     """
     return _weighted_kappa(t, 2)
+
+
+@overall(
+    "Macro MAE",
+    aliases=("macro_mean_absolute_error",),
+    bounds=(0, INFINITY),
+    better="lower",
+    ordinal=True,
+    peers={"imblearn": "macro_averaged_mean_absolute_error"},
+)
+def macro_mae(t: Table) -> Floats:
+    """How far off would an answer be on average, if every class were equally common?
+
+    Formula: the mean, over the classes that have actual rows, of the mean distance from actual to
+    predicted
+    Undefined: no class that joins an average has actual rows
+    Misleads: It is in the scale's own units, and always answering the middle class does well.
+    Source: Baccianella, Esuli and Sebastiani 2009
+    """
+    cases = t.outcomes.positives
+    off = sum_by(t.actual, t.mass * _distances(t, t.positions), t.size)
+    return mean(off / cases, (cases > 0) & t.along(t.joins))

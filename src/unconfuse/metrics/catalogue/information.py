@@ -1,0 +1,233 @@
+"""Entropies, in bits. No answer is one more column of the table."""
+
+from math import e, log
+
+import numpy as np
+
+from unconfuse.metrics.catalogue.margins import filled, margins, shares
+from unconfuse.metrics.catalogue.rates import lift
+from unconfuse.metrics.registry import INFINITY, overall, per_class
+from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.tally.arrays import Array, Floats, sum_by
+from unconfuse.tally.labels import Label
+
+_BITS = (0, INFINITY)
+# With two classes, each kind of error adds most when its share is 1/e.
+_CONFUSION = (0, 2 / (e * log(2)))
+
+
+def _bits(mass: Array, ratios: Array) -> Floats:
+    """mass x log2(ratio), which is 0 where there is no mass."""
+    terms: Floats = mass * np.log2(np.where(mass > 0, ratios, 1))
+    return terms
+
+
+def _mean_bits(mass: Array, ratios: Array) -> Floats:
+    """The mean of log2(ratio) by mass. Each that is used here is below 0 only by rounding."""
+    bits: Floats = np.maximum(np.add.reduce(_bits(mass, ratios)) / np.add.reduce(mass), 0)
+    return bits
+
+
+def _entropy(parts: Array) -> Floats:
+    return _mean_bits(parts, 1 / shares(parts))
+
+
+@overall(
+    "Entropy of the actual labels",
+    aliases=("reference_entropy",),
+    bounds=_BITS,
+    better=None,
+    peers={"pycm": "Reference Entropy"},
+)
+def actual_entropy(t: Table) -> Floats:
+    """How many bits does it take to name a case's actual class?
+
+    Formula: -sum(p x log2(p)) over the actual class shares
+    Undefined: the weights add up to 0
+    Misleads: It describes the test set alone, not how hard its cases are.
+    Source: Shannon 1948
+    """
+    return _entropy(margins(t)[0])
+
+
+@overall(
+    "Entropy of the answers",
+    aliases=("response_entropy",),
+    bounds=_BITS,
+    better=None,
+    peers={"pycm": "Response Entropy"},
+)
+def predicted_entropy(t: Table) -> Floats:
+    """How many bits does it take to name the model's answer?
+
+    Formula: -sum(p x log2(p)) over the predicted class shares
+    Undefined: the weights add up to 0
+    Misleads: It shows how varied the answers are, not how unsure the model is of each.
+    Source: Shannon 1948
+    """
+    return _entropy(t.answers)
+
+
+@overall("Joint entropy", bounds=_BITS, better=None, peers={"pycm": "Joint Entropy"})
+def joint_entropy(t: Table) -> Floats:
+    """How many bits does it take to name both the actual class and the answer?
+
+    Formula: -sum(p x log2(p)) over the cells' shares
+    Undefined: the weights add up to 0
+    Misleads: A perfect model and one that always gives the same answer get the same value.
+    Source: Shannon 1948
+    """
+    return _entropy(t.mass)
+
+
+@overall("Conditional entropy", bounds=_BITS, better="lower", peers={"pycm": "Conditional Entropy"})
+def conditional_entropy(t: Table) -> Floats:
+    """How many bits of the answer are left to guess once the actual class is known?
+
+    Formula: joint_entropy - actual_entropy
+    Undefined: the weights add up to 0
+    Misleads: A model that always gives the same answer scores 0, as a perfect one does.
+    Source: Shannon 1948
+    """
+    return _mean_bits(t.mass, margins(t)[0][t.actual] / t.mass)
+
+
+@overall("Mutual information", aliases=("mi",), bounds=_BITS, peers={"pycm": "Mutual Information"})
+def mutual_information(t: Table) -> Floats:
+    """How many bits does the answer tell about the actual class?
+
+    Formula: actual_entropy + predicted_entropy - joint_entropy
+    Undefined: the weights add up to 0
+    Misleads: A model that swaps two classes tells as much as a perfect one, and many classes with
+    few rows inflate it. scikit-learn's is in nats, 0.693 times this.
+    Source: Shannon 1948
+    """
+    actual, predicted = margins(t)
+    return _mean_bits(t.mass, t.mass / predicted[t.predicted] / shares(actual)[t.actual])
+
+
+@overall(
+    "Relative classifier information",
+    aliases=("rci", "uncertainty_coefficient"),
+    peers={"sklearn": "homogeneity_score", "pycm": "RCI"},
+)
+def relative_information(t: Table) -> Floats:
+    """What share of the uncertainty about the actual class does the answer remove?
+
+    Formula: mutual_information / actual_entropy
+    Undefined: the actual labels are all the same
+    Misleads: A model that swaps two classes scores 1.
+    Source: Sindhwani, Bhattacharya and Rakshit 2001
+    """
+    return np.minimum(mutual_information(t) / actual_entropy(t), 1)
+
+
+@overall(
+    "KL divergence of the class shares",
+    aliases=("kl_divergence",),
+    bounds=_BITS,
+    better="lower",
+    peers={"pycm": "KL Divergence"},
+)
+def share_divergence(t: Table) -> Floats:
+    """How far are the predicted class shares from the actual ones?
+
+    Formula: the sum over the classes of actual share x log2(actual share / predicted share)
+    Undefined: the weights add up to 0
+    Misleads: It compares totals only, so shuffling the answers does not change it. A class that
+    is never predicted makes it infinite.
+    Source: Kullback and Leibler 1951
+    """
+    actual, predicted = margins(t)
+    return _mean_bits(actual, actual / predicted)
+
+
+@overall(
+    "Cross-entropy of the class shares",
+    bounds=_BITS,
+    better="lower",
+    peers={"pycm": "Cross Entropy"},
+)
+def share_cross_entropy(t: Table) -> Floats:
+    """How many bits does an actual class take in a code made for the predicted class shares?
+
+    Formula: actual_entropy + share_divergence
+    Undefined: the weights add up to 0
+    Misleads: It is not the cross-entropy loss of training, which needs each row's probabilities.
+    A class that is never predicted makes it infinite; PyCM leaves that class out.
+    Source: Cover and Thomas 2012
+    """
+    return actual_entropy(t) + share_divergence(t)
+
+
+@per_class("Information score", bounds=(-INFINITY, INFINITY), peers={"pycm": "IS"})
+def information_score(c: Outcomes) -> Floats:
+    """How many bits does a positive answer add to the case for this class?
+
+    Formula: log2(precision / prevalence)
+    Undefined: the class has no rows or is never predicted
+    Misleads: It ignores the cases that are missed, and rare classes get the big numbers.
+    Source: Kononenko and Bratko 1991
+    """
+    return np.log2(lift(c))
+
+
+def _confusion(t: Table, within: Label, *, modified: bool) -> Floats:
+    """The entropy of the errors into and out of each class, among all the labels that name it."""
+    actual, predicted = margins(t)
+    wrong = t.mass * t.along(t.actual != t.predicted)
+    # The modified form counts a right answer once, and the original once for each side.
+    into = sum_by(t.predicted, wrong, t.size + 1) if modified else predicted
+    named = actual.astype(float) + into
+    spread = sum(
+        sum_by(side, _bits(wrong, named[side] / wrong), t.size + 1)
+        for side in (t.actual, t.predicted)
+    )
+    classes = np.maximum(filled(named), 2)
+    entropies: Floats = spread / np.log2(2 * (classes - 1))
+    if within is None:
+        part, whole = entropies.sum(axis=0), np.where(classes > 2, named.sum(axis=0), 2 * t.n)
+    else:
+        place = t.classes.place(within)
+        part, whole = entropies[place], named[place]
+    entropy: Floats = part / whole
+    return entropy
+
+
+@overall(
+    "Confusion entropy",
+    aliases=("cen",),
+    bounds=_CONFUSION,
+    better="lower",
+    peers={"pycm": "Overall CEN, CEN [within=]"},
+)
+def confusion_entropy(t: Table, within: Label = None) -> Floats:
+    """How many errors are there, and how widely are they scattered over the classes?
+
+    Formula: for each class, -sum(p x log(p)) to base 2 x (K - 1), where p is a wrong cell of its
+    row or column over its row total + column total; then the mean, weighted by those totals
+    Undefined: the weights add up to 0, or the class asked for has no rows and is never predicted
+    Misleads: Errors that all fall in one cell can score 0. For one class's own term pass within=,
+    since label= first merges all the other classes.
+    Source: Wei, Yuan, Hu and Wang 2010
+    """
+    return _confusion(t, within, modified=False)
+
+
+@overall(
+    "Modified confusion entropy",
+    aliases=("mcen",),
+    bounds=_CONFUSION,
+    better="lower",
+    peers={"pycm": "Overall MCEN, MCEN [within=]"},
+)
+def modified_confusion_entropy(t: Table, within: Label = None) -> Floats:
+    """How scattered are the errors, in a form that behaves better with two classes?
+
+    Formula: as confusion_entropy, but a class's right answers count once in its total, not twice
+    Undefined: the weights add up to 0, or the class asked for has no rows and is never predicted
+    Misleads: Errors that all fall in one cell can score 0. For one class's own term pass within=,
+    since label= first merges all the other classes.
+    Source: Delgado and Núñez-González 2018
+    """
+    return _confusion(t, within, modified=True)

@@ -1,0 +1,100 @@
+"""Standard errors and tests that other tools print as single numbers."""
+
+import numpy as np
+
+from unconfuse.metrics.catalogue.margins import classes_in_use, filled, margins, shares
+from unconfuse.metrics.core import kappa
+from unconfuse.metrics.registry import INFINITY, overall
+from unconfuse.metrics.table import Table
+from unconfuse.tally.arrays import Floats, combine, distinct, sum_by
+
+_STANDARD_ERROR = {"better": None, "scale_free": False}
+
+
+def _chance_error(t: Table) -> Floats:
+    """1 - chance agreement, with its digits kept where one class is nearly all."""
+    rate: Floats = np.add.reduce(t.outcomes.positives * t.outcomes.unflagged) / t.n**2
+    return rate
+
+
+@overall(
+    "Standard error of accuracy",
+    bounds=(0, 0.5),
+    peers={"pycm": "Standard Error"},
+    **_STANDARD_ERROR,
+)
+def accuracy_se(t: Table) -> Floats:
+    """By how much would accuracy typically differ in another sample of this size?
+
+    Formula: sqrt(accuracy x (1 - accuracy) / n)
+    Undefined: the weights add up to 0
+    Misleads: It is 0 for 20 right out of 20. Prefer accuracy's own interval.
+    Source: Wallis 2013
+    """
+    return np.sqrt(t.correct * t.errors / t.n**3)
+
+
+@overall("Standard error of kappa", bounds=(0, INFINITY), **_STANDARD_ERROR)
+def kappa_se(t: Table) -> Floats:
+    """By how much would kappa typically differ in another sample of this size?
+
+    Formula: the standard deviation of a single row's influence on kappa, divided by sqrt(n)
+    Undefined: every row has the same actual and predicted class
+    Misleads: It needs many rows, and is 0 where there are no errors. Prefer kappa's own interval.
+    Source: Fleiss, Cohen and Everitt 1969
+    """
+    actual, predicted = map(shares, margins(t))
+    by_chance = predicted[t.actual] + actual[t.predicted]
+    influence = t.along(t.actual == t.predicted) - (1 - kappa(t)) * by_chance
+    cells = shares(t.mass)
+    variance = np.add.reduce(cells * (influence - np.add.reduce(cells * influence)) ** 2)
+    error: Floats = np.sqrt(variance / t.n) / _chance_error(t)
+    return error
+
+
+@overall(
+    "Cohen's standard error of kappa",
+    bounds=(0, INFINITY),
+    peers={"pycm": "Kappa Standard Error"},
+    **_STANDARD_ERROR,
+)
+def kappa_se_cohen(t: Table) -> Floats:
+    """By how much would kappa typically differ, if chance agreement were known exactly?
+
+    Formula: accuracy_se / (1 - chance_agreement)
+    Undefined: every row has the same actual and predicted class
+    Misleads: Chance agreement varies between samples too. kappa_se allows for that.
+    Source: Cohen 1960
+    """
+    return accuracy_se(t) / _chance_error(t)
+
+
+@overall(
+    "McNemar's p",
+    aliases=("bowker_p",),
+    better=None,
+    scale_free=False,
+    peers={"caret": "McnemarPValue, Mcnemar's Test P-Value"},
+)
+def mcnemar_p(t: Table) -> Floats:
+    """Could the errors be this lopsided by chance, if misses were as likely as false alarms?
+
+    Formula: the chi-squared tail of (abs(FP - FN) - 1)^2 / (FP + FN); with more classes, Bowker's
+    sum, without the 1, over the pairs of classes that are ever confused
+    Undefined: no class is mistaken for another
+    Misleads: It tests which way one model errs, not how good it is. To test two models against
+    each other, compare them.
+    Source: McNemar 1947; Bowker 1948
+    """
+    from scipy.special import chdtrc
+
+    confused = (t.actual != t.predicted) & (t.predicted < t.size)
+    actual, predicted, mass = t.actual[confused], t.predicted[confused], t.mass[confused]
+    ends = [np.minimum(actual, predicted), np.maximum(actual, predicted)]
+    pair, holders = distinct(*combine(ends, [t.size, t.size]))
+    both_ways = sum_by(pair, mass, len(holders))
+    lean = abs(sum_by(pair, np.where(t.along(actual < predicted), mass, -mass), len(holders)))
+    lean = np.maximum(lean - (classes_in_use(t) == 2), 0).astype(float)
+    statistic = np.add.reduce(np.where(both_ways > 0, lean**2 / both_ways, 0))
+    pairs = filled(both_ways)
+    return np.where(pairs > 0, chdtrc(pairs, statistic), np.nan)
