@@ -1,0 +1,57 @@
+"""Sets of labels as marks: one for each label that a row has, is given, or both."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from unconfuse.counting.coders import Coded
+from unconfuse.counting.kernels import count_cells
+from unconfuse.tally.arrays import Array, Codes, Ints
+from unconfuse.tally.table import Measures
+
+#: A NumPy array or a SciPy CSR one, with a row for each case and a column for each label.
+Matrix = Any
+
+MISSED, SPURIOUS, FOUND = 1, 2, 3
+_OUTCOMES = 4
+
+
+class Marks(NamedTuple):
+    """Mark `i` says that `labels[i]` was missed, spurious or found in `rows[i]`. Rows rise."""
+
+    shape: tuple[int, int]
+    rows: Codes
+    labels: Codes
+    outcomes: Codes
+
+    @classmethod
+    def of(cls, actual: Matrix, predicted: Matrix) -> "Marks":
+        """Of two matrices of booleans, both dense or both sparse."""
+        return cls.held_by(actual.astype(np.uint8) + predicted * np.uint8(SPURIOUS))
+
+    @classmethod
+    def held_by(cls, outcomes: Matrix) -> "Marks":
+        length, width = outcomes.shape
+        if not isinstance(outcomes, np.ndarray):
+            rows = np.arange(length).repeat(np.diff(outcomes.indptr))
+            return cls((length, width), rows, outcomes.indices, outcomes.data)
+        flat = outcomes.ravel()
+        places = (flat != 0).nonzero()[0]
+        rows = places // max(width, 1)
+        return cls((length, width), rows, places - rows * width, flat.take(places))
+
+    def by_label(
+        self, counts: Array | None, weights: Array | None
+    ) -> tuple[Codes, Codes, Measures]:
+        """The (label, outcome) pairs that occur, with the measures of each."""
+        coders = Coded(self.labels, range(self.shape[1])), Coded(self.outcomes, range(_OUTCOMES))
+        each = (None if one is None else one[self.rows] for one in (counts, weights))
+        cells, measures = count_cells(coders, *each)
+        return cells // _OUTCOMES, cells % _OUTCOMES, measures
+
+    def by_row(self) -> tuple[Ints, Ints, Ints]:
+        """How many labels each row has found, missed and spurious."""
+        joint = self.rows * _OUTCOMES
+        joint += self.outcomes
+        table = np.bincount(joint, minlength=_OUTCOMES * self.shape[0]).reshape(-1, _OUTCOMES)
+        return table[:, FOUND], table[:, MISSED], table[:, SPURIOUS]
