@@ -1,6 +1,7 @@
 """Draws of a whole table, or of two models' tables on the same rows, and intervals from them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,10 @@ class Cells:
         seen = [view.actual, *view.predicted.values()]
         added, rows = _prior(self.present.nonzero()[0], len(models))
         columns = [np.concatenate(pair) for pair in zip(seen, added, strict=True)]
+        if len(models) == 2:
+            # Each cell needs its mirror image, for rows to be swapped into.
+            images = seen[0], seen[2], seen[1]
+            columns = [np.concatenate(pair) for pair in zip(columns, images, strict=True)]
         cell, holders = distinct(*combine(columns, [view.size + 1] * len(columns)))
         self.actual, *self.predicted = (column[holders] for column in columns)
         #: The cell of each of the view's.
@@ -46,10 +51,16 @@ class Cells:
             self.cell,
             view.measures,
             view.cluster and view.cluster.codes,
-            sum_by(cell[len(view.actual) :], rows, len(holders)),
+            sum_by(cell[len(view.actual) :][: len(rows)], rows, len(holders)),
             self.actual,
             np.any([codes != self.actual for codes in self.predicted], axis=0),
         )
+
+    @cached_property
+    def mirror(self) -> Ints:
+        """For each joint cell, the one in which the two models' answers have changed places."""
+        first, second = self.predicted
+        return np.lexsort([first, second, self.actual])
 
     @property
     def obstacle(self) -> str | None:
@@ -71,7 +82,7 @@ class Judge:
     """Evaluates figures on masses of some cells, leaving out the empty classes where it can."""
 
     def __init__(self, seen: Table, actual: Codes, predicted: Codes, present: Bools) -> None:
-        self.seen = seen
+        self.classes, self.joins = seen.classes, seen.joins
         self.cell, holders = distinct(*combine([actual, predicted], [seen.size + 1] * 2))
         self.actual, self.predicted = actual[holders], predicted[holders]
         self.merges = not np.array_equal(holders, np.arange(len(actual)))
@@ -81,7 +92,7 @@ class Judge:
         """Figures by draws."""
         if self.merges:
             mass = sum_by(self.cell, mass, len(self.actual))
-        table = Table(self.seen.classes, self.actual, self.predicted, mass, self.seen.joins)
+        table = Table(self.classes, self.actual, self.predicted, mass, self.joins)
         narrow = self._narrowed(table)
         results = np.empty((len(figures), *mass.shape[1:]))
         for at, (query, _, support) in enumerate(figures):

@@ -1,0 +1,247 @@
+"""Intervals and paired tests for what a score has before any threshold: AUC, AP and Brier."""
+
+from collections.abc import Sequence
+from math import exp, log, sqrt
+
+import numpy as np
+
+from unconfuse.inference.averages import SMALL_CLASSES
+from unconfuse.inference.design import cell_means
+from unconfuse.inference.distributions import critical, crossing, two_sided_p
+from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimate, Estimates
+from unconfuse.inference.influence import (
+    Scored,
+    Spread,
+    auc_influences,
+    cell_spread,
+    precision_influences,
+    scatter,
+    side_spread,
+    side_units,
+    with_clusters,
+)
+from unconfuse.inference.means import ONE_CLUSTER, Means, mean_intervals, reach
+from unconfuse.inference.reasons import NO_WEIGHT, within, without
+from unconfuse.metrics.scores import (
+    average_precision,
+    class_ranking,
+    is_probability,
+    roc_auc,
+)
+from unconfuse.tally.arrays import Bools, Floats
+from unconfuse.tally.ranking import Ranking
+from unconfuse.tally.table import CLASS_SCORES, SCORE
+from unconfuse.tally.view import View
+
+DELONG = "delong"
+_ONE_SIDED = "one of the two classes has no rows"
+# With fewer rows than this on a side, its variance is too loosely known to rely on alone.
+_FEW = 30
+
+
+def score_intervals(view: View, ranking: Ranking, confidence: Confidence) -> dict[str, Estimate]:
+    found = {
+        "roc_auc": roc_auc_interval(view, ranking, confidence),
+        "average_precision": average_precision_interval(view, ranking, confidence),
+    }
+    if is_probability(ranking):
+        found["brier"] = brier_interval(view, ranking, confidence)
+    return found
+
+
+def _scored(view: View, ranking: Ranking, name: str = SCORE) -> Scored:
+    positive = view.actual == view.classes.need_positive("A score")
+    return Scored(view, ranking, view.scores[name], positive)
+
+
+def roc_auc_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
+    auc = roc_auc(ranking)
+    if auc != auc:
+        return without(NAN, _ONE_SIDED)
+    scored = _scored(view, ranking)
+    spread = side_spread(scored, auc_influences(ranking, auc))
+    return _auc_interval(auc, spread, side_units(scored), confidence.level)
+
+
+def _auc_interval(auc: float, spread: Spread, sizes: Sequence[float], level: float) -> Estimate:
+    """DeLong's on the logit scale, stretched to Newcombe's where few rows decide the variance."""
+    if not spread.freedom:
+        return without(auc, ONE_CLUSTER)
+    z = float(critical(level, spread.freedom))
+    low = high = auc
+    if 0 < auc < 1:
+        logit, half = log(auc / (1 - auc)), min(z * sqrt(spread.variance) / auc / (1 - auc), 500)
+        low, high = 1 / (1 + exp(half - logit)), 1 / (1 + exp(-half - logit))
+    # Near 0 or 1 the variance comes from the few rows that are out of order.
+    if min(sizes) < _FEW or min(auc, 1 - auc) * min(sizes) < 1 or not spread.variance:
+        lower, upper = _newcombe(auc, *sizes, level=level)
+        low, high = min(low, lower), max(high, upper)
+    return within(auc, low, high, DELONG, (0, 1))
+
+
+def _newcombe(auc: float, *sizes: float, level: float) -> list[float]:
+    """The score interval on Hanley and McNeil's variance, which needs only the sides' sizes."""
+    positives, negatives = sizes
+    square, others = critical(level) ** 2, (positives + negatives) / 2 - 1
+
+    def beyond(area: Floats) -> Floats:
+        shape = 1 + others * ((1 - area) / (2 - area) + area / (1 + area))
+        return (area - auc) ** 2 - square * area * (1 - area) * shape / (positives * negatives)
+
+    ends: list[float] = crossing(beyond, np.full(2, auc), np.array([0.0, 1.0])).tolist()
+    return ends
+
+
+def average_precision_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
+    value = average_precision(ranking)
+    if value != value:
+        return without(NAN, "no row is positive")
+    if not ranking.negatives.total:
+        return without(value, _ONE_SIDED)
+    scored = _scored(view, ranking)
+    spread = side_spread(scored, precision_influences(ranking, value))
+    size = side_units(scored)[0]
+    if size < _FEW:
+        spread = spread._replace(variance=max(spread.variance, value * (1 - value) / size))
+    return _bounded(value, spread, size, confidence)
+
+
+def _bounded(value: float, spread: Spread, size: float, confidence: Confidence) -> Estimate:
+    if not spread.freedom:
+        return without(value, ONE_CLUSTER)
+    known = np.array([[min(value, 1)], [spread.variance], [size]])
+    means = Means(known[0], known[1], known[2], np.ones(1, np.int64), spread.freedom)
+    return within(value, *mean_intervals(means, confidence, "score").at(0)[1:], (0, 1))
+
+
+def _losses(view: View, name: str) -> Floats:
+    """Each cell's squared error. A row with no score is as wrong as can be."""
+    errors = view.scores[name] - (view.actual == view.classes.positive)
+    return np.nan_to_num(errors * errors, copy=False, nan=1.0)
+
+
+def brier_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
+    means = cell_means(view, _losses(view, SCORE))
+    return _first(mean_intervals(means, confidence, "score"))
+
+
+def share_interval(
+    view: View, hits: Bools, confidence: Confidence, among: Bools | None = None
+) -> Estimate:
+    """The share of the mass that `hits` marks, among all the cells or some."""
+    return _first(mean_intervals(cell_means(view, hits, among), confidence))
+
+
+def _first(estimates: Estimates) -> Estimate:
+    estimate = estimates.at(0)
+    return estimate if estimate.value == estimate.value else without(NAN, NO_WEIGHT)
+
+
+def score_differences(view: View, a: str, b: str, confidence: Confidence) -> dict[str, Difference]:
+    """Each figure of score `b` less that of score `a`."""
+    first, second = (_scored(view, Ranking.of(view, name), name) for name in (a, b))
+    found = {"roc_auc": _auc_difference(first, second, confidence.level)}
+    if is_probability(first.ranking) and is_probability(second.ranking):
+        found["brier"] = _brier_difference(view, a, b, confidence.level)
+    return found
+
+
+def _auc_difference(first: Scored, second: Scored, level: float) -> Difference:
+    areas = [roc_auc(one.ranking) for one in (first, second)]
+    value = areas[1] - areas[0]
+    if value != value:
+        return Difference(without(NAN, _ONE_SIDED))
+    before, after = (
+        one.of_cells(auc_influences(one.ranking, area))
+        for one, area in zip((first, second), areas, strict=True)
+    )
+    spread = cell_spread(first.view, after - before, [first.positive, ~first.positive])
+    size = min(side_units(first))
+    wrong = max(min(area, 1 - area) for area in areas) * size
+    if size < _FEW or wrong < 1 or spread.variance < 1e-30:
+        return _score_test(value, spread, size, 1, level, DELONG)
+    error = sqrt(spread.variance)
+    half = float(critical(level, spread.freedom)) * error
+    p = float(two_sided_p(np.array(value / error), spread.freedom))
+    return Difference(within(value, value - half, value + half, DELONG, (-1, 1)), p)
+
+
+def _brier_difference(view: View, a: str, b: str, level: float) -> Difference:
+    changes = _losses(view, b) - _losses(view, a)
+    # The most that any of these rows could have added, had it been of the other class.
+    one, other = view.scores[a], view.scores[b]
+    most = np.abs(other - one) * np.maximum(one + other, 2 - one - other)
+    most = float(np.nan_to_num(most, nan=1.0).max()) or 1.0
+    means = cell_means(view, (changes / most + 1) / 2)
+    if np.isnan(means.value[0]):
+        return Difference(without(NAN, NO_WEIGHT))
+    value = float(changes @ view.measures.mass / view.measures.mass.sum())
+    spread = Spread(float(means.variance[0]) * 4 * most**2, float(np.max(means.freedom)))
+    return _score_test(value, spread, float(means.size[0]), most, level, "score")
+
+
+def _score_test(
+    value: float, spread: Spread, size: float, most: float, level: float, method: str
+) -> Difference:
+    """For a mean of differences that lie within `most` of 0. The interval and p agree."""
+    if not spread.freedom:
+        return Difference(without(value, ONE_CLUSTER))
+    rooms = np.maximum(most + np.array([value, -value]), 0)
+    z = critical(level, spread.freedom)
+    down, up = reach(rooms, np.array(spread.variance), np.array(size), z).tolist()
+    distance = abs(value)
+    room = most + distance
+    variance = (1 - distance / room) * (spread.variance + distance * room / size)
+    p = two_sided_p(np.array(distance / sqrt(variance)), spread.freedom) if distance else 1
+    return Difference(within(value, value - down, value + up, method, (-1, 1)), float(p))
+
+
+def class_auc_intervals(
+    view: View, confidence: Confidence
+) -> tuple[Estimates, dict[str, Estimate]]:
+    """Each class's AUC against the rest, and their averages over the classes that have one."""
+    mass = np.bincount(view.actual, view.measures.mass, view.size)
+    joins = (mass > 0) & (np.count_nonzero(mass) > 1)
+    joins[list(view.classes.aside)] = False
+    parts = np.array([joins, mass * joins])
+    parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
+    each = [without(NAN, "the class has no rows, or has them all")] * view.size
+    influences, sizes = np.zeros((2, len(view.actual))), np.ones(view.size)
+    for place in mass.nonzero()[0].tolist() if np.count_nonzero(mass) > 1 else ():
+        ranking, positive = class_ranking(view, place), view.actual == place
+        scored = Scored(view, ranking, view.scores[CLASS_SCORES][:, place], positive)
+        auc = roc_auc(ranking)
+        influence, units = scored.of_cells(auc_influences(ranking, auc)), side_units(scored)
+        spread = cell_spread(view, influence, [positive, ~positive])
+        each[place], sizes[place] = _auc_interval(auc, spread, units, confidence.level), min(units)
+        influences += parts[:, place, None] * influence
+    value, low, high = np.array([one[:3] for one in each]).T
+    reasons = {place: one.reason for place, one in enumerate(each) if one.reason}
+    classes = Estimates(value, low, high, DELONG, reasons)
+    if not joins.any():
+        return classes, dict.fromkeys(("macro", "weighted"), without(NAN, _ONE_SIDED))
+    areas = np.nan_to_num(value)
+    # A row also adds to its class's part in the weighted average.
+    influences[1] += ((areas - parts[1] @ areas) * joins)[view.actual] / (mass @ joins)
+    averages = {
+        name: _average_auc(view, areas, part, influence, sizes, confidence)
+        for name, part, influence in zip(("macro", "weighted"), parts, influences, strict=True)
+    }
+    return classes, averages
+
+
+def _average_auc(
+    view: View,
+    areas: Floats,
+    parts: Floats,
+    influence: Floats,
+    sizes: Floats,
+    confidence: Confidence,
+) -> Estimate:
+    value = min(float(parts @ areas), 1.0)
+    if parts @ (sizes < 2) > 0.5:
+        return without(value, SMALL_CLASSES)
+    # Measured from their own mean, a class's m rows miss 1/m of their variance, at most 1/12.
+    variance = scatter(influence, view.measures) + float(((parts / sizes) ** 2).sum()) / 12
+    spread = with_clusters(view, variance, lambda: influence)
+    return _bounded(value, spread, 1 / float((parts * parts / sizes).sum()), confidence)

@@ -1,0 +1,115 @@
+"""Figures at another prevalence, where recall and specificity stay what they were."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unconfuse.inference import ratios
+from unconfuse.inference.design import is_plain
+from unconfuse.inference.estimate import Confidence, Estimate
+from unconfuse.inference.intervals import intervals
+from unconfuse.inference.reasons import undefined, within, without
+from unconfuse.inference.shares import FN, FP, TN, TP, outcome_marks
+from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
+from unconfuse.tally.table import PREDICTED
+from unconfuse.tally.view import View
+
+_ONE_SIDED = "one of the two classes has no rows"
+_GIVEN = "it follows from the prevalence, which is given"
+
+
+def projected_outcomes(outcomes: Outcomes, prevalence: float) -> Outcomes:
+    """The shares of one row."""
+    tp, fn, fp, tn, unanswered = outcomes
+    with np.errstate(divide="ignore", invalid="ignore"):
+        positives, negatives = outcomes.positives * 1.0, outcomes.negatives * 1.0
+        return Outcomes(
+            tp / positives * prevalence,
+            fn / positives * prevalence,
+            fp / negatives * (1 - prevalence),
+            tn / negatives * (1 - prevalence),
+            unanswered / negatives * (1 - prevalence) if np.any(unanswered) else 0.0,
+        )
+
+
+def projected(
+    view: View, prevalence: float, queries: Sequence[Query], confidence: Confidence
+) -> list[Estimate]:
+    """Each figure where `prevalence` of the rows are of the positive class."""
+    positive = view.classes.need_positive("A prevalence")
+    shares = np.array([1 - prevalence, prevalence] if positive else [prevalence, 1 - prevalence])
+    seen = Table.of(view)
+    unmoved = [at for at, query in enumerate(queries) if _is_unmoved(query, view)]
+    same = intervals(view, [queries[at] for at in unmoved], confidence)
+    found = dict(zip(unmoved, same, strict=True))
+    if not seen.outcomes.positives.all():
+        return [found.get(at) or without(np.nan, _ONE_SIDED) for at in range(len(queries))]
+    table = seen.with_mass(_moved(seen.actual, seen.mass, shares))
+    figures = {}
+    for at, query in enumerate(queries):
+        if at in found:
+            continue
+        value = float(query.on(table))
+        if value != value:
+            found[at] = without(value, undefined(query))
+        elif is_plain(view) and (one := _predictive(query, value, seen, shares, confidence.level)):
+            found[at] = one
+        else:
+            figures[at] = Figure(query, value)
+    if figures:
+        drawn = _drawn(view, seen, shares, list(figures.values()), confidence.level)
+        found.update(zip(figures, drawn, strict=True))
+    return [found[at] for at in range(len(queries))]
+
+
+def _moved(actual: Codes, mass: Array, shares: Floats) -> Floats:
+    """Cells' masses, scaled so that each class has its share."""
+    totals = sum_by(actual, mass, 2)[actual]
+    moved: Floats = mass / totals * shares[actual].reshape(-1, *[1] * (mass.ndim - 1))
+    return moved
+
+
+def _is_unmoved(query: Query, view: View) -> bool:
+    """Whether the figure is the same at any prevalence, as it is on a table with no symmetry."""
+    actual, predicted = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
+    mass = np.array([71.0, 13, 5, 23])
+    masses = np.stack([mass, _moved(actual, mass, np.array([0.03, 0.97]))], axis=1)
+    before, after = query.on(Table(view.classes, actual, predicted, masses)).tolist()
+    return bool(abs(before - after) < 1e-12) and query.metric.name != "expected_cost"
+
+
+def _predictive(
+    query: Query, value: float, seen: Table, shares: Floats, level: float
+) -> Estimate | None:
+    """A share of the flagged rows, or of the others: a likelihood ratio through Bayes' rule."""
+    marks = None if query.place is None else outcome_marks(query)
+    if query.place is None or marks is None or np.count_nonzero(marks.hits) != 1:
+        return None
+    kinds = marks.among.nonzero()[0].tolist()
+    if kinds not in ([TP, FP], [FN, TN]):
+        return None
+    c = seen.outcomes.take(np.array([query.place]))
+    own, other = (np.asarray(c[kind]) for kind in kinds)
+    factors = ratios.risk_ratio(own, c.positives - own, other, c.negatives - other, level)
+    with np.errstate(divide="ignore"):
+        odds = np.concatenate(factors) * shares[query.place] / shares[1 - query.place]
+        low, high = sorted((1 / (1 + (1 / odds if marks.hits[kinds[0]] else odds))).tolist())
+    return within(value, low, high, ratios.METHOD, (0, 1))
+
+
+def _drawn(
+    view: View, seen: Table, shares: Floats, figures: Sequence[Figure], level: float
+) -> list[Estimate]:
+    cells = Cells(view, [PREDICTED])
+    judge = Judge(seen, cells.actual, cells.predicted[0], cells.present)
+    drawn = drawn_intervals(
+        cells, figures, lambda some, mass: judge(some, _moved(cells.actual, mass, shares)), level
+    )
+    given = ("prevalence", "no_information_rate")
+    return [
+        without(one.value, _GIVEN) if figure.query.metric.name in given else one
+        for figure, one in zip(figures, drawn, strict=True)
+    ]
