@@ -1,0 +1,3 @@
+"""The `unconfuse` command: a thin adapter over the library."""
+
+from unconfuse.cli.entry import main as main

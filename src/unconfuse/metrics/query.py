@@ -28,6 +28,8 @@ class Query(NamedTuple):
     parameters: Mapping[str, Any] = {}
 
     def on(self, table: Table) -> Floats:
+        if self.metric.needs_rows and not table.is_of_rows:
+            return np.full(table.mass.shape[1:], np.nan)
         if self.metric.scope == "overall" and self.place is None:
             return self.of(table)
         if self.average:
@@ -35,6 +37,11 @@ class Query(NamedTuple):
         return self.of_class(
             table.outcomes if self.place is None else table.outcomes.take(self.place)
         )
+
+    def for_each_class(self, table: Table) -> Floats:
+        if self.metric.needs_rows and not table.is_of_rows:
+            return np.full(table.outcomes.tp.shape, np.nan)
+        return self.of_class(table.outcomes)
 
     def of_class(self, outcomes: Outcomes) -> Floats:
         """The metric of each class that the outcomes hold, against the rest."""
@@ -73,8 +80,8 @@ def mean(values: Array, weights: Array | None = None) -> Floats:
         return result
     weights = np.ones_like(values) if weights is None else weights
     with np.errstate(invalid="ignore"):
-        result = np.add.reduce(np.where(weights > 0, values, 0) * weights) / np.add.reduce(weights)
-    return result
+        total = np.add.reduce(np.where(weights != 0, values, 0) * weights)
+        return np.asarray(total / np.add.reduce(weights))
 
 
 def ask(

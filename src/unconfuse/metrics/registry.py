@@ -15,7 +15,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from unconfuse.errors import InputError, joined, quoted
+from unconfuse.errors import InputError, either, joined, quoted
 from unconfuse.tally.arrays import Array
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
@@ -26,6 +26,16 @@ INFINITY = float("inf")
 
 # The catalogue is imported only when a name is not among the core metrics.
 _MODULES = ("unconfuse.metrics.core", "unconfuse.metrics.costs", "unconfuse.metrics.catalogue")
+#: Figures of a score, which no one matrix has, by their aliases.
+SCORE_FIGURES = {
+    "roc_auc": "roc_auc",
+    "auc": "roc_auc",
+    "auroc": "roc_auc",
+    "average_precision": "average_precision",
+    "ap": "average_precision",
+    "brier": "brier",
+    "brier_score": "brier",
+}
 _SECTION = re.compile(r"^\s*(Formula|Undefined|Misleads|Example|Source):", re.MULTILINE)
 
 
@@ -50,6 +60,8 @@ class Metric(NamedTuple):
     scale_free: bool = True
     #: Whether it depends on the order of the classes.
     ordinal: bool = False
+    #: Whether it takes the mass for a number of independent rows, as a standard error does.
+    needs_rows: bool = False
     #: What other tools call it, by tool.
     peers: Mapping[str, str] = {}
 
@@ -120,6 +132,11 @@ def lookup(name: str) -> Metric:
         importlib.import_module(module)
         if wanted in _BY_ALIAS:
             return _BY_ALIAS[wanted]
+    if wanted in SCORE_FIGURES:
+        raise InputError(
+            f"{name} belongs to scores, not to one matrix.",
+            either(command="Name their column with --score.", python="Use uc.sweep."),
+        )
     from difflib import get_close_matches
 
     near = get_close_matches(wanted, _BY_ALIAS, n=3)

@@ -75,7 +75,7 @@ def _over_positives(ranking: Ranking, term: Callable[[slice, Array, Array], Arra
         above, at_or_above = _beaten(negatives, positives.scores[block])
         mass = positives.measures.mass[block]
         with np.errstate(invalid="ignore", divide="ignore"):
-            return float(np.sum(term(block, above, at_or_above) * mass, where=mass > 0))
+            return float(np.sum(term(block, above, at_or_above) * mass, where=mass != 0))
 
     return sum(in_parallel(part, blocks(slice(0, size), _BLOCK), size)) / totals[0]
 

@@ -11,7 +11,7 @@ import numpy as np
 from unconfuse.errors import InputError, listed, option
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, sum_by
 from unconfuse.tally.labels import is_number
-from unconfuse.tally.table import PREDICTED
+from unconfuse.tally.table import CLUSTER, PREDICTED
 from unconfuse.tally.view import Classes, View
 
 # Differences of float sums this far below the sums are rounding, not rows.
@@ -27,7 +27,7 @@ class Outcomes(NamedTuple):
     fp: Array
     tn: Array
     #: Rows of other classes with no answer: negatives, but neither true nor false ones.
-    unanswered: Array | float = 0.0
+    unanswered: Array | float = 0
 
     @property
     def positives(self) -> Array:
@@ -89,6 +89,8 @@ class Table:
         self.actual = actual
         self.predicted = predicted
         self.mass = mass
+        #: Whether the mass is a number of independent rows: no weights, and no clusters.
+        self.is_of_rows = True
         self._joins = joins
         self._counts: Outcomes | None = None
         self._outcomes: Outcomes | None = None
@@ -96,7 +98,9 @@ class Table:
     @classmethod
     def of(cls, view: View) -> "Table":
         view = view.matrix()
-        return cls(view.classes, view.actual, view.predicted[PREDICTED], view.measures.mass)
+        table = cls(view.classes, view.actual, view.predicted[PREDICTED], view.measures.mass)
+        table.is_of_rows = view.measures.weight is None and CLUSTER not in view.tally.keys
+        return table
 
     @classmethod
     def binary(cls, outcomes: Outcomes) -> "Table":
@@ -109,7 +113,9 @@ class Table:
 
     def with_mass(self, mass: Array) -> "Table":
         """The same cells and the same classes in averages, with other amounts."""
-        return Table(self.classes, self.actual, self.predicted, mass, self.joins)
+        table = Table(self.classes, self.actual, self.predicted, mass, self.joins)
+        table.is_of_rows = self.is_of_rows
+        return table
 
     @property
     def present(self) -> Bools:
@@ -151,13 +157,13 @@ class Table:
         fn, answers = sum_by(actual, wrong, size), sum_by(predicted, wrong, size + 1)
         fp, errors = answers[:size], np.add.reduce(fn)
         elsewhere = errors - fn - fp
-        unanswered: Array | float = 0.0
+        unanswered: Array | float = 0
         if np.count_nonzero(answers[size]):
             silent = predicted == size
             unanswered = answers[size] - sum_by(actual[silent], mass[silent], size)
             elsewhere -= unanswered
         if mass.dtype.kind == "f":
-            elsewhere[elsewhere < errors * _ROUNDING] = 0
+            elsewhere[np.abs(elsewhere) < np.abs(errors) * _ROUNDING] = 0
         return Outcomes(tp, fn, fp, np.add.reduce(tp) - tp + elsewhere, unanswered)
 
     @property
@@ -178,6 +184,23 @@ class Table:
     def answers(self) -> Floats:
         """The mass of each predicted column, with no answer as the last."""
         return sum_by(self.predicted, self.mass, self.size + 1).astype(float)
+
+    def dense(self, normalize: str | None = None) -> Array:
+        """Every cell, with a last column if some rows have no answer. 0/0 is NaN."""
+        axes = {"actual": 1, "predicted": 0, "all": None}
+        if normalize is not None and normalize not in axes:
+            raise InputError(
+                f"{option('normalize', normalize)} is not understood.",
+                f"Use one of {listed(axes)}.",
+            )
+        columns = max(self.size, int(self.predicted.max(initial=0)) + 1)
+        grid = np.zeros((self.size, columns), self.mass.dtype)
+        grid[self.actual, self.predicted] = self.mass
+        if normalize is None:
+            return grid
+        with np.errstate(invalid="ignore"):
+            shares: Floats = grid / grid.sum(axis=axes[normalize], keepdims=True)
+        return shares
 
     def along(self, values: Array) -> Array:
         """One value for each class or cell, shaped to broadcast against the further axes."""

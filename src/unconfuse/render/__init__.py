@@ -1,0 +1,1 @@
+"""The report model as text, JSON, CSV, Markdown, LaTeX, plots and HTML. No statistics."""

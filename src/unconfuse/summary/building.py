@@ -1,12 +1,13 @@
 """Putting one model's report together."""
 
 from unconfuse.errors import InputError, counted, either, option
+from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.summary.findings import findings
 from unconfuse.summary.groups import summarise_groups
 from unconfuse.summary.matrix import summarise_matrix
 from unconfuse.summary.model import Basis, Summary
 from unconfuse.summary.pricing import summarise_costs
-from unconfuse.summary.settings import SCORE_FIGURES, Settings
+from unconfuse.summary.settings import Settings
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.table import CLASS_SCORES, SCORE
 from unconfuse.tally.view import View

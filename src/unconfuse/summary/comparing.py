@@ -10,7 +10,7 @@ from unconfuse.inference.areas import score_differences
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimate
 from unconfuse.inference.paired import class_differences, differences, holm
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.registry import lookup
+from unconfuse.metrics.registry import SCORE_FIGURES, lookup
 from unconfuse.summary.building import basis_of, summarise
 from unconfuse.summary.matrix import asked_metrics
 from unconfuse.summary.model import (
@@ -24,7 +24,7 @@ from unconfuse.summary.model import (
 )
 from unconfuse.summary.requirements import Requirement
 from unconfuse.summary.scores import NOT_PROBABILITIES, TITLES
-from unconfuse.summary.settings import SCORE_FIGURES, Named, Settings
+from unconfuse.summary.settings import Named, Settings
 from unconfuse.summary.words import decimal, group_title, p_phrase, with_interval
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.table import MODEL
@@ -34,16 +34,12 @@ _OF_POSITIVE = ("recall", "specificity", "precision", "f1")
 _NO_POSITIVE = Difference(Estimate(NAN, reason="there is no positive class"))
 
 
-def model_keys(view: View) -> list[str]:
-    return list(dict.fromkeys([*view.predicted, *view.scores]))
-
-
 def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
     requirements = list(map(Requirement.parse, settings.require))
     each = settings._replace(
         require=tuple(one.text for one in requirements if one.across != "diff")
     )
-    models = {key: summarise(view.model(key), each) for key in model_keys(view)}
+    models = {key: summarise(view.model(key), each) for key in view.model_keys()}
     queries, titles, lower = _compared(view, settings)
     pairs = _adjusted(
         [
@@ -152,7 +148,22 @@ def _figures(summary: Summary, titles: Mapping[str, str]) -> dict[str, Estimate]
     return {key: known[key] for key in titles}
 
 
-def compare_on(
+def difference_in(
+    view: View, a: str, b: str, figure: Query | str, confidence: Confidence
+) -> Difference:
+    """Two models' difference in a matrix's figure, or in a score's by its name."""
+    if isinstance(figure, Query) and view.predicted:
+        return differences(view, a, b, [figure], confidence)[0]
+    if view.scores and figure in ("roc_auc", "brier"):
+        found = score_differences(view, a, b, confidence)
+        return found.get(str(figure), Difference(NOT_PROBABILITIES))
+    raise InputError(
+        "These models cannot be compared in that.",
+        "Predictions differ in a matrix's metrics, and scores in roc_auc or brier.",
+    )
+
+
+def _all_differences(
     view: View, a: str, b: str, queries: Mapping[str, Query], settings: Settings
 ) -> dict[str, Difference]:
     """Two models' differences in some matrix figures and, with scores, in theirs."""
@@ -175,7 +186,7 @@ def compare_on(
 def _pair(
     view: View, a: str, b: str, queries: Mapping[str, Query], settings: Settings, lead: str
 ) -> Pair:
-    found = compare_on(view, a, b, queries, settings)
+    found = _all_differences(view, a, b, queries, settings)
     fixed = broken = None
     changes: list[ClassChange] = []
     if view.predicted:
@@ -184,10 +195,12 @@ def _pair(
         fixed, broken = sum(one.fixed for one in changes), sum(one.broken for one in changes)
     groups: list[tuple[Group, int, Difference]] = []
     if view.groups:
-        leading = {lead: queries[lead]} if lead in queries else {}
+        priced, figure = view, queries.get(lead, lead)
+        if lead == "expected_cost" and settings.costs:
+            priced, figure = settings.costs.priced(view)
         groups = [
-            (group, part.n, compare_on(part, a, b, leading, settings)[lead])
-            for group, part in view.by_group()
+            (group, part.n, difference_in(part, a, b, figure, settings.confidence))
+            for group, part in priced.by_group()
         ]
         adjusted = holm([difference.p for _, _, difference in groups])
         groups = [
@@ -275,27 +288,18 @@ def _verdict(pair: Pair, titles: Mapping[str, str], lower: set[str], level: floa
 
 def _check_differences(requirement: Requirement, view: View, settings: Settings) -> Iterator[Check]:
     """Each later model against the first."""
-    first, *later = model_keys(view)
-    key = SCORE_FIGURES.get(requirement.name.casefold())
-    queries = {}
-    if key is None:
-        query = requirement.query(view, settings)[1]
-        key = query.metric.name
-        queries[key] = query
-    if settings.prevalence is not None or (
-        not queries and (not view.scores or key == "average_precision")
-    ):
+    if settings.prevalence is not None:
         raise InputError(
-            f"{quoted(requirement.text)} cannot be checked here.",
-            "Differences are of the rows as they are, in a matrix's metrics, roc_auc or brier.",
+            f"{quoted(requirement.text)} is about these rows, not another prevalence.",
+            "Check the two in separate runs.",
         )
+    first, *later = view.model_keys()
+    figure: Query | str | None = SCORE_FIGURES.get(requirement.name.casefold())
+    if figure is None:
+        view, figure = requirement.query(view, settings)
     for model in later:
-        subject = f"{model.removeprefix(MODEL)} minus {first.removeprefix(MODEL)}"
-        parts = (
-            [(f", {group_title(group)}", part) for group, part in view.by_group()]
-            if view.groups
-            else [("", view)]
-        )
-        for where, part in parts:
-            difference = compare_on(part, first, model, queries, settings)[key]
-            yield requirement.check(subject + where, difference.estimate)
+        pair = f"{model.removeprefix(MODEL)} minus {first.removeprefix(MODEL)}"
+        for group, part in view.by_group() if view.groups else [((), view)]:
+            difference = difference_in(part, first, model, figure, settings.confidence)
+            subject = f"{pair}, {group_title(group)}" if group else pair
+            yield requirement.check(subject, difference.estimate)

@@ -10,8 +10,10 @@ from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.inference.areas import roc_auc_interval
 from unconfuse.inference.estimate import Confidence, Estimate, Estimates
 from unconfuse.inference.gaps import SMALL, gaps, group_rates
+from unconfuse.inference.intervals import intervals
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
+from unconfuse.metrics.table import Table
 from unconfuse.summary.matrix import worst_first
 from unconfuse.summary.model import Column, Gap, Group, GroupsSummary, Summary
 from unconfuse.summary.settings import Settings
@@ -42,8 +44,10 @@ def summarise_groups(
             metric = query.metric
             rates[metric.name] = Column(metric.title, estimates, metric.better == "lower")
             found += [Gap(metric.name, *gap) for gap in gaps(estimates, reference, confidence)]
+        pooled = intervals(view, queries, confidence)
     else:
         rates["roc_auc"] = Column("ROC AUC", _areas(parts(), confidence))
+        pooled = [roc_auc_interval(view, Ranking.of(view), confidence)]
     lead = next(iter(rates.values()))
     large = (
         np.ones(len(groups), bool) if lead.estimates.rows is None else lead.estimates.rows >= SMALL
@@ -53,12 +57,30 @@ def summarise_groups(
         groups=groups,
         rows=sum_by(codes, view.measures.rows, len(groups)),
         rates=rates,
+        pooled=dict(zip(rates, pooled, strict=True)),
         small=SMALL,
         gaps=found,
         reference=reference,
         worst=[*worst_first(lead, large), *worst_first(lead, ~large)],
         report=cache(lambda place: summarise(parts()[place])),
     )
+
+
+def gaps_in(
+    view: View, query: Query, reference: Any, confidence: Confidence
+) -> list[tuple[Group | None, Group | None, Estimate]]:
+    """The gaps in any one rate, each as (a, b, b minus a)."""
+    if query.average or (query.share(Table.of(view)) is None and query.metric.name != "f1"):
+        raise InputError(
+            f"There is no gap in {'an average' if query.average else query.metric.name}.",
+            "Gaps are between rates, such as recall, fpr, precision, positive_rate or accuracy.",
+        )
+    groups = view.group_codes()[0]
+    rates = group_rates(view, [query], confidence)[0]
+    return [
+        (None if a is None else groups[a], None if b is None else groups[b], estimate)
+        for a, b, estimate in gaps(rates, reference_place(view, groups, reference), confidence)
+    ]
 
 
 def _areas(parts: Sequence[View], confidence: Confidence) -> Estimates:

@@ -182,6 +182,7 @@ class GroupsSummary(NamedTuple):
     rows: Ints
     #: A rate whose `rows` are under `small` is marked, and stays out of the gaps.
     rates: Mapping[str, Column]
+    pooled: Mapping[str, Estimate]
     small: int
     gaps: Sequence[Gap]
     reference: int | None

@@ -2,20 +2,20 @@
 
 import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from unconfuse.errors import InputError, either, quoted
 from unconfuse.inference.estimate import NAN, Estimate
-from unconfuse.inference.gaps import gaps, group_rates
 from unconfuse.inference.intervals import intervals
 from unconfuse.inference.projection import projected
 from unconfuse.metrics.query import AVERAGES, Query, ask
+from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.metrics.table import Table
-from unconfuse.summary.groups import reference_place
+from unconfuse.summary.groups import gaps_in
 from unconfuse.summary.model import Check
 from unconfuse.summary.scores import score_figures, summarise_class_scores, top_k_figure
-from unconfuse.summary.settings import SCORE_FIGURES, Named, Settings
+from unconfuse.summary.settings import Named, Settings
 from unconfuse.summary.words import exact_percent, group_title
 from unconfuse.tally.labels import Text
 from unconfuse.tally.ranking import Ranking
@@ -37,6 +37,7 @@ _SIGNS = {
     "<": operator.lt,
     "==": operator.eq,
 }
+_SAME_AT_ANY_PREVALENCE = ("recall", "specificity", "fpr", "fnr")
 _TOP_K = re.compile(r"top_?([1-9]\d*)(?:_accuracy)?")
 
 
@@ -158,24 +159,14 @@ def _check_gaps(requirement: Requirement, view: View, settings: Settings) -> Ite
             f"{quoted(requirement.text)} is about groups, and there are none.",
             either(command="Name their column with --by.", python="Use uc.by_group."),
         )
-    query = None if _is_of_scores(requirement) else requirement.query(view, settings)[1]
-    if (
-        query is None
-        or (query.share(Table.of(view)) is None and query.metric.name != "f1")
-        or query.average
-    ):
+    priced, query = requirement.query(view, settings)
+    if settings.prevalence is not None and query.metric.name not in _SAME_AT_ANY_PREVALENCE:
         raise InputError(
-            f"There is no gap in {requirement.name}.",
-            "Gaps are between rates, such as recall, fpr, precision, positive_rate or accuracy.",
+            f"{quoted(requirement.text)} is about each group's own rows, not another prevalence.",
+            "Check the two in separate runs.",
         )
-    groups: Sequence[tuple[object, ...]] = view.group_codes()[0]
-    reference = reference_place(view, groups, settings.reference)
-    rates = group_rates(view, [query], settings.confidence)[0]
-    for a, b, (value, low, high, method), reason in (
-        (gap.a, gap.b, gap.estimate, gap.estimate.reason)
-        for gap in gaps(rates, reference, settings.confidence)
-    ):
+    for a, b, gap in gaps_in(priced, query, settings.reference, settings.confidence):
         # A limit on a gap bounds its size, whichever group is ahead.
-        size = Estimate(abs(value), max(low, -high, 0), max(high, -low), method, reason)
-        pair = [group_title(groups[place]) for place in (b, a) if place is not None]
-        yield requirement.check(" against ".join(pair), size)
+        nearest, furthest = max(gap.low, -gap.high, 0), max(gap.high, -gap.low)
+        size = Estimate(abs(gap.value), nearest, furthest, gap.method, gap.reason)
+        yield requirement.check(" against ".join(group_title(one) for one in (b, a) if one), size)

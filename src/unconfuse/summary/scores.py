@@ -59,7 +59,7 @@ def summarise_scores(
         curve=cache(lambda: curve_at(view, ranked, _spread(ranked, declared.threshold), settings)),
         reliability=reliability(view, ranked, settings.confidence) if calibrated else (),
         benefit=benefit(ranked, np.arange(1, 100) / 100) if calibrated else None,
-        is_asked=not view.predicted or declared.threshold is not None,
+        is_asked=settings.score_is_asked,
     )
 
 

@@ -12,16 +12,6 @@ from unconfuse.metrics.registry import Metric, lookup
 from unconfuse.summary.model import Volume
 from unconfuse.summary.pricing import Costs
 
-#: Figures of a score, which no one matrix has.
-SCORE_FIGURES = {
-    "roc_auc": "roc_auc",
-    "auc": "roc_auc",
-    "auroc": "roc_auc",
-    "average_precision": "average_precision",
-    "ap": "average_precision",
-    "brier": "brier",
-    "brier_score": "brier",
-}
 _CALL = re.compile(r"([^()]+)\((?:\s*(\w+)\s*=)?([^()]*)\)")
 _VOLUME = re.compile(r"([0-9][0-9,_]*(?:\.[0-9]+)?(?:e[0-9]{1,2})?)([kKMB]?)(?:\s+(\S.*))?")
 
@@ -37,6 +27,8 @@ class Settings(NamedTuple):
     require: tuple[str, ...] = ()
     #: How many classes, confusions and groups to list where there are too many for all.
     top: int = 10
+    #: Whether the score is the point, and did not just come along with the predictions.
+    score_is_asked: bool = False
 
 
 class Named(NamedTuple):

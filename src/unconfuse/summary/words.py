@@ -13,8 +13,8 @@ NO_ANSWER = "no answer"
 #: Each cell of a two-by-two table: its name, and what it means.
 CELLS = {
     "tp": ("true positive", "found"),
-    "fn": ("false negative", "Type II error, a miss"),
-    "fp": ("false positive", "Type I error, a false alarm"),
+    "fn": ("false negative", "Type II errors: misses"),
+    "fp": ("false positive", "Type I errors: false alarms"),
     "tn": ("true negative", "rightly left alone"),
 }
 
@@ -57,6 +57,11 @@ def amount(value: float) -> str:
     return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
 
 
+def threshold_text(threshold: float) -> str:
+    """Every digit that it takes to get the same matrix when typed back in."""
+    return repr(float(threshold)).removesuffix(".0")
+
+
 def p_value(p: float) -> str:
     if p != p:
         return "undefined"
@@ -94,12 +99,11 @@ def headline(classes: Classes, c: Outcomes, *, weighted: bool = False) -> str:
     """The positive class's four cells as one sentence."""
     positive = classes.need_positive("This sentence")
     yes, no = class_word(classes, positive), class_word(classes, 1 - positive)
-    alarms = f"{amount(float(c.fp)) if weighted else f'{int(c.fp):,}'} false alarm"
+    tp, cases, fp, others = (part.item() for part in (c.tp, c.positives, c.fp, c.negatives))
     return (
-        f"{'By weight, the' if weighted else 'The'} model finds {amount(c.tp.item())} of "
-        f"{amount(c.positives.item())} {yes} case{'s' * bool(c.positives != 1)}, and raises "
-        f"{alarms}{'s' * bool(c.fp != 1)} among {amount(c.negatives.item())} {no} "
-        f"one{'s' * bool(c.negatives != 1)}."
+        f"{'By weight, the' if weighted else 'The'} model finds {amount(tp)} of {amount(cases)} "
+        f"{yes} case{'s' * (cases != 1)}, and raises {amount(fp)} false alarm{'s' * (fp != 1)} "
+        f"among {amount(others)} {no} one{'s' * (others != 1)}."
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from unconfuse.errors import InputError, listed, option
+from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, in_order, known_pair
 from unconfuse.tally.view import Classes, View
 
@@ -54,6 +55,23 @@ def with_positive(view: View, find: Callable[[Label], Label]) -> View:
         unfolded=view if folds else None,
         is_matrix=view.is_matrix and not folds,
     )
+
+
+def pair_named(declared: Declared) -> tuple[Label, Label]:
+    """The negative and the positive class of counts that have no labels of their own."""
+    positive, negative = declared.positive, declared.negative
+    if declared.labels and not (positive or negative):
+        pair = known_pair(declared.labels)
+        if pair is None:
+            raise InputError(
+                f"It is not known which of {listed(declared.labels)} is the positive class.",
+                f"Name it with {option('positive')}.",
+            )
+        return pair
+    if not (positive or negative):
+        return 0, 1
+    rest = [label for label in declared.labels if label not in positive + negative]
+    return _name(negative or rest, negative, positive), _name(positive or rest, positive, negative)
 
 
 def _may_pair(absent: Label, only: Label) -> bool:

@@ -16,10 +16,9 @@ from unconfuse.tally.arrays import (
     run_starts,
     sorting_order,
 )
-from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, Ordering, plain
 from unconfuse.tally.spelling import Finder
-from unconfuse.tally.table import ACTUAL, CLUSTER, PREDICTED, SCORE, Key, LeftOut, Measures, Tally
+from unconfuse.tally.table import PREDICTED, SCORE, Key, LeftOut, Measures, Tally
 
 
 class Classes(NamedTuple):
@@ -145,6 +144,9 @@ class View(NamedTuple):
 
         return runs(self)._replace(unfolded=self.unfolded and runs(self.unfolded))
 
+    def model_keys(self) -> list[str]:
+        return list(dict.fromkeys([*self.predicted, *self.scores]))
+
     def model(self, name: str) -> "View":
         """One of several models, as if it were the only one."""
         declared = self.tally.declared
@@ -207,26 +209,30 @@ class View(NamedTuple):
             present[codes] = True
         return present[:-1]
 
-    def as_tally(self) -> Tally:
-        """The predictions, cleaned for good: what relabelling and cutting start from."""
-        classes, declared = self.classes, self.tally.declared
-        labels = (*classes.labels, None)
-        order = classes.labels if classes.ordering == "declared" else None
-        keys = {
-            name: Key(labels, codes, order)
-            for name, codes in {ACTUAL: self.actual, **self.predicted}.items()
-        }
-        keys.update(self.groups)
-        if self.cluster:
-            keys[CLUSTER] = self.cluster
-        chosen = classes.positive is not None and (declared.positive or declared.negative)
-        kept = Declared(
-            labels=classes.labels if declared.labels else (),
-            names=tuple(classes.names.items()),
-            positive=(labels[classes.positive or 0],) if chosen else (),
-            negative=(labels[1 - (classes.positive or 0)],) if chosen else (),
-            background=tuple(labels[place] for place in classes.aside),
-            missing=declared.missing,
+    def says_the_same_as(self, other: "View") -> bool:
+        """Whether both hold the same classes and cells, in whatever order the cells lie."""
+
+        def outline(view: View) -> tuple[object, ...]:
+            classes = view.classes
+            parts = list(view.predicted), list(view.scores), list(view.groups)
+            return classes.labels, classes.positive, classes.aside, view.left_out, parts
+
+        if outline(self) != outline(other) or self.n != other.n:
+            return False
+        mine, theirs = self._sorted_cells(), other._sorted_cells()
+        return len(mine) == len(theirs) and all(
+            np.array_equal(one, same, equal_nan=one.dtype.kind == "f")
+            for one, same in zip(mine, theirs, strict=True)
         )
-        origin = self.tally.origin._replace(notes=self.tally.origin.notes + self.notes)
-        return Tally(keys, self.measures, {}, kept, origin, self.left_out).compact()
+
+    def _sorted_cells(self) -> list[Array]:
+        keys = [*self.groups.values(), *filter(None, [self.cluster])]
+        columns: list[Array] = [self.actual, *self.predicted.values()]
+        columns += [np.array(list(map(str, key.labels)))[key.codes] for key in keys]
+        columns += [part for score in self.scores.values() for part in np.atleast_2d(score.T)]
+        order = np.lexsort(columns)
+        starts = np.logical_or.reduce([run_starts(column[order]) for column in columns])
+        measures = self.measures.take(order).summed(starts.cumsum() - 1, int(starts.sum()))
+        # Sums of weights differ in their last digits with the order of the rows.
+        weights = [] if measures.weight is None else [measures.weight.astype(np.float32)]
+        return [*(column[order[starts]] for column in columns), measures.rows, *weights]

@@ -51,8 +51,11 @@ def view(tally: Tally, *, partial: bool = False) -> View:
         result = with_positive(result, reading.find)
     if declared.names or declared.background or declared.ignore:
         result = reading.annotated(result)
-    if CLASS_SCORES in tally.scores:
-        return result
+    if CLASS_SCORES in tally.scores and (result.unfolded or declared.threshold is not None):
+        raise InputError(
+            "Scores for each class cannot be cut at a threshold, or folded into two classes.",
+            f"Pass the positive class's column alone as {option('score')}.",
+        )
     return result if declared.threshold is None else result.cut(declared.threshold)
 
 

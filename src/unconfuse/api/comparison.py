@@ -1,0 +1,144 @@
+"""Several models that answered the same rows."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from unconfuse.api.figures import asked
+from unconfuse.api.keywords import Column, Options
+from unconfuse.api.matrix import ConfusionMatrix
+from unconfuse.api.results import Result
+from unconfuse.api.sources import group_keys, judged
+from unconfuse.errors import InputError, counted, listed, quoted
+from unconfuse.metrics.query import Average
+from unconfuse.metrics.registry import SCORE_FIGURES
+from unconfuse.tally.labels import Label
+from unconfuse.tally.table import ACTUAL, MODEL, Tally
+
+if TYPE_CHECKING:
+    from unconfuse.render.formats import AnySummary
+    from unconfuse.summary.settings import Settings
+
+MAX_MODELS = 50
+
+
+class Change(NamedTuple):
+    """Model `b`'s figure minus model `a`'s. `p` is for this pair alone."""
+
+    value: float
+    low: float
+    high: float
+    p: float
+    method: str | None
+    reason: str | None
+
+
+def compare(
+    actual: Column,
+    predicted: Mapping[str, Column] | Iterable[str] | None = None,
+    *,
+    scores: Mapping[str, Column] | Iterable[str] | None = None,
+    lower_is_positive: bool | str | Iterable[str] = False,
+    threshold: float | None = None,
+    thresholds: int | Iterable[float] | None = None,
+    groups: Any = None,
+    **options: Unpack[Options],
+) -> "Comparison":
+    """Compares models by their predictions, or by their `scores`: a mapping of names to columns,
+    or with `data` a list of its columns' names."""
+    from unconfuse.counting.grid import grid_of
+
+    if (predicted is None) == (scores is None):
+        raise InputError(
+            "Models are compared by predictions or by scores.",
+            "Pass {'old': a, 'new': b} as the second argument, or as scores=.",
+        )
+    models = _models(scores if predicted is None else predicted)
+    lower = [lower_is_positive] if isinstance(lower_is_positive, str) else lower_is_positive
+    turned = list(models) * lower if isinstance(lower, bool) else [f"{MODEL}{one}" for one in lower]
+    if scores is None and (turned or threshold is not None or thresholds is not None):
+        raise InputError("Thresholds and directions belong to scores.", "Pass scores=.")
+    if unknown := [name.removeprefix(MODEL) for name in turned if name not in models]:
+        raise InputError(f"lower_is_positive= names {listed(unknown)}.", "Name the models.")
+    keys = {ACTUAL: actual} | group_keys(groups, options.get("data"))
+    declared = {"lower_is_positive": turned, "threshold": threshold, "grid": grid_of(thresholds)}
+    if scores is None:
+        return judged(Comparison, keys | models, {}, options)
+    return judged(Comparison, keys, models, {**options, **declared})
+
+
+def _models(given: Any) -> dict[str, Column]:
+    if hasattr(given, "columns"):
+        given = {name: given[name] for name in given.columns}
+    if not isinstance(given, Mapping):
+        if isinstance(given, str) or not all(isinstance(name, str) for name in given):
+            raise InputError("The models have no names.", "Pass {'old': a, 'new': b}.")
+        given = {name: name for name in given}
+    models = {f"{MODEL}{name}": column for name, column in given.items()}
+    _refuse_number(len(models))
+    return models
+
+
+def _refuse_number(models: int) -> None:
+    if not 2 <= models <= MAX_MODELS:
+        raise InputError(
+            f"{counted(models, 'model')} cannot be compared.", f"Pass from 2 to {MAX_MODELS}."
+        )
+
+
+class Comparison(Result):
+    """The joint counts of the models' answers, which keep the pairing that two matrices lose."""
+
+    __slots__ = ()
+    _kind = "comparison"
+
+    def __init__(self, tally: Tally) -> None:
+        super().__init__(tally)
+        _refuse_number(len(self.names))
+        if tally.scores:
+            self._view.classes.need_positive("A score")
+
+    @property
+    def names(self) -> list[str]:
+        return [key.removeprefix(MODEL) for key in self._view.model_keys()]
+
+    @property
+    def models(self) -> dict[str, Any]:
+        """Each model's own `ConfusionMatrix`, or its `Sweep` where there are only scores."""
+        from unconfuse.api.sweeps import Sweep
+
+        view = self._view._replace(groups={})
+        kind = ConfusionMatrix if view.predicted else Sweep
+        return {name: kind._of_view(view.model(MODEL + name)) for name in self.names}
+
+    def difference(
+        self,
+        name: str = "accuracy",
+        label: Label = None,
+        average: Average | None = None,
+        *,
+        a: str | None = None,
+        b: str | None = None,
+        level: float = 0.95,
+        **parameters: Any,
+    ) -> Change:
+        """`b` minus `a`, which default to the last and the first model."""
+        from unconfuse.inference.estimate import confidence
+        from unconfuse.summary.comparing import difference_in
+
+        names = self.names
+        pair = names[0] if a is None else a, names[-1] if b is None else b
+        for model in pair:
+            if model not in names:
+                raise InputError(f"There is no model {quoted(model)}.", f"Use {listed(names)}.")
+        view, figure = self._view, SCORE_FIGURES.get(name.casefold(), name)
+        query = None
+        if figure not in SCORE_FIGURES:
+            view, query = asked(view, name, label, average, parameters)
+        keys = MODEL + pair[0], MODEL + pair[1]
+        estimate, p, _ = difference_in(view, *keys, query or figure, confidence(level))
+        return Change(*estimate[:3], p, estimate.method, estimate.reason)
+
+    def _summarise(self, settings: "Settings") -> "AnySummary":
+        from unconfuse.summary.comparing import summarise_comparison
+
+        return summarise_comparison(self._view, settings)

@@ -1,0 +1,91 @@
+"""One matrix for each site, fold, day or other group."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from unconfuse.api.keywords import Column, Method, Options
+from unconfuse.api.matrix import ConfusionMatrix
+from unconfuse.api.results import Result
+from unconfuse.api.sources import group_keys, judged
+from unconfuse.errors import InputError
+from unconfuse.tally.declared import Declared
+from unconfuse.tally.labels import Label
+from unconfuse.tally.table import ACTUAL, PREDICTED
+from unconfuse.tally.view import View
+
+if TYPE_CHECKING:
+    from unconfuse.inference.estimate import Estimate
+
+
+class GroupGap(NamedTuple):
+    """Group `b`'s rate minus group `a`'s."""
+
+    a: Label
+    b: Label
+    estimate: "Estimate"
+
+
+def by_group(
+    actual: Column, predicted: Column, groups: Any, **options: Unpack[Options]
+) -> "Groups":
+    """`groups` is a column, or several to cross: a mapping, a frame, or names in `data`."""
+    if groups is None:
+        raise InputError("groups is None.", "Pass a column, or use uc.confusion_matrix.")
+    keys = {ACTUAL: actual, PREDICTED: predicted} | group_keys(groups, options.get("data"))
+    return judged(Groups, keys, {}, options)
+
+
+def _key(group: tuple[Label, ...]) -> Label:
+    return group[0] if len(group) == 1 else group
+
+
+class Groups(Result, Mapping[Any, ConfusionMatrix]):
+    """Maps each group to its matrix, all on the same labels. Crossed groups are tuples, and
+    missing is the group None."""
+
+    __slots__ = ("_cached_parts",)
+    _kind = "groups"
+    _cached_parts: dict[Label, View]
+
+    @property
+    def _parts(self) -> dict[Label, View]:
+        if not hasattr(self, "_cached_parts"):
+            whole = self._view.without_scores()
+            self._cached_parts = {_key(group): part for group, part in whole.by_group()}
+        return self._cached_parts
+
+    def __getitem__(self, group: Label) -> ConfusionMatrix:
+        labels = Declared(labels=self._view.classes.labels)
+        return ConfusionMatrix._of_view(self._parts[group], labels)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __contains__(self, group: object) -> bool:
+        return group in self._parts
+
+    @property
+    def pooled(self) -> ConfusionMatrix:
+        """The matrix of all groups' rows together."""
+        return ConfusionMatrix._of_view(self._view._replace(groups={}))
+
+    def gaps(
+        self,
+        name: str,
+        label: Label = None,
+        *,
+        reference: Any = None,
+        level: float = 0.95,
+        method: Method | None = None,
+    ) -> list[GroupGap]:
+        """A rate's gap between the extremes, or each group's against `reference`."""
+        from unconfuse.inference.estimate import confidence
+        from unconfuse.metrics.query import ask
+        from unconfuse.summary.groups import gaps_in
+
+        query = ask(self._view.classes, name, label)
+        found = gaps_in(self._view, query, reference, confidence(level, method))
+        return [GroupGap(a and _key(a), b and _key(b), estimate) for a, b, estimate in found]

@@ -1,0 +1,189 @@
+"""Results from files: predictions, tables of counts, and saved results."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
+
+from unconfuse.api.keywords import FileOptions
+from unconfuse.api.matrix import ConfusionMatrix
+from unconfuse.api.results import pooled
+from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.output import PathLike
+from unconfuse.tally.declared import declare
+from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
+from unconfuse.tally.table import (
+    CLASS_SCORES,
+    GROUP,
+    MODEL,
+    PREDICTED,
+    Source,
+    Tally,
+)
+
+if TYPE_CHECKING:
+    from unconfuse.files.reading import Reading
+    from unconfuse.files.wanted import Wanted
+
+Names = str | Iterable[str] | None
+
+
+def read(
+    paths: PathLike | Iterable[PathLike],
+    actual: str | None = None,
+    predicted: Names = None,
+    *,
+    score: Names = None,
+    threshold: float | None = None,
+    thresholds: int | Iterable[float] | None = None,
+    lower_is_positive: bool | Names = False,
+    class_scores: bool | Names = False,
+    groups: Names = None,
+    rows: Literal["actual", "predicted"] | None = None,
+    label_separator: str | None = None,
+    **options: Unpack[FileOptions],
+) -> Any:
+    """Reads files, globs or folders as the command does, finding the columns that are not named.
+
+    Gives a `ConfusionMatrix`; `Groups` with `groups`; a `Sweep` for a score with no threshold;
+    a `Comparison` for several predictions or scores.
+    """
+    from unconfuse.counting.grid import grid_of
+    from unconfuse.files.wanted import Wanted
+
+    rest: dict[str, Any] = dict(options)
+    columns = {
+        key: rest.pop(key, None) for key in ("counts", "weights", "clusters", "sheet", "encoding")
+    }
+    scores, predictions = _names(score), _names(predicted)
+    if lower_is_positive is True and not scores:
+        raise InputError("lower_is_positive=True names no score.", "Name its column with score=.")
+    wanted = Wanted(
+        purpose="compare" if max(len(scores), len(predictions)) > 1 else "report",
+        actual=actual,
+        predicted=predictions,
+        scores=scores,
+        class_scores=_names(class_scores) if class_scores else None,
+        lower_is_positive=scores if lower_is_positive is True else _names(lower_is_positive),
+        groups=_names(groups),
+        label_separator=label_separator,
+        rows=rows,
+        declared=declare(**rest, threshold=threshold, grid=grid_of(thresholds)),
+        **columns,
+    )
+    with opened([paths] if isinstance(paths, str | os.PathLike) else list(paths), wanted) as found:
+        return found.result
+
+
+def _names(given: bool | Names) -> tuple[str, ...]:
+    if given is None or isinstance(given, bool):
+        return ()
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def load(path: PathLike) -> Any:
+    """The result that was saved. Loading runs no code."""
+    return restored(load_result(path))
+
+
+def restored(saved: Saved) -> Any:
+    import unconfuse
+
+    tally = saved.tallies[ROWS]
+    if saved.kind == "projection":
+        return unconfuse.Projection(tally, **saved.settings)
+    if saved.kind == "choice":
+        return unconfuse.Choice(tally, saved.settings)
+    return result_of(tally, of_score=saved.kind == "sweep")
+
+
+def result_of(tally: Tally, *, of_score: bool = False) -> Any:
+    """The kind of result that a tally's keys make. `of_score`: the score was asked for."""
+    if any(name.startswith(MODEL) for name in (*tally.keys, *tally.scores)):
+        from unconfuse.api.comparison import Comparison
+
+        return Comparison(tally)
+    if CLASS_SCORES in tally.scores:
+        from unconfuse.api.class_scores import ClassScores
+
+        return ClassScores(tally)
+    if (
+        tally.scores
+        and tally.declared.threshold is None
+        and (of_score or PREDICTED not in tally.keys)
+    ):
+        from unconfuse.api.sweeps import Sweep
+
+        return Sweep(tally)
+    if any(name.startswith(GROUP) for name in tally.keys):
+        from unconfuse.api.groups import Groups
+
+        return Groups(tally)
+    return ConfusionMatrix(tally)
+
+
+class Opened(NamedTuple):
+    result: Any
+    #: The files that still have their rows, if all do.
+    reading: "Reading | None"
+
+
+@contextmanager
+def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
+    """The pooled result of files of rows, tables of counts and saved results."""
+    from unconfuse.files.reading import expand, read_files
+
+    files = expand(paths)
+    saved = {file: load_result(file) for file in files if is_saved(file)}
+    tallies = [_tally_of(file, one, wanted) for file, one in saved.items()]
+    of_score = bool(wanted.scores or wanted.lower_is_positive or wanted.purpose == "threshold")
+    of_score = of_score or (bool(saved) and all(one.kind == "sweep" for one in saved.values()))
+    with ExitStack() as stack:
+        reading = None
+        if unsaved := [file for file in files if file not in saved]:
+            reading = stack.enter_context(read_files(unsaved, wanted))
+            tallies.append(reading.tally)
+        try:
+            tally = pooled(tallies)
+            first, *others = saved.values() or [None]
+            if (
+                first
+                and first.settings
+                and not (others or reading or wanted.purpose == "threshold")
+            ):
+                result = restored(first._replace(tallies={ROWS: tally}))
+            else:
+                result = result_of(tally, of_score=of_score)
+        except InputError as error:
+            raise (reading.locate(error) if reading else error) from None
+        yield Opened(result, None if saved else reading)
+
+
+def _tally_of(file: str, saved: Saved, wanted: "Wanted") -> Tally:
+    """A saved tally under what is declared now. Its columns were chosen when it was saved."""
+    tally = saved.tallies[ROWS]
+    held = {column for _, column in tally.origin.columns}
+    held |= {name.partition(":")[2] or name for name in (*tally.keys, *tally.scores)}
+    named = (wanted.actual, wanted.counts, wanted.weights, wanted.clusters, *wanted.predicted)
+    named += (*wanted.scores, *wanted.lower_is_positive, *wanted.groups)
+    if absent := [name for name in named if name is not None and name not in held]:
+        raise InputError(
+            f"{quoted(file)} is a saved result, and was not counted by {listed(absent)}.",
+            "Count its rows again with that column, and save that.",
+        )
+    declared = wanted.declared
+    needs_score = declared.threshold is not None or wanted.purpose == "threshold"
+    if needs_score and not tally.scores:
+        raise InputError(
+            f"{quoted(file)} is a saved result with no scores to cut.",
+            f"Count its rows again with {option('score')}, and save that.",
+        )
+    turned = bool(wanted.lower_is_positive) and not tally.declared.lower_is_positive
+    if turned or declared.grid not in ((), tally.declared.grid):
+        raise InputError(
+            f"{quoted(file)} is a saved result, whose scores keep their direction and grid.",
+            "Count its rows again, and save that.",
+        )
+    rows = int(tally.measures.rows.sum()) + sum(tally.left_out)
+    source = Source(file, rows, os.path.abspath(file))
+    return tally.declaring(declared)._replace(origin=tally.origin._replace(files=(source,)))

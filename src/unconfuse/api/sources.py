@@ -1,0 +1,136 @@
+"""From a public function's columns and keywords to a result, wherever the rows are."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from unconfuse.counting.frames import count_request, locate
+from unconfuse.counting.request import Request
+from unconfuse.errors import InputError, quoted
+from unconfuse.tally.declared import declare
+from unconfuse.tally.table import (
+    ACTUAL,
+    CLASS_SCORES,
+    CLUSTER,
+    GROUP,
+    MODEL,
+    PREDICTED,
+    SCORE,
+    Tally,
+    is_prediction,
+)
+
+Made = TypeVar("Made")
+_PATH = (str, os.PathLike)
+
+
+def judged(
+    make: Callable[[Tally], Made],
+    keys: dict[str, Any],
+    scores: Mapping[str, Any],
+    options: Mapping[str, Any],
+) -> Made:
+    """What `make` makes of the columns' tally. Its errors gain the first row at fault."""
+    data, request = None, Request(keys, scores)
+    if options:
+        rest = dict(options)
+        data, counts, weights, clusters = (
+            rest.pop(keyword, None) for keyword in ("data", "counts", "weights", "clusters")
+        )
+        of_file = {key: rest.pop(key) for key in ("sheet", "encoding") if key in rest}
+        if clusters is not None:
+            keys = keys | {CLUSTER: clusters}
+        request = Request(keys, scores, counts, weights, declare(**rest))
+        if isinstance(data, _PATH) or _are_paths(data):
+            return _from_files(make, data, request, of_file)
+    tally = count_request(request, data)
+    try:
+        return make(tally)
+    except InputError as error:
+        raise locate(error, request, data) from None
+
+
+def _are_paths(data: Any) -> bool:
+    return isinstance(data, list | tuple) and all(isinstance(one, _PATH) for one in data)
+
+
+def _from_files(
+    make: Callable[[Tally], Made], paths: Any, request: Request, of_file: Mapping[str, Any]
+) -> Made:
+    from unconfuse.files.reading import read_files
+    from unconfuse.files.wanted import Wanted
+
+    columns = request.columns()
+    for part, name in columns.items():
+        if not isinstance(name, str) and part != CLASS_SCORES:
+            raise InputError(
+                f"With a file as data=, {part} must be a column's name.",
+                "Pass names, or read the file into a frame first.",
+            )
+    scores = [name for part, name in request.scores.items() if part != CLASS_SCORES]
+    models = {MODEL + name: part for part, name in columns.items() if part.startswith(MODEL)}
+    wanted = Wanted(
+        purpose="compare" if models else "threshold" if SCORE in columns else "report",
+        actual=columns[ACTUAL],
+        predicted=tuple(name for part, name in request.keys.items() if is_prediction(part)),
+        scores=tuple(scores),
+        class_scores=tuple(columns[CLASS_SCORES]) if CLASS_SCORES in columns else None,
+        lower_is_positive=tuple(columns[part] for part in request.declared.lower_is_positive),
+        counts=request.counts,
+        weights=request.weights,
+        clusters=columns.get(CLUSTER),
+        groups=tuple(name for part, name in columns.items() if part.startswith(GROUP)),
+        declared=request.declared._replace(lower_is_positive=()),
+        **of_file,
+    )
+    with read_files([paths] if isinstance(paths, _PATH) else paths, wanted) as reading:
+        tally = _renamed(reading.tally, models)
+        if PREDICTED in request.keys:
+            tally = without_unasked_score(tally)
+        try:
+            return make(tally)
+        except InputError as error:
+            raise reading.locate(error) from None
+
+
+def _renamed(tally: Tally, names: Mapping[str, str]) -> Tally:
+    """With the models under the user's names for them, not their columns' names."""
+    lower = tuple(names.get(name, name) for name in tally.declared.lower_is_positive)
+    columns = tuple((names.get(part, part), column) for part, column in tally.origin.columns)
+    return tally._replace(
+        keys={names.get(name, name): key for name, key in tally.keys.items()},
+        scores={names.get(name, name): score for name, score in tally.scores.items()},
+        declared=tally.declared._replace(lower_is_positive=lower),
+        origin=tally.origin._replace(columns=columns),
+    )
+
+
+def without_unasked_score(tally: Tally) -> Tally:
+    """Without a score that only came along with the predictions."""
+    if SCORE not in tally.scores or PREDICTED not in tally.keys:
+        return tally
+    if tally.declared.threshold is not None:
+        return tally
+    columns = tuple(pair for pair in tally.origin.columns if pair[0] != SCORE)
+    return tally._replace(
+        scores={},
+        declared=tally.declared._replace(lower_is_positive=(), grid=()),
+        origin=tally.origin._replace(columns=columns),
+    ).compact()
+
+
+def group_keys(groups: Any, data: Any) -> dict[str, Any]:
+    """One column, a mapping of names to columns, a frame of them or, with `data`, their names."""
+    if groups is None:
+        return {}
+    if hasattr(groups, "columns") and not hasattr(groups, "column_names"):
+        groups = {name: groups[name] for name in groups.columns}
+    if isinstance(groups, Mapping):
+        if not groups:
+            raise InputError(f"groups is {quoted(groups)}.", "Pass at least one column.")
+        return {f"{GROUP}{name}": column for name, column in groups.items()}
+    if data is not None and isinstance(groups, str | list | tuple):
+        names: Iterable[Any] = [groups] if isinstance(groups, str) else groups
+        return {f"{GROUP}{name}": name for name in names}
+    name = getattr(groups, "name", None)
+    return {GROUP + (name if isinstance(name, str) and name else "group"): groups}

@@ -1,0 +1,90 @@
+"""The four commands."""
+
+from typing import Any
+
+import click
+
+from unconfuse import __version__
+from unconfuse.cli.flags import SteppedCommand, counts_flags, goal_flags, metric_names, shared_flags
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def unconfuse() -> None:
+    """How a classifier is wrong, how sure that is, and what to do about it.
+
+    \b
+    Example:
+      unconfuse report predictions.csv
+
+    Exit status: 0 done, 1 a requirement or goal not met, 2 bad input or usage.
+
+    \b
+    Shell completion (or zsh_source, fish_source):
+      eval "$(_UNCONFUSE_COMPLETE=bash_source unconfuse)"
+    """
+
+
+def _run(purpose: Any, flags: dict[str, Any]) -> int:
+    from unconfuse.cli.job import run
+
+    return run(purpose, flags, click.get_current_context().obj or ())
+
+
+@unconfuse.command(cls=SteppedCommand, params=[*shared_flags(), *counts_flags()])
+def report(**flags: Any) -> int:
+    """Judge a model by its predictions, scores or counts.
+
+    FILES are CSV, TSV, Parquet, JSON Lines, JSON or xlsx files, saved results, globs or folders,
+    which are pooled. - is standard input.
+
+    \b
+    Examples:
+      unconfuse report predictions.csv
+      unconfuse report predictions.csv --by site --require 'recall>=0.9'
+      unconfuse report matrix.csv --rows actual -o matrix.png
+      unconfuse report --tp 100 --fn 5 --fp 10 --tn 50 --metrics diagnostic
+    """
+    return _run("report", flags)
+
+
+@unconfuse.command(cls=SteppedCommand, params=[*goal_flags(), *shared_flags()])
+def threshold(**flags: Any) -> int:
+    """Choose where to cut a score.
+
+    \b
+    Examples:
+      unconfuse threshold study.csv --score marker --min-recall 0.9 --assure 0.95
+      unconfuse threshold study.csv --score marker --cost-fn 10 --cost-fp 1
+      unconfuse threshold alerts.csv --score risk --negative normal \\
+          --prevalence 0.001 --volume 1M --max-false-alarms 1000
+    """
+    return _run("threshold", flags)
+
+
+@unconfuse.command(cls=SteppedCommand, params=[*shared_flags()])
+def compare(**flags: Any) -> int:
+    """Tell whether one model beats another on the same rows.
+
+    \b
+    Examples:
+      unconfuse compare runs.csv --predicted old --predicted new
+      unconfuse compare runs.csv --score old_score --score new_score
+      unconfuse compare runs.csv --require 'diff.accuracy.low>0'
+    """
+    return _run("compare", flags)
+
+
+@unconfuse.command()
+@click.argument("metric", nargs=-1, shell_complete=metric_names)
+def explain(metric: tuple[str, ...]) -> None:
+    """Say what a metric or term means, or list them all.
+
+    \b
+    Examples:
+      unconfuse explain f1
+      unconfuse explain type-1
+    """
+    from unconfuse.render.explain import explain as explanation
+
+    print(explanation(" ".join(metric) or None).rstrip("\n"))

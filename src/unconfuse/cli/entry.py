@@ -1,0 +1,63 @@
+"""Running the command, and turning every way that it can end into an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import click
+
+from unconfuse.cli.commands import unconfuse
+from unconfuse.errors import InputError, speaking_as_command
+from unconfuse.output import visible
+
+BAD_INPUT = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with speaking_as_command():
+            status = unconfuse.main(given, "unconfuse", standalone_mode=False, obj=given)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(error.cause, error.remedy)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return BAD_INPUT
+    except click.ClickException as error:
+        command = (
+            error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else ""
+        )
+        return _fail(error.format_message(), f"See `{command or 'unconfuse'} --help`.")
+    except (KeyboardInterrupt, click.Abort):
+        return _INTERRUPTED
+    except MemoryError:
+        return _fail("There is not enough memory.", "For scores, count on a grid with --grid.")
+    except (OSError, SystemExit) as error:
+        # Click ends with status 1 on a closed pipe, which would read as a requirement not met.
+        cause = error.__context__ if isinstance(error, SystemExit) else error
+        if not isinstance(cause, OSError):
+            raise
+        _discard_output()
+        if isinstance(cause, BrokenPipeError):
+            return _PIPE_CLOSED
+        return _fail(f"Cannot write or read: {cause.strerror or cause}.", "Check the disk.")
+    return int(status or 0)
+
+
+def _discard_output() -> None:
+    """Python flushes once more on leaving, and would print that second failure."""
+    with suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(cause: str, remedy: str) -> int:
+    lines = [visible(line) for part in (cause, remedy) for line in part.split("\n") if line]
+    print("error: " + "\n       ".join(lines), file=sys.stderr)
+    return BAD_INPUT

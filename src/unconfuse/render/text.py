@@ -1,0 +1,158 @@
+"""Blocks as plain text for a terminal."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from unconfuse.output import visible
+from unconfuse.render.document import (
+    Block,
+    Bullets,
+    Cell,
+    Display,
+    Grid,
+    Heading,
+    Tone,
+    width_of,
+)
+
+GAP = 2
+_STYLES = {"good": "32", "bad": "31", "quiet": "2", "strong": "1"}
+_NARROWEST_WORDS = 12
+
+
+def as_text(blocks: Sequence[Block], display: Display) -> str:
+    lines: list[str] = []
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        aside = getattr(block, "tone", "") == "quiet" and isinstance(before, Grid | type(block))
+        if before is not None and not isinstance(before, Heading) and not aside:
+            lines.append("")
+        if isinstance(block, Grid):
+            lines += _grid(block, display)
+        elif isinstance(block, Bullets):
+            for item in block.items:
+                lines += _wrapped(item, display.width, "- ")
+        else:
+            tone = "strong" if isinstance(block, Heading) else block.tone
+            lines += [_styled(line, tone, display) for line in _wrapped(block.text, display.width)]
+    return "\n".join(lines) + "\n"
+
+
+def _wrapped(text: str, width: int, bullet: str = "") -> list[str]:
+    text = visible(text)
+    return textwrap.wrap(
+        text,
+        width * len(text) // max(width_of(text), len(text), 1) or width,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_on_hyphens=False,
+    )
+
+
+def _styled(text: str, tone: Tone, display: Display) -> str:
+    return f"\x1b[{_STYLES[tone]}m{text}\x1b[0m" if tone and display.colour and text else text
+
+
+def _interval(cell: Cell) -> str:
+    if not cell.low:
+        return ""
+    if cell.low[0] in "+-" or cell.high[0] in "+-":
+        return f"({cell.low} to {cell.high})"
+    low, high = (end.removeprefix("0") if end != "1.000" else "1" for end in (cell.low, cell.high))
+    return f"({low}-{high})"
+
+
+class _Column:
+    def __init__(self, title: str, cells: Sequence[Cell], align: str) -> None:
+        self.title, self.align, self.cells = visible(title), align, cells
+        self.texts = [visible(cell.text) for cell in cells]
+        self.intervals = list(map(_interval, cells))
+        self.text_width = max(map(width_of, self.texts), default=0)
+        self.interval_width = max(map(len, self.intervals), default=0)
+        self.stacked = False
+
+    @property
+    def width(self) -> int:
+        beside = self.text_width + (self.interval_width and self.interval_width + 1)
+        body = max(self.text_width, self.interval_width) if self.stacked else beside
+        return max(body, width_of(self.title))
+
+    def shorten(self, width: int) -> None:
+        self.texts = [_shortened(text, width) for text in self.texts]
+        self.title, self.text_width = _shortened(self.title, width), min(self.text_width, width)
+
+    def line(self, text: str, tone: Tone, display: Display, after: str = "") -> str:
+        if self.interval_width and not self.stacked:
+            lead = " " * max(self.text_width - width_of(text), 0)
+            rest = " " * (self.width - len(lead) - width_of(text) - len(after) - 1)
+            return f"{lead}{_styled(text, tone, display)} {_styled(after, 'quiet', display)}{rest}"
+        room, styled = " " * (self.width - width_of(text)), _styled(text, tone, display)
+        return styled + room if self.align == "l" else room + styled
+
+    def heading(self, display: Display) -> str:
+        room, title = (
+            " " * (self.width - width_of(self.title)),
+            _styled(self.title, "quiet", display),
+        )
+        left = self.align == "l" or (self.interval_width and not self.stacked)
+        return title + room if left else room + title
+
+
+def _shortened(text: str, width: int) -> str:
+    """Cut in the middle, since long labels often differ only at their ends."""
+    keep = width - 2
+    while width_of(text) > width:
+        tail = keep // 3
+        cut = f"{text[: keep - tail]}..{text[len(text) - tail :]}"
+        if width_of(cut) <= width:
+            return cut
+        keep -= 1
+    return text
+
+
+def _span(columns: Sequence[_Column]) -> int:
+    return sum(column.width for column in columns) + GAP * (len(columns) - 1)
+
+
+def _grid(grid: Grid, display: Display) -> Iterator[str]:
+    columns = [
+        _Column(title, [row[place] for row in grid.rows], align)
+        for place, (title, align) in enumerate(zip(grid.header, grid.align, strict=True))
+    ]
+    # To fit: put intervals under their values, then shorten the words, then go on below.
+    for column in columns if _span(columns) > display.width else ():
+        column.stacked = True
+    wordy = [column for column in columns if column.align == "l"]
+    longest = max((column.width for column in wordy), default=0)
+    least = max(_NARROWEST_WORDS, display.width // 4)
+    for width in range(min(longest, display.width), least - 1, -1):
+        if _span(columns) <= display.width:
+            break
+        for column in wordy:
+            column.shorten(width)
+    first, *rest = columns
+    pages = [[first]]
+    for column in rest:
+        if len(pages[-1]) > 1 and _span([*pages[-1], column]) > display.width:
+            pages.append([first])
+        pages[-1].append(column)
+    for page in pages:
+        if page is not pages[0]:
+            yield ""
+        if grid.spanner:
+            yield " " * (first.width + GAP) + _styled(grid.spanner, "quiet", display)
+        yield from (line.rstrip() for line in _lines(page, display))
+
+
+def _lines(columns: Sequence[_Column], display: Display) -> Iterator[str]:
+    gap = " " * GAP
+    if any(column.title for column in columns):
+        yield gap.join(column.heading(display) for column in columns)
+    for row in range(len(columns[0].cells)):
+        yield gap.join(
+            column.line(column.texts[row], column.cells[row].tone, display, column.intervals[row])
+            for column in columns
+        )
+        if columns[0].stacked and any(column.intervals[row] for column in columns):
+            yield gap.join(
+                column.line(column.intervals[row], "quiet", display) for column in columns
+            )
