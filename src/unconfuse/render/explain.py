@@ -37,6 +37,9 @@ _SECTIONS = (
 )
 _NARROWEST = 60
 _HANG = 15
+# A short bracket is kept on one line.
+_SHORT_BRACKET = re.compile(r"\([^()]{,24}\)")
+_GLUE = "\N{NO-BREAK SPACE}"
 
 _CELLS = Outcomes(*map(np.float64, (100, 5, 10, 50)))  # type: ignore[arg-type]
 _WORD = re.compile(r"[A-Za-z_]\w*")
@@ -78,8 +81,8 @@ def by_theme() -> dict[str, list[Metric]]:
 
 
 def _key(name: str) -> str:
-    """A name without what people vary: case, separators, apostrophes and a last word "error"."""
-    return re.sub(r"[\s_']|(?<=\w)-(?=\w)|(?<=[\di][ _-])errors?$", "", name.strip().casefold())
+    """A name without what people vary: case, separators and apostrophes."""
+    return re.sub(r"[\s_']|(?<=\w)-(?=\w)", "", name.strip().casefold())
 
 
 def _names() -> Iterable[Iterable[tuple[str, str]]]:
@@ -88,7 +91,8 @@ def _names() -> Iterable[Iterable[tuple[str, str]]]:
     own = {
         **{name: (name, *term.aliases) for name, term in glossary.TERMS.items()},
         **{
-            one.name: (one.name, *one.aliases, *glossary.CELLS.get(one.name, ())) for one in metrics
+            one.name: (one.name, *one.aliases, *glossary.LOOSE_NAMES.get(one.name, ()))
+            for one in metrics
         },
     }
     yield [(name, page) for page, names in own.items() for name in names]
@@ -112,8 +116,9 @@ def _find(name: str) -> str:
                 f"{quoted(name)} can mean {joined(list(pages), 'or')}.", "Ask for one of those."
             )
         known = {_key(one): page for one, page in tier} | known
-    near = get_close_matches(wanted, known, n=5) + [key for key in known if wanted in key]
-    guesses = list(dict.fromkeys(known[key] for key in near))[:3] if wanted else []
+    near = get_close_matches(wanted, known, n=5, cutoff=0.7)
+    near += [key for key in known if len(wanted) > 2 and wanted in key]
+    guesses = list(dict.fromkeys(known[key] for key in near))[:3]
     guess = f"Did you mean {joined(guesses, 'or')}? " if guesses else ""
     raise InputError(
         f"There is no metric or term {quoted(name)}.", f"{guess}`unconfuse explain` lists them all."
@@ -121,14 +126,15 @@ def _find(name: str) -> str:
 
 
 def _wrapped(text: str, width: int, lead: str = "", hang: int = 0) -> list[str]:
-    return textwrap.wrap(
-        text,
+    lines = textwrap.wrap(
+        _SHORT_BRACKET.sub(lambda bracket: bracket[0].replace(" ", _GLUE), text),
         width,
         initial_indent=lead.ljust(hang),
         subsequent_indent=" " * hang,
         break_long_words=False,
         break_on_hyphens=False,
     )
+    return [line.replace(_GLUE, " ") for line in lines]
 
 
 def _index(width: int) -> str:

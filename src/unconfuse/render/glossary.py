@@ -19,11 +19,26 @@ OUTCOMES = {
     "fp, type-1": "False positive: a false alarm, or Type I error",
     "tn": "True negative: a negative case that is left alone",
 }
-#: Names for a cell that would be too vague for a metric, which could be the count or the rate.
-CELLS = {
+#: Names that lead to a metric's page but are too vague to compute by: a count, or its rate?
+LOOSE_NAMES = {
+    "total": ("n",),
     "true_positives": ("true_positive", "hit"),
-    "false_negatives": ("type_2", "type_ii", "false_negative", "miss"),
-    "false_positives": ("type_1", "type_i", "false_positive", "false_alarm"),
+    "false_negatives": (
+        "type_2",
+        "type_ii",
+        "type_2_error",
+        "type_ii_error",
+        "false_negative",
+        "miss",
+    ),
+    "false_positives": (
+        "type_1",
+        "type_i",
+        "type_1_error",
+        "type_i_error",
+        "false_positive",
+        "false_alarm",
+    ),
     "true_negatives": ("true_negative",),
 }
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unconfuse.metrics.catalogue.margins import classes_in_use, margins, shares
+from unconfuse.metrics.catalogue.margins import choices, margins, shares
 from unconfuse.metrics.registry import overall, per_class
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.arrays import Array, Floats
@@ -28,11 +28,6 @@ def _pooled(t: Table) -> tuple[Floats, Floats]:
     actual, predicted = margins(t)
     rest = _others(actual) + _others(predicted)
     return (shares(actual) + shares(predicted)) / 2, rest / 2
-
-
-def _choices(t: Table) -> Floats:
-    """How many classes a guess picks from. Where one has all the rows, there was still another."""
-    return np.maximum(classes_in_use(t), 2)
 
 
 @per_class("Chance hits", better=None, peers={"pycm": "RACC"})
@@ -132,7 +127,7 @@ def gwet_ac1(t: Table) -> Floats:
     Source: Gwet 2008
     """
     share, rest = _pooled(t)
-    return _beyond(t, 1 - np.add.reduce((share * rest)[:-1]) / (_choices(t) - 1))
+    return _beyond(t, 1 - np.add.reduce((share * rest)[:-1]) / (choices(t) - 1))
 
 
 @overall("Bennett's S", aliases=("bennetts_s",), bounds=(-1, 1), peers={"pycm": "Bennett S"})
@@ -144,7 +139,7 @@ def bennett_s(t: Table) -> Floats:
     Misleads: It is accuracy rescaled, so a dominant class flatters it, and so do rare extra ones.
     Source: Bennett, Alpert and Goldstein 1954
     """
-    return _beyond(t, 1 - 1 / _choices(t))
+    return _beyond(t, 1 - 1 / choices(t))
 
 
 @overall("PABAK", bounds=(-1, 1), peers={"pycm": "Kappa No Prevalence"})

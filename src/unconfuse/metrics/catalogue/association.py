@@ -142,7 +142,7 @@ def adjusted_rand(t: Table) -> Floats:
 
     Formula: (pairs together on both sides - those expected by chance) / (the mean of the pairs
     together on each side - those expected by chance)
-    Undefined: both sides put all the rows together, or both keep all apart
+    Undefined: both sides put all the rows together, or both keep them all apart
     Misleads: It judges the grouping and not the names, so a model that swaps two classes scores 1.
     Source: Rand 1971; Hubert and Arabie 1985
     """
@@ -150,7 +150,8 @@ def adjusted_rand(t: Table) -> Floats:
     row, column = actual[t.actual], predicted[t.predicted] - t.mass
     # For a row in each cell, the other rows that share both its labels, one of them or neither.
     partners = (t.mass - 1, row - t.mass, column, np.add.reduce(actual) - row - column)
-    both, split, joined, apart = (np.add.reduce(t.mass * one.astype(float)) for one in partners)
+    cells = shares(t.mass)
+    both, split, joined, apart = (np.add.reduce(cells * count) for count in partners)
     ceiling = (both + split) * (split + apart) + (both + joined) * (joined + apart)
     index: Floats = 2 * (both * apart - split * joined) / ceiling
     return index

@@ -1,10 +1,10 @@
 """Entropies, in bits. No answer is one more column of the table."""
 
-from math import e, log
+from math import log2
 
 import numpy as np
 
-from unconfuse.metrics.catalogue.margins import filled, margins, shares
+from unconfuse.metrics.catalogue.margins import choices, margins, shares
 from unconfuse.metrics.catalogue.rates import lift
 from unconfuse.metrics.registry import INFINITY, overall, per_class
 from unconfuse.metrics.table import Outcomes, Table
@@ -12,8 +12,8 @@ from unconfuse.tally.arrays import Array, Floats, sum_by
 from unconfuse.tally.labels import Label
 
 _BITS = (0, INFINITY)
-# With two classes, each kind of error adds most when its share is 1/e.
-_CONFUSION = (0, 2 / (e * log(2)))
+# It passes 1 only with two classes or no answers, and both give a class three ways to err.
+_CONFUSION = (0, log2(3))
 
 
 def _bits(mass: Array, ratios: Array) -> Floats:
@@ -173,20 +173,24 @@ def information_score(c: Outcomes) -> Floats:
 
 
 def _confusion(t: Table, within: Label, *, modified: bool) -> Floats:
-    """The entropy of the errors into and out of each class, among all the labels that name it."""
-    actual, predicted = margins(t)
-    wrong = t.mass * t.along(t.actual != t.predicted)
+    """The entropy of the errors into and out of each class, among all the labels that name it.
+
+    No answer is one more way to err but no class, or a single such row would raise the base.
+    """
+    c = t.outcomes
     # The modified form counts a right answer once, and the original once for each side.
-    into = sum_by(t.predicted, wrong, t.size + 1) if modified else predicted
-    named = actual.astype(float) + into
+    named = c.positives + (c.fp if modified else c.flagged)
+    wrong = t.mass * t.along(t.actual != t.predicted)
     spread = sum(
-        sum_by(side, _bits(wrong, named[side] / wrong), t.size + 1)
+        sum_by(side, _bits(wrong, named.take(side, axis=0, mode="clip") / wrong), t.size + 1)[:-1]
         for side in (t.actual, t.predicted)
     )
-    classes = np.maximum(filled(named), 2)
+    classes = choices(t)
     entropies: Floats = spread / np.log2(2 * (classes - 1))
     if within is None:
-        part, whole = entropies.sum(axis=0), np.where(classes > 2, named.sum(axis=0), 2 * t.n)
+        # With two classes even the modified form's weights are shares of all the labels.
+        totals = np.where(classes > 2, named, c.positives + c.flagged)
+        part, whole = np.add.reduce(entropies), np.add.reduce(totals)
     else:
         place = t.classes.place(within)
         part, whole = entropies[place], named[place]

@@ -29,3 +29,8 @@ def filled(parts: Array) -> Floats:
 def classes_in_use(t: Table) -> Floats:
     """How many classes have rows on either side."""
     return filled(t.outcomes.positives + t.outcomes.flagged)
+
+
+def choices(t: Table) -> Floats:
+    """How many classes a guess picks from. Where one has all the rows, there was still another."""
+    return np.maximum(classes_in_use(t), 2)
