@@ -26,8 +26,8 @@ class Marks(NamedTuple):
 
     @classmethod
     def of(cls, actual: Matrix, predicted: Matrix) -> "Marks":
-        """Of two matrices of booleans, both dense or both sparse."""
-        return cls.held_by(actual.astype(np.uint8) + predicted * np.uint8(SPURIOUS))
+        """Of two matrices, both dense or both sparse, in which whatever is not 0 is a label."""
+        return cls.held_by(_marked(actual, MISSED) + _marked(predicted, SPURIOUS))
 
     @classmethod
     def held_by(cls, outcomes: Matrix) -> "Marks":
@@ -45,7 +45,7 @@ class Marks(NamedTuple):
     ) -> tuple[Codes, Codes, Measures]:
         """The (label, outcome) pairs that occur, with the measures of each."""
         coders = Coded(self.labels, range(self.shape[1])), Coded(self.outcomes, range(_OUTCOMES))
-        each = (None if one is None else one[self.rows] for one in (counts, weights))
+        each = (None if one is None else one.take(self.rows) for one in (counts, weights))
         cells, measures = count_cells(coders, *each)
         return cells // _OUTCOMES, cells % _OUTCOMES, measures
 
@@ -55,3 +55,14 @@ class Marks(NamedTuple):
         joint += self.outcomes
         table = np.bincount(joint, minlength=_OUTCOMES * self.shape[0]).reshape(-1, _OUTCOMES)
         return table[:, FOUND], table[:, MISSED], table[:, SPURIOUS]
+
+
+def _marked(matrix: Matrix, outcome: int) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return (matrix != 0) * np.uint8(outcome)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return type(matrix)(
+        (_marked(matrix.data, outcome), matrix.indices, matrix.indptr), matrix.shape
+    )

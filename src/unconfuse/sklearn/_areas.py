@@ -7,14 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from unconfuse.counting.coders import Coded
+from unconfuse.counting.columns import as_scores
+from unconfuse.counting.cuts import count_cuts
+from unconfuse.counting.kernels import count_scores
 from unconfuse.errors import InputError, counted, listed
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.scores import average_precision, roc_auc
 from unconfuse.sklearn import _warnings as warnings
 from unconfuse.sklearn._by_class import check_is_label
 from unconfuse.sklearn._counts import distinct_labels
-from unconfuse.sklearn._curves import Scored, as_scored, implied_positive, ranked, roc_points
+from unconfuse.sklearn._curves import Scored, as_scored, implied_positive, roc_points, weighing
 from unconfuse.sklearn._inputs import (
+    LARGEST_EXACT_FLOAT,
     ArrayLike,
     as_labels,
     bad_argument,
@@ -24,7 +29,7 @@ from unconfuse.sklearn._inputs import (
     is_within,
 )
 from unconfuse.tally.arrays import Array, Bools
-from unconfuse.tally.ranking import Ranking
+from unconfuse.tally.ranking import Cuts, Ranking
 
 #: The area of one score, given which rows are positive, their scores and their weights.
 Area = Callable[[Bools, Array, Array | None], float]
@@ -32,19 +37,31 @@ Area = Callable[[Bools, Array, Array | None], float]
 _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 
 
+def _ranking(positive: Bools, scores: Array, weights: Array | None) -> Ranking:
+    positive, scores, weights = weighing(positive, scores, weights)
+    if (
+        scores.dtype.kind != "f"
+        and max(int(scores.max()), -int(scores.min())) > LARGEST_EXACT_FLOAT
+    ):
+        # Floats would merge these scores into ties, and an area depends only on their ranks.
+        scores = np.unique(scores, return_inverse=True)[1]
+    sides = [Coded(positive, (False, True))]
+    (cells, measures), sizes, values = count_scores(sides, as_scores(scores, ""), None, weights)
+    return Ranking(values, cells.astype(bool).repeat(sizes), measures)
+
+
 def _auc(positive: Bools, scores: Array, weights: Array | None, max_fpr: float = 1) -> float:
     if np.count_nonzero(positive) in (0, len(positive)):
         warnings.warn_undefined(warnings.AUC_ONE_CLASS)
         return np.nan
-    ranking = ranked(positive, scores, weights)
     if max_fpr == 1 and (weights is None or weights.min() > 0):
-        return roc_auc(ranking)
-    return _area_up_to(ranking, max_fpr)
+        return roc_auc(_ranking(positive, scores, weights))
+    return _area_up_to(count_cuts(*weighing(positive, scores, weights)), max_fpr)
 
 
-def _area_up_to(ranking: Ranking, max_fpr: float) -> float:
+def _area_up_to(cuts: Cuts, max_fpr: float) -> float:
     """The partial area, on McClish's (1989) scale: 0.5 for chance and 1 for a perfect score."""
-    fpr, tpr = roc_points(ranking, ranking.cuts)
+    fpr, tpr = roc_points(cuts)
     if np.isnan(fpr[0] + tpr[0]):
         return np.nan
     if (np.diff(fpr) < 0).any():
@@ -60,7 +77,7 @@ def _area_up_to(ranking: Ranking, max_fpr: float) -> float:
 
 
 def _average_precision(positive: Bools, scores: Array, weights: Array | None) -> float:
-    ranking = ranked(positive, scores, weights)
+    ranking = _ranking(positive, scores, weights)
     if ranking.positives.total:
         return max(average_precision(ranking), 0.0)
     warnings.warn(warnings.RECALL_NO_POSITIVES)

@@ -122,7 +122,7 @@ def class_outcomes(counted: Counted, labels: Array | None) -> Outcomes:
 
 def marks_of(targets: Targets, labels: Array | None) -> Marks:
     """Of indicator matrices, whose labels are the numbers of their columns."""
-    actual, predicted = targets.actual != 0, targets.predicted != 0
+    actual, predicted, _ = targets
     if labels is not None:
         width = actual.shape[1]
         if labels.dtype.kind not in "biuf" or ((labels < 0) | (labels >= width)).any():

@@ -1,19 +1,19 @@
 """ROC and precision-recall curves of one score."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.counting.coders import Coded
-from unconfuse.counting.kernels import count_scores
+from unconfuse.counting.coders import BLOCK
+from unconfuse.counting.cuts import count_cuts
 from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
-from unconfuse.metrics.scores import outcomes_at
+from unconfuse.metrics.table import Outcomes
 from unconfuse.sklearn import _warnings as warnings
 from unconfuse.sklearn._counts import distinct_labels
 from unconfuse.sklearn._inputs import (
-    LARGEST_EXACT_FLOAT,
     ArrayLike,
     as_finite,
     as_flat,
@@ -25,7 +25,8 @@ from unconfuse.sklearn._inputs import (
     check_switch,
 )
 from unconfuse.tally.arrays import Array, Bools, Floats
-from unconfuse.tally.ranking import Cuts, Ranking
+from unconfuse.tally.ranking import Cuts
+from unconfuse.threads import blocks, in_parallel
 
 
 class Scored(NamedTuple):
@@ -51,32 +52,20 @@ def implied_positive(labels: list[Any]) -> int:
     return 1
 
 
-def _is_past_floats(scores: Array) -> bool:
-    if scores.dtype.kind == "f":
-        return scores.itemsize > 8
-    return max(int(scores.max()), -int(scores.min())) > LARGEST_EXACT_FLOAT
-
-
-def ranked(positive: Bools, scores: Array, weights: Array | None) -> Ranking:
-    """Rows of no weight give no threshold. Scores that floats would tie give way to their ranks."""
+def weighing(positive: Bools, scores: Array, weights: Array | None) -> Scored:
+    """Without the rows of no weight, which give no threshold."""
     scores = as_flat(scores, "y_score")
-    if _is_past_floats(scores):
-        scores = np.unique(scores, return_inverse=True)[1]
-    if weights is not None and not weights.all():
-        check_some_weight(weights)
-        kept = weights.nonzero()[0]
-        positive, scores, weights = positive[kept], scores[kept], weights[kept]
-    if scores.dtype != np.float32:
-        scores = scores.astype(np.float64, copy=False)
-    (sides, measures), sizes, values = count_scores(
-        [Coded(positive, (False, True))], scores, None, weights
-    )
-    return Ranking(values, sides.astype(bool).repeat(sizes), measures)
+    if weights is None or weights.all():
+        return Scored(positive, scores, weights)
+    check_some_weight(weights)
+    kept = weights.nonzero()[0]
+    return Scored(positive[kept], scores[kept], weights[kept])
 
 
-def _ranking_of(scored: Scored, pos_label: Any) -> Ranking:
+def _cuts(y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: ArrayLike) -> Cuts:
     check_pos_label(pos_label)
-    actual = as_flat(scored.actual, "y_true")
+    actual, scores, weights = as_scored(y_true, y_score, sample_weight)
+    actual = as_flat(actual, "y_true")
     if pos_label is None:
         labels = distinct_labels(actual)
         if len(labels) > 2:
@@ -85,43 +74,44 @@ def _ranking_of(scored: Scored, pos_label: Any) -> Ranking:
                 "Pass pos_label for one class against the rest.",
             )
         pos_label = implied_positive(labels)
-    return ranked(actual == pos_label, scored.scores, scored.weights)
+    return count_cuts(*weighing(actual == pos_label, scores, weights))
 
 
-def _own_scores(thresholds: Floats, scores: Array) -> Array:
-    if _is_past_floats(scores):
-        return np.unique(scores)[thresholds.astype(np.intp)]
-    return thresholds.astype(scores.dtype, copy=False)
-
-
-def _thinned(cuts: Cuts, inner: Bools) -> Cuts:
-    """The two outer cuts, and some of those between them."""
+def _thinned(cuts: Cuts, matters: Callable[[Array, Array], Bools]) -> Cuts:
+    """The two outer cuts, and those that matter, judged by the steps in TP and FP around them."""
     kept = np.ones(len(cuts.tp), bool)
-    kept[1:-1] = inner
+    for block in blocks(slice(1, len(kept) - 1), BLOCK):
+        tp, fp = (mass[block.start - 1 : block.stop + 1] for mass in (cuts.tp, cuts.fp))
+        kept[block] = matters(tp[1:] - tp[:-1], fp[1:] - fp[:-1])
     places = kept.nonzero()[0]
-    return Cuts(cuts.thresholds[places], cuts.tp[places], cuts.fp[places])
+    return Cuts._make(in_parallel(lambda part: part[places], cuts, len(places)))
 
 
-def _changes_pace(mass: Array) -> Bools:
-    steps = mass[1:] - mass[:-1]
-    changes: Bools = steps[1:] != steps[:-1]
-    return changes
-
-
-def roc_points(ranking: Ranking, cuts: Cuts) -> tuple[Floats, Floats]:
-    """The false and true positive rates, from the origin on."""
-    outcomes = outcomes_at(ranking, cuts)
+def _rates(names: tuple[str, str], cuts: Cuts) -> Floats:
+    """Two metrics at each cut, after a first point that is left at 0."""
+    queries = [Query(lookup(name)) for name in names]
     rates = np.zeros((2, len(cuts.tp) + 1))
-    for row, name, side, lack in (
-        (0, "fpr", ranking.negatives, warnings.ROC_NO_NEGATIVES),
-        (1, "recall", ranking.positives, warnings.ROC_NO_POSITIVES),
-    ):
-        if side.total > 0:
-            rates[row, 1:] = Query(lookup(name)).of(outcomes)
-        else:
-            warnings.warn_undefined(lack)
-            rates[row] = np.nan
-    return rates[0], rates[1]
+
+    def fill(block: slice) -> None:
+        tp, fp = cuts.tp[block].astype(float), cuts.fp[block].astype(float)
+        outcomes = Outcomes(tp, float(cuts.tp[-1]) - tp, fp, float(cuts.fp[-1]) - fp)
+        for rate, query in zip(rates[:, 1:], queries, strict=True):
+            rate[block] = query.of(outcomes)
+
+    in_parallel(fill, blocks(slice(0, len(cuts.tp)), BLOCK // 2), len(cuts.tp))
+    return rates
+
+
+def roc_points(cuts: Cuts) -> tuple[Floats, Floats]:
+    """The false and true positive rates, from the origin on."""
+    fpr, tpr = _rates(("fpr", "recall"), cuts)
+    if cuts.fp[-1] <= 0:
+        warnings.warn_undefined(warnings.ROC_NO_NEGATIVES)
+        fpr[:] = np.nan
+    if cuts.tp[-1] <= 0:
+        warnings.warn_undefined(warnings.ROC_NO_POSITIVES)
+        tpr[:] = np.nan
+    return fpr, tpr
 
 
 def roc_curve(
@@ -134,13 +124,10 @@ def roc_curve(
 ) -> tuple[Floats, Floats, Floats]:
     """False positive rates, true positive rates and thresholds, which fall from infinity."""
     check_switch("drop_intermediate", drop_intermediate)
-    scored = as_scored(y_true, y_score, sample_weight)
-    ranking = _ranking_of(scored, pos_label)
-    cuts = ranking.cuts
+    cuts = _cuts(y_true, y_score, pos_label, sample_weight)
     if drop_intermediate:
-        cuts = _thinned(cuts, _changes_pace(cuts.tp) | _changes_pace(cuts.fp))
-    thresholds = _own_scores(cuts.thresholds, scored.scores)
-    return *roc_points(ranking, cuts), np.concatenate([[np.inf], thresholds], dtype=np.float64)
+        cuts = _thinned(cuts, lambda tp, fp: (tp[1:] != tp[:-1]) | (fp[1:] != fp[:-1]))
+    return *roc_points(cuts), np.concatenate([[np.inf], cuts.thresholds], dtype=np.float64)
 
 
 def precision_recall_curve(
@@ -153,20 +140,14 @@ def precision_recall_curve(
 ) -> tuple[Floats, Floats, Array]:
     """Precisions, recalls and rising thresholds. The last point, (1, 0), has no threshold."""
     check_switch("drop_intermediate", drop_intermediate)
-    scored = as_scored(y_true, y_score, sample_weight)
-    ranking = _ranking_of(scored, pos_label)
-    cuts = Cuts._make(part[::-1] for part in ranking.cuts)
+    cuts = _cuts(y_true, y_score, pos_label, sample_weight)
     if drop_intermediate:
-        moves = cuts.tp[1:] != cuts.tp[:-1]
-        cuts = _thinned(cuts, moves[1:] | moves[:-1])
-    outcomes = outcomes_at(ranking, cuts)
-    precision, recall = np.ones((2, len(cuts.tp) + 1))
-    precision[:-1] = Query(lookup("precision")).of(outcomes)
-    if scored.weights is not None:
-        np.nan_to_num(precision, copy=False, posinf=0, neginf=0)
-    if ranking.positives.total:
-        recall[:-1] = Query(lookup("recall")).of(outcomes)
-    else:
+        cuts = _thinned(cuts, lambda tp, _: np.logical_or(tp[1:], tp[:-1]))
+    precision, recall = _rates(("precision", "recall"), cuts)
+    precision[0] = 1
+    if sample_weight is not None:
+        precision[~np.isfinite(precision)] = 0
+    if not cuts.tp[-1]:
         warnings.warn(warnings.RECALL_NO_POSITIVES)
-    recall[-1] = 0
-    return precision, recall, _own_scores(cuts.thresholds, scored.scores)
+        recall[1:] = 1
+    return precision[::-1], recall[::-1], cuts.thresholds[::-1]

@@ -14,7 +14,6 @@ from unconfuse.tally.arrays import Array
 ArrayLike = Any
 
 LARGEST_EXACT_FLOAT = 1 << 53
-_LARGEST_LABEL = 2.0**63
 
 
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
@@ -164,9 +163,10 @@ def _check_labels(values: Array, name: str) -> None:
         if not all(issubclass(one, str) for one in set(map(type, values.tolist()))):
             raise TypeError(f"{name} mixes text with missing values or other objects.")
     elif kind in "fc":
-        as_finite(values, name)
-        whole = (np.trunc(values) == values) & (np.abs(values) < np.float64(_LARGEST_LABEL))
-        if not whole.all():
+        with np.errstate(invalid="ignore"):
+            whole = values.real.astype(np.int64) == values
+        if kind == "c" or not whole.all():
+            as_finite(values, name)
             raise InputError(
                 f"{name} holds continuous values, such as {values[whole.argmin()]}, not labels.",
                 "Cut scores first, as with score >= 0.5.",

@@ -1,0 +1,42 @@
+"""Counting the rows flagged at every observed score, for callers that want only the curve."""
+
+import numpy as np
+
+from unconfuse.tally.arrays import Array, Bools, run_starts
+from unconfuse.tally.ranking import Cuts
+from unconfuse.threads import blocks, in_parallel
+
+_BLOCK = 1 << 15
+
+
+def count_cuts(positive: Bools, scores: Array, weights: Array | None) -> Cuts:
+    """What `Ranking.cuts` gives, without the tally between. Thresholds keep the scores' type."""
+    if weights is not None:
+        order = scores.argsort()[::-1]
+        ordered, hits, mass = scores[order], positive[order], weights[order]
+        ends = np.append(run_starts(ordered).nonzero()[0][1:], len(ordered)) - 1
+        tp, fp = ((mass * side).cumsum(dtype=float)[ends] for side in (hits, ~hits))
+        return Cuts(ordered[ends], tp, fp)
+
+    # Sorting values twice is several times faster than sorting places once.
+    def sort(rows: Bools | None) -> Array:
+        return np.sort(scores if rows is None else scores.compress(rows))
+
+    ordered, found = in_parallel(sort, [None, positive], len(scores))
+    starts = run_starts(ordered).nonzero()[0]
+    thresholds = ordered if len(starts) == len(ordered) else ordered[starts]
+
+    # The false positives take the place of the starts, which saves an array.
+    tp, fp = np.empty_like(starts), starts
+
+    def count(block: slice) -> None:
+        # Searching only the stretch that can match keeps the search inside the cache.
+        mine = thresholds[block]
+        low, high = found.searchsorted(mine[0]), found.searchsorted(mine[-1], "right")
+        at_each = np.bincount(mine.searchsorted(found[low:high]), minlength=len(mine))
+        at_each[-1] += len(found) - high
+        at_each[::-1].cumsum(out=tp[block][::-1])
+        fp[block] = len(scores) - starts[block] - tp[block]
+
+    in_parallel(count, blocks(slice(0, len(tp)), _BLOCK), len(tp))
+    return Cuts(thresholds[::-1], tp[::-1], fp[::-1])
