@@ -18,8 +18,8 @@ from unconfuse.tally.arrays import Array
 from unconfuse.tally.labels import Label, plain
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, Origin, is_prediction
 
-_LARGEST_EXACT_FLOAT = 1 << 53
-_LARGEST_WEIGHT = 1e100
+LARGEST_EXACT_FLOAT = 1 << 53
+LARGEST_WEIGHT = 1e100
 _FIXED_WIDTH = "biufSUMm"
 
 
@@ -155,7 +155,7 @@ def _is_one_hot(rows: Array) -> bool:
 
 def _refuse_misaligned(given: Mapping[str, Any], name: str) -> None:
     """Two pandas columns are paired by position only if their indexes do not say otherwise."""
-    index = getattr(given[name], "index", None)
+    index: Any = getattr(given[name], "index", None)
     if not hasattr(index, "equals"):
         return
     first, other = next(
@@ -237,12 +237,12 @@ def as_numbers(values: Any, title: str) -> Array:
 def as_scores(values: Any, title: str) -> Array:
     """Native floats that hold every score exactly."""
     scores = as_numbers(values, title)
-    if scores.dtype.kind in "iu" and scores.itemsize == 8 and scores.size:
-        if max(int(scores.max()), -int(scores.min())) > _LARGEST_EXACT_FLOAT:
-            raise InputError(
-                f"{title} holds integers past 2**53, which floats would merge into ties.",
-                "Subtract the lowest from them, or pass their ranks.",
-            )
+    wide = scores.dtype.kind in "iu" and scores.itemsize == 8 and scores.size
+    if wide and max(int(scores.max()), -int(scores.min())) > LARGEST_EXACT_FLOAT:
+        raise InputError(
+            f"{title} holds integers past 2**53, which floats would merge into ties.",
+            "Subtract the lowest from them, or pass their ranks.",
+        )
     return scores if scores.dtype == np.float32 else scores.astype(np.float64, copy=False)
 
 
@@ -250,7 +250,7 @@ def as_counts(values: Any, title: str) -> Array:
     counts = as_numbers(values, title)
     floats = counts.dtype.kind == "f"
     if len(counts) and (floats or counts.min() < 0 or int(counts.max()) >> 63):
-        limit = _LARGEST_EXACT_FLOAT if floats else (1 << 63) - 1
+        limit = LARGEST_EXACT_FLOAT if floats else (1 << 63) - 1
         good = (counts >= 0) & (counts <= limit) & (np.floor(counts) == counts if floats else True)
         refuse_values(good, counts, title, "a whole number of rows, 0 or more", COUNTS_REMEDY)
     return counts.astype(np.int64, copy=False)
@@ -258,8 +258,8 @@ def as_counts(values: Any, title: str) -> Array:
 
 def as_weights(values: Any, title: str) -> Array:
     weights = as_numbers(values, title)
-    if len(weights) and not 0 <= weights.min() <= float(weights.max()) <= _LARGEST_WEIGHT:
-        good = (weights >= 0) & (weights.astype(np.float64) <= _LARGEST_WEIGHT)
+    if len(weights) and not 0 <= weights.min() <= float(weights.max()) <= LARGEST_WEIGHT:
+        good = (weights >= 0) & (weights.astype(np.float64) <= LARGEST_WEIGHT)
         refuse_values(good, weights, title, "a finite weight, 0 or more", WEIGHTS_REMEDY)
     return weights
 
@@ -270,9 +270,9 @@ WEIGHTS_REMEDY = "Mend those weights, or leave their rows out."
 
 def refuse_values(good: Array, values: Array, title: str, expected: str, remedy: str) -> None:
     if not good.all():
-        row = int(good.argmin())
+        row, bad = int(good.argmin()), counted(int((~good).sum()), "is", "are")
         raise InputError(
-            f"Each value of {title} must be {expected}, but {counted(int((~good).sum()), 'is', 'are')}"
-            f" not. The first is {values[row].item()!r}, at position {row:,}.",
+            f"Each value of {title} must be {expected}, but {bad} not. "
+            f"The first is {values[row].item()!r}, at position {row:,}.",
             remedy,
         )

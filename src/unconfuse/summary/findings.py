@@ -47,7 +47,7 @@ def _some(classes: Classes, places: Sequence[int]) -> str:
 
 def _against_majority(summary: Summary, matrix: MatrixSummary) -> Iterator[Finding]:
     accuracy, rate = matrix.overall["accuracy"].estimate.value, matrix.no_information_rate
-    commonest = class_word(summary.classes, matrix.commonest)
+    commonest, p = class_word(summary.classes, matrix.commonest), matrix.p_above_no_information
     always = f"always answering {commonest}, the commonest class ({decimal(rate)})"
     if np.count_nonzero(matrix.support) == 1:
         yield Finding(
@@ -59,13 +59,11 @@ def _against_majority(summary: Summary, matrix: MatrixSummary) -> Iterator[Findi
         yield Finding(
             "no_better_than_majority", f"Accuracy ({decimal(accuracy)}) is no better than {always}."
         )
-    elif matrix.p_above_no_information > 1 - summary.basis.confidence.level:
-        if summary.basis.n >= SMALL:
-            yield Finding(
-                "near_majority",
-                f"Accuracy ({decimal(accuracy)}) is not clearly better than {always}: "
-                f"{p_phrase(matrix.p_above_no_information)}.",
-            )
+    elif summary.basis.n >= SMALL and p > 1 - summary.basis.confidence.level:
+        yield Finding(
+            "near_majority",
+            f"Accuracy ({decimal(accuracy)}) is not clearly better than {always}: {p_phrase(p)}.",
+        )
 
 
 def _never_predicted(classes: Classes, matrix: MatrixSummary) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from unconfuse.metrics.registry import all_metrics, lookup
 from unconfuse.metrics.table import Table
 from unconfuse.summary.model import Cells, Column, Confusion, Figure, MatrixSummary, Normalize
 from unconfuse.summary.settings import Named, Settings
-from unconfuse.tally.arrays import Bools, Floats, sorting_order, sum_by
+from unconfuse.tally.arrays import Bools, Floats, sum_by
 from unconfuse.tally.table import PREDICTED
 from unconfuse.tally.view import View
 
@@ -143,9 +143,6 @@ def worst_first(column: Column, among: Bools) -> Sequence[int]:
 
 def cells_of(view: View) -> Cells:
     matrix, size = view.matrix(), view.size + 1
-    joint = matrix.actual.astype(np.int64) * size + matrix.predicted[PREDICTED]
-    if not (joint[1:] > joint[:-1]).all():
-        matrix = matrix.take(sorting_order(joint, size * size))
     actual, predicted, measures = matrix.actual, matrix.predicted[PREDICTED], matrix.measures
 
     @cache

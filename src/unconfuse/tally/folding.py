@@ -53,7 +53,7 @@ def with_positive(view: View, find: Callable[[Label], Label]) -> View:
         actual=moves[view.actual],
         predicted={name: moves[codes] for name, codes in view.predicted.items()},
         unfolded=view if folds else None,
-        is_matrix=view.is_matrix and not folds,
+        is_matrix=False,
     )
 
 

@@ -76,7 +76,7 @@ class View(NamedTuple):
     notes: tuple[str, ...] = ()
     #: The same cells before `positive` or `negative` folded several classes into one.
     unfolded: "View | None" = None
-    #: Whether it has one prediction, and no two cells have the same (actual, predicted).
+    #: Whether it has one prediction, and its cells are distinct and in (actual, predicted) order.
     is_matrix: bool = False
     #: The rows that left, by group.
     left_by_group: Mapping[tuple[Label, ...], LeftOut] = {}
@@ -122,7 +122,7 @@ class View(NamedTuple):
         )
 
     def matrix(self) -> "View":
-        """One cell for each (actual, predicted) pair that occurs."""
+        """One cell for each (actual, predicted) pair that occurs, in that order."""
         return self if self.is_matrix else self.without_scores().summed([PREDICTED])
 
     def without_scores(self) -> "View":

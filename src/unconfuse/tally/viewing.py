@@ -281,7 +281,7 @@ class _Reading:
     def coded(self, classes: Classes) -> View:
         tally, size = self.tally, len(classes.labels)
         places = dict(zip(classes.labels, range(size), strict=True))
-        coded, merged = {}, False
+        coded, moved = {}, False
         for name, column in self.meanings.items():
             key = tally.keys[name]
             moves = [places.get(label, size) for label in column[: len(key.labels)]]
@@ -290,11 +290,11 @@ class _Reading:
             else:
                 narrow = len(key.codes) > _MANY_CELLS and size < 127
                 coded[name] = np.array(moves, np.int8 if narrow else np.intp)[key.codes]
-                merged = merged or len(set(moves)) < len(moves)
+                moved = moved or moves != sorted(set(moves))
         scores = tally.scores
         if CLASS_SCORES in scores:
             coded[PREDICTED], scores = self._by_highest_score(places)
-        is_matrix = len(tally.keys) == 2 and PREDICTED in coded and not (merged or scores)
+        is_matrix = len(tally.keys) == 2 and PREDICTED in coded and not (moved or scores)
         actual = coded.pop(ACTUAL)
         return View(
             classes,

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test check bench bench-engines coverage-study browser java
+
+demo: .venv/.product
+	$(BIN)/unconfuse report examples/breast_cancer.csv
+
+# In CI nothing may be skipped, so the cluster engines, PyTorch and a browser are installed too.
+test: .venv/.test $(if $(CI),.venv/.engines browser java)
+	$(BIN)/pytest -n 2 --dist loadgroup
+
+check: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.test .venv/.engines .venv/.bench
+	$(BIN)/python -m benchmarks $(SUITES)
+
+bench-engines: .venv/.test .venv/.engines java
+	$(BIN)/python -m benchmarks.engines
+
+coverage-study: .venv/.test
+	$(BIN)/python -m benchmarks.coverage
+
+browser:
+	command -v chromium || (apt-get update -qq && apt-get install -y -qq chromium)
+
+java:
+	command -v java || (apt-get update -qq && apt-get install -y -qq openjdk-17-jre-headless)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml | $(BIN)/python
+	$(PIP) --editable .
+	touch $@
+
+.venv/.%: pyproject.toml | $(BIN)/python
+	$(PIP) --editable '.[$*]'
+	touch $@
