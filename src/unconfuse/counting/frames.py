@@ -1,11 +1,14 @@
 """Counting whatever is not a file, in the place where its rows are."""
 
 import sys
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from unconfuse.counting.columns import as_column, as_scores
 from unconfuse.counting.objects import library_of
-from unconfuse.counting.request import Request
+from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.rows import count_rows, located
 from unconfuse.errors import InputError, listed, quoted
 from unconfuse.tally.table import CLASS_SCORES, Tally
@@ -21,14 +24,24 @@ def count_request(request: Request, data: Any = None) -> Tally:
         return count_rows(request)
     if not _is_lazy(data):
         return count_request(_picked(request, data))
-    request = _named(request, _lazy_names(data), lazy=True)
+    names = list(data.collect_schema() if library_of(data) == "polars" else data.columns)
+    request = _named(request, names, lazy=True)
     if _is_relation(data):
         from unconfuse.counting.sql import count_relation
 
         return count_relation(data, request)
+    if library_of(data) == "dask":
+        from unconfuse.counting.partitions import count_partitions
+
+        used = {name for part, given in request.columns().items() for name in _names(part, given)}
+        return count_partitions(data[[one for one in names if one in used]], request, count_request)
     from unconfuse.counting.engines import count_lazy
 
-    return count_lazy(data, request)
+    places = {
+        part: list(map(names.index, _names(part, given)))
+        for part, given in request.columns().items()
+    }
+    return count_lazy(data, request, places)
 
 
 def locate(error: InputError, request: Request, data: Any = None) -> InputError:
@@ -61,10 +74,6 @@ def _is_lazy(data: Any) -> bool:
     return (library in ("dask", "pyspark") and hasattr(data, "columns")) or _is_relation(data)
 
 
-def _lazy_names(data: Any) -> list[Hashable]:
-    return list(data.collect_schema() if library_of(data) == "polars" else data.columns)
-
-
 def _eager_names(data: Any) -> list[Hashable]:
     if isinstance(data, Mapping):
         return list(data)
@@ -84,31 +93,24 @@ def _eager_names(data: Any) -> list[Hashable]:
 def _picked(request: Request, data: Any) -> Request:
     """With the columns of a frame in memory in the place of their names."""
     request = _named(request, _eager_names(data), lazy=False)
-    named = dict(request.origin.columns)
 
-    def pick(part: str, given: Any) -> Any:
-        if part not in named:
-            return given
-        if part != CLASS_SCORES:
-            return data[given]
-        import numpy as np
+    def numbers(name: Hashable) -> Any:
+        title = f"column {quoted(name)}"
+        return as_scores(as_column(data[name], title), title)
 
-        from unconfuse.counting.columns import as_column, as_scores
-
-        titles = [f"column {quoted(name)}" for name in given]
-        pairs = zip(given, titles, strict=True)
-        return np.column_stack([as_scores(as_column(data[n], title), title) for n, title in pairs])
-
-    return _with_each(request, pick)
-
-
-def _with_each(request: Request, change: Callable[[str, Any], Any]) -> Request:
-    columns = {part: change(part, given) for part, given in request.columns().items()}
+    columns = request.columns()
+    for part, _ in request.origin.columns:
+        given = columns[part]
+        columns[part] = (
+            np.column_stack(list(map(numbers, _names(part, given))))
+            if part == CLASS_SCORES
+            else data[given]
+        )
     return request._replace(
         keys={part: columns[part] for part in request.keys},
         scores={part: columns[part] for part in request.scores},
-        counts=columns.get("counts"),
-        weights=columns.get("weights"),
+        counts=columns.get(COUNTS),
+        weights=columns.get(WEIGHTS),
     )
 
 
@@ -116,8 +118,7 @@ def _named(request: Request, names: Sequence[Hashable], *, lazy: bool) -> Reques
     """With an origin that says which columns are read, once each is known to be there."""
     columns = []
     for part, given in request.columns().items():
-        several = part == CLASS_SCORES and isinstance(given, list | tuple)
-        wanted = list(given) if several else [given]
+        wanted = _names(part, given)
         if all(_is_name(name, names) for name in wanted):
             for name in wanted:
                 _refuse_unless_once(name, names)
@@ -129,6 +130,10 @@ def _named(request: Request, names: Sequence[Hashable], *, lazy: bool) -> Reques
                 "Add them to the frame as a column, and pass its name.",
             )
     return request._replace(origin=request.origin._replace(columns=tuple(columns)))
+
+
+def _names(part: str, given: Any) -> list[Any]:
+    return list(given) if part == CLASS_SCORES and isinstance(given, list | tuple) else [given]
 
 
 def _is_name(given: Any, names: Sequence[Hashable]) -> bool:

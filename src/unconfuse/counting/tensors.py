@@ -1,0 +1,228 @@
+"""Counting PyTorch tensors on their own device. Only the cells are copied to the host.
+
+Where the device finds bad input, the columns go to `count_rows`, which has the words for it.
+"""
+
+from collections.abc import Mapping
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from unconfuse.counting.buckets import bucket_floors
+from unconfuse.counting.coders import Coder, TooManyLabels
+from unconfuse.counting.columns import as_column, as_numbers, as_scores, flat_columns, label_coder
+from unconfuse.counting.grid import on_grid
+from unconfuse.counting.request import COUNTS, WEIGHTS, Request
+from unconfuse.counting.rows import count_rows, from_cells
+from unconfuse.tally.labels import MAX_LABELS
+from unconfuse.tally.table import (
+    ACTUAL,
+    CLASS_SCORES,
+    MAX_ROWS,
+    Key,
+    Measures,
+    Origin,
+    Tally,
+    is_prediction,
+)
+from unconfuse.threads import blocks
+
+Tensor = Any
+
+_BLOCK = 1 << 27
+_LARGEST_TABLE = 1 << 24
+_WIDEST_JOINT = 1 << 62
+_SIGNED = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+_INTEGERS = (torch.bool, torch.uint8, *_SIGNED.values())
+
+
+class _Span(NamedTuple):
+    low: int
+    size: int
+
+
+def count_tensors(request: Request, device: Any) -> Tally:
+    """The tally of a request with tensors on `device`. Its other columns are sent there."""
+    given = request.columns()
+    # Per-class scores stay in the tally row by row, so there is nothing to reduce.
+    if CLASS_SCORES in given or _looks_one_hot(given):
+        return count_rows(request)
+    columns, coders = _on_device(request, device)
+    if not len(columns[ACTUAL]) or not _are_sound(columns):
+        return count_rows(request)
+    keys = {name: columns[name] for name in request.keys}
+    spans = None if request.scores else _spans(list(keys.values()))
+    if spans:
+        tally = _in_table(keys, spans, columns.get(COUNTS), columns.get(WEIGHTS))
+    else:
+        tally = _by_sorting(request, columns)
+    decoded = {name: _decoded(key, coders.get(name)) for name, key in tally.keys.items()}
+    tally = tally._replace(keys=decoded, declared=request.declared, origin=request.origin)
+    return tally.compact() if coders else tally
+
+
+def _looks_one_hot(given: Mapping[str, Any]) -> bool:
+    return all(
+        isinstance(rows, torch.Tensor)
+        and rows.ndim == 2
+        and min(rows.shape) > 1
+        and bool(((rows[:8].float().sum(1) - 1).abs() < 0.02).all())
+        and bool(((rows.float().sum(1) - 1).abs() < 0.02).all())
+        for name, rows in given.items()
+        if name == ACTUAL or is_prediction(name)
+    )
+
+
+def _on_device(request: Request, device: Any) -> tuple[dict[str, Tensor], dict[str, Coder]]:
+    """Flat tensors, and the coders of the labels that had to be sent as codes."""
+    given, origin = request.columns(), request.origin
+    # Arrays that have a shape but no memory take the tensors' place in the checks of shapes.
+    checked = flat_columns(
+        {
+            name: np.broadcast_to(0, values.shape) if isinstance(values, torch.Tensor) else values
+            for name, values in given.items()
+        },
+        origin,
+    )
+    columns, coders = {}, {}
+    for name, values in given.items():
+        if not isinstance(values, torch.Tensor):
+            title = origin.describe(name)
+            if name in request.keys:
+                coders[name] = _coder(checked[name], name, origin)
+                array = coders[name].codes(slice(0, len(checked[name]))).astype(np.int64)
+            else:
+                array = (as_scores if name in request.scores else as_numbers)(checked[name], title)
+            values = torch.from_numpy(array.astype(array.dtype.newbyteorder("=")))
+        columns[name] = values.detach().to(device).reshape(-1)
+    return columns, coders
+
+
+def _coder(values: Any, name: str, origin: Origin) -> Coder:
+    try:
+        return label_coder(values, name).completed()
+    except TooManyLabels as excess:
+        raise excess.about(origin.describe(name)) from None
+
+
+def _decoded(key: Key, coder: Coder | None) -> Key:
+    if coder is None:
+        return key
+    labels = coder.labels(np.array(key.labels, np.intp))
+    return key._replace(order=coder.order).relabelled(labels)
+
+
+def _are_sound(columns: Mapping[str, Tensor]) -> bool:
+    """Whether the counts and weights are surely good. Comparisons with NaN are false."""
+    if WEIGHTS in columns:
+        low, high = map(float, torch.aminmax(columns[WEIGHTS].double()))
+        if not 0 <= low <= high <= 1e100:
+            return False
+    if COUNTS in columns:
+        counts = columns[COUNTS].double()
+        largest = 1 << 53 if columns[COUNTS].is_floating_point() else MAX_ROWS / 2
+        return bool(((counts >= 0) & (counts == counts.floor())).all() & (counts.sum() < largest))
+    return True
+
+
+def _spans(columns: list[Tensor]) -> list[_Span] | None:
+    """The range of each column, if they are integers and a table of all their cells is small."""
+    if any(column.dtype not in _INTEGERS for column in columns):
+        return None
+    ends = torch.stack([end.long() for column in columns for end in torch.aminmax(column)])
+    spans = [_Span(low, high - low + 1) for low, high in ends.view(-1, 2).tolist()]
+    bound = prod(span.size for span in spans)
+    small = bound <= min(_LARGEST_TABLE, 64 * len(columns[0]) + (1 << 20))
+    return spans if small and all(span.size <= MAX_LABELS for span in spans) else None
+
+
+def _in_table(
+    keys: Mapping[str, Tensor], spans: list[_Span], counts: Tensor, weights: Tensor
+) -> Tally:
+    bound = prod(span.size for span in spans)
+    tables: list[Tensor] = []
+    for rows in blocks(slice(0, len(keys[ACTUAL])), _BLOCK):
+        joint = _joint([column[rows] for column in keys.values()], spans)
+        sums = _sums(
+            joint, bound, *(None if one is None else one[rows] for one in (counts, weights))
+        )
+        tables = list(map(torch.add, tables, sums)) if tables else sums
+    cells = tables[0].nonzero()[:, 0]
+    measures = Measures(*(table[cells].cpu().numpy() for table in tables))
+    places = np.unravel_index(cells.cpu().numpy(), [span.size for span in spans])
+    found = {}
+    for (name, column), span, codes in zip(keys.items(), spans, places, strict=True):
+        key = Key(range(span.low, span.low + span.size), codes).pruned()
+        found[name] = Key(
+            list(map(bool if column.dtype == torch.bool else int, key.labels)), key.codes
+        )
+    return Tally(found, measures)
+
+
+def _joint(columns: list[Tensor], spans: list[_Span]) -> Tensor:
+    joint = columns[0].long() - spans[0].low
+    for column, span in zip(columns[1:], spans[1:], strict=True):
+        joint = torch.add(column.long() - span.low, joint, alpha=span.size)
+    return joint
+
+
+def _sums(cells: Tensor, size: int, counts: Tensor, weights: Tensor) -> list[Tensor]:
+    """The measures of each cell below `size`."""
+
+    def total(values: Tensor) -> Tensor:
+        return values.new_zeros(size).index_add_(0, cells, values)
+
+    rows = torch.bincount(cells, minlength=size) if counts is None else total(counts.long())
+    if weights is None:
+        return [rows]
+    weights = weights.double()
+    mass = weights if counts is None else weights * counts
+    return [rows, total(mass), total(mass * weights)]
+
+
+def ranked(column: Tensor) -> tuple[Tensor, Tensor]:
+    """A column's distinct values, and each row's place among them."""
+    # Bits are compared, since NaN differs from itself and few kernels take every type.
+    values, places = torch.unique(column.view(_SIGNED[column.element_size()]), return_inverse=True)
+    return values.view(column.dtype), places
+
+
+def _by_sorting(request: Request, columns: Mapping[str, Tensor]) -> Tally:
+    """For scores, and for labels that are floats or lie far apart."""
+    declared, origin = request.declared, request.origin
+    length = len(columns[ACTUAL])
+    joint, bound, parts = 0, 1, {}
+    for name in (*request.keys, *request.scores):
+        column = columns[name]
+        if declared.grid and name in request.scores:
+            column = _floored(column.double(), bucket_floors(name, declared))
+        values, places = ranked(column)
+        if name in request.keys and len(values) > MAX_LABELS:
+            raise TooManyLabels(column.is_floating_point()).about(origin.describe(name))
+        if bound * len(values) > _WIDEST_JOINT:
+            joint, bound = ranked(joint)[1], length
+        joint, bound, parts[name] = joint * len(values) + places, bound * len(values), column
+    cells, places = ranked(joint)
+    holders = places.new_empty(len(cells))
+    holders[places] = torch.arange(length, device=places.device)
+    sums = _sums(places, len(cells), columns.get(COUNTS), columns.get(WEIGHTS))
+    held = {
+        name: as_column(
+            column.view(_SIGNED[column.element_size()])[holders].view(column.dtype), name
+        )
+        for name, column in parts.items()
+    }
+    scores = {
+        name: on_grid(as_scores(held[name], origin.describe(name)), name, declared)
+        for name in request.scores
+    }
+    found = request._replace(keys={name: held[name] for name in request.keys}, scores=scores)
+    return from_cells(found, Measures(*(one.cpu().numpy() for one in sums)))
+
+
+def _floored(scores: Tensor, floors: Any) -> Tensor:
+    floors = torch.from_numpy(floors).to(scores.device)
+    found = floors[torch.bucketize(scores.contiguous(), floors, right=True) - 1]
+    return torch.where(scores.isnan(), scores, found)
