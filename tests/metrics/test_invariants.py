@@ -128,15 +128,15 @@ def test_scale_free_is_true_exactly_where_scaling_changes_nothing(metric):
     assert all(unchanged) == metric.scale_free
 
 
-@pytest.mark.parametrize(
-    "metric", [one for one in all_metrics() if one.scale_free], ids=lambda metric: metric.name
-)
-def test_the_unit_of_the_weights_does_not_matter(metric):
+@every_metric
+def test_weights_never_pass_for_a_sample_size(metric):
+    """Equal weights leave a figure alone, or scale it as a count, or make it undefined."""
     for actual, predicted, _, _ in samples():
         plain = figures(metric, table_of(actual, predicted))
         for weight in (1e-30, 0.1, 1e30):
             weighted = table_of(actual, predicted, weights=np.full(len(actual), weight))
-            same(figures(metric, weighted), plain, 1e-7)
+            values = figures(metric, weighted) / (1 if metric.scale_free else weight)
+            same(values, np.nan if metric.needs_rows else plain, 1e-7)
 
 
 @every_metric
@@ -176,6 +176,14 @@ def test_cells_without_rows_change_nothing(metric):
     sparse = from_grid(grid)
     dense = Table(full.classes, full.actual, full.predicted, grid[full.actual, full.predicted])
     same(figures(metric, dense), figures(metric, sparse))
+
+
+@every_metric
+def test_a_vanishing_cell_is_as_good_as_none(metric):
+    """Draws under a small prior hold the smallest floats there are."""
+    table = from_grid([[30, 4, 2], [5, 17, 3], [1, 7, 11]])
+    none, tiny = (table.with_mass(np.where(table.mass == 1, x, table.mass)) for x in (0.0, 5e-324))
+    same(figures(metric, tiny), figures(metric, none))
 
 
 @every_metric

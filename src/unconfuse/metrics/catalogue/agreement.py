@@ -103,13 +103,15 @@ def scott_pi(t: Table) -> Floats:
     aliases=("krippendorffs_alpha",),
     bounds=(-1, 1),
     scale_free=False,
+    needs_rows=True,
     peers={"pycm": "Krippendorff Alpha"},
 )
 def krippendorff_alpha(t: Table) -> Floats:
     """What is Scott's pi, corrected for a small sample?
 
     Formula: 1 - (1 - scott_pi) x (1 - 1 / (2 x n))
-    Undefined: every row has the same actual and predicted class
+    Undefined: the rows have weights or clusters, or every row has the same actual and predicted
+    class
     Misleads: This is the form for two raters and unordered classes: a near miss earns nothing.
     Source: Hayes and Krippendorff 2007
     """

@@ -34,6 +34,7 @@ def phi_squared(t: Table) -> Floats:
     aliases=("chi2", "chi_square"),
     bounds=(0, INFINITY),
     scale_free=False,
+    needs_rows=True,
     peers={"pycm": "Chi-Squared"},
 )
 def chi_squared(t: Table) -> Floats:
@@ -41,7 +42,7 @@ def chi_squared(t: Table) -> Floats:
 
     Formula: the sum over the cells of (count - expected)^2 / expected, where expected is row total
     x column total / n
-    Undefined: the weights add up to 0
+    Undefined: the rows have weights or clusters
     Misleads: It grows with the test set, so a weak model gets a large value from enough rows.
     Source: Cramér, Mathematical Methods of Statistics
     """
@@ -135,6 +136,7 @@ def lambda_b(t: Table) -> Floats:
     aliases=("ari", "adjusted_rand_index"),
     bounds=(-0.5, 1),
     scale_free=False,
+    needs_rows=True,
     peers={"sklearn": "adjusted_rand_score", "pycm": "ARI"},
 )
 def adjusted_rand(t: Table) -> Floats:
@@ -142,7 +144,8 @@ def adjusted_rand(t: Table) -> Floats:
 
     Formula: (pairs together on both sides - those expected by chance) / (the mean of the pairs
     together on each side - those expected by chance)
-    Undefined: both sides put all the rows together, or both keep them all apart
+    Undefined: the rows have weights or clusters, or both sides put all the rows together, or both
+    keep them all apart
     Misleads: It judges the grouping and not the names, so a model that swaps two classes scores 1.
     Source: Rand 1971; Hubert and Arabie 1985
     """

@@ -4,8 +4,9 @@ from math import log2
 
 import numpy as np
 
-from unconfuse.metrics.catalogue.margins import choices, margins, shares
+from unconfuse.metrics.catalogue.margins import choices, margins
 from unconfuse.metrics.catalogue.rates import lift
+from unconfuse.metrics.query import mean
 from unconfuse.metrics.registry import INFINITY, overall, per_class
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.arrays import Array, Floats, sum_by
@@ -16,20 +17,19 @@ _BITS = (0, INFINITY)
 _CONFUSION = (0, log2(3))
 
 
-def _bits(mass: Array, ratios: Array) -> Floats:
-    """mass x log2(ratio), which is 0 where there is no mass."""
-    terms: Floats = mass * np.log2(np.where(mass > 0, ratios, 1))
-    return terms
-
-
-def _mean_bits(mass: Array, ratios: Array) -> Floats:
-    """The mean of log2(ratio) by mass. Each that is used here is below 0 only by rounding."""
-    bits: Floats = np.maximum(np.add.reduce(_bits(mass, ratios)) / np.add.reduce(mass), 0)
+def _bits(part: Array, whole: Array) -> Floats:
+    """log2(whole / part), without a quotient, which the tiny masses of draws would overflow."""
+    bits: Floats = np.log2(whole) - np.log2(part)
     return bits
 
 
+def _mean_bits(mass: Array, bits: Floats) -> Floats:
+    """Each mean that is taken here is below 0 only by rounding."""
+    return np.maximum(mean(bits, mass.astype(float)), 0)
+
+
 def _entropy(parts: Array) -> Floats:
-    return _mean_bits(parts, 1 / shares(parts))
+    return _mean_bits(parts, _bits(parts, np.add.reduce(parts)))
 
 
 @overall(
@@ -89,7 +89,7 @@ def conditional_entropy(t: Table) -> Floats:
     Misleads: A model that always gives the same answer scores 0, as a perfect one does.
     Source: Shannon 1948
     """
-    return _mean_bits(t.mass, margins(t)[0][t.actual] / t.mass)
+    return _mean_bits(t.mass, _bits(t.mass, margins(t)[0][t.actual]))
 
 
 @overall("Mutual information", aliases=("mi",), bounds=_BITS, peers={"pycm": "Mutual Information"})
@@ -103,7 +103,8 @@ def mutual_information(t: Table) -> Floats:
     Source: Shannon 1948
     """
     actual, predicted = margins(t)
-    return _mean_bits(t.mass, t.mass / predicted[t.predicted] / shares(actual)[t.actual])
+    before = _bits(actual, np.add.reduce(actual))[t.actual]
+    return _mean_bits(t.mass, before - _bits(t.mass, predicted[t.predicted]))
 
 
 @overall(
@@ -139,7 +140,7 @@ def share_divergence(t: Table) -> Floats:
     Source: Kullback and Leibler 1951
     """
     actual, predicted = margins(t)
-    return _mean_bits(actual, actual / predicted)
+    return _mean_bits(actual, _bits(predicted, actual))
 
 
 @overall(
@@ -181,10 +182,10 @@ def _confusion(t: Table, within: Label, *, modified: bool) -> Floats:
     # The modified form counts a right answer once, and the original once for each side.
     named = c.positives + (c.fp if modified else c.flagged)
     wrong = t.mass * t.along(t.actual != t.predicted)
-    spread = sum(
-        sum_by(side, _bits(wrong, named.take(side, axis=0, mode="clip") / wrong), t.size + 1)[:-1]
-        for side in (t.actual, t.predicted)
-    )
+    spread = np.zeros_like(named)
+    for side in (t.actual, t.predicted):
+        bits = np.where(wrong > 0, _bits(wrong, named.take(side, axis=0, mode="clip")), 0)
+        spread += sum_by(side, wrong * bits, t.size + 1)[:-1]
     classes = choices(t)
     entropies: Floats = spread / np.log2(2 * (classes - 1))
     if within is None:

@@ -8,7 +8,7 @@ from unconfuse.metrics.registry import INFINITY, overall
 from unconfuse.metrics.table import Table
 from unconfuse.tally.arrays import Floats, combine, distinct, sum_by
 
-_STANDARD_ERROR = {"better": None, "scale_free": False}
+_OF_THE_SAMPLE = {"better": None, "scale_free": False, "needs_rows": True}
 
 
 def _chance_error(t: Table) -> Floats:
@@ -21,25 +21,26 @@ def _chance_error(t: Table) -> Floats:
     "Standard error of accuracy",
     bounds=(0, 0.5),
     peers={"pycm": "Standard Error"},
-    **_STANDARD_ERROR,
+    **_OF_THE_SAMPLE,
 )
 def accuracy_se(t: Table) -> Floats:
     """By how much would accuracy typically differ in another sample of this size?
 
     Formula: sqrt(accuracy x (1 - accuracy) / n)
-    Undefined: the weights add up to 0
+    Undefined: the rows have weights or clusters
     Misleads: It is 0 for 20 right out of 20. Prefer accuracy's own interval.
     Source: Wallis 2013
     """
     return np.sqrt(t.correct * t.errors / t.n**3)
 
 
-@overall("Standard error of kappa", bounds=(0, INFINITY), **_STANDARD_ERROR)
+@overall("Standard error of kappa", bounds=(0, INFINITY), **_OF_THE_SAMPLE)
 def kappa_se(t: Table) -> Floats:
     """By how much would kappa typically differ in another sample of this size?
 
     Formula: the standard deviation of a single row's influence on kappa, divided by sqrt(n)
-    Undefined: every row has the same actual and predicted class
+    Undefined: the rows have weights or clusters, or every row has the same actual and predicted
+    class
     Misleads: It needs many rows, and is 0 where there are no errors. Prefer kappa's own interval.
     Source: Fleiss, Cohen and Everitt 1969
     """
@@ -56,13 +57,14 @@ def kappa_se(t: Table) -> Floats:
     "Cohen's standard error of kappa",
     bounds=(0, INFINITY),
     peers={"pycm": "Kappa Standard Error"},
-    **_STANDARD_ERROR,
+    **_OF_THE_SAMPLE,
 )
 def kappa_se_cohen(t: Table) -> Floats:
     """By how much would kappa typically differ, if chance agreement were known exactly?
 
     Formula: accuracy_se / (1 - chance_agreement)
-    Undefined: every row has the same actual and predicted class
+    Undefined: the rows have weights or clusters, or every row has the same actual and predicted
+    class
     Misleads: Chance agreement varies between samples too. kappa_se allows for that.
     Source: Cohen 1960
     """
@@ -72,18 +74,17 @@ def kappa_se_cohen(t: Table) -> Floats:
 @overall(
     "McNemar's p",
     aliases=("bowker_p",),
-    better=None,
-    scale_free=False,
     peers={"caret": "McnemarPValue, Mcnemar's Test P-Value"},
+    **_OF_THE_SAMPLE,
 )
 def mcnemar_p(t: Table) -> Floats:
     """Could the errors be this lopsided by chance, if misses were as likely as false alarms?
 
     Formula: the chi-squared tail of (abs(FP - FN) - 1)^2 / (FP + FN); with more classes, Bowker's
     sum, without the 1, over the pairs of classes that are ever confused
-    Undefined: no class is mistaken for another
-    Misleads: It tests which way one model errs, not how good it is. To test two models against
-    each other, compare them.
+    Undefined: the rows have weights or clusters, or no class is mistaken for another
+    Misleads: It tests which way one model errs, not how good it is, and it is rough where pairs
+    have few errors. To test two models against each other, compare them.
     Source: McNemar 1947; Bowker 1948
     """
     from scipy.special import chdtrc
