@@ -1,0 +1,267 @@
+"""CSV and its kin: where the table starts, what separates fields, and which line is at fault.
+
+DuckDB reads the rows, strictly, once it is told the layout. `walk` reads line by line instead:
+to find that layout, to name a line, and to copy a file whose untidiness DuckDB will not pass.
+"""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+import duckdb
+
+from unconfuse.counting.sql import literal
+from unconfuse.errors import InputError, counted, quoted
+from unconfuse.files.engine import Engine
+from unconfuse.files.headings import is_header
+from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Row, Table, column, not_utf8
+
+_SEPARATORS = ",\t;|"
+_TITLE_ROWS = 100
+_SAMPLE_CELLS = 100_000
+_LONGEST_WALK = 1_000_000
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def lines_of(path: str, name: str) -> Iterator[str]:
+    with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if not line.isascii() and _UNDECODED.search(line):
+                raise not_utf8(f"Line {number:,} of {name}")
+            if len(line) == MAX_LINE:
+                raise _too_long(number, name)
+            yield line
+
+
+def _too_long(number: int, name: str) -> InputError:
+    return InputError(
+        f"Line {number:,} of {name} is longer than {MAX_LINE >> 20} MB, the limit for a row.",
+        "Leave the long column out, or save the file as Parquet.",
+    )
+
+
+def walk(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Each record. A quote that does not close as CSV's rules say is a character like any other."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    source, number = iter(lines), 1
+    ahead: deque[str] = deque()
+
+    def following(taken: list[str]) -> Iterator[str]:
+        yield taken[0]
+        while line := ahead.popleft() if ahead else next(source, ""):
+            taken.append(line)
+            yield line
+
+    def parsed(text: Iterable[str], *, strict: bool) -> list[str]:
+        return next(csv.reader(text, delimiter=separator, strict=strict, skipinitialspace=spaced))
+
+    spaced = separator != " "
+    while line := ahead.popleft() if ahead else next(source, ""):
+        taken = [line]
+        cells = line.rstrip("\r\n").split(separator)
+        if '"' in line:
+            try:
+                cells = parsed(following(taken), strict=True)
+            except csv.Error:
+                ahead.extendleft(reversed(taken[1:]))
+                del taken[1:]
+                with suppress(csv.Error):
+                    lenient = parsed([line.rstrip("\r\n") + "\n"], strict=False)
+                    cells = cells if lenient[-1].endswith("\n") else lenient
+        yield Row(number, cells)
+        number += len(taken)
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _usual_width(rows: Sequence[Row]) -> tuple[int, int]:
+    """The commonest number of fields, and how many rows have it."""
+    widths = Counter(len(row.cells) for row in rows)
+    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def _separator(lines: Sequence[str], named: Sequence[str]) -> str:
+    if lines and (declared := re.fullmatch(r'"?sep=([ -~\t])"?\s*', lines[0])):
+        return declared[1]
+    fits = {}
+    for separator in _SEPARATORS:
+        if not any(separator in line for line in lines):
+            continue
+        rows = [row for row in walk(lines, separator) if filled(row.cells)]
+        split = [row for row in rows if len(row.cells) > 1]
+        width, agreeing = _usual_width(split)
+        header = next((row for row in split if is_header(row.cells, named)), None)
+        if header or 2 * len(split) >= len(rows):
+            fits[separator] = (bool(header and len(header.cells) == width), agreeing, width)
+    return max(fits, key=fits.__getitem__, default=" ")
+
+
+def header_among(rows: Sequence[Row], named: Sequence[str]) -> int:
+    """The place of the header, below any title or details of the export."""
+    width = _usual_width([row for row in rows if len(row.cells) > 1])[0]
+    wide = [at for at, row in enumerate(rows[:_TITLE_ROWS]) if filled(row.cells) > 1]
+    known = None
+    for at in wide:
+        cells = rows[at].cells
+        if not is_header(cells, named):
+            # Rows that follow a header are data, whatever words they hold.
+            if known is not None:
+                break
+        elif abs(len(cells) - width) <= 1 and not cells[0].startswith("#"):
+            return at
+        elif known is None or rows[known].cells[0].startswith("#"):
+            known = at
+    if known is not None:
+        return known
+    return next((at for at in wide if abs(len(rows[at].cells) - width) <= 1), 0)
+
+
+class Delimited(Table):
+    unit = "line"
+
+    def __init__(
+        self, engine: Engine, name: str, path: str, named: Sequence[str], separator: str = ""
+    ) -> None:
+        super().__init__(engine, name)
+        self._path = path
+        self._tidy_copy: str | None = None
+        self.separator = separator or _separator(self._first_lines(), named)
+        rows: list[Row] = []
+        cells = 0
+        for row in self.grid():
+            if len(row.cells) > MAX_COLUMNS:
+                raise InputError(
+                    f"{name} has more than {MAX_COLUMNS:,} columns, the limit for a file.",
+                    "Keep only the columns that are judged, with a row for each case.",
+                )
+            if len(rows) > SAMPLE_ROWS or (cells > _SAMPLE_CELLS and len(rows) > _TITLE_ROWS):
+                self.is_whole = False
+                break
+            rows.append(row)
+            cells += len(row.cells)
+        if rows:
+            at = header_among(rows, named)
+            self._lay_out(rows[at], rows[at + 1 :])
+
+    def _first_lines(self) -> list[str]:
+        lines, size = [], 0
+        for line in islice(lines_of(self._path, self.name), _TITLE_ROWS):
+            lines.append(line)
+            if (size := size + len(line)) > MAX_LINE // 8 and len(lines) > 4:
+                break
+        return lines
+
+    def _lay_out(self, header: Row, body: Sequence[Row]) -> None:
+        self._header = header
+        names = [cell.strip() for cell in header.cells]
+        while not names[-1] and not any(filled(row.cells[len(names) - 1 :]) for row in body):
+            names.pop()
+        # R's write.table quotes its row names, and gives them no heading.
+        if _has_row_names(len(names), body) and all(
+            line.startswith('"') for line in self._first_lines() if line.strip()
+        ):
+            names.insert(0, "")
+        self.names = names
+        self.kinds = ["varchar"] * len(self.names)
+        self._width = width = len(self.names)
+        self._sample_rows = body
+        self.sample = [(row.cells + [""] * width)[:width] for row in body if self._is_real(row)]
+
+    def _is_real(self, row: Row) -> bool:
+        first = row.cells[0].lstrip("\ufeff")
+        return first != self._header.cells[0] or row.cells[1:] != self._header.cells[1:]
+
+    def grid(self) -> Iterator[Row]:
+        for row in walk(lines_of(self._path, self.name), self.separator):
+            if "".join(row.cells).strip(" \t\x1a\xa0"):
+                yield row
+
+    def _data(self) -> Iterator[Row]:
+        return (
+            row for row in self.grid() if row.number > self._header.number and self._is_real(row)
+        )
+
+    def check_sample(self) -> None:
+        for row in self._sample_rows:
+            self._fitted(row)
+
+    def _fitted(self, row: Row) -> list[str]:
+        cells, width = row.cells, self._width
+        if len(cells) == width:
+            return cells
+        if len(cells) < width or filled(cells[width:]):
+            raise InputError(
+                f"Line {row.number:,} of {self.name} has {counted(len(cells), 'field')}, but the "
+                f"header has {width:,}: {quoted(self.separator.join(cells))}.",
+                f"Put text that holds {quoted(self.separator)} in double quotes."
+                if len(cells) > width
+                else "Complete or remove that line. The file may have been cut short.",
+            )
+        return cells[:width]
+
+    def scan(self) -> str:
+        # Only a header on the first line is sure to be the row that DuckDB would skip.
+        if self._header.number > 1 and not self._tidy_copy and not self._has_plain_title():
+            self._copy_tidily()
+        columns = ", ".join(f"{column(at)}: 'VARCHAR'" for at in range(self._width))
+        layout = "delim = ',', header = false"
+        if not self._tidy_copy:
+            layout = f"delim = {literal(self.separator)}, header = true"
+            layout += f", skip = {self._header.number - 1}"
+        return (
+            f"read_csv({self.engine.file_literal(self._tidy_copy or self._path)}, {layout}, "
+            f"columns = {{{columns}}}, auto_detect = false, quote = '\"', escape = '\"', "
+            f"compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE}, "
+            f"buffer_size = {2 * MAX_LINE})"
+        )
+
+    def _has_plain_title(self) -> bool:
+        lines = list(islice(lines_of(self._path, self.name), self._header.number))
+        endings = {line[len(line.rstrip("\r\n")) :] for line in lines}
+        return len(endings) == 1 and not any('"' in line for line in lines[:-1])
+
+    def real_rows(self) -> str:
+        columns = list(map(column, range(self._width)))
+        header = [*self._header.cells, *[""] * self._width][: self._width]
+        differs = " OR ".join(
+            f"coalesce(trim({one}, ' \ufeff'), '') <> {literal(name.strip(' '))}"
+            for one, name in zip(columns[-8:], header[-8:], strict=True)
+        )
+        blank = f"trim(concat({', '.join(columns)}), ' \t\xa0') = ''"
+        return f"({differs}) AND (trim({columns[-1]}, ' \t\xa0') <> '' OR NOT {blank})"
+
+    def recover(self, error: duckdb.Error) -> None:
+        if self._tidy_copy:
+            if "line size" in str(error).lower():
+                raise InputError(
+                    f"A row of {self.name} is longer than {MAX_LINE >> 20} MB, the limit.",
+                    "Leave the long column out, or save the file as Parquet.",
+                ) from None
+            super().recover(error)
+        self._copy_tidily()
+
+    def _copy_tidily(self) -> None:
+        copy = self.engine.scratch_file()
+        with open(copy, "w", encoding="utf-8", newline="") as file:
+            csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(self._fitted, self._data()))
+        self._tidy_copy = copy
+
+    def place(self, row: int) -> str:
+        found = next(islice(self._data(), row - 1, None), None) if row <= _LONGEST_WALK else None
+        if found is None:
+            return super().place(row)
+        return f"in {self.unit} {found.number:,} of {self.name}"
+
+
+def _has_row_names(width: int, body: Sequence[Row]) -> bool:
+    """Whether each row has one field before those that the header names, and no two share it."""
+    return (
+        len({row.cells[0] for row in body}) == len(body) > 1
+        and all(len(row.cells) == width + 1 for row in body)
+        and any(row.cells[-1].strip() for row in body)
+    )

@@ -1,0 +1,274 @@
+"""Reading files of predictions or counts into one tally.
+
+    with read_files(paths, wanted) as reading:
+        tally = reading.tally
+
+Opening finds each file's columns; rows are counted when `tally` is first asked for. Where
+`is_multilabel` is true there is no tally. Sets of labels are counted from `plans` instead, one
+for each file: `plan.keys` gives the place of each column, `plan.table.kinds` its type, and
+
+    plan.table.attempt(lambda: work(plan.relation()))
+
+runs work on a DuckDB relation whose columns are named by their keys, with a damaged file put
+plainly. `reading.origin(rows)` describes the files, given how many rows each had.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Self
+
+from unconfuse.counting.sql import as_double, label_text, one_of
+from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.files import headings
+from unconfuse.files.choosing import choose, with_unasked_score
+from unconfuse.files.counted import tally_of_outcomes, tally_of_square
+from unconfuse.files.engine import Engine
+from unconfuse.files.finding import LISTS, Candidates
+from unconfuse.files.mistakes import added_columns, write_mistakes
+from unconfuse.files.opening import open_table
+from unconfuse.files.paths import STANDARD_INPUT, expand, partitions
+from unconfuse.files.plan import Plan
+from unconfuse.files.proving import binary_view, with_count
+from unconfuse.files.squares import find_square
+from unconfuse.files.table import Table, column
+from unconfuse.files.wanted import Wanted
+from unconfuse.output import PathLike
+from unconfuse.tally.table import (
+    ACTUAL,
+    PREDICTED,
+    Origin,
+    Source,
+    Tally,
+    is_prediction,
+    merge,
+)
+from unconfuse.tally.view import View
+
+__all__ = ["Reading", "expand", "read_files"]
+
+#: Past this many rows a score is read only on request, since it is kept row by row.
+MOST_ROWS_FOR_UNASKED_SCORE = 1_000_000
+
+
+def read_files(paths: Sequence[PathLike], wanted: Wanted) -> "Reading":
+    files, engine = expand(paths), Engine()
+    try:
+        return Reading(engine, files, wanted)
+    except BaseException:
+        engine.close()
+        raise
+
+
+class Reading:
+    def __init__(self, engine: Engine, files: Sequence[str], wanted: Wanted) -> None:
+        self._engine = engine
+        self._wanted = wanted
+        self._files = files
+        #: The files that have a row for each case, or for each pair of labels.
+        self.plans: list[Plan] = []
+        self._candidates: list[Candidates] = []
+        self._counted: dict[str, Tally] = {}
+        self._tables: list[Table] = []
+        with engine.progress("Reading"):
+            for file in files:
+                self._open(file)
+        if not (self.plans or self._counted):
+            names = [table.name for table in self._tables]
+            what = f"{names[0]} has" if len(names) == 1 else f"{listed(names)} have"
+            raise InputError(f"{what} no rows.", "Check the export.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._engine.close()
+
+    def _open(self, file: str) -> None:
+        wanted = self._wanted
+        table = open_table(self._engine, file, wanted)
+        self._tables.append(table)
+        if not table.names:
+            return
+        if (tally := _counted_already(table, wanted)) is not None:
+            self._counted[table.name] = tally._replace(declared=wanted.declared)
+            return
+        table.check_sample()
+        if not table.sample:
+            return
+        _add_partitions(table, file, wanted)
+        if added := added_columns(table.names):
+            if len(self._files) > 1:
+                raise InputError(
+                    f"{table.name} is a file of misclassified rows that unconfuse wrote, so "
+                    "pooling it would count them twice.",
+                    "Move it out of the folder, or name only the other files.",
+                )
+            table.notes += (f"{table.name} holds only the rows that a model got wrong.",)
+        found = Candidates(table, wanted, added)
+        plan = choose(found)
+        if wanted.counts is None and not _has_sets(plan, wanted):
+            plan = with_count(plan, found)
+        if self.plans:
+            _refuse_unlike(self.plans[0], plan)
+        self.plans.append(plan)
+        self._candidates.append(found)
+
+    @property
+    def is_multilabel(self) -> bool:
+        return any(_has_sets(plan, self._wanted) for plan in self.plans)
+
+    def origin(self, rows: Sequence[int]) -> Origin:
+        """Where the rows came from, given how many each plan's file had."""
+        sizes = {plan.table.name: size for plan, size in zip(self.plans, rows, strict=True)}
+        origin = Origin()
+        for plan in self.plans:
+            origin = origin.plus(plan.origin()._replace(files=()))
+        for name, tally in self._counted.items():
+            sizes[name] = _rows(tally)
+            origin = origin.plus(tally.origin)
+        paths = [None if file == STANDARD_INPUT else os.path.abspath(file) for file in self._files]
+        sources = [
+            Source(table.name, sizes.get(table.name, 0), path)
+            for table, path in zip(self._tables, paths, strict=True)
+        ]
+        sheets = [note for table in self._tables for note in table.notes]
+        return origin.plus(Origin(tuple(sources), notes=tuple(sheets)))
+
+    @cached_property
+    def tally(self) -> Tally:
+        with self._engine.progress("Counting"):
+            tallies = [plan.tally() for plan in self.plans]
+            tally = merge([*tallies, *self._counted.values()])
+            scored, note = self._unasked_score(tally)
+            if scored:
+                self.plans = scored
+                tally = merge([plan.tally() for plan in scored])
+        origin = self.origin(list(map(_rows, tallies)))
+        return tally._replace(origin=origin.plus(Origin(notes=(note,) if note else ())))
+
+    def _unasked_score(self, tally: Tally) -> tuple[list[Plan] | None, str]:
+        if PREDICTED not in tally.keys or tally.scores or self._counted:
+            return None, ""
+        found, plan = self._candidates[0], self.plans[0]
+        used = {at for _, at in plan.parts()}
+        names = [plan.table.names[at] for at in found.scores() if at not in used]
+        if not names:
+            return None, ""
+        passed = f"Passed over {listed(names, 3)}"
+        if binary_view(tally) is None:
+            if len(names) > 2:
+                return (
+                    None,
+                    f"{passed}: for top-k accuracy and AUC, pass {option('class_scores', True)}.",
+                )
+            return None, f"{passed}: a score needs a positive class ({option('positive')})."
+        if _rows(tally) > MOST_ROWS_FOR_UNASKED_SCORE:
+            return None, (
+                f"{passed}: past {MOST_ROWS_FOR_UNASKED_SCORE:,} rows a score is read only "
+                f"with {option('score', names[0])}."
+            )
+        return with_unasked_score(self.plans, self._candidates)
+
+    def locate(self, error: InputError) -> InputError:
+        """An error from viewing, with the first row at fault where a file has one."""
+        if error.culprit is None:
+            return error
+        for plan in self.plans:
+            with suppress(InputError, OSError):
+                if row := _first_row(plan, *error.culprit):
+                    return error.first_at(plan.table.place(row))
+        return error
+
+    def write_errors(self, view: View, path: PathLike) -> None:
+        """Writes the misclassified rows with all their columns, commonest confusion first."""
+        if self._counted:
+            raise InputError(
+                f"{next(iter(self._counted))} is a table of counts, so it has no rows to write.",
+                f"Use the predictions themselves, or leave {option('errors').rstrip('=')} out.",
+            )
+        with self._engine.progress("Writing"):
+            write_mistakes(self.plans, view, path, self._files)
+
+
+def _counted_already(table: Table, wanted: Wanted) -> Tally | None:
+    """The tally of a file that is a table of counts, and not rows."""
+    named = wanted.judged_columns()
+    if named and any(headings.matches(name, table.names) for name in named):
+        return None
+    has_roles = any(map(headings.actual_rank, table.names)) and any(
+        headings.predicted_rank(name) or headings.is_score(name) for name in table.names
+    )
+    if not has_roles and (tally := tally_of_outcomes(table, wanted)):
+        return tally
+    square = find_square(table)
+    if square and (square.is_plain or not (has_roles or named)):
+        return tally_of_square(square, table, wanted)
+    return None
+
+
+def _add_partitions(table: Table, file: str, wanted: Wanted) -> None:
+    """A folder such as `site=north` is a column only where the user names one that is absent."""
+    named = [*wanted.judged_columns(), *wanted.groups, wanted.clusters]
+    for name, value in partitions(file).items():
+        if name in named and not headings.matches(name, table.names):
+            table.add_constant(name, value)
+            table.notes += (f"Column {quoted(name)} was taken from the folders' names.",)
+
+
+def _has_sets(plan: Plan, wanted: Wanted) -> bool:
+    return wanted.label_separator is not None or any(
+        plan.table.kinds[at] in LISTS
+        for name, at in plan.keys.items()
+        if name == ACTUAL or is_prediction(name)
+    )
+
+
+def _refuse_unlike(first: Plan, plan: Plan) -> None:
+    """Pooled files must have the same columns, though one in long form may name them its way."""
+
+    def judged(one: Plan) -> set[tuple[str, str]]:
+        named = first.counts is None and plan.counts is None
+        return {
+            (part, headings.folded(one.table.names[at]) if named else "")
+            for part, at in one.parts()
+            if at != one.counts
+        }
+
+    if judged(first) != judged(plan):
+        columns = [
+            one.table.titles([at for _, at in one.parts()]) + f" in {one.table.name}"
+            for one in (first, plan)
+        ]
+        raise InputError(
+            f"Files are pooled by their columns' names, and these differ: {columns[0]}, "
+            f"but {columns[1]}.",
+            "Give the columns the same names, or judge the files one at a time.",
+        )
+
+
+def _rows(tally: Tally) -> int:
+    return int(tally.measures.rows.sum())
+
+
+def _first_row(plan: Plan, part: str, values: Sequence[object]) -> int | None:
+    table, tests = plan.table, []
+    for at in [at for name, at in plan.parts() if name == part]:
+        if part in plan.keys:
+            text = f"coalesce({label_text(column(at), table.kinds[at])}, '')"
+            tests.append(one_of(text, ["" if one is None else str(one) for one in values[:1000]]))
+        else:
+            comma = table.has_decimal_comma(at)
+            double = as_double(column(at), table.kinds[at], decimal_comma=comma)
+            tests.append(f"coalesce(isnan({double}), true)")
+    if not tests:
+        return None
+    if part != ACTUAL:
+        # A row with no actual label leaves whatever else it holds.
+        at = plan.keys[ACTUAL]
+        tests = [
+            f"({' OR '.join(tests)}) AND {label_text(column(at), table.kinds[at])} IS NOT NULL"
+        ]
+    found = table.query("row_number() OVER () AS place", f"QUALIFY {tests[0]} LIMIT 1")
+    return found[0][0] if found else None

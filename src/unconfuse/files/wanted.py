@@ -1,0 +1,36 @@
+"""What a user asks to have read from files. Whatever is left unsaid is found."""
+
+from typing import Literal, NamedTuple
+
+from unconfuse.tally.declared import NOTHING_DECLARED, Declared
+
+Axis = Literal["actual", "predicted"]
+
+
+class Wanted(NamedTuple):
+    purpose: Literal["report", "threshold", "compare"] = "report"
+    actual: str | None = None
+    predicted: tuple[str, ...] = ()
+    scores: tuple[str, ...] = ()
+    #: Column names, prefixes or globs. Empty: find a column for each class. None: not asked.
+    class_scores: tuple[str, ...] | None = None
+    #: Each of these columns is a score, whether or not `scores` names it.
+    lower_is_positive: tuple[str, ...] = ()
+    #: The empty name says that no column is a count.
+    counts: str | None = None
+    weights: str | None = None
+    clusters: str | None = None
+    groups: tuple[str, ...] = ()
+    label_separator: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    #: What the rows of a table of counts stand for.
+    rows: Axis | None = None
+    declared: Declared = NOTHING_DECLARED
+    #: The command line as it was typed, to which a message may add a flag.
+    command: str = ""
+
+    def judged_columns(self) -> list[str]:
+        """The columns that were named as labels or scores."""
+        named = (self.actual, *self.predicted, *self.scores, *self.lower_is_positive)
+        return [name for name in named if name is not None]
