@@ -12,7 +12,7 @@ from unconfuse.inference.shares import FN, FP, KINDS, TN, TP, UNANSWERED, Marks
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.arrays import Array, Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.table import PREDICTED, Measures
-from unconfuse.tally.view import View
+from unconfuse.tally.view import Classes, View
 
 _PRIOR = np.array([0.5, 0.5, 0.5, 0.5, 0])
 _IS_POSITIVE = np.array([1, 1, 0, 0, 0])
@@ -31,6 +31,18 @@ class Touched(NamedTuple):
     outcomes: Floats
     #: The mass that was answered and the mass that was not, by clusters.
     clusters: Floats
+
+
+def against_rest(view: View, place: int) -> View:
+    """With two classes: the rest, and then this one."""
+    moves = np.zeros(view.size + 1, np.intp)
+    moves[[place, -1]] = 1, 2
+    return view._replace(
+        classes=Classes((0, 1), "numeric", positive=1),
+        actual=moves[view.actual],
+        predicted={name: moves[codes] for name, codes in view.predicted.items()},
+        is_matrix=False,
+    )
 
 
 class AgainstRest:

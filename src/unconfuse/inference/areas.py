@@ -159,7 +159,7 @@ def _auc_difference(first: Scored, second: Scored, level: float) -> Difference:
     size = min(side_units(first))
     wrong = max(min(area, 1 - area) for area in areas) * size
     if size < _FEW or wrong < 1 or spread.variance < 1e-30:
-        return _score_test(value, spread, size, 1, level, DELONG)
+        return _score_test(value, spread, size, level, DELONG)
     error = sqrt(spread.variance)
     half = float(critical(level, spread.freedom)) * error
     p = float(two_sided_p(np.array(value / error), spread.freedom))
@@ -168,29 +168,25 @@ def _auc_difference(first: Scored, second: Scored, level: float) -> Difference:
 
 def _brier_difference(view: View, a: str, b: str, level: float) -> Difference:
     changes = _losses(view, b) - _losses(view, a)
-    # The most that any of these rows could have added, had it been of the other class.
-    one, other = view.scores[a], view.scores[b]
-    most = np.abs(other - one) * np.maximum(one + other, 2 - one - other)
-    most = float(np.nan_to_num(most, nan=1.0).max()) or 1.0
-    means = cell_means(view, (changes / most + 1) / 2)
+    means = cell_means(view, (changes + 1) / 2)
     if np.isnan(means.value[0]):
         return Difference(without(NAN, NO_WEIGHT))
     value = float(changes @ view.measures.mass / view.measures.mass.sum())
-    spread = Spread(float(means.variance[0]) * 4 * most**2, float(np.max(means.freedom)))
-    return _score_test(value, spread, float(means.size[0]), most, level, "score")
+    spread = Spread(float(means.variance[0]) * 4, float(np.max(means.freedom)))
+    return _score_test(value, spread, float(means.size[0]), level, "score")
 
 
 def _score_test(
-    value: float, spread: Spread, size: float, most: float, level: float, method: str
+    value: float, spread: Spread, size: float, level: float, method: str
 ) -> Difference:
-    """For a mean of differences that lie within `most` of 0. The interval and p agree."""
+    """For a mean of differences that lie from -1 to 1. The interval and p agree."""
     if not spread.freedom:
         return Difference(without(value, ONE_CLUSTER))
-    rooms = np.maximum(most + np.array([value, -value]), 0)
+    rooms = np.maximum(1 + np.array([value, -value]), 0)
     z = critical(level, spread.freedom)
     down, up = reach(rooms, np.array(spread.variance), np.array(size), z).tolist()
     distance = abs(value)
-    room = most + distance
+    room = 1 + distance
     variance = (1 - distance / room) * (spread.variance + distance * room / size)
     p = two_sided_p(np.array(distance / sqrt(variance)), spread.freedom) if distance else 1
     return Difference(within(value, value - down, value + up, method, (-1, 1)), float(p))

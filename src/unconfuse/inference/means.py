@@ -91,8 +91,8 @@ def withheld(estimates: Estimates, where: Array, reason: str) -> Estimates:
 def _allowing_for_few(reaches: Floats, rooms: Floats, means: Means, level: float) -> Floats:
     """Brown, Cai and DasGupta's Poisson bound, where a count is 1 or 2."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        counts = rooms * (rooms[0] * rooms[1] / means.variance)
-    few = counts < 2.5
+        counts = rooms * np.fmax(rooms[0] * rooms[1] / means.variance, means.size)
+    few = (counts < 2.5) & (counts > 0)
     if not np.count_nonzero(few):
         return reaches
     one, two = poisson_floors(level)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unconfuse.inference.against_rest import AgainstRest
+from unconfuse.inference.against_rest import AgainstRest, against_rest
 from unconfuse.inference.averages import as_average, support
 from unconfuse.inference.discordant import paired_shares
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimates
@@ -23,6 +23,23 @@ def differences(
 ) -> list[Difference]:
     """Each figure of model `b` less that of model `a`."""
     joint = view.summed([a, b], clusters=True)
+    if view.size == 2:
+        return _differences(joint, a, b, queries, confidence)
+    found: dict[int, Difference] = {}
+    for place in {query.place for query in queries}:
+        asked = {at: query for at, query in enumerate(queries) if query.place == place}
+        if place is None:
+            results = _differences(joint, a, b, list(asked.values()), confidence)
+        else:
+            of_one = [query._replace(place=1) for query in asked.values()]
+            results = _differences(against_rest(joint, place), a, b, of_one, confidence)
+        found.update(zip(asked, results, strict=True))
+    return [found[at] for at in range(len(queries))]
+
+
+def _differences(
+    joint: View, a: str, b: str, queries: Sequence[Query], confidence: Confidence
+) -> list[Difference]:
     models = AgainstRest(joint.model(a)), AgainstRest(joint.model(b))
     found: dict[int, Difference] = {}
     figures: dict[int, Figure] = {}

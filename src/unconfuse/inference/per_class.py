@@ -43,12 +43,11 @@ def _without_draws(
     if query.metric.name not in ("lr_positive", "lr_negative", "dor") or not is_plain(classes.view):
         return None
     c = classes.outcomes(places)
-    alarms = c.fp + c.unanswered
+    counts = np.array([c.tp, c.fn, c.fp + c.unanswered, c.tn])
     if query.metric.name == "lr_negative":
-        ends = ratios.risk_ratio(c.fn, c.tp, c.tn, alarms, confidence.level)
-    else:
-        limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
-        ends = limits(c.tp, c.fn, alarms, c.tn, confidence.level)
+        counts = counts[[1, 0, 3, 2]]
+    limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
+    ends = limits(counts, confidence)
     return holding(Estimates(value, *ends, ratios.METHOD), value)
 
 

@@ -55,7 +55,7 @@ def projected(
         value = float(query.on(table))
         if value != value:
             found[at] = without(value, undefined(query))
-        elif is_plain(view) and (one := _predictive(query, value, seen, shares, confidence.level)):
+        elif is_plain(view) and (one := _predictive(query, value, seen, shares, confidence)):
             found[at] = one
         else:
             figures[at] = Figure(query, value)
@@ -82,7 +82,7 @@ def _is_unmoved(query: Query, view: View) -> bool:
 
 
 def _predictive(
-    query: Query, value: float, seen: Table, shares: Floats, level: float
+    query: Query, value: float, seen: Table, shares: Floats, confidence: Confidence
 ) -> Estimate | None:
     """A share of the flagged rows, or of the others: a likelihood ratio through Bayes' rule."""
     marks = None if query.place is None else outcome_marks(query)
@@ -93,7 +93,8 @@ def _predictive(
         return None
     c = seen.outcomes.take(np.array([query.place]))
     own, other = (np.asarray(c[kind]) for kind in kinds)
-    factors = ratios.risk_ratio(own, c.positives - own, other, c.negatives - other, level)
+    counts = np.array([own, c.positives - own, other, c.negatives - other])
+    factors = ratios.risk_ratio(counts, confidence)
     with np.errstate(divide="ignore"):
         odds = np.concatenate(factors) * shares[query.place] / shares[1 - query.place]
         low, high = sorted((1 / (1 + (1 / odds if marks.hits[kinds[0]] else odds))).tolist())

@@ -4,65 +4,85 @@ The table that fits a given ratio best differs from the counts by a single shift
 is found by solving for the shift at which Pearson's statistic reaches its critical value.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from unconfuse.inference.distributions import crossing, normal_critical
+from unconfuse.inference.distributions import crossing, normal_critical, poisson_floors
+from unconfuse.inference.estimate import Confidence
 from unconfuse.tally.arrays import Floats
 
 METHOD = "miettinen-nurminen"
 # Stands in for an empty cell, whose fitted count must still be able to grow.
 _ALMOST_NONE = 1e-12
 _WIDEST_LOGIT = 60.0
+# The relative variance below which a factor adds next to nothing to that of a count of 1.
+_STEADY = 0.1
 
 
-def risk_ratio(
-    hits: Floats, misses: Floats, other_hits: Floats, other_misses: Floats, level: float
-) -> tuple[Floats, Floats]:
-    """The limits of one proportion divided by another."""
-    a, b, c, d, limit = _both_ways(hits, misses, other_hits, other_misses, level)
+def risk_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
+    """The limits of a/(a+b) divided by c/(c+d), from the counts a, b, c and d."""
+    a, b, c, d = _both_ways(counts)
     b = np.maximum(b, _ALMOST_NONE)
-    first, second = b / (a + b), d / (c + d)
-
-    def beyond(logit: Floats) -> Floats:
-        shift, left = _split(a, logit)
-        return shift * shift * (first / left + second / (c + shift)) - limit
-
     with np.errstate(divide="ignore", invalid="ignore"):
-        shift, left = _split(a, crossing(beyond, np.full_like(a, -_WIDEST_LOGIT), _WIDEST_LOGIT))
-        return _limits(left / (left + b) * (c + d + shift) / (c + shift), a)
+        first, second = b / (a + b), d / (c + d)
+        shift, left = _shift(
+            a, lambda shift, left: first / left + second / (c + shift), counts, confidence
+        )
+        lower = left / (left + b) * (c + d + shift) / (c + shift)
+        return _limits(lower, a / (a + b) * (c + d) / c, a, second / c, confidence)
 
 
-def odds_ratio(
-    hits: Floats, misses: Floats, other_hits: Floats, other_misses: Floats, level: float
-) -> tuple[Floats, Floats]:
-    a, b, c, d, limit = _both_ways(hits, misses, other_hits, other_misses, level)
+def odds_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
+    """The limits of a/b divided by c/d."""
+    a, b, c, d = _both_ways(counts)
     least, excess = np.minimum(a, d), np.abs(a - d)
 
-    def beyond(logit: Floats) -> Floats:
-        shift, left = _split(least, logit)
-        inverses = 1 / left + 1 / (left + excess) + 1 / (b + shift) + 1 / (c + shift)
-        return shift * shift * inverses - limit
+    def inverses(shift: Floats, left: Floats) -> Floats:
+        return 1 / left + 1 / (left + excess) + 1 / (b + shift) + 1 / (c + shift)
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        logit = crossing(beyond, np.full_like(a, -_WIDEST_LOGIT), _WIDEST_LOGIT)
-        shift, left = _split(least, logit)
-        return _limits(left * (left + excess) / ((b + shift) * (c + shift)), least)
+        shift, left = _shift(least, inverses, counts, confidence)
+        lower = left * (left + excess) / ((b + shift) * (c + shift))
+        others = 1 / (least + excess) + 1 / b + 1 / c
+        return _limits(lower, a * d / (b * c), least, others, confidence)
 
 
-def _both_ways(a: Floats, b: Floats, c: Floats, d: Floats, level: float) -> tuple[Floats, ...]:
+def _both_ways(counts: Floats) -> Floats:
     """The tables and their mirror images, whose lower limits are the inverse upper ones."""
-    n = a + b + c + d
-    limit = normal_critical(level) ** 2 * n / np.maximum(n - 1, 1)
-    return np.array([a, c]), np.array([b, d]), np.array([c, a]), np.array([d, b]), limit
+    return counts[[[0, 2], [1, 3], [2, 0], [3, 1]]]
 
 
-def _split(count: Floats, logit: Floats) -> tuple[Floats, Floats]:
-    """The shift and what it leaves of a count, each with all its digits."""
-    odds = np.exp(logit)
-    left = count / (1 + odds)
-    return left * odds, left
+def _shift(
+    count: Floats,
+    inverses: Callable[[Floats, Floats], Floats],
+    counts: Floats,
+    confidence: Confidence,
+) -> tuple[Floats, Floats]:
+    """The shift, and what it leaves of `count`. The statistic is its square times `inverses`."""
+    n = counts.sum(axis=0)
+    limit = normal_critical(confidence.level) ** 2 * n / np.maximum(n - 1, 1)
+
+    def split(logit: Floats) -> tuple[Floats, Floats]:
+        odds = np.exp(logit)
+        left = count / (1 + odds)
+        return left * odds, left
+
+    def beyond(logit: Floats) -> Floats:
+        shift, left = split(logit)
+        excess: Floats = shift * shift * inverses(shift, left) - limit
+        return excess
+
+    return split(crossing(beyond, np.full_like(count, -_WIDEST_LOGIT), _WIDEST_LOGIT))
 
 
-def _limits(lower: Floats, count: Floats) -> tuple[Floats, Floats]:
+def _limits(
+    lower: Floats, ratio: Floats, count: Floats, others: Floats, confidence: Confidence
+) -> tuple[Floats, Floats]:
+    """`count` is the one that falls towards the lower limit; `others` is the rest's variance."""
+    if confidence.method is None:
+        # Where a count of 1 is all that is in doubt, this is Wilson's interval, with its fault.
+        corrected = np.minimum(lower, ratio * poisson_floors(confidence.level)[0])
+        lower = np.where((count == 1) & (others < _STEADY), corrected, lower)
     low, inverse = np.where(count > 0, lower, 0)
     return low, 1 / inverse

@@ -98,10 +98,6 @@ class Judge:
         for at, (query, _, support) in enumerate(figures):
             if support:
                 results[at] = support.query.averaged(narrow.outcomes, support.known[self.present])
-            elif query.place is not None:
-                place = np.count_nonzero(self.present[: query.place])
-                inside = self.present[query.place]
-                results[at] = query._replace(place=place).on(narrow) if inside else query.on(table)
             else:
                 results[at] = query.on(table if _needs_every_class(query) else narrow)
         return results
@@ -122,7 +118,8 @@ class Judge:
 
 
 def _needs_every_class(query: Query) -> bool:
-    return query.metric.ordinal or any(isinstance(one, Prices) for one in query.parameters.values())
+    priced = any(isinstance(one, Prices) for one in query.parameters.values())
+    return priced or query.metric.ordinal or query.place is not None
 
 
 def on_blocks(evaluate: Callable[[Floats], Floats], masses: Iterable[Floats]) -> Floats:
