@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from unconfuse.api.comparison import compare as compare
     from unconfuse.api.groups import Groups as Groups
     from unconfuse.api.groups import by_group as by_group
+    from unconfuse.api.label_sets import Multilabel as Multilabel
+    from unconfuse.api.label_sets import multilabel as multilabel
     from unconfuse.api.loading import load as load
     from unconfuse.api.loading import read as read
     from unconfuse.api.matrix import ConfusionMatrix as ConfusionMatrix
@@ -37,6 +39,7 @@ _HOMES = {
     "api.class_scores": ("ClassScores",),
     "api.comparison": ("Comparison", "compare"),
     "api.groups": ("Groups", "by_group"),
+    "api.label_sets": ("Multilabel", "multilabel"),
     "api.loading": ("load", "read"),
     "api.matrix": ("ConfusionMatrix", "confusion_matrix"),
     "api.projection": ("Projection",),

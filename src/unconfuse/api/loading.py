@@ -46,7 +46,7 @@ def read(
     """Reads files, globs or folders as the command does, finding the columns that are not named.
 
     Gives a `ConfusionMatrix`; `Groups` with `groups`; a `Sweep` for a score with no threshold;
-    a `Comparison` for several predictions or scores.
+    a `Comparison` for several predictions or scores; a `Multilabel` for sets of labels.
     """
     from unconfuse.counting.grid import grid_of
     from unconfuse.files.wanted import Wanted
@@ -83,12 +83,21 @@ def _names(given: bool | Names) -> tuple[str, ...]:
 
 def load(path: PathLike) -> Any:
     """The result that was saved. Loading runs no code."""
-    return restored(load_result(path))
+    saved = load_result(path)
+    if saved.kind == "accumulator":
+        from unconfuse.api.accumulator import resumed
+
+        return resumed(saved.tallies)
+    return restored(saved)
 
 
 def restored(saved: Saved) -> Any:
     import unconfuse
 
+    if saved.kind == "multilabel":
+        from unconfuse.tally.label_sets import SetTallies
+
+        return unconfuse.Multilabel(SetTallies.named(saved.tallies))
     tally = saved.tallies[ROWS]
     if saved.kind == "projection":
         return unconfuse.Projection(tally, **saved.settings)
@@ -135,13 +144,21 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
 
     files = expand(paths)
     saved = {file: load_result(file) for file in files if is_saved(file)}
-    tallies = [_tally_of(file, one, wanted) for file, one in saved.items()]
     of_score = bool(wanted.scores or wanted.lower_is_positive or wanted.purpose == "threshold")
     of_score = of_score or (bool(saved) and all(one.kind == "sweep" for one in saved.values()))
     with ExitStack() as stack:
         reading = None
         if unsaved := [file for file in files if file not in saved]:
             reading = stack.enter_context(read_files(unsaved, wanted))
+        if (reading and reading.is_multilabel) or any(
+            one.kind == "multilabel" for one in saved.values()
+        ):
+            from unconfuse.api.label_sets import pooled_sets
+
+            yield Opened(pooled_sets(saved, reading, wanted), None)
+            return
+        tallies = [_tally_of(file, one, wanted) for file, one in saved.items()]
+        if reading:
             tallies.append(reading.tally)
         try:
             tally = pooled(tallies)

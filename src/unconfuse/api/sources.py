@@ -41,7 +41,7 @@ def judged(
         if clusters is not None:
             keys = keys | {CLUSTER: clusters}
         request = Request(keys, scores, counts, weights, declare(**rest))
-        if isinstance(data, _PATH) or _are_paths(data):
+        if are_paths(data):
             return _from_files(make, data, request, of_file)
     tally = count_request(request, data)
     try:
@@ -50,8 +50,9 @@ def judged(
         raise locate(error, request, data) from None
 
 
-def _are_paths(data: Any) -> bool:
-    return isinstance(data, list | tuple) and all(isinstance(one, _PATH) for one in data)
+def are_paths(data: Any) -> bool:
+    several = isinstance(data, list | tuple) and all(isinstance(one, _PATH) for one in data)
+    return several or isinstance(data, _PATH)
 
 
 def _from_files(

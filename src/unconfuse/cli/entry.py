@@ -21,10 +21,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     given = list(sys.argv[1:] if arguments is None else arguments)
+    if "_UNCONFUSE_COMPLETE" in os.environ:
+        unconfuse.main(given, "unconfuse")
+    # Click's own `main` ends with status 1 on a closed pipe, which would read as a failed gate.
     try:
-        with speaking_as_command():
-            status = unconfuse.main(given, "unconfuse", standalone_mode=False, obj=given)
+        with speaking_as_command(), unconfuse.make_context("unconfuse", [*given], obj=given) as ctx:
+            status = unconfuse.invoke(ctx)
         sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
     except InputError as error:
         return _fail(error.cause, error.remedy)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -35,19 +40,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
             error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else ""
         )
         return _fail(error.format_message(), f"See `{command or 'unconfuse'} --help`.")
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt:
         return _INTERRUPTED
     except MemoryError:
         return _fail("There is not enough memory.", "For scores, count on a grid with --grid.")
-    except (OSError, SystemExit) as error:
-        # Click ends with status 1 on a closed pipe, which would read as a requirement not met.
-        cause = error.__context__ if isinstance(error, SystemExit) else error
-        if not isinstance(cause, OSError):
-            raise
+    except OSError as error:
         _discard_output()
-        if isinstance(cause, BrokenPipeError):
+        if isinstance(error, BrokenPipeError):
             return _PIPE_CLOSED
-        return _fail(f"Cannot write or read: {cause.strerror or cause}.", "Check the disk.")
+        return _fail(f"Cannot write or read: {error.strerror or error}.", "Check the disk.")
     return int(status or 0)
 
 

@@ -40,6 +40,8 @@ def run(purpose: str, flags: Flags, arguments: Sequence[str]) -> int:
         report = result.report(**judging)
         _check_outputs(flags, list(report._inputs()))
         if flags["errors"]:
+            if result._kind == "multilabel":
+                raise InputError("--errors does not apply to sets of labels.", "Leave it out.")
             if reading is None:
                 raise InputError(
                     "A saved result has no rows for --errors.", "Read the predictions."

@@ -60,11 +60,14 @@ def as_column(values: Any, title: str) -> Any:
 
 def _is_plain_numbers(column: Any, library: str) -> bool:
     if library == "pandas":
-        return isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+        kind = column.dtype
+        return bool(kind.kind == "f" or (isinstance(kind, np.dtype) and kind.kind in "biu"))
     if library == "polars":
         kind = column.dtype
         return bool(kind.is_float() or (kind.is_integer() and not column.null_count()))
-    return str(column.type).startswith(("int", "uint", "double", "float")) and not column.null_count
+    name = str(column.type)
+    whole = name.startswith(("int", "uint")) and not column.null_count
+    return whole or name.startswith(("double", "float"))
 
 
 def _is_row(item: Any) -> bool:

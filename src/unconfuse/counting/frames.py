@@ -22,8 +22,8 @@ def count_request(request: Request, data: Any = None) -> Tally:
 
             return count_tensors(request, device)
         return count_rows(request)
-    if not _is_lazy(data):
-        return count_request(_picked(request, data))
+    if not is_lazy(data):
+        return count_request(picked(request, data))
     names = list(data.collect_schema() if library_of(data) == "polars" else data.columns)
     request = _named(request, names, lazy=True)
     if _is_relation(data):
@@ -50,7 +50,7 @@ def locate(error: InputError, request: Request, data: Any = None) -> InputError:
         return (
             error if "torch" in sys.modules and _accelerator(request) else located(error, request)
         )
-    return error if _is_lazy(data) else locate(error, _picked(request, data))
+    return error if is_lazy(data) else locate(error, picked(request, data))
 
 
 def _accelerator(request: Request) -> Any:
@@ -67,7 +67,7 @@ def _is_relation(data: Any) -> bool:
     return type(data).__name__ == "DuckDBPyRelation"
 
 
-def _is_lazy(data: Any) -> bool:
+def is_lazy(data: Any) -> bool:
     library = library_of(data)
     if library == "polars":
         return hasattr(data, "collect_schema") and not hasattr(data, "height")
@@ -90,7 +90,7 @@ def _eager_names(data: Any) -> list[Hashable]:
     )
 
 
-def _picked(request: Request, data: Any) -> Request:
+def picked(request: Request, data: Any) -> Request:
     """With the columns of a frame in memory in the place of their names."""
     request = _named(request, _eager_names(data), lazy=False)
 

@@ -186,7 +186,7 @@ def prevalence(c: Outcomes) -> Share:
 
 
 @per_class(
-    "Predicted positive",
+    "Share flagged",
     aliases=("detection_prevalence", "selection_rate", "predicted_positive"),
     better=None,
     peers={"pycm": "TOPR", "caret": "Detection Prevalence", "yardstick": "detection_prevalence"},

@@ -48,7 +48,7 @@ class Query(NamedTuple):
         return self.of(outcomes if self.metric.scope == "class" else Table.binary(outcomes))
 
     def of(self, subject: Table | Outcomes) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             result = self.metric.formula(subject, **self.parameters)
             return np.true_divide(*result) if isinstance(result, Share) else result
 

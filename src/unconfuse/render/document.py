@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from unconfuse.errors import InputError, joined, option, quoted
 from unconfuse.inference.estimate import Estimate
 from unconfuse.summary.model import Normalize
-from unconfuse.summary.words import decimal
+from unconfuse.summary.words import decimals
 
 Layout = Literal["actual-rows", "predicted-rows"]
 Tone = Literal["", "good", "bad", "quiet", "strong"]
@@ -39,7 +39,7 @@ class Cell(NamedTuple):
 
     @classmethod
     def of(cls, estimate: Estimate, *, signed: bool = False, mark: str = "") -> "Cell":
-        value, low, high = (decimal(number, signed=signed) for number in estimate[:3])
+        value, low, high = decimals(estimate, signed=signed)
         if estimate.low != estimate.low:
             return cls(value + mark, tone="quiet" if estimate.value != estimate.value else "")
         return cls(value + mark, low, high)

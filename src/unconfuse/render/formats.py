@@ -8,9 +8,10 @@ from unconfuse.errors import InputError, joined, quoted
 from unconfuse.output import PathLike, whole_file, write_text
 from unconfuse.render.document import Block, Display
 from unconfuse.summary.model import ComparisonSummary, Summary
+from unconfuse.summary.sets_model import SetsSummary
 
 Format = Literal["text", "json", "csv", "markdown", "latex", "html"]
-AnySummary = Summary | ComparisonSummary
+AnySummary = Summary | ComparisonSummary | SetsSummary
 
 PICTURES = ("png", "svg", "pdf")
 _ENDINGS = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html"} | {
@@ -39,12 +40,20 @@ def format_for(path: PathLike, given: str | None = None) -> str:
 def data_of(summary: AnySummary) -> dict[str, Any]:
     from unconfuse.render.data import comparison_data, report_data
 
+    if isinstance(summary, SetsSummary):
+        from unconfuse.render.label_sets import sets_data
+
+        return sets_data(summary)
     return report_data(summary) if isinstance(summary, Summary) else comparison_data(summary)
 
 
 def blocks_of(summary: AnySummary, display: Display) -> list[Block]:
     from unconfuse.render.outline import comparison_blocks, report_blocks
 
+    if isinstance(summary, SetsSummary):
+        from unconfuse.render.label_sets import sets_blocks
+
+        return list(sets_blocks(summary, display))
     if isinstance(summary, Summary):
         return list(report_blocks(summary, display))
     return list(comparison_blocks(summary, display))

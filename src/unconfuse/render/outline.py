@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from unconfuse.render.document import Block, Bullets, Display, Heading, Paragraph
-from unconfuse.render.sections.basis import checks_section, opening, sources
+from unconfuse.render.document import Block, Display, Paragraph
+from unconfuse.render.sections.basis import checks_section, findings_section, opening, sources
 from unconfuse.render.sections.matrix import (
     classes_section,
     confusions_section,
@@ -24,16 +24,16 @@ def report_blocks(summary: Summary, display: Display) -> Iterator[Block]:
         yield from choice_section(summary.choice)
     if lead := lead_sentence(summary):
         yield Paragraph(lead)
-    if summary.findings:
-        yield Heading("Findings")
-        yield Bullets([finding.text for finding in summary.findings])
+    yield from findings_section(summary.findings)
     if matrix:
         counts = list(counts_section(summary, matrix, display))
         yield from counts
         yield from metrics_section(summary, matrix)
-        if positive is None:
+        # These reports are about the positive class, and long enough without the other.
+        is_focused = matrix.is_diagnostic or summary.choice or summary.groups or summary.projection
+        if positive is None or not is_focused:
             yield from classes_section(summary, matrix, display)
-            yield from confusions_section(summary, matrix, display, has_grid=bool(counts))
+        yield from confusions_section(summary, matrix, display, has_grid=bool(counts))
     yield from optional_blocks(summary, display)
     yield from checks_section(summary.checks)
 

@@ -58,6 +58,9 @@ def _rows(data: Json) -> Iterator[Json]:
     for one in data.get("classes", ()):
         figures = _pick(one, "support", "tp", "fn", "fp", "tn") | one["metrics"]
         yield from _section("class", figures, actual=one["label"], name=one.get("name"))
+    for pair in data.get("missed_with_spurious", ()):
+        where = {"actual": pair["missed"], "predicted": pair["spurious"]}
+        yield from _section("missed_with_spurious", _pick(pair, "count"), **where)
     if projection := data.get("projection"):
         figures = _pick(projection, "prevalence", "volume") | projection.get("expected", {})
         yield from _section("projection", figures | projection["metrics"])

@@ -38,14 +38,15 @@ def as_text(blocks: Sequence[Block], display: Display) -> str:
 
 
 def _wrapped(text: str, width: int, bullet: str = "") -> list[str]:
-    text = visible(text)
-    return textwrap.wrap(
-        text,
-        width * len(text) // max(width_of(text), len(text), 1) or width,
-        initial_indent=bullet,
-        subsequent_indent=" " * len(bullet),
-        break_on_hyphens=False,
-    )
+    text, width = visible(text), width - len(bullet)
+    if width_of(text) == len(text):
+        lines = textwrap.wrap(text, width, break_on_hyphens=False)
+    else:
+        from rich.console import Console
+        from rich.text import Text
+
+        lines = [line.plain.rstrip() for line in Text(text).wrap(Console(), width)]
+    return [(" " * len(bullet) if place else bullet) + line for place, line in enumerate(lines)]
 
 
 def _styled(text: str, tone: Tone, display: Display) -> str:
@@ -57,7 +58,10 @@ def _interval(cell: Cell) -> str:
         return ""
     if cell.low[0] in "+-" or cell.high[0] in "+-":
         return f"({cell.low} to {cell.high})"
-    low, high = (end.removeprefix("0") if end != "1.000" else "1" for end in (cell.low, cell.high))
+    low, high = (
+        end.removeprefix("0") if end.startswith("0.") else "1" if end == "1.000" else end
+        for end in (cell.low, cell.high)
+    )
     return f"({low}-{high})"
 
 

@@ -22,7 +22,7 @@ _ALWAYS = (
 )
 _SHOWN_WITH_POSITIVE = ("recall", "specificity", "precision", "npv", "f1")
 _SHOWN_WITHOUT = ("precision", "recall", "f1")
-_SHOWN_OVERALL = ("accuracy", "balanced_accuracy", "mcc", "kappa")
+_SHOWN_OVERALL = ("accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa")
 _DIAGNOSTIC = {
     "recall": "Sensitivity",
     "specificity": "Specificity",
@@ -119,6 +119,7 @@ def summarise_matrix(view: View, settings: Settings) -> MatrixSummary:
             if positive is not None
         },
         shown=shown,
+        shown_by_class=[key for key in (shown if asked else _SHOWN_WITHOUT) if key in by_class],
         is_diagnostic=is_diagnostic,
         confusions=top_confusions(cells, settings.top),
         worst=worst_first(by_class[ranked_by], support > 0),

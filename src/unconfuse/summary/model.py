@@ -80,6 +80,7 @@ class MatrixSummary(NamedTuple):
     of_positive: Mapping[str, Figure]
     #: The metrics that pages for people show, in order. Data formats hold them all.
     shown: Sequence[str]
+    shown_by_class: Sequence[str]
     is_diagnostic: bool
     #: The commonest first.
     confusions: Sequence[Confusion]

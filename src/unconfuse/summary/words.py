@@ -9,6 +9,7 @@ from unconfuse.summary.model import Group, ProjectionSummary
 from unconfuse.tally.view import Classes
 
 NO_ANSWER = "no answer"
+_NOISE = 1e-12
 
 #: Each cell of a two-by-two table: its name, and what it means.
 CELLS = {
@@ -19,21 +20,35 @@ CELLS = {
 }
 
 
-def decimal(value: float, *, signed: bool = False) -> str:
+def decimal(value: float, *, signed: bool = False, digits: int | None = None) -> str:
     """Three decimals, or more where those would pass a value off as 0 or 1."""
     if not math.isfinite(value):
         return "undefined" if value != value else "infinite" if value > 0 else "-infinite"
-    sign, size = "+" if signed and value else "", abs(value)
-    if size < 1e-12:
-        return "0.000"
+    digits = _digits(value) if digits is None else digits
+    sign, size = "+" * signed, abs(value)
+    if size < _NOISE:
+        return f"{0:.{digits}f}"
     if size < 1e-6 or size >= 1e15:
         return f"{value:{sign}.1e}"
-    digits = 3 if size < 100 else 1 if size < 10_000 else 0
-    if size < 0.005:
-        digits = 1 - math.floor(math.log10(size))
-    while digits < 9 and size < 1 - 1e-12 and round(size, digits) == 1:
+    while digits < 9 and size < 1 - _NOISE and round(size, digits) in (0, 1):
         digits += 1
     return f"{value:{sign},.{digits}f}"
+
+
+def _digits(value: float) -> int:
+    size = abs(value)
+    if 1e-6 <= size < 0.005:
+        return 1 - math.floor(math.log10(size))
+    return 0 if size >= 10_000 else 1 if size >= 100 else 2 if size >= 10 else 3
+
+
+def decimals(estimate: Estimate, *, signed: bool = False) -> tuple[str, str, str]:
+    """A value and its interval's ends, with enough decimals to tell the ends apart."""
+    digits, width = _digits(estimate.value), estimate.high - estimate.low
+    while digits < 6 and 0 < width < 10.0**-digits:
+        digits += 1
+    value, low, high = (decimal(one, signed=signed, digits=digits) for one in estimate[:3])
+    return value, low, high
 
 
 def percent(share: float) -> str:
@@ -65,7 +80,7 @@ def threshold_text(threshold: float) -> str:
 def p_value(p: float) -> str:
     if p != p:
         return "undefined"
-    return "<0.0001" if p < 0.0001 else f"{p:.3f}" if p >= 0.01 else f"{p:.5f}".rstrip("0")
+    return "<0.0001" if p < 0.0001 else f"{p:.3f}" if p >= 0.01 else f"{p:#.3g}"
 
 
 def p_phrase(p: float) -> str:
@@ -73,7 +88,7 @@ def p_phrase(p: float) -> str:
 
 
 def with_interval(estimate: Estimate, *, signed: bool = False) -> str:
-    value, low, high = (decimal(number, signed=signed) for number in estimate[:3])
+    value, low, high = decimals(estimate, signed=signed)
     return value if estimate.low != estimate.low else f"{value} ({low} to {high})"
 
 

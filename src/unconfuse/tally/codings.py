@@ -52,6 +52,11 @@ def mismatch(actual: Column, predicted: Column, rows: int, *, folded: bool) -> M
     spare = predicted.labels - actual.labels
     if ids := _ids(actual, predicted, rows):
         return ids
+    if sum(map(_is_fraction, actual.labels - predicted.labels)) > _ROWS_A_LABEL:
+        return Mismatch(
+            f"The actual values look like scores: {actual.shown()}, but {predicted.shown()}.",
+            f"Actual comes first. If they really are classes, list them in {option('labels')}.",
+        )
     if not spare or not actual.labels:
         return None
     if fractions := {label for label in spare if _is_fraction(label)}:
@@ -63,10 +68,6 @@ def mismatch(actual: Column, predicted: Column, rows: int, *, folded: bool) -> M
         )
     both = f"{actual.shown()}, but {predicted.shown()}."
     declare = f"If they really are all classes, list them in {option('labels')}."
-    if sum(map(_is_fraction, actual.labels - predicted.labels)) > _ROWS_A_LABEL:
-        return Mismatch(
-            f"The actual values look like scores: {both}", f"Actual comes first. {declare}"
-        )
     if _is_graded(actual.labels, spare):
         return Mismatch(
             f"The predictions look like scores or grades: {both}", f"{scores_remedy()} {declare}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from unconfuse.errors import counted, joined, quoted
 from unconfuse.render.document import Block, Bullets, Heading, Paragraph
-from unconfuse.summary.model import Basis, Check
+from unconfuse.summary.model import Basis, Check, Finding
 from unconfuse.summary.words import class_title
 from unconfuse.tally.table import CLASS_SCORES
 from unconfuse.tally.view import Classes
@@ -13,11 +13,16 @@ _MOST_LISTED = 20
 _LEFT_OUT = ("with no actual label", "with no prediction", "ignored")
 
 
-def opening(basis: Basis, classes: Classes, errors: int | None = None) -> Paragraph:
+def opening(
+    basis: Basis,
+    classes: Classes,
+    errors: int | None = None,
+    nouns: tuple[str, str] = ("class", "classes"),
+) -> Paragraph:
     parts = [counted(basis.n, "row") + (", weighted" if basis.is_weighted else "")]
     if basis.clusters:
         parts[0] += f" in {counted(basis.clusters, 'cluster')}"
-    parts.append(counted(len(classes.labels), "class", "classes"))
+    parts.append(counted(len(classes.labels), *nouns))
     if errors is not None:
         parts.append(counted(errors, "error"))
     text = ", ".join(parts) + "."
@@ -44,6 +49,12 @@ def sources(basis: Basis) -> Iterator[Block]:
         )
         yield Paragraph(f"Columns: {used}.", "quiet")
     yield from (Paragraph(note, "quiet") for note in basis.notes)
+
+
+def findings_section(findings: Sequence[Finding]) -> Iterator[Block]:
+    if findings:
+        yield Heading("Findings")
+        yield Bullets([finding.text for finding in findings])
 
 
 def check_line(check: Check) -> str:

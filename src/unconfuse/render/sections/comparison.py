@@ -10,7 +10,6 @@ from unconfuse.render.sections.matrix import ALWAYS_LISTED
 from unconfuse.summary.model import ComparisonSummary, Pair
 from unconfuse.summary.words import (
     class_title,
-    decimal,
     exact_percent,
     group_title,
     in_the_field,
@@ -58,7 +57,7 @@ def models_section(comparison: ComparisonSummary) -> Iterator[Block]:
 
 def _cells(difference: Difference) -> list[Cell]:
     return [
-        Cell(decimal(difference.estimate.value, signed=True), tone="strong"),
+        Cell(Cell.of(difference.estimate, signed=True).text, tone="strong"),
         interval_cell(difference.estimate, signed=True),
         Cell(p_value(difference.p_adjusted)),
     ]

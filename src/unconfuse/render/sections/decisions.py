@@ -30,15 +30,33 @@ _IN_THE_FIELD = {"tp": "Caught", "fn": "Missed", "fp": "False alarms"}
 
 
 def scores_section(summary: Summary, scores: ScoreSummary) -> Iterator[Block]:
-    confidence = summary.basis.confidence
+    yield from score_figures_section(summary, scores)
+    if scores.is_asked and not summary.choice:
+        yield from reliability_section(summary, scores)
+        yield from benefit_section(scores)
+    if summary.matrix is None:
+        yield Paragraph(
+            "For a matrix, "
+            + either(
+                command="cut the score with --threshold, or choose one with `unconfuse threshold`.",
+                python="cut the score with at(threshold), or pick a threshold with choose().",
+            )
+        )
+
+
+def score_figures_section(summary: Summary, scores: ScoreSummary) -> Iterator[Block]:
     yield Heading("The score, over all thresholds")
     figures = [
         figure
         for name, figure in scores.figures.items()
         if name != "brier" or figure.estimate.value == figure.estimate.value
     ]
-    yield from figure_table(figures, confidence)
-    if scores.is_asked and not summary.choice and scores.reliability:
+    yield from figure_table(figures, summary.basis.confidence)
+
+
+def reliability_section(summary: Summary, scores: ScoreSummary) -> Iterator[Block]:
+    confidence = summary.basis.confidence
+    if scores.reliability:
         yield Heading("Reliability: are the probabilities what happens?")
         rows = [
             [
@@ -52,7 +70,10 @@ def scores_section(summary: Summary, scores: ScoreSummary) -> Iterator[Block]:
         ]
         header = ["probability", "rows", "predicted", "observed", interval_heading(confidence)]
         yield Grid(header, rows, "lrrrr")
-    if scores.is_asked and not summary.choice and (benefit := scores.benefit):
+
+
+def benefit_section(scores: ScoreSummary) -> Iterator[Block]:
+    if benefit := scores.benefit:
         yield Heading(
             "Net benefit: true positives a row, less the false ones at the threshold's odds"
         )
@@ -63,14 +84,6 @@ def scores_section(summary: Summary, scores: ScoreSummary) -> Iterator[Block]:
             for title, values in (("the model", benefit.model), ("flag everyone", benefit.flag_all))
         ]
         yield Grid(header, rows, "l" + "r" * len(places))
-    if summary.matrix is None:
-        yield Paragraph(
-            "For a matrix, "
-            + either(
-                command="cut the score with --threshold, or choose one with `unconfuse threshold`.",
-                python="cut the score with at(threshold), or pick a threshold with choose().",
-            )
-        )
 
 
 def choice_section(choice: ChoiceSummary) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from unconfuse.render.document import Block, Cell, Display, Grid, Heading, Parag
 from unconfuse.render.sections.figures import interval_cell, interval_heading, reasons
 from unconfuse.render.sections.matrix import ALWAYS_LISTED
 from unconfuse.summary.model import Gap, GroupsSummary, Summary
-from unconfuse.summary.words import decimal, exact_percent, group_title
+from unconfuse.summary.words import exact_percent, group_title
 
 
 def groups_section(summary: Summary, groups: GroupsSummary, display: Display) -> Iterator[Block]:
@@ -74,7 +74,7 @@ def _gaps(summary: Summary, groups: GroupsSummary, display: Display) -> Iterator
             Cell(groups.rates[gap.metric].title),
             Cell(title(gap.b)),
             *[Cell(title(gap.a))] * between,
-            Cell(decimal(gap.estimate.value, signed=True)),
+            Cell(Cell.of(gap.estimate, signed=True).text),
             interval_cell(gap.estimate, signed=True),
         ]
         for gap in shown

@@ -161,17 +161,20 @@ def metrics_section(summary: Summary, matrix: MatrixSummary) -> Iterator[Block]:
         )
 
 
+def listed_classes(matrix: MatrixSummary, display: Display) -> Sequence[int]:
+    size = len(matrix.support)
+    return matrix.worst[: display.top] if size > max(display.top, ALWAYS_LISTED) else range(size)
+
+
 def classes_section(summary: Summary, matrix: MatrixSummary, display: Display) -> Iterator[Block]:
-    columns = {key: matrix.by_class[key] for key in matrix.shown if key in matrix.by_class}
+    columns = {key: matrix.by_class[key] for key in matrix.shown_by_class}
     if summary.class_scores:
         columns["roc_auc"] = summary.class_scores.roc_auc
     if not columns:
         return
     classes, size = summary.classes, len(matrix.support)
-    places: Sequence[int] = range(size)
-    heading = "Classes"
-    if size > max(display.top, ALWAYS_LISTED):
-        places = matrix.worst[: display.top]
+    places, heading = listed_classes(matrix, display), "Classes"
+    if len(places) < size:
         title = matrix.by_class[matrix.ranked_by].title
         heading = f"The {len(places):,} worst of {size:,} classes by {title}"
     yield Heading(f"{heading}, with {exact_percent(summary.basis.confidence.level)} intervals")
@@ -216,13 +219,7 @@ def confusion_rows(classes: Classes, confusions: Sequence[Confusion]) -> list[li
     ]
 
 
-def confusions_section(
-    summary: Summary, matrix: MatrixSummary, display: Display, *, has_grid: bool
-) -> Iterator[Block]:
-    size = len(matrix.support)
-    confusions = matrix.confusions
-    if has_grid and display.top == Display().top:
-        confusions = confusions[: 5 if size > 4 else 0]
+def confusion_table(summary: Summary, confusions: Sequence[Confusion]) -> Iterator[Block]:
     if confusions:
         yield Heading("Top confusions")
         rows = [
@@ -232,6 +229,16 @@ def confusions_section(
             )
         ]
         yield Grid(["actual", "predicted", "rows", "of the class", "of all errors"], rows, "llrrr")
+
+
+def confusions_section(
+    summary: Summary, matrix: MatrixSummary, display: Display, *, has_grid: bool
+) -> Iterator[Block]:
+    size = len(matrix.support)
+    confusions = matrix.confusions
+    if has_grid and display.top == Display().top:
+        confusions = confusions[: 5 if size > 4 else 0]
+    yield from confusion_table(summary, confusions)
     if not has_grid:
         yield Paragraph(
             f"The grid of {counted(size, 'class', 'classes')} does not fit here. For the rest, "
