@@ -25,7 +25,6 @@ class Prices(NamedTuple):
     aliases=("cost",),
     bounds=(-INFINITY, INFINITY),
     better="lower",
-    peers={"yardstick": "classification_cost"},
 )
 def expected_cost(t: Table, costs: Prices | None = None) -> Floats:
     """What does a row cost on average, given a price for each kind of error?
