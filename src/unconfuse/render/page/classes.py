@@ -1,0 +1,86 @@
+"""The classes to search and sort, each with its errors in both directions."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from unconfuse.errors import counted
+from unconfuse.output import visible
+from unconfuse.render.document import Display, Grid, Paragraph
+from unconfuse.render.page.parts import ClassList, Mistakes, Part
+from unconfuse.render.sections.matrix import ALWAYS_LISTED, classes_section, listed_classes
+from unconfuse.summary.model import MatrixSummary, Summary
+from unconfuse.summary.words import amount, class_title, percent
+
+#: The other classes that are named on each side of a class.
+MOST_MISTAKES = 20
+
+
+def class_parts(summary: Summary, matrix: MatrixSummary, display: Display) -> Iterator[Part]:
+    """Lists `display.top` classes at most, and then the worst."""
+    matrix = matrix._replace(shown_by_class=matrix.shown_by_class or [matrix.ranked_by])
+    places = listed_classes(matrix, display)
+    for block in classes_section(summary, matrix, display):
+        yield _class_list(summary, matrix, block, places) if isinstance(block, Grid) else block
+    if unlisted := len(matrix.support) - len(places):
+        yield Paragraph(
+            f"This page leaves out the other {counted(unlisted, 'class', 'classes')}, so a search "
+            "does not find them. The CSV and JSON reports hold every class and cell.",
+            "quiet",
+        )
+
+
+def _class_list(
+    summary: Summary, matrix: MatrixSummary, grid: Grid, places: Sequence[int]
+) -> ClassList:
+    rows = dict(zip(places, grid.rows, strict=False))
+    worst_first = [place for place in matrix.worst if place in rows]
+    if len(places) > ALWAYS_LISTED:
+        places = list(dict.fromkeys([*worst_first, *places]))
+    sides = (_mistakes(summary, matrix, places, side) for side in ("actual", "predicted"))
+    return ClassList(
+        header=grid.header,
+        rows=[rows[place] for place in places],
+        averages=grid.rows[len(places) :],
+        mistakes=list(zip(*sides, strict=True)),
+        unit="weight" if summary.basis.is_weighted else "rows",
+        worst=places.index(worst_first[0]) if worst_first else 0,
+    )
+
+
+def _mistakes(
+    summary: Summary,
+    matrix: MatrixSummary,
+    places: Sequence[int],
+    side: Literal["actual", "predicted"],
+) -> Iterator[Mistakes]:
+    """For each class, the wrong cells that have it on that side."""
+    cells, is_actual = matrix.cells, side == "actual"
+    own, other = (cells.actual, cells.predicted)[:: 1 if is_actual else -1]
+    wrong = ((own != other) & np.isin(own, places)).nonzero()[0]
+    wrong = wrong[np.lexsort((-cells.mass[wrong], own[wrong]))]
+    starts, stops = (np.searchsorted(own[wrong], places, end) for end in ("left", "right"))
+    others, masses, shares = (one[wrong] for one in (other, cells.mass, cells.shares(side)))
+    wholes = (matrix.counts.positives if is_actual else matrix.counts.flagged)[places]
+    among = "of this class" if is_actual else "predicted as this class"
+    for start, stop, whole in zip(starts.tolist(), stops.tolist(), wholes.tolist(), strict=True):
+        cut = min(stop, start + MOST_MISTAKES)
+        rows = [
+            (visible(class_title(summary.classes, place)), amount(mass), percent(share))
+            for place, mass, share in zip(
+                *(one[start:cut].tolist() for one in (others, masses, shares)), strict=True
+            )
+        ]
+        if cut < stop:
+            mass, share = masses[cut:stop].sum().item(), shares[cut:stop].sum().item()
+            rows.append((f"({stop - cut:,} more)", amount(mass), percent(share)))
+        errors = masses[start:stop].sum().item()
+        yield Mistakes(_in_words(errors, whole, among, weighted=summary.basis.is_weighted), rows)
+
+
+def _in_words(errors: float, whole: float, among: str, *, weighted: bool) -> str:
+    if not whole:
+        return f"No {'weight' if weighted else 'row'} is {among}."
+    of = f"a weight of {amount(whole)}" if weighted else counted(int(whole), "row")
+    return f"Of {of} {among}, {amount(errors)} {'is' if weighted or errors == 1 else 'are'} wrong."

@@ -1,0 +1,105 @@
+"""The matrix as shaded cells, each with its meaning in words."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+
+from unconfuse.errors import counted
+from unconfuse.render.document import Display
+from unconfuse.render.page.parts import Heatmap, Tile
+from unconfuse.render.sections.matrix import SHARES, cell_name
+from unconfuse.summary.model import MatrixSummary, Normalize, Summary
+from unconfuse.summary.words import CELLS, amount, class_title, percent
+from unconfuse.tally.arrays import Array, Bools, Floats, Ints, sum_by
+
+_DEEPEST = 9
+# Errors are shaded against the worst of them, but a rare one is never made to look grave.
+_LEAST_GRAVE_SHARE = 0.1
+
+
+def heatmap(
+    summary: Summary, matrix: MatrixSummary, display: Display, among: Sequence[int] | None = None
+) -> Heatmap:
+    """The whole matrix, or the rows and columns of some classes with shares of their whole."""
+    classes, cells, size = summary.classes, matrix.cells, len(matrix.support)
+    actuals = list(range(size) if among is None else among)
+    answers = actuals + [size] * (among is None and matrix.has_no_answers)
+    position = np.full(size + 1, -1)
+    position[answers] = np.arange(len(answers))
+    row, column = position[cells.actual], position[cells.predicted]
+    inside = (row >= 0) & (column >= 0)
+
+    def dense(values: Array) -> Array:
+        grid = np.zeros((len(actuals), len(answers)), values.dtype)
+        grid[row[inside], column[inside]] = values[inside]
+        return grid
+
+    rows, mass = dense(cells.rows), dense(cells.mass)
+    wholes = {
+        "actual": sum_by(cells.actual, cells.mass, size)[actuals, None],
+        "predicted": sum_by(cells.predicted, cells.mass, size + 1)[None, answers],
+        "all": cells.mass.sum(),
+    }
+    shares = {
+        side: np.where(wholes[side] > 0, dense(cells.shares(side)), np.nan)
+        for side in get_args(Normalize)
+    }
+    is_right = np.eye(*mass.shape, dtype=np.bool_)
+    shades = {side: _shades(share, is_right) for side, share in shares.items()}
+
+    def tile(i: int, j: int) -> Tile:
+        of = {side: float(share[i, j]) for side, share in shares.items()}
+        views = {"counts": (amount(mass[i, j].item()), int(shades["actual"][i, j]))} | {
+            side: ("-" if share != share else percent(share), int(shades[side][i, j]))
+            for side, share in of.items()
+        }
+        weight = float(mass[i, j]) if summary.basis.is_weighted else None
+        meaning = _meaning(summary, actuals[i], answers[j], int(rows[i, j]), weight, of)
+        return Tile(views, i == j, meaning, cell_name(classes, actuals[i], answers[j]))
+
+    tiles = [[tile(i, j) for j in range(len(answers))] for i in range(len(actuals))]
+    axes, places = ("actual", "predicted"), (actuals, answers)
+    if display.layout == "predicted-rows":
+        tiles = [list(line) for line in zip(*tiles, strict=True)]
+        axes, places, mass = axes[::-1], places[::-1], mass.T
+    totals = ([], []) if among else (mass.sum(axis=1), [*mass.sum(axis=0), mass.sum()])
+    row_titles, column_titles = ([class_title(classes, one) for one in side] for side in places)
+    row_totals, column_totals = ([amount(one.item()) for one in side] for side in totals)
+    views = {"counts": "weights" if summary.basis.is_weighted else "counts", **SHARES}
+    view = display.normalize or "counts"
+    return Heatmap(axes, row_titles, column_titles, tiles, row_totals, column_totals, views, view)
+
+
+def _shades(shares: Floats, is_right: Bools) -> Ints:
+    """Right and wrong cells have a scale each, so that neither washes the other out."""
+    shares = np.nan_to_num(shares)
+    gravest = shares[~is_right].max(initial=_LEAST_GRAVE_SHARE)
+    depth = np.where(is_right, shares, (shares / gravest) ** 0.7)
+    return np.asarray(np.ceil(depth * _DEEPEST).clip(0, _DEEPEST), np.int64)
+
+
+def _meaning(
+    summary: Summary,
+    actual: int,
+    predicted: int,
+    rows: int,
+    weight: float | None,
+    shares: dict[str, float],
+) -> str:
+    classes = summary.classes
+    truth, answer = class_title(classes, actual), class_title(classes, predicted)
+    has_answer = predicted < len(classes.labels)
+    given = f"predicted {answer}" if has_answer else f"with {answer}"
+    text = f"Actual {truth}, {given}: {counted(rows, 'row')}"
+    if weight is not None and rows:
+        text += f" of weight {amount(weight)}"
+    if name := cell_name(classes, actual, predicted):
+        text += f", the {CELLS[name][0]}s ({CELLS[name][1]})"
+    if not shares["all"] > 0:
+        return f"{text}."
+    return (
+        f"{text}. {'That' if weight is None else 'By weight, that'} is "
+        f"{percent(shares['actual'])} of actual {truth}, {percent(shares['predicted'])} of those "
+        f"{given} and {percent(shares['all'])} of all."
+    )

@@ -1,0 +1,110 @@
+"""What a page holds beside the blocks of every format. parts.html has a macro for each."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from unconfuse.render.document import Block, Cell, Grid
+
+#: A place in a chart, each coordinate from 0 to 1. None where either is undefined.
+Point = tuple[float, float] | None
+
+
+class Tile(NamedTuple):
+    """One cell of a heatmap."""
+
+    #: For counts and each kind of share: the text, and the depth of its shade from 0 to 9.
+    views: Mapping[str, tuple[str, int]]
+    is_right: bool
+    meaning: str
+    #: "tp", "fn", "fp" or "tn", where there is a positive class.
+    name: str = ""
+
+
+class Heatmap(NamedTuple):
+    #: What lies on the rows, and on the columns.
+    axes: tuple[str, str]
+    row_titles: Sequence[str]
+    column_titles: Sequence[str]
+    tiles: Sequence[Sequence[Tile]]
+    #: Empty where only some of the classes are shown. The last of the columns' is that of all.
+    row_totals: Sequence[str]
+    column_totals: Sequence[str]
+    #: The views, in words, and the one that shows first.
+    views: Mapping[str, str]
+    view: str
+
+
+class Mistakes(NamedTuple):
+    """The errors on one side of a class."""
+
+    summary: str
+    #: The other class, the count and its share, the commonest first.
+    rows: Sequence[tuple[str, str, str]]
+
+
+class ClassList(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    averages: Sequence[Sequence[Cell]]
+    #: For each row: what the class is mistaken for, and what is mistaken for it.
+    mistakes: Sequence[tuple[Mistakes, Mistakes]]
+    #: What the counts are: "rows" or "weight".
+    unit: str
+    #: The row that is picked at first.
+    worst: int
+
+
+class Line(NamedTuple):
+    points: Sequence[Point]
+    #: Named in a legend, where a chart has several.
+    title: str = ""
+
+
+class Chart(NamedTuple):
+    title: str
+    x_title: str
+    y_title: str
+    lines: Sequence[Line]
+    #: The ends of a dashed line to judge against.
+    guide: tuple[Point, Point]
+    #: Each a point with its interval: x, y, low and high.
+    dots: Sequence[tuple[float, float, float, float]] = ()
+
+
+class Stop(NamedTuple):
+    """What the page shows at one position of the slider."""
+
+    threshold: str
+    sentence: str
+    counts: Mapping[str, str]
+    metrics: Sequence[str]
+    #: One for each chart.
+    points: Sequence[Point]
+
+
+class Slider(NamedTuple):
+    #: In the order of rising score.
+    stops: Sequence[Stop]
+    start: int
+    #: What the threshold does, in words that end before it.
+    rule: str
+    #: Each cell that follows the slider holds its name in `Stop.counts`.
+    matrix: Grid
+    metric_titles: Sequence[str]
+    charts: Sequence[Chart]
+
+
+class Beside(NamedTuple):
+    """Columns that lie side by side where there is room."""
+
+    columns: "Sequence[Sequence[Part]]"
+
+
+class Fold(NamedTuple):
+    """Parts that show when their title is clicked."""
+
+    title: str
+    parts: "Sequence[Part]"
+
+
+Part = Block | Heatmap | ClassList | Chart | Slider | Beside | Fold

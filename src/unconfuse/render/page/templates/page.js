@@ -1,0 +1,158 @@
+"use strict";
+// Every number and sentence comes formatted in the page. This only picks which of them to show.
+
+const FIRST_ROWS = 20;
+const MORE_ROWS = 100;
+const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+
+const all = (root, selector) => [...root.querySelectorAll(selector)];
+const dataOf = (root) => JSON.parse(root.querySelector("script").textContent);
+
+function matrix(root) {
+  const rows = all(root, "tbody tr").map((row) => all(row, "[data-views]"));
+  const select = root.querySelector("select");
+  select.addEventListener("change", () => {
+    root.querySelector(".view").textContent = select.selectedOptions[0].text;
+    for (const cell of rows.flat()) {
+      const [text, shade] = JSON.parse(cell.dataset.views)[select.value];
+      cell.querySelector("span").textContent = text;
+      cell.dataset.shade = shade;
+    }
+  });
+  rows.forEach((cells, row) =>
+    cells.forEach((cell, column) => {
+      const explain = () => (root.querySelector(".meaning").textContent = cell.title);
+      cell.addEventListener("pointerenter", explain);
+      cell.addEventListener("focus", explain);
+      cell.addEventListener("keydown", (event) => {
+        const step = ARROWS[event.key];
+        if (!step) return;
+        event.preventDefault();
+        rows[row + step[0]]?.[column + step[1]]?.focus();
+      });
+    }),
+  );
+}
+
+// A cell's figure, without its interval. NaN where it is undefined.
+function figureIn(cell) {
+  return Number(cell.firstChild.data.replaceAll(",", "").replace("infinite", "Infinity"));
+}
+
+// Undefined figures come last in either direction.
+function sorted(classes, column, sign) {
+  if (column === 0) {
+    const { compare } = new Intl.Collator(undefined, { numeric: true });
+    return classes.toSorted((a, b) => sign * compare(a.name, b.name));
+  }
+  const figures = new Map(classes.map((one) => [one, figureIn(one.row.cells[column])]));
+  return classes.toSorted((a, b) => {
+    const [x, y] = [figures.get(a), figures.get(b)];
+    return isNaN(x) - isNaN(y) || sign * (x - y) || 0;
+  });
+}
+
+function showMistakes(section, [summary, rows]) {
+  section.querySelector("span").textContent = summary;
+  section.querySelector("table").hidden = !rows.length;
+  const body = section.querySelector("tbody");
+  body.replaceChildren();
+  for (const texts of rows) {
+    const row = body.insertRow();
+    for (const text of texts) row.insertCell().textContent = text;
+    row.cells[0].className = "words";
+  }
+}
+
+function classList(root) {
+  const [body, search, more, panel] = ["tbody", "input", ".more", ".picked"].map((selector) =>
+    root.querySelector(selector),
+  );
+  const mistakes = dataOf(root);
+  const classes = [...body.rows].map((row, place) => {
+    const button = row.querySelector("button");
+    return { row, button, name: button.textContent, sides: mistakes[place] };
+  });
+  let [order, most, picked] = [classes, FIRST_ROWS, null];
+
+  // Only the rows in sight are in the document, so a long list stays quick.
+  function list() {
+    const wanted = search.value.trim().toLowerCase();
+    const found = order.filter((one) => one.name.toLowerCase().includes(wanted));
+    body.replaceChildren(...found.slice(0, most).map((one) => one.row));
+    more.hidden = found.length <= most;
+    const [shown, total] = [body.rows, found].map((some) => some.length.toLocaleString("en"));
+    root.querySelector(".found").textContent = found.length
+      ? `Showing ${shown} of ${total}`
+      : "No listed class has that in its name";
+    return found;
+  }
+
+  function pick(one) {
+    picked?.button.removeAttribute("aria-current");
+    picked = one;
+    one.button.setAttribute("aria-current", "true");
+    panel.querySelector(".name").textContent = one.name;
+    all(panel, "section").forEach((section, side) => showMistakes(section, one.sides[side]));
+  }
+
+  for (const one of classes) {
+    one.row.addEventListener("click", () => {
+      pick(one);
+      // On a narrow screen the panel lies under the list.
+      panel.querySelector(".name").scrollIntoView({ block: "nearest" });
+    });
+  }
+  const titles = all(root, ".list thead th");
+  titles.forEach((title, column) =>
+    title.addEventListener("click", () => {
+      const rises = title.getAttribute("aria-sort") !== "ascending";
+      for (const other of titles) other.removeAttribute("aria-sort");
+      title.setAttribute("aria-sort", rises ? "ascending" : "descending");
+      order = sorted(classes, column, rises ? 1 : -1);
+      most = FIRST_ROWS;
+      list();
+    }),
+  );
+  search.addEventListener("input", () => {
+    most = FIRST_ROWS;
+    const found = list();
+    if (found.length && !found.includes(picked)) pick(found[0]);
+  });
+  more.addEventListener("click", () => {
+    most += MORE_ROWS;
+    list();
+  });
+  list();
+  pick(classes[root.dataset.worst]);
+}
+
+function slider(root) {
+  const stops = dataOf(root);
+  const input = root.querySelector("input");
+  function show() {
+    const [threshold, sentence, counts, metrics, points] = stops[input.value];
+    input.setAttribute("aria-valuetext", threshold);
+    root.querySelector(".threshold").textContent = threshold;
+    root.querySelector(".sentence").textContent = sentence;
+    for (const cell of all(root, "[data-count]")) cell.textContent = counts[cell.dataset.count];
+    all(root, "dd").forEach((cell, place) => (cell.textContent = metrics[place]));
+    all(root, ".mark").forEach((mark, chart) => {
+      const [x, y] = points[chart] ?? [0, 0];
+      mark.setAttribute("visibility", points[chart] ? "visible" : "hidden");
+      mark.setAttribute("cx", x);
+      mark.setAttribute("cy", y);
+    });
+  }
+  input.addEventListener("input", show);
+  root.querySelector("button").addEventListener("click", () => {
+    input.value = input.defaultValue;
+    show();
+  });
+  show();
+}
+
+document.documentElement.classList.add("has-script");
+all(document, ".matrix").forEach(matrix);
+all(document, ".classes").forEach(classList);
+all(document, ".slider").forEach(slider);
