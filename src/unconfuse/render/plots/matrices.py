@@ -1,0 +1,243 @@
+"""The matrix, its worst blocks, and the difference between two models' matrices."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.errors import counted
+from unconfuse.render.document import Display
+from unconfuse.render.plots.heatmap import MOST_NAMED, MOST_NUMBERED, Heatmap, draw_heatmap
+from unconfuse.render.plots.names import brief, class_titles
+from unconfuse.render.plots.shades import BLUES, ORANGES, Scale
+from unconfuse.render.plots.sheet import Sheet
+from unconfuse.render.sections.matrix import cell_name
+from unconfuse.summary.model import Cells, ComparisonSummary, MatrixSummary, Summary
+from unconfuse.summary.neighbourhoods import Block, neighbourly_order, worst_blocks
+from unconfuse.summary.words import amount, class_title, percent, threshold_text
+from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
+from unconfuse.tally.view import Classes
+
+#: With more classes than this, the whole matrix is not the first thing to show.
+MANY_CLASSES = 30
+_MOST_WITH_ZEROS = 12
+_CELL_NAMES = {"tp": "TP", "fn": "FN (Type II)", "fp": "FP (Type I)", "tn": "TN", "": ""}
+_WHOLES = {"actual": "the actual class", "predicted": "the predicted class", "all": "all rows"}
+
+
+class _Values(NamedTuple):
+    """What is shown of some cells. A difference's amounts and shares have signs."""
+
+    actual: Codes
+    predicted: Codes
+    amount: Array
+    share: Floats
+    is_difference: bool = False
+
+
+def matrix(sheet: Sheet, summary: Summary, display: Display) -> None:
+    found, classes = _matrix_of(summary), summary.classes
+    places: Sequence[int] = range(len(classes.labels))
+    order = ""
+    if len(places) > MANY_CLASSES:
+        ordered = np.array(places)
+        if classes.ordering != "declared":
+            ordered = neighbourly_order(found.cells, len(places))
+            order = "Classes that are confused with each other sit together."
+        places = ordered[found.present[ordered]].tolist()
+        if empty := len(ordered) - len(places):
+            order += f" Left out: {counted(empty, 'class', 'classes')} with no rows."
+    legend = _draw(sheet, summary, _values(found.cells, display), places, display)
+    accuracy = percent(found.overall["accuracy"].estimate.value)
+    title = f"{counted(summary.basis.n, 'row')}, accuracy {accuracy}"
+    if summary.threshold is not None:
+        title += f" at threshold {threshold_text(summary.threshold)}"
+    sheet.explain(title, _positive(classes), legend, order.strip())
+
+
+def blocks(sheet: Sheet, summary: Summary, display: Display) -> None:
+    found, size = _matrix_of(summary), len(summary.classes.labels)
+    cells, worst = found.cells, _blocks(found.cells, size, display)
+    places = [place for block in worst for place in block.places]
+    legend = _draw(sheet, summary, _values(cells, display), places, display, worst)
+    part = sum(block.errors for block in worst) / cells.mass[cells.actual != cells.predicted].sum()
+    sheet.explain(
+        f"The worst {'block' if len(worst) == 1 else 'blocks'}: {len(places):,} of {size:,} classes",
+        f"A frame holds classes that are confused with each other: {percent(part)} of all errors "
+        "lie in one.",
+        legend,
+    )
+
+
+def has_blocks(summary: Summary) -> bool:
+    """Whether any class was taken for another."""
+    if summary.matrix is None:
+        return False
+    cells = summary.matrix.cells
+    is_class = cells.predicted < len(summary.classes.labels)
+    return bool(cells.mass[is_class & (cells.actual != cells.predicted)].any())
+
+
+def difference(sheet: Sheet, comparison: ComparisonSummary, display: Display) -> None:
+    """The last model minus the first."""
+    first, *_, last = comparison.models
+    pair = next(pair for pair in comparison.pairs if (pair.a, pair.b) == (first, last))
+    size = len(comparison.classes.labels)
+    old, new = (_matrix_of(comparison.models[name]).cells for name in (first, last))
+    change = _subtracted(_values(new, display), _values(old, display), size + 1)
+    places: Sequence[int] = range(size)
+    worst: list[Block] = []
+    scope = ""
+    if size > MANY_CLASSES:
+        moved = old._replace(
+            actual=change.actual, predicted=change.predicted, weight=np.abs(change.amount)
+        )
+        worst = _blocks(moved, size, display)
+        places = [place for block in worst for place in block.places] or np.argsort(
+            -sum_by(moved.actual, moved.mass, size), kind="stable"
+        )[:MANY_CLASSES].tolist()
+        scope = f"These {len(places):,} of {size:,} classes changed most."
+    legend = _draw(sheet, comparison.models[last], change, places, display, worst)
+    sheet.explain(
+        f"{brief(last)} minus {brief(first)}: fixes {counted(pair.fixed or 0, 'row')}, "
+        f"breaks {pair.broken:,}",
+        scope,
+        _positive(comparison.classes),
+        legend,
+    )
+
+
+def _matrix_of(summary: Summary) -> MatrixSummary:
+    assert summary.matrix is not None
+    return summary.matrix
+
+
+def _blocks(cells: Cells, size: int, display: Display) -> list[Block]:
+    most = min(max(display.top * 3, 6), MOST_NAMED - 1)
+    return worst_blocks(cells, size, most)[: display.top]
+
+
+def _positive(classes: Classes) -> str:
+    if classes.positive is None:
+        return ""
+    return f"Positive class: {brief(class_title(classes, classes.positive))}."
+
+
+def _values(cells: Cells, display: Display) -> _Values:
+    shares = np.nan_to_num(cells.shares(display.normalize or "actual"))
+    return _Values(cells.actual, cells.predicted, cells.mass, shares)
+
+
+def _summed(codes: Array, width: int, amounts: Array, shares: Floats) -> _Values:
+    cells, at = np.unique(codes, return_inverse=True)
+    sums = (sum_by(at, values, len(cells)) for values in (amounts, shares))
+    return _Values(cells // width, cells % width, next(sums), next(sums))
+
+
+def _subtracted(new: _Values, old: _Values, width: int) -> _Values:
+    codes = [one.actual.astype(np.int64) * width + one.predicted for one in (new, old)]
+    amounts, shares = np.append(new.amount, -old.amount), np.append(new.share, -old.share)
+    change = _summed(np.concatenate(codes), width, amounts, shares)
+    # Weights summed in another order differ by rounding, which is no change.
+    whole = _summed(np.concatenate(codes), width, np.abs(amounts), np.abs(shares))
+    if amounts.dtype.kind == "f":
+        change.amount[np.abs(change.amount) < 1e-12 * whole.amount] = 0
+    change.share[np.abs(change.share) < 1e-12 * whole.share] = 0
+    return change._replace(is_difference=True)
+
+
+def _draw(
+    sheet: Sheet,
+    summary: Summary,
+    values: _Values,
+    places: Sequence[int],
+    display: Display,
+    frames: Sequence[Block] = (),
+) -> str:
+    """Draws the rows of those classes, and gives the sentence that says what the cells hold."""
+    classes, size = summary.classes, len(summary.classes.labels)
+    position = np.full(size + 1, -1)
+    position[places] = np.arange(len(places))
+    kept = (position[values.actual] >= 0) & ((values.amount != 0) | (values.share != 0))
+    columns = list(places)
+    if (values.predicted[kept] == size).any():
+        position[size] = len(columns)
+        columns.append(size)
+    row, column = position[values.actual[kept]], position[values.predicted[kept]]
+    # One more column takes the classes that are not shown, so that each row is whole.
+    has_rest = bool((column < 0).any())
+    width = len(columns) + has_rest
+    shares = values.share[kept]
+    if display.normalize == "predicted":
+        # Shares of different classes do not add.
+        shares = np.where(column < 0, np.nan, shares)
+    shown = _summed(row * width + column % width, width, values.amount[kept], shares)
+    shown = shown._replace(is_difference=values.is_difference)
+
+    titles = [*class_titles(classes, columns).values()] if len(places) <= MOST_NAMED else []
+    many = "" if titles else f" ({len(places):,} classes)"
+    is_good, scales = _shading(shown, display)
+    lengths = [len(block.places) for block in frames]
+    heat = Heatmap(
+        shape=(len(places), width),
+        sides=(f"Actual{many}", f"Predicted{many}"),
+        names=(titles[: len(places)], titles + ["(any other)"] * bool(has_rest and titles)),
+        row=shown.actual,
+        column=shown.predicted,
+        share=np.abs(np.nan_to_num(shown.share)),
+        is_good=is_good,
+        scales=scales,
+        words=_words(classes, shown, (len(places), width), display),
+        frames=list(zip(accumulate([0, *lengths]), lengths, strict=False)),
+    )
+    figures = draw_heatmap(sheet, heat.turned() if display.layout == "predicted-rows" else heat)
+    return _legend(figures, summary.basis.is_weighted, values.is_difference, display)
+
+
+def _shading(shown: _Values, display: Display) -> tuple[Array, tuple[Scale, Scale]]:
+    """Errors have a scale of their own, so that neither a large class nor the diagonal hides them."""
+    is_right, sizes = shown.actual == shown.predicted, np.abs(shown.share)
+    if shown.is_difference:
+        better = Scale.reaching("better", BLUES, sizes, 0.01)
+        gain = (shown.share if display.normalize == "predicted" else shown.amount) > 0
+        return is_right == gain, (better, better._replace(title="worse", stops=ORANGES))
+    least = (0.01, 0.01) if display.normalize == "all" else (1, 0.1)
+    if len(sizes) and shown.actual.max() >= MOST_NAMED:
+        # Specks need all their colour to be seen, so the darkest few go off the scale.
+        sizes = sizes.clip(max=np.quantile(sizes[~is_right], 0.9) if not is_right.all() else 1)
+    return is_right, (
+        Scale.reaching("right", BLUES, np.abs(shown.share[is_right]), least[0]),
+        Scale.reaching("wrong", ORANGES, sizes[~is_right], least[1]),
+    )
+
+
+def _words(
+    classes: Classes, shown: _Values, shape: tuple[int, int], display: Display
+) -> dict[tuple[int, int], tuple[str, str, str]]:
+    def signed(write: Callable[[float], str], value: float) -> str:
+        sign = "+\N{MINUS SIGN}"[value < 0] if shown.is_difference and value else ""
+        return sign + write(abs(value)) if value == value else ""
+
+    if shape[0] > MOST_NUMBERED:
+        return {}
+    figures = dict.fromkeys(np.ndindex(shape), ("0", "")) if shape[0] <= _MOST_WITH_ZEROS else {}
+    for row, column, mass, share in zip(*(part.tolist() for part in shown[:4]), strict=True):
+        both = signed(amount, mass), signed(percent, share)
+        figures[row, column] = both[::-1] if display.normalize else both
+    return {
+        (row, column): (_CELL_NAMES[cell_name(classes, row, column)], *both)
+        for (row, column), both in figures.items()
+    }
+
+
+def _legend(figures: int, is_weighted: bool, is_difference: bool, display: Display) -> str:
+    mass = "summed weight" if is_weighted else "rows"
+    share = f"{'weighted ' * is_weighted}share of {_WHOLES[display.normalize or 'actual']}"
+    change = "change in " * is_difference
+    if figures == 2:
+        both = (share, mass) if display.normalize else (mass, share)
+        return f"Cells: {change}{both[0]}, and {both[1]}."
+    if figures and not display.normalize:
+        return f"Cells: {change}{mass}. Shade: {change}{share}."
+    return f"{'Cells' if figures else 'Shade'}: {change}{share}."
