@@ -16,6 +16,7 @@ import numpy as np
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 COMMAND = str(Path(sys.executable).with_name("unconfuse"))
+SIZES = (200, 100_000, 10_000_000)
 
 _SECONDS_A_SIDE = 1.5
 _MOST_ROUNDS = 9

@@ -120,7 +120,7 @@ def test_one_and_true_are_one_class(predicted):
 
 
 def test_a_number_against_its_text_is_an_error():
-    with pytest.raises(uc.InputError, match="1 against '1'|0 against '0'"):
+    with pytest.raises(uc.InputError, match="0 against '0'"):
         cm([0, 1], ["0", "1"])
 
 

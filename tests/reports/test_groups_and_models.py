@@ -54,7 +54,7 @@ def test_compas_by_race_as_published(compas):
         (("--require", "recal>=0.9"), 2, "Did you mean recall"),
         (("--require", "recall[dog]>=0.9"), 2, "no class 'dog'"),
         (("--require", "recall"), 2, "in quotes"),
-        (("--require", "gap.mcc<=0.1"), 2, "no gap in mcc"),
+        (("--require", "gap.mcc<=0.1"), 2, "gap in mcc"),
         (("--reference", "Martian"), 2, "no group"),
     ],
 )

@@ -24,7 +24,7 @@ def has_class_scores(actual: Any, score: Any, data: Any) -> bool:
         nested = bool(score) and np.ndim(score[0]) == 1 and len(score[0]) > 1
         named = data is not None and bool(score) and isinstance(score[0], str)
         return named or (nested and not np.ndim(actual[0]))
-    shape = getattr(score, "shape", ())
+    shape: Any = getattr(score, "shape", ())
     rows = getattr(actual, "shape", shape[:1])
     return len(shape) == 2 and shape[1] > 1 and tuple(rows) != tuple(shape)
 
@@ -110,7 +110,7 @@ class ClassScores(ConfusionMatrix):
         if average not in ("macro", "weighted"):
             raise InputError(f"There is no {average} average of areas.", "Use macro or weighted.")
         cases = self._table.outcomes.positives
-        places = (self._table.joins & (cases > 0)).nonzero()[0]
+        places = (self._table.joins & (cases > 0)).nonzero()[0].tolist()
         areas = np.array([roc_auc(class_ranking(view, place)) for place in places])
         return float(mean(areas, cases[places] if average == "weighted" else None))
 

@@ -1,6 +1,7 @@
 """Several models that answered the same rows."""
 
 from collections.abc import Iterable, Mapping
+from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from unconfuse.api.figures import asked
@@ -9,7 +10,7 @@ from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.api.sources import group_keys, judged
 from unconfuse.errors import InputError, counted, listed, quoted
-from unconfuse.metrics.query import Average
+from unconfuse.metrics.query import Average, Query
 from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.tally.labels import Label
 from unconfuse.tally.table import ACTUAL, MODEL, Tally
@@ -22,12 +23,14 @@ MAX_MODELS = 50
 
 
 class Change(NamedTuple):
-    """Model `b`'s figure minus model `a`'s. `p` is for this pair alone."""
+    """Model `b`'s figure minus model `a`'s."""
 
     value: float
     low: float
     high: float
     p: float
+    #: Allowing for all the pairs that were asked for together (Holm).
+    p_adjusted: float
     method: str | None
     reason: str | None
 
@@ -122,21 +125,50 @@ class Comparison(Result):
         **parameters: Any,
     ) -> Change:
         """`b` minus `a`, which default to the last and the first model."""
-        from unconfuse.inference.estimate import confidence
-        from unconfuse.summary.comparing import difference_in
-
         names = self.names
         pair = names[0] if a is None else a, names[-1] if b is None else b
         for model in pair:
             if model not in names:
                 raise InputError(f"There is no model {quoted(model)}.", f"Use {listed(names)}.")
-        view, figure = self._view, SCORE_FIGURES.get(name.casefold(), name)
-        query = None
-        if figure not in SCORE_FIGURES:
-            view, query = asked(view, name, label, average, parameters)
-        keys = MODEL + pair[0], MODEL + pair[1]
-        estimate, p, _ = difference_in(view, *keys, query or figure, confidence(level))
-        return Change(*estimate[:3], p, estimate.method, estimate.reason)
+        return self._changes([pair], name, label, average, level, parameters)[pair]
+
+    def differences(
+        self,
+        name: str = "accuracy",
+        label: Label = None,
+        average: Average | None = None,
+        *,
+        level: float = 0.95,
+        **parameters: Any,
+    ) -> dict[tuple[str, str], Change]:
+        """`b` minus `a` for every pair `(a, b)` of an earlier and a later model."""
+        pairs = list(combinations(self.names, 2))
+        return self._changes(pairs, name, label, average, level, parameters)
+
+    def _changes(
+        self,
+        pairs: list[tuple[str, str]],
+        name: str,
+        label: Label,
+        average: Average | None,
+        level: float,
+        parameters: Mapping[str, Any],
+    ) -> dict[tuple[str, str], Change]:
+        from unconfuse.inference.estimate import confidence
+        from unconfuse.inference.paired import holm
+        from unconfuse.summary.comparing import difference_in
+
+        view, figure = self._view, SCORE_FIGURES.get(name.casefold())
+        subject: Query | str
+        view, subject = (view, figure) if figure else asked(view, name, label, average, parameters)
+        found = [
+            difference_in(view, MODEL + a, MODEL + b, subject, confidence(level)) for a, b in pairs
+        ]
+        adjusted = holm([one.p for one in found])
+        return {
+            pair: Change(*estimate[:3], p, p_adjusted, estimate.method, estimate.reason)
+            for pair, (estimate, p, _), p_adjusted in zip(pairs, found, adjusted, strict=True)
+        }
 
     def _summarise(self, settings: "Settings") -> "AnySummary":
         from unconfuse.summary.comparing import summarise_comparison

@@ -8,6 +8,7 @@ from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.api.sources import group_keys, judged
 from unconfuse.errors import InputError
+from unconfuse.metrics.query import ask
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
 from unconfuse.tally.table import ACTUAL, PREDICTED
@@ -72,6 +73,17 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
         """The matrix of all groups' rows together."""
         return ConfusionMatrix._of_view(self._view._replace(groups={}))
 
+    def rates(
+        self, name: str, label: Label = None, *, level: float = 0.95, method: Method | None = None
+    ) -> "dict[Label, Estimate]":
+        """A rate with its interval for each group."""
+        from unconfuse.inference.estimate import confidence
+        from unconfuse.summary.groups import rates_in
+
+        view = self._view
+        rates = rates_in(view, ask(view.classes, name, label), confidence(level, method))
+        return {_key(group): rates.at(place) for place, group in enumerate(view.group_codes()[0])}
+
     def gaps(
         self,
         name: str,
@@ -83,7 +95,6 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
     ) -> list[GroupGap]:
         """A rate's gap between the extremes, or each group's against `reference`."""
         from unconfuse.inference.estimate import confidence
-        from unconfuse.metrics.query import ask
         from unconfuse.summary.groups import gaps_in
 
         query = ask(self._view.classes, name, label)

@@ -1,7 +1,7 @@
 """A finished report, in any format."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from unconfuse.api.keywords import Judging
 from unconfuse.inference.estimate import confidence
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def settings_of(**judging: Unpack[Judging]) -> tuple[Settings, Display]:
+def settings_of(**judging: Any) -> tuple[Settings, Display]:
     if unknown := judging.keys() - Judging.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     get = judging.get

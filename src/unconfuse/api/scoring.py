@@ -64,7 +64,7 @@ class Scorer:
     ) -> float:
         # Plain arrays, since a fold's predictions never carry its index.
         actual = np.asarray(y_true)
-        options = self._options | {
+        options: dict[str, Any] = self._options | {
             "weights": None if sample_weight is None else np.asarray(sample_weight)
         }
         if self._name in SCORE_FIGURES:

@@ -37,7 +37,9 @@ def judged(
         data, counts, weights, clusters = (
             rest.pop(keyword, None) for keyword in ("data", "counts", "weights", "clusters")
         )
-        of_file = {key: rest.pop(key) for key in ("sheet", "encoding") if key in rest}
+        of_file: dict[str, Any] = {
+            key: rest.pop(key) for key in ("sheet", "encoding") if key in rest
+        }
         if clusters is not None:
             keys = keys | {CLUSTER: clusters}
         request = Request(keys, scores, counts, weights, declare(**rest))

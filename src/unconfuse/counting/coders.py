@@ -133,7 +133,7 @@ class _Lookup:
     def _find(self, values: Array) -> tuple[Codes, Array]:
         """The code of each value, and the values that have none."""
         words = _words(values, self._seed)
-        codes = self._table.take(self._slots(words))
+        codes: Array = self._table.take(self._slots(words))
         differs = self._words.take(codes) != words
         if differs.any():
             missed = differs.nonzero()[0]
@@ -239,7 +239,7 @@ def _pieces(text: Array) -> Array:
 
 def _differing_text(first: Array, second: Array) -> Array:
     differs: Array = _pieces(first) != _pieces(second)
-    return differs.any(axis=1) if differs.any() else np.zeros(len(first), bool)
+    return np.asarray(differs.any(axis=1)) if differs.any() else np.zeros(len(first), bool)
 
 
 def _words(values: Array, seed: int) -> Array:

@@ -1,1 +1,1 @@
-"""One registry of metrics. Each formula stands once, over arrays whose further axes it never sees."""
+"""One registry of metrics. Each formula stands once, over arrays of any further axes."""

@@ -247,7 +247,8 @@ def dor(c: Outcomes) -> Floats:
     Undefined: a row or a column of the two-by-two table is empty
     Misleads: A sensitive test and a specific one can share a value while suiting opposite uses.
     """
-    return c.tp * c.tn / (fpr(c).part * c.fn)
+    ratio: Floats = c.tp * c.tn / (fpr(c).part * c.fn)
+    return ratio
 
 
 @per_class(
@@ -363,7 +364,8 @@ def mcc(t: Table) -> Floats:
     if np.any(c.unanswered) or t.size == 1:
         predicted = predicted + t.answers[-1] * np.add.reduce(c.flagged)
     spread = np.where(actual == predicted, actual, np.sqrt(actual) * np.sqrt(predicted))
-    return np.minimum(np.maximum(_covariance(c) / spread, -1), 1)
+    correlation: Floats = np.minimum(np.maximum(_covariance(c) / spread, -1), 1)
+    return correlation
 
 
 @overall(

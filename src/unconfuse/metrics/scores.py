@@ -85,7 +85,8 @@ def roc_auc(ranking: Ranking) -> float:
     negatives = ranking.negatives
 
     def wins(block: slice, above: Array, at_or_above: Array) -> Array:
-        return negatives.from_top[0] - (above / 2 + at_or_above / 2)
+        beaten: Array = negatives.from_top[0] - (above / 2 + at_or_above / 2)
+        return beaten
 
     beaten = _over_positives(ranking, wins)
     return min(beaten / negatives.total, 1.0) if negatives.total else float("nan")

@@ -35,7 +35,8 @@ class Outcomes(NamedTuple):
 
     @property
     def negatives(self) -> Array:
-        return self.fp + self.tn + self.unanswered
+        negatives: Array = self.fp + self.tn + self.unanswered
+        return negatives
 
     @property
     def flagged(self) -> Array:
@@ -43,7 +44,8 @@ class Outcomes(NamedTuple):
 
     @property
     def unflagged(self) -> Array:
-        return self.fn + self.tn + self.unanswered
+        unflagged: Array = self.fn + self.tn + self.unanswered
+        return unflagged
 
     @property
     def n(self) -> Array:

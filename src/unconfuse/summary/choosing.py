@@ -101,7 +101,7 @@ def choose(view: View, ranking: Ranking, goal: Goal, settings: Settings) -> Choi
     elif goal.assure is not None:
         verdict = (
             f"With {exact_percent(goal.assure)} confidence, this threshold keeps {words} on new "
-            "data from the same source. The other figures are optimistic, since these rows chose it."
+            "data of the same kind. The other figures are optimistic, since these rows chose it."
         )
     else:
         verdict = (

@@ -81,7 +81,7 @@ def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
 
 
 def _compared(view: View, settings: Settings) -> tuple[dict[str, Query], dict[str, str], set[str]]:
-    """The matrix figures to compare; the titles of all that are shown; those where less is better."""
+    """The matrix figures to compare; the titles of those shown; those where less is better."""
     titles = {name: TITLES[name] for name in ("roc_auc", "brier")} if view.scores else {}
     if not view.predicted:
         return {}, titles, {"brier"}

@@ -66,17 +66,21 @@ def summarise_groups(
     )
 
 
+def rates_in(view: View, query: Query, confidence: Confidence) -> Estimates:
+    if query.average or (query.share(Table.of(view)) is None and query.metric.name != "f1"):
+        raise InputError(
+            f"Groups have no rate or gap in {'an average' if query.average else query.metric.name}.",
+            "Gaps are between rates, such as recall, fpr, precision, positive_rate or accuracy.",
+        )
+    return group_rates(view, [query], confidence)[0]
+
+
 def gaps_in(
     view: View, query: Query, reference: Any, confidence: Confidence
 ) -> list[tuple[Group | None, Group | None, Estimate]]:
     """The gaps in any one rate, each as (a, b, b minus a)."""
-    if query.average or (query.share(Table.of(view)) is None and query.metric.name != "f1"):
-        raise InputError(
-            f"There is no gap in {'an average' if query.average else query.metric.name}.",
-            "Gaps are between rates, such as recall, fpr, precision, positive_rate or accuracy.",
-        )
     groups = view.group_codes()[0]
-    rates = group_rates(view, [query], confidence)[0]
+    rates = rates_in(view, query, confidence)
     return [
         (None if a is None else groups[a], None if b is None else groups[b], estimate)
         for a, b, estimate in gaps(rates, reference_place(view, groups, reference), confidence)

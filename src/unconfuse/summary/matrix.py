@@ -150,7 +150,7 @@ def cells_of(view: View) -> Cells:
     def shares(normalize: Normalize) -> Floats:
         codes = {"actual": actual, "predicted": predicted, "all": np.zeros_like(actual)}[normalize]
         with np.errstate(invalid="ignore"):
-            return measures.mass / sum_by(codes, measures.mass, size)[codes]
+            return np.asarray(measures.mass / sum_by(codes, measures.mass, size)[codes])
 
     return Cells(actual, predicted, measures.rows, measures.weight, shares)
 

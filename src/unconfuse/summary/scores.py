@@ -101,13 +101,15 @@ def _spread(ranking: Ranking, own: float | None) -> Floats:
         # The highest scores get more than their share, since low false-alarm rates live there.
         tops = np.concatenate([np.linspace(0, 1, 200), np.geomspace(1e-6, 0.02, 49)])
         picks = [side.scores[_places_from_top(side, tops)] for side in sides]
-    return ranking.sign * np.unique(np.concatenate([*picks, extra]))[::-1] + 0.0
+    thresholds: Floats = ranking.sign * np.unique(np.concatenate([*picks, extra]))[::-1] + 0.0
+    return thresholds
 
 
 def _places_from_top(side: Side, shares: Floats) -> Codes:
     rising = side.from_top[::-1]
     steps = np.searchsorted(rising, (shares * rising[-1]).astype(rising.dtype))
-    return len(side.scores) - steps.clip(1, len(side.scores))
+    places: Codes = len(side.scores) - steps.clip(1, len(side.scores))
+    return places
 
 
 def benefit(ranking: Ranking, thresholds: Floats) -> Benefit:

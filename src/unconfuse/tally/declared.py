@@ -46,7 +46,8 @@ class Declared(NamedTuple):
         if self == other:
             return self
         shared: dict[str, Any] = {}
-        for field, mine, theirs in zip(self._fields, self, other, strict=True):
+        for field in self._fields:
+            mine, theirs = getattr(self, field), getattr(other, field)
             if field == "names":
                 shared[field] = tuple((dict(theirs) | dict(mine)).items())
                 agreed = all(dict(theirs).get(label, name) == name for label, name in mine)

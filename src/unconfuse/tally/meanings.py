@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, either, listed, option, quoted
-from unconfuse.tally.arrays import Bools, Codes, Floats
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats
 from unconfuse.tally.codings import Column, mismatch, mixed_types
 from unconfuse.tally.labels import Label, Ordering, Text, in_order, known_pair, longer_order
 from unconfuse.tally.spelling import Finder, blame, read_classes
@@ -92,7 +92,7 @@ class Meanings:
         }
         for name, score in tally.scores.items():
             if score.size and np.isnan(score.min()):
-                unanswered[name] = np.isnan(score).reshape(len(score), -1).any(axis=1)
+                unanswered[name] = np.isnan(score if score.ndim == 1 else score.max(axis=1))
         if not (unanswered or self.ignored or None in self.meanings[ACTUAL]):
             return None
         fates = np.zeros(len(tally.measures.rows), np.int8)
@@ -228,7 +228,8 @@ class Meanings:
     def coded(self, classes: Classes) -> View:
         tally, size = self.tally, len(classes.labels)
         places = dict(zip(classes.labels, range(size), strict=True))
-        coded, moved = {}, False
+        coded: dict[str, Array] = {}
+        moved = False
         for name, column in self.meanings.items():
             key = tally.keys[name]
             moves = [places.get(label, size) for label in column[: len(key.labels)]]

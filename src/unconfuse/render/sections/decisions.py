@@ -96,7 +96,7 @@ def choice_section(choice: ChoiceSummary) -> Iterator[Block]:
         yield Heading("Goal not met")
         yield Paragraph(f"{choice.verdict} The nearest threshold, {threshold}, is shown.", "bad")
     metrics = curve.metrics
-    columns = {
+    columns: dict[str, Iterator[str]] = {
         "TP": map(amount, curve.outcomes.tp),
         "FN": map(amount, curve.outcomes.fn),
         "FP": map(amount, curve.outcomes.fp),
