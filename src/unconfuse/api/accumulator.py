@@ -1,12 +1,14 @@
 """Counting batch by batch, as in a training loop."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import reduce
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 
+from unconfuse.api.keywords import Column, Declarations
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.counting.batches import Batches
 from unconfuse.counting.frames import count_request, locate
@@ -14,9 +16,8 @@ from unconfuse.counting.ranks import RANK, by_rank, count_ranks
 from unconfuse.counting.request import Request
 from unconfuse.errors import InputError, quoted
 from unconfuse.output import PathLike
-from unconfuse.tally.declared import Declared, Missing, declare
-from unconfuse.tally.labels import Label
-from unconfuse.tally.saved import ROWS, Saved, save_result
+from unconfuse.tally.declared import Declared, declare
+from unconfuse.tally.saved import ROWS, save_result
 from unconfuse.tally.table import ACTUAL, PREDICTED, Key, Measures, Tally, merge
 
 _RANKS = "ranks"
@@ -29,37 +30,23 @@ class Accumulator:
     class along axis 1, for the classes in `labels` or else for 0, 1, 2 and so on.
     """
 
-    def __init__(
-        self,
-        *,
-        labels: Iterable[Label] | None = None,
-        names: Mapping[Any, str] | None = None,
-        positive: Any = None,
-        negative: Any = None,
-        ignore: Any = None,
-        background: Any = None,
-        missing: Missing | None = None,
-        scores: bool = False,
-    ) -> None:
-        self._declared = declare(
-            labels=labels,
-            names=names,
-            positive=positive,
-            negative=negative,
-            ignore=ignore,
-            background=background,
-            missing=missing,
-        )
+    def __init__(self, *, scores: bool = False, **declarations: Unpack[Declarations]) -> None:
+        self._declared = declare(**declarations)
         self._scores = bool(scores)
+        if self._scores and self._declared.relabel:
+            raise InputError(
+                "With scores=True each class has a column, so they cannot be folded yet.",
+                "Fold the result instead: accumulator.result().relabel(...).",
+            )
         self.reset()
 
     def reset(self) -> None:
         """Forgets every batch, and keeps the options."""
         self._batches = Batches(self._declared)
-        self._ranks: Tally | None = None
+        self._ranks = _empty(RANK)
 
     def update(
-        self, actual: Any, predicted: Any, *, weights: Any = None, counts: Any = None
+        self, actual: Column, predicted: Column, *, weights: Column = None, counts: Column = None
     ) -> None:
         """Counts a batch of labels, masks or tensors. A batch that is refused changes nothing."""
         plain = weights is None and counts is None and not self._scores
@@ -69,7 +56,7 @@ class Accumulator:
             {ACTUAL: actual, PREDICTED: predicted}, {}, counts, weights, self._declared
         )
         if self._scores:
-            self._update_scores(request)
+            self._add_ranks(by_rank(self._batches.add(count_ranks(request))))
             return
         tally = count_request(request)
         try:
@@ -77,12 +64,10 @@ class Accumulator:
         except InputError as error:
             raise locate(error, request) from None
 
-    def _update_scores(self, request: Request) -> None:
-        tally = count_ranks(request)
-        if not len(tally.measures.rows):
-            return
-        ranks = by_rank(self._batches.add(tally))
-        self._ranks = ranks if self._ranks is None else merge([self._ranks, ranks])
+    def _add_ranks(self, ranks: Tally) -> None:
+        self._ranks = merge(
+            [one for one in (self._ranks, ranks) if len(one.measures.rows)] or [ranks]
+        )
 
     def result(self) -> ConfusionMatrix:
         """The matrix of every batch so far. More batches may follow."""
@@ -97,15 +82,13 @@ class Accumulator:
             )
         if not isinstance(k, Integral) or k < 1:
             raise InputError(f"k cannot be {quoted(k)}.", "Pass a whole number, 1 or more.")
-        if self._ranks is None:
-            return float("nan")
         key, mass = self._ranks.keys[RANK], self._ranks.measures.mass
         within = np.array([isinstance(rank, int) and rank <= k for rank in key.labels], bool)
         return float(mass[within[key.codes]].sum() / mass.sum()) if mass.any() else float("nan")
 
     def merge(self, other: "Accumulator") -> Self:
         """Adds another accumulator's batches to this one, and returns this one."""
-        self.__dict__.update(_sum(self, other).__dict__)
+        self.__dict__.update((self + other).__dict__)
         return self
 
     def __add__(self, other: "Accumulator") -> "Accumulator":
@@ -129,49 +112,42 @@ class Accumulator:
 
     def save(self, path: PathLike) -> None:
         """Writes a saved result, from which `uc.load` gives an accumulator that can go on."""
-        settings = {"scores": self._scores, "labels": self._declared.labels}
-        save_result(path, "accumulator", self._tallies(), settings)
+        save_result(path, "accumulator", self._tallies())
 
-    @classmethod
-    def from_saved(cls, saved: Saved) -> Self:
-        declared = saved.tallies[ROWS].declared._replace(labels=saved.settings["labels"])
-        restored = cls.__new__(cls)
-        restored.__setstate__((declared, saved.settings["scores"], saved.tallies))
-        return restored
-
-    def __getstate__(self) -> tuple[Declared, bool, Mapping[str, Tally]]:
-        return self._declared, self._scores, self._tallies()
-
-    def __setstate__(self, state: tuple[Declared, bool, Mapping[str, Tally]]) -> None:
-        self._declared, self._scores, tallies = state
-        self.reset()
-        self._batches.add(tallies[ROWS])
-        self._ranks = tallies.get(_RANKS)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resumed, (self._tallies(),)
 
     def _tallies(self) -> dict[str, Tally]:
-        nothing = np.empty(0, np.int64)
-        keys = dict.fromkeys((ACTUAL, PREDICTED), Key([], nothing))
-        rows = self._batches.tally() or Tally(keys, Measures(nothing), declared=self._declared)
-        return {ROWS: rows} if self._ranks is None else {ROWS: rows, _RANKS: self._ranks}
+        rows = self._batches.tally() or _empty(ACTUAL, PREDICTED).declaring(self._declared)
+        return {ROWS: rows, _RANKS: self._ranks} if self._scores else {ROWS: rows}
 
     def __repr__(self) -> str:
         return f"<Accumulator of {int(self._tallies()[ROWS].measures.rows.sum()):,} rows>"
 
 
-def _sum(*accumulators: Accumulator) -> Accumulator:
-    total = Accumulator(scores=accumulators[0]._scores)
-    total._declared = accumulators[0]._declared
-    for one in accumulators:
-        if not isinstance(one, Accumulator) or one._scores != total._scores:
-            raise InputError(
-                "Only accumulators that agree in scores= can be added.",
-                "Add their results instead: first.result() + second.result().",
-            )
-        total._declared = total._declared.shared_with(one._declared)
+def resumed(*states: Mapping[str, Tally]) -> Accumulator:
+    """An accumulator that has seen the batches of some others, given by their tallies."""
+    total = Accumulator(scores=_RANKS in states[0])
+    if any(state.keys() != states[0].keys() for state in states):
+        raise InputError(
+            "An accumulator with scores=True cannot be added to one without.",
+            "Add their results instead: first.result() + second.result().",
+        )
+    total._declared = reduce(Declared.shared_with, [state[ROWS].declared for state in states])
     total.reset()
-    for one in accumulators:
-        tally = one._tallies()[ROWS]
-        total._batches.add(tally.declaring(total._declared))
-    ranks = [one._ranks for one in accumulators if one._ranks is not None]
-    total._ranks = merge(ranks) if ranks else None
+    # Ranks among different numbers of classes do not add, so their lists stay as they are.
+    shared = total._declared._replace(labels=()) if total._scores else total._declared
+    for state in states:
+        total._batches.add(state[ROWS].declaring(shared))
+        if total._scores:
+            total._add_ranks(state[_RANKS])
     return total
+
+
+def _sum(*accumulators: Accumulator) -> Accumulator:
+    return resumed(*(one._tallies() for one in accumulators))
+
+
+def _empty(*keys: str) -> Tally:
+    nothing = np.empty(0, np.int64)
+    return Tally(dict.fromkeys(keys, Key([], nothing)), Measures(nothing))

@@ -9,7 +9,7 @@ import numpy as np
 from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.frames import count_request
 from unconfuse.counting.request import Request
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError, listed, option
 from unconfuse.tally.arrays import Bools
 from unconfuse.tally.codings import Column, mismatch, mixed_types
 from unconfuse.tally.declared import Declared
@@ -42,7 +42,7 @@ class Batches:
         self._predicted: list[Any] = []
         self._kind: object = None
         self._room = _HELD_ROWS
-        self._may_hold = not _has_text(declared.ignore)
+        self._may_hold = not (declared.relabel or _has_text(declared.ignore))
         self._allowed = _Allowed(declared) if declared.labels else None
 
     def hold(self, actual: Any, predicted: Any) -> bool:
@@ -103,7 +103,7 @@ class Batches:
     def _refuse_scores(self, batch: View) -> None:
         """One batch may lack a class, so fractions pass if any actual label is a fraction too."""
         keys = batch.tally.keys
-        fractions = _fractions(batch.classes.labels)
+        fractions = _fractions(keys[PREDICTED].labels).intersection(batch.classes.labels)
         if not fractions or self.declared.labels or self._has_actual_fractions:
             return
         if not _fractions(keys[ACTUAL].labels):
@@ -125,8 +125,8 @@ class Batches:
             )
         if self._parts and (mine := self._parts[0].declared.labels) != batch.tally.declared.labels:
             raise InputError(
-                f"There are scores for {len(batch.tally.declared.labels):,} classes, but earlier "
-                f"batches had {len(mine):,}.",
+                f"There are scores for the classes {listed(batch.tally.declared.labels)}, but "
+                f"other batches had them for {listed(mine)}.",
                 "Pass a score for every class in every batch.",
             )
         refuse_overflow(np.array([self._rows, measures.rows.sum()]))
