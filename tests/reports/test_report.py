@@ -265,3 +265,14 @@ def test_tiny_and_odd_results_report_in_every_format_without_a_warning(seed):
             report.to_csv(),
         ):
             assert not re.search(r"\b(nan|NaN|None\b(?! left))", text)
+
+
+def test_folded_classes_show_where_the_errors_come_from():
+    actual, risk = ["normal"] * 3 + ["dos"] * 2 + ["r2l"] * 4, [1, 1, 9, 9, 9, 9, 1, 1, 1]
+    chosen = uc.sweep(actual, risk, negative="normal").choose(min_recall=0.5)
+    folded = [
+        (one["label"], one["errors"], one["error_rate"]["value"])
+        for one in chosen.report().to_dict()["folded"]
+    ]
+    assert folded == [("r2l", 3, 0.75), ("normal", 1, 1 / 3), ("dos", 0, 0)]
+    assert "r2l misses 3 4 0.750" in prose(chosen)

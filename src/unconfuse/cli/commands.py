@@ -6,6 +6,7 @@ import click
 
 from unconfuse import __version__
 from unconfuse.cli.flags import SteppedCommand, counts_flags, goal_flags, metric_names, shared_flags
+from unconfuse.cli.terminal import terminal_width
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -87,4 +88,4 @@ def explain(metric: tuple[str, ...]) -> None:
     """
     from unconfuse.render.explain import explain as explanation
 
-    print(explanation(" ".join(metric) or None).rstrip("\n"))
+    print(explanation(" ".join(metric) or None, terminal_width()).rstrip("\n"))

@@ -27,7 +27,7 @@ class SteppedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         steps: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 steps.setdefault(getattr(parameter, "step", "Help"), []).append(record)
         for step, records in steps.items():
             with formatter.section(step):
@@ -107,7 +107,7 @@ def shared_flags() -> Sequence[click.Parameter]:
                 "A score for each class: found, or by names or a prefix.",
             ),
             ("--grid", _COUNT, "Count scores at N thresholds from 0 to 1."),
-            ("--count", _COLUMN, "How many rows each row stands for."),
+            ("--count", _COLUMN, "How many rows each row stands for; '' for none."),
             ("--weight", _COLUMN, "Sampling weights."),
             ("--cluster", _COLUMN, "The patient or host that several rows share."),
             ("--by", _COLUMNS, "Report each group. Repeat it to cross groups."),

@@ -10,6 +10,7 @@ from unconfuse.api.keywords import Pricing
 from unconfuse.api.loading import Opened, opened
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.reports import Report, settings_of
+from unconfuse.cli.terminal import has_colour, terminal_width
 from unconfuse.cli.translation import Flags, declared_by, given, judging_by, wanted_by, with_files
 from unconfuse.errors import InputError, joined, option, quoted
 from unconfuse.output import refuse_unwritable, visible
@@ -109,12 +110,11 @@ def _show(report: Report, flags: Flags) -> None:
         report.save(flags["output"], flags["format"], plot=flags["plot"])
         _tell(f"Wrote {flags['output']}")
         return
-    format, display = flags["format"] or "text", report._display
-    if sys.stdout.isatty():
-        colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        columns = os.get_terminal_size().columns or display.width
-        display = display._replace(width=min(max(columns, 40), 160), colour=colour)
-    if format != "text" and hasattr(sys.stdout, "reconfigure"):
+    format = flags["format"] or "text"
+    display = report._display
+    if format == "text":
+        display = display._replace(width=terminal_width(), colour=has_colour())
+    elif hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.stdout.write(render(report._summary, format, display))
     sys.stdout.flush()

@@ -137,6 +137,17 @@ def report_data(summary: Summary, *, in_group: bool = False) -> Json:
         if projection.volume:
             expected = {cell: estimate_data(one) for cell, one in projection.expected.items()}
             data["projection"] |= {"volume": projection.volume.size, "expected": expected}
+    if summary.folded:
+        data["folded"] = [
+            {
+                "label": label_data(one.label),
+                "positive": one.is_positive,
+                "support": one.rows,
+                "errors": one.errors,
+                "error_rate": estimate_data(one.error_rate),
+            }
+            for one in summary.folded
+        ]
     if summary.groups:
         data |= _groups(summary.groups)
     return data | closing_data(summary.findings, summary.checks)

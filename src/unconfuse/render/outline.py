@@ -8,6 +8,7 @@ from unconfuse.render.sections.matrix import (
     classes_section,
     confusions_section,
     counts_section,
+    folded_section,
     metrics_section,
 )
 from unconfuse.summary.model import ComparisonSummary, Summary
@@ -54,7 +55,8 @@ def lead_sentence(summary: Summary) -> str:
 
 
 def optional_blocks(summary: Summary, display: Display) -> Iterator[Block]:
-    """The sections that scores, costs, a prevalence and groups add."""
+    """The sections that folding, scores, costs, a prevalence and groups add."""
+    yield from folded_section(summary, display)
     if summary.scores or summary.costs or summary.projection:
         from unconfuse.render.sections import decisions
 

@@ -61,6 +61,9 @@ def _rows(data: Json) -> Iterator[Json]:
     for pair in data.get("missed_with_spurious", ()):
         where = {"actual": pair["missed"], "predicted": pair["spurious"]}
         yield from _section("missed_with_spurious", _pick(pair, "count"), **where)
+    for one in data.get("folded", ()):
+        figures = _pick(one, "support", "errors", "error_rate")
+        yield from _section("folded", figures, actual=one["label"])
     if projection := data.get("projection"):
         figures = _pick(projection, "prevalence", "volume") | projection.get("expected", {})
         yield from _section("projection", figures | projection["metrics"])

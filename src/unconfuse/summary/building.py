@@ -3,7 +3,7 @@
 from unconfuse.errors import InputError, counted, either, option
 from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.summary.findings import findings
-from unconfuse.summary.groups import summarise_groups
+from unconfuse.summary.groups import summarise_folded, summarise_groups
 from unconfuse.summary.matrix import summarise_matrix
 from unconfuse.summary.model import Basis, Summary
 from unconfuse.summary.pricing import summarise_costs
@@ -64,6 +64,9 @@ def summarise(
             labelled, settings.prevalence, _for_matrix(view, settings)
         )
         summary = summary._replace(projection=projection)
+    if labelled.unfolded and view.predicted and not brief:
+        folded = summarise_folded(labelled, labelled.unfolded, settings.confidence)
+        summary = summary._replace(folded=folded)
     if view.groups:
         within = settings._replace(reference=None, require=())
         groups = summarise_groups(view, settings, lambda part: summarise(part, within, brief=True))

@@ -15,14 +15,14 @@ from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Table
 from unconfuse.summary.matrix import worst_first
-from unconfuse.summary.model import Column, Gap, Group, GroupsSummary, Summary
+from unconfuse.summary.model import Column, Folded, Gap, Group, GroupsSummary, Summary
 from unconfuse.summary.settings import Settings
 from unconfuse.summary.words import group_title
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.labels import plain
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.spelling import Finder
-from unconfuse.tally.table import GROUP
+from unconfuse.tally.table import GROUP, PREDICTED, Key
 from unconfuse.tally.view import View
 
 _RATES = ("recall", "fpr", "precision", "positive_rate")
@@ -64,6 +64,31 @@ def summarise_groups(
         worst=[*worst_first(lead, large), *worst_first(lead, ~large)],
         report=cache(lambda place: summarise(parts()[place])),
     )
+
+
+def summarise_folded(view: View, fine: View, confidence: Confidence) -> list[Folded]:
+    """Which of the finer classes the misses and false alarms come from."""
+    by_class = view._replace(groups={GROUP: Key(range(fine.size), fine.actual)})
+    places = np.unique(fine.actual)
+    rates = group_rates(by_class, [Query(lookup("error_rate"))], confidence)[0]
+    rows, wrong = view.measures.rows, view.actual != view.predicted[PREDICTED]
+    support, errors, positives = (
+        sum_by(fine.actual, rows * chosen, fine.size).tolist()
+        for chosen in (True, wrong, view.actual == view.classes.positive)
+    )
+    classes = fine.classes
+    folded = [
+        Folded(
+            classes.labels[at],
+            classes.title(at),
+            positives[at] > 0,
+            support[at],
+            errors[at],
+            rates.at(rank),
+        )
+        for rank, at in enumerate(places.tolist())
+    ]
+    return sorted(folded, key=lambda one: -one.errors)
 
 
 def rates_in(view: View, query: Query, confidence: Confidence) -> Estimates:

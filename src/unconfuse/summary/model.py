@@ -193,6 +193,17 @@ class GroupsSummary(NamedTuple):
     report: Callable[[int], "Summary"]
 
 
+class Folded(NamedTuple):
+    """One of the actual classes that were folded into the positive or the negative one."""
+
+    label: Label
+    title: str
+    is_positive: bool
+    rows: int
+    errors: int
+    error_rate: Estimate
+
+
 class ChoiceSummary(NamedTuple):
     #: In words: "recall of at least 0.9".
     goal: str
@@ -241,6 +252,8 @@ class Summary(NamedTuple):
     projection: ProjectionSummary | None = None
     groups: GroupsSummary | None = None
     choice: ChoiceSummary | None = None
+    #: Most errors first.
+    folded: Sequence[Folded] = ()
     checks: Sequence[Check] = ()
 
 

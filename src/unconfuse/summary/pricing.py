@@ -30,7 +30,12 @@ class Costs(NamedTuple):
 
     def priced(self, view: View) -> tuple[View, Query]:
         """The view whose classes the costs speak of, and the query for its expected cost."""
-        if self.pairs and view.unfolded and not self._covers(view.classes):
+        if (
+            self.pairs
+            and view.unfolded
+            and view.unfolded.predicted
+            and not self._covers(view.classes)
+        ):
             view = view.unfolded
         return view, Query(lookup("expected_cost"), parameters={"costs": self.prices(view.classes)})
 

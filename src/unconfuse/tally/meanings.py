@@ -277,6 +277,8 @@ class Meanings:
 
     def annotated(self, result: View) -> View:
         """With the names, and the classes that join no average."""
+        if result.unfolded:
+            result = result._replace(unfolded=self.annotated(result.unfolded))
         labels = result.classes.labels
         find = Finder(labels, from_text=self.from_text, exact=self.declared.exact_labels)
         apart = {find(label) for label in self.declared.background} | self.ignored
@@ -288,7 +290,7 @@ class Meanings:
             if label in given
         }
         notes = result.notes
-        if given and not names:
+        if given and not names and not result.unfolded:
             notes += (f"{option('names').rstrip('=')} matched no label.",)
         if unknown := [label for label in self.declared.background if find(label) not in labels]:
             notes += (f"No row has the background class {listed(unknown)}.",)

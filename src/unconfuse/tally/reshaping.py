@@ -56,7 +56,7 @@ def relabelled(view: View, declared: Declared) -> Tally:
 
 
 def with_sides(view: View, sides: Declared) -> Tally:
-    fine = view.unfolded or view
+    fine = view.unfolded if view.unfolded and view.unfolded.predicted else view
     find = Finder(fine.classes.labels, from_text=fine.classes.from_text)
     positive, negative = (tuple(map(find, side)) for side in (sides.positive, sides.negative))
     return settled(fine).declaring(Declared(positive=positive, negative=negative))

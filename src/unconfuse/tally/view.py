@@ -180,7 +180,7 @@ class View(NamedTuple):
         return self._replace(
             predicted=predicted,
             tally=self.tally._replace(declared=declared._replace(threshold=threshold)),
-            unfolded=None,
+            unfolded=self.unfolded and self.unfolded._replace(predicted={}),
             is_matrix=False,
         )
 

@@ -66,6 +66,9 @@ def class_places(result: View) -> dict[str, dict[Label, int | None]]:
     for name, meanings in reading.meanings.items():
         known = places | (dict.fromkeys(reading.ignored) if name == ACTUAL else no_answer)
         found[name] = dict(zip(tally.keys[name].labels, map(known.get, meanings), strict=False))
+    if CLASS_SCORES in tally.scores:
+        columns = map(places.get, reading.score_classes)
+        found[CLASS_SCORES] = dict(zip(tally.declared.score_classes, columns, strict=True))
     return found
 
 

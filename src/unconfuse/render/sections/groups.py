@@ -27,7 +27,7 @@ def groups_section(summary: Summary, groups: GroupsSummary, display: Display) ->
         row = [Cell(title), Cell(f"{groups.rows[place]:,}")]
         for column in groups.rates.values():
             estimate, behind = column.estimates.at(place), column.estimates.rows
-            small = behind is not None and behind[place] < groups.small
+            small = behind is not None and 0 < behind[place] < groups.small
             row.append(Cell.of(estimate, mark="*" * bool(small)))
             notes.append((f"{column.title} of {title}", estimate))
             any_small = any_small or small

@@ -16,7 +16,7 @@ from unconfuse.render.document import (
     Tone,
     width_of,
 )
-from unconfuse.render.sections.figures import figure_table, reasons
+from unconfuse.render.sections.figures import figure_table, interval_cell, interval_heading, reasons
 from unconfuse.render.text import GAP
 from unconfuse.summary.model import Confusion, Figure, MatrixSummary, Summary
 from unconfuse.summary.words import (
@@ -206,6 +206,35 @@ def classes_section(summary: Summary, matrix: MatrixSummary, display: Display) -
     yield from reasons(notes)
     if any(place in classes.aside for place in places):
         yield Paragraph("* Ignored or background: in no average.", "quiet")
+
+
+def folded_section(summary: Summary, display: Display) -> Iterator[Block]:
+    folded = summary.folded
+    shown = folded if len(folded) <= ALWAYS_LISTED else folded[: display.top]
+    if not shown:
+        return
+    some = f": the top {len(shown):,} of {len(folded):,}" * (len(shown) < len(folded))
+    yield Heading(f"Errors by the original class{some}")
+    rows = [
+        [
+            Cell(one.title),
+            Cell("misses" if one.is_positive else "false alarms"),
+            Cell(f"{one.errors:,}"),
+            Cell(f"{one.rows:,}"),
+            Cell(Cell.of(one.error_rate).text),
+            interval_cell(one.error_rate),
+        ]
+        for one in shown
+    ]
+    header = [
+        "actual",
+        "kind",
+        "errors",
+        "rows",
+        "rate",
+        interval_heading(summary.basis.confidence),
+    ]
+    yield Grid(header, rows, "llrrrr")
 
 
 def confusion_rows(classes: Classes, confusions: Sequence[Confusion]) -> list[list[Cell]]:

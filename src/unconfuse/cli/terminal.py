@@ -1,0 +1,16 @@
+"""What standard output can show."""
+
+import os
+import sys
+
+
+def terminal_width() -> int:
+    """80 in a pipe or a file, so that saved output is the same everywhere."""
+    columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    return min(max(columns or 80, 40), 160)
+
+
+def has_colour() -> bool:
+    return (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
