@@ -221,8 +221,20 @@ def test_ties_padding_and_nan_among_scores(missing, judged):
 def test_a_refused_batch_of_scores_changes_nothing(batch, words):
     accumulator = filled(([2], [[0.5, 0.2, 0.3]]), scores=True)
     with pytest.raises(uc.InputError, match=words):
-        accumulator.update(*batch)
+        accumulator.update(*map(np.array, batch))
     assert (accumulator.result().n, accumulator.top_k_accuracy(2)) == (1, 1)
+
+
+@pytest.mark.parametrize("labels", [None, [3, 1, 2, 0]])
+def test_many_small_batches_of_scores(labels):
+    actual, scores = random.integers(-1, 4, 160_000), random.random((160_000, 4), "f4")
+    batches = zip(np.split(actual, 500), np.split(scores, 500), strict=True)
+    accumulator = filled(*batches, scores=True, labels=labels, ignore=-1)
+    ordered = np.array(labels or range(4))[np.argsort(-scores, kind="stable")]
+    for k in (1, 2, 3):
+        hits = (ordered[:, :k] == actual[:, None]).any(axis=1)
+        assert accumulator.top_k_accuracy(k) == hits.sum() / (actual >= 0).sum()
+    assert accumulator.result().count(0, 3) == ((actual == 0) & (ordered[:, 0] == 3)).sum()
 
 
 def test_scores_of_different_widths_do_not_add():

@@ -11,14 +11,13 @@ import numpy as np
 from unconfuse.api.keywords import Column, Declarations
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.counting.batches import Batches
-from unconfuse.counting.frames import count_request, locate
-from unconfuse.counting.ranks import RANK, by_rank, count_ranks
+from unconfuse.counting.ranks import RANK
 from unconfuse.counting.request import Request
 from unconfuse.errors import InputError, quoted
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import Declared, declare
 from unconfuse.tally.saved import ROWS, save_result
-from unconfuse.tally.table import ACTUAL, PREDICTED, Key, Measures, Tally, merge
+from unconfuse.tally.table import ACTUAL, PREDICTED, Tally
 
 _RANKS = "ranks"
 
@@ -31,43 +30,26 @@ class Accumulator:
     """
 
     def __init__(self, *, scores: bool = False, **declarations: Unpack[Declarations]) -> None:
-        self._declared = declare(**declarations)
-        self._scores = bool(scores)
-        if self._scores and self._declared.relabel:
+        declared = declare(**declarations)
+        if scores and declared.relabel:
             raise InputError(
                 "With scores=True each class has a column, so they cannot be folded yet.",
                 "Fold the result instead: accumulator.result().relabel(...).",
             )
-        self.reset()
+        self._batches = Batches(declared, scores=bool(scores))
 
     def reset(self) -> None:
         """Forgets every batch, and keeps the options."""
-        self._batches = Batches(self._declared)
-        self._ranks = _empty(RANK)
+        self._batches = Batches(self._batches.declared, scores=self._batches.scores)
 
     def update(
         self, actual: Column, predicted: Column, *, weights: Column = None, counts: Column = None
     ) -> None:
         """Counts a batch of labels, masks or tensors. A batch that is refused changes nothing."""
-        plain = weights is None and counts is None and not self._scores
-        if plain and self._batches.hold(actual, predicted):
-            return
-        request = Request(
-            {ACTUAL: actual, PREDICTED: predicted}, {}, counts, weights, self._declared
-        )
-        if self._scores:
-            self._add_ranks(by_rank(self._batches.add(count_ranks(request))))
-            return
-        tally = count_request(request)
-        try:
-            self._batches.add(tally)
-        except InputError as error:
-            raise locate(error, request) from None
-
-    def _add_ranks(self, ranks: Tally) -> None:
-        self._ranks = merge(
-            [one for one in (self._ranks, ranks) if len(one.measures.rows)] or [ranks]
-        )
+        batches = self._batches
+        if not (weights is None and counts is None and batches.hold(actual, predicted)):
+            keys = {ACTUAL: actual, PREDICTED: predicted}
+            batches.count(Request(keys, {}, counts, weights, batches.declared))
 
     def result(self) -> ConfusionMatrix:
         """The matrix of every batch so far. More batches may follow."""
@@ -75,20 +57,21 @@ class Accumulator:
 
     def top_k_accuracy(self, k: int) -> float:
         """The share of rows whose actual class has one of the `k` highest scores."""
-        if not self._scores:
+        if not self._batches.scores:
             raise InputError(
                 "Top-k accuracy needs a score for each class.",
                 "Pass them to the update of uc.Accumulator(scores=True).",
             )
         if not isinstance(k, Integral) or k < 1:
             raise InputError(f"k cannot be {quoted(k)}.", "Pass a whole number, 1 or more.")
-        key, mass = self._ranks.keys[RANK], self._ranks.measures.mass
+        ranks = self._tallies()[_RANKS]
+        key, mass = ranks.keys[RANK], ranks.measures.mass
         within = np.array([isinstance(rank, int) and rank <= k for rank in key.labels], bool)
         return float(mass[within[key.codes]].sum() / mass.sum()) if mass.any() else float("nan")
 
     def merge(self, other: "Accumulator") -> Self:
         """Adds another accumulator's batches to this one, and returns this one."""
-        self.__dict__.update((self + other).__dict__)
+        self._batches = (self + other)._batches
         return self
 
     def __add__(self, other: "Accumulator") -> "Accumulator":
@@ -118,8 +101,8 @@ class Accumulator:
         return resumed, (self._tallies(),)
 
     def _tallies(self) -> dict[str, Tally]:
-        rows = self._batches.tally() or _empty(ACTUAL, PREDICTED).declaring(self._declared)
-        return {ROWS: rows, _RANKS: self._ranks} if self._scores else {ROWS: rows}
+        rows, ranks = self._batches.tallies()
+        return {ROWS: rows, _RANKS: ranks} if self._batches.scores else {ROWS: rows}
 
     def __repr__(self) -> str:
         return f"<Accumulator of {int(self._tallies()[ROWS].measures.rows.sum()):,} rows>"
@@ -127,27 +110,20 @@ class Accumulator:
 
 def resumed(*states: Mapping[str, Tally]) -> Accumulator:
     """An accumulator that has seen the batches of some others, given by their tallies."""
-    total = Accumulator(scores=_RANKS in states[0])
     if any(state.keys() != states[0].keys() for state in states):
         raise InputError(
             "An accumulator with scores=True cannot be added to one without.",
             "Add their results instead: first.result() + second.result().",
         )
-    total._declared = reduce(Declared.shared_with, [state[ROWS].declared for state in states])
-    total.reset()
-    # Ranks among different numbers of classes do not add, so their lists stay as they are.
-    shared = total._declared._replace(labels=()) if total._scores else total._declared
+    declared = reduce(Declared.shared_with, [state[ROWS].declared for state in states])
+    total = Accumulator()
+    total._batches = Batches(declared, scores=_RANKS in states[0])
+    # Ranks among different classes do not add, so each keeps its own list for the check.
+    shared = declared._replace(labels=()) if total._batches.scores else declared
     for state in states:
-        total._batches.add(state[ROWS].declaring(shared))
-        if total._scores:
-            total._add_ranks(state[_RANKS])
+        total._batches.add(state[ROWS].declaring(shared), state.get(_RANKS))
     return total
 
 
 def _sum(*accumulators: Accumulator) -> Accumulator:
     return resumed(*(one._tallies() for one in accumulators))
-
-
-def _empty(*keys: str) -> Tally:
-    nothing = np.empty(0, np.int64)
-    return Tally(dict.fromkeys(keys, Key([], nothing)), Measures(nothing))

@@ -1,104 +1,84 @@
 """A running tally. Each batch is checked as it comes, and small ones are counted in bulk."""
 
-import sys
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from unconfuse.counting.coders import TooManyLabels
-from unconfuse.counting.frames import count_request
+from unconfuse.counting.frames import count_request, locate
+from unconfuse.counting.holding import HELD_ROWS, Held
+from unconfuse.counting.ranks import RANK, count_ranks
 from unconfuse.counting.request import Request
 from unconfuse.errors import InputError, listed, option
-from unconfuse.tally.arrays import Bools
 from unconfuse.tally.codings import Column, mismatch, mixed_types
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Label
-from unconfuse.tally.table import ACTUAL, MAX_ROWS, PREDICTED, Tally, merge, refuse_overflow
+from unconfuse.tally.table import (
+    ACTUAL,
+    MAX_ROWS,
+    PREDICTED,
+    Key,
+    Measures,
+    Tally,
+    merge,
+    refuse_overflow,
+)
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import view
 
-_HELD_ROWS = 1 << 19
-#: What an array's own header costs, in rows.
-_HEADER = 32
-#: A longer batch is quicker to count than to copy.
-_LONGEST_HELD = 1 << 16
 _SPARE_CELLS = 1 << 18
-_PLAIN_TYPES = frozenset(map(np.dtype, ("?", "u1", "u2", "u4", "i1", "i2", "i4", "i8")))
+# What a tally costs beyond its cells, in cells.
+_OVERHEAD = 1 << 10
 
 
 class Batches:
     """The tally of the batches so far. A batch that is refused changes nothing."""
 
-    def __init__(self, declared: Declared) -> None:
+    def __init__(self, declared: Declared, *, scores: bool) -> None:
         self.declared = declared
+        self.scores = scores
         self._parts: list[Tally] = []
+        self._ranks: list[Tally] = []
         self._cells = 0
         self._rows = 0
         self._classes: set[Label] = set()
         self._has_actual_fractions = False
-        # Copies of integer batches, all of one kind, that are known to be good.
-        self._actual: list[Any] = []
-        self._predicted: list[Any] = []
-        self._kind: object = None
-        self._room = _HELD_ROWS
+        self._held = Held(declared, scores=scores)
         self._may_hold = not (declared.relabel or _has_text(declared.ignore))
-        self._allowed = _Allowed(declared) if declared.labels else None
 
     def hold(self, actual: Any, predicted: Any) -> bool:
-        """Keeps a copy of a small batch of integers that no check could refuse, if it is one."""
-        if not self._may_hold:
-            return False
-        if type(actual) is not np.ndarray or type(predicted) is not np.ndarray:
-            torch = sys.modules.get("torch")
-            if not (
-                torch and _is_plain_tensor(actual, torch) and _is_plain_tensor(predicted, torch)
-            ):
-                return False
-            if not (actual.is_cpu and predicted.is_cpu):
-                # Checking against declared labels would make the host wait for the device anyway.
-                fits = actual.device == predicted.device and self._allowed is None
-                return fits and self._hold(actual, predicted, torch.Tensor.clone)
-            actual, predicted = actual.numpy(), predicted.numpy()
-        if actual.dtype not in _PLAIN_TYPES or predicted.dtype not in _PLAIN_TYPES:
-            return False
-        if self._allowed and not (self._allowed.holds(actual) and self._allowed.holds(predicted)):
-            return False
-        return self._hold(actual, predicted, np.ndarray.copy)
+        """Whether the batch was kept, to be counted later. If not, it is for `count`."""
+        return self._may_hold and self._held.add(actual, predicted)
 
-    def _hold(self, actual: Any, predicted: Any, copy: Any) -> bool:
-        shape = actual.shape
-        if len(shape) != 1 or shape != predicted.shape or not 0 < shape[0] <= _LONGEST_HELD:
-            return False
-        kind = (actual.dtype, predicted.dtype, actual.device)
-        if kind != self._kind or shape[0] > self._room:
-            self._count_held()
-            self._kind = kind
-        copies = copy(actual), copy(predicted)
-        self._actual.append(copies[0])
-        self._predicted.append(copies[1])
-        self._room -= shape[0] + _HEADER
-        return True
+    def count(self, request: Request) -> None:
+        tally = self._tally_of(request)
+        try:
+            self.add(tally)
+        except InputError as error:
+            raise error if self.scores else locate(error, request) from None
 
-    def _count_held(self) -> None:
-        if not self._actual:
-            return
-        on_host = isinstance(self._actual[0], np.ndarray)
-        join = np.concatenate if on_host else sys.modules["torch"].cat
-        keys = {ACTUAL: join(self._actual), PREDICTED: join(self._predicted)}
-        tally = count_request(Request(keys, declared=self.declared))
-        self._actual, self._predicted, self._room = [], [], _HELD_ROWS
-        self._keep(view(tally, partial=True))
-
-    def add(self, tally: Tally) -> View:
-        """Adds a tally by actual and predicted, summed over any other key. Gives its view."""
+    def add(self, tally: Tally, ranks: Tally | None = None) -> None:
+        """Adds a batch's tally, or all that another `Batches` has."""
         self._count_held()
         batch = view(tally, partial=True)
         if len(tally.measures.rows):
             self._refuse_scores(batch)
             self._refuse_unlike(batch)
+            if self.scores and not self._parts:
+                # Only now is it known how many classes there are.
+                self._held = Held(tally.declared, scores=True)
+            self._keep(batch, ranks)
+
+    def _tally_of(self, request: Request) -> Tally:
+        return count_ranks(request) if self.scores else count_request(request)
+
+    def _count_held(self) -> None:
+        if columns := self._held.columns():
+            keys = dict(zip((ACTUAL, PREDICTED), columns, strict=True))
+            batch = view(self._tally_of(Request(keys, declared=self.declared)), partial=True)
+            self._held.clear()
             self._keep(batch)
-        return batch
 
     def _refuse_scores(self, batch: View) -> None:
         """One batch may lack a class, so fractions pass if any actual label is a fraction too."""
@@ -123,7 +103,8 @@ class Batches:
                 "Some batches have weights and others have none.",
                 f"Pass {option('weights')} with every batch, or with none.",
             )
-        if self._parts and (mine := self._parts[0].declared.labels) != batch.tally.declared.labels:
+        mine = (self._parts[0].declared if self._parts else self.declared).labels
+        if mine and mine != batch.tally.declared.labels:
             raise InputError(
                 f"There are scores for the classes {listed(batch.tally.declared.labels)}, but "
                 f"other batches had them for {listed(mine)}.",
@@ -136,11 +117,14 @@ class Batches:
             if fault := mixed_types(self._classes | new):
                 raise InputError(f"{fault.cause} That is across batches.", fault.remedy)
 
-    def _keep(self, batch: View) -> None:
+    def _keep(self, batch: View, ranks: Tally | None = None) -> None:
         tally, classes = batch.tally, batch.classes.labels
-        if len(tally.keys) > 2:
+        if RANK in tally.keys:
+            ranks = Tally({RANK: batch.groups[RANK]}, batch.measures).compact()
             tally = tally._replace(keys={name: tally.keys[name] for name in (ACTUAL, PREDICTED)})
             tally = tally.compact()
+        if ranks is not None:
+            self._ranks.append(ranks)
         self._classes.update(classes)
         self._has_actual_fractions |= bool(_fractions(tally.keys[ACTUAL].labels))
         self._rows += int(tally.measures.rows.sum())
@@ -149,54 +133,31 @@ class Batches:
             and tally.measures.weight is None
             and not _has_text(classes)
             and len(self._classes) <= MAX_LABELS
-            and self._rows < MAX_ROWS - 2 * _HELD_ROWS
+            and self._rows < MAX_ROWS - HELD_ROWS
         )
         self._parts.append(tally)
-        self._cells += len(tally.measures.rows) + 32 * _HEADER
+        self._cells += len(tally.measures.rows) + _OVERHEAD
         # Merging only when the cells have doubled keeps the cost of each batch flat.
         if self._cells > 2 * len(self._parts[0].measures.rows) + _SPARE_CELLS:
             self._merge()
 
     def _merge(self) -> None:
         self._parts = [merge(self._parts)]
+        self._ranks = [merge(self._ranks)] if self._ranks else []
         self._cells = len(self._parts[0].measures.rows)
 
-    def tally(self) -> Tally | None:
-        """None before the first row."""
+    def tallies(self) -> tuple[Tally, Tally]:
+        """By actual and predicted, and by `RANK`. The second has rows only with scores."""
         self._count_held()
         if not self._parts:
-            return None
+            return _empty(ACTUAL, PREDICTED).declaring(self.declared), _empty(RANK)
         self._merge()
-        return self._parts[0]
+        return self._parts[0], self._ranks[0] if self._ranks else _empty(RANK)
 
 
-class _Allowed:
-    """The integers that are declared as labels or ignored, where a table of them is small."""
-
-    def __init__(self, declared: Declared) -> None:
-        known = [int(one) for one in (*declared.labels, *declared.ignore) if isinstance(one, int)]
-        known = [label for label in known if abs(label) <= MAX_LABELS]
-        self._below = min(known, default=0) - 1
-        # Whatever lies outside the table is clipped to one of its two ends, which are false.
-        self._table: Bools = np.zeros(max(known, default=0) - self._below + 2, bool)
-        self._table[np.array(known, np.intp) - self._below] = True
-
-    def holds(self, values: Any) -> bool:
-        if values.ndim != 1 or len(values) > _LONGEST_HELD:
-            return False
-        places = np.subtract(values, self._below, dtype=np.int64)
-        return bool(np.count_nonzero(self._table.take(places, mode="clip")) == len(places))
-
-
-def _is_plain_tensor(values: Any, torch: Any) -> bool:
-    return type(values) is torch.Tensor and values.dtype in (
-        torch.int64,
-        torch.bool,
-        torch.int32,
-        torch.uint8,
-        torch.int16,
-        torch.int8,
-    )
+def _empty(*keys: str) -> Tally:
+    nothing = np.empty(0, np.int64)
+    return Tally(dict.fromkeys(keys, Key([], nothing)), Measures(nothing))
 
 
 def _has_text(labels: Iterable[Label]) -> bool:

@@ -17,7 +17,6 @@ from unconfuse.errors import InputError, listed, option
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, plain
 from unconfuse.tally.table import ACTUAL, GROUP, PREDICTED, Key, Tally
-from unconfuse.tally.view import View
 
 #: 1 where the actual class is on top, and None where a score is NaN.
 RANK = GROUP + "rank"
@@ -47,11 +46,6 @@ def count_ranks(request: Request) -> Tally:
         RANK: _renamed(tally.keys[RANK], (None, *range(1, len(classes) + 1))),
     }
     return tally._replace(keys={**tally.keys, **found})
-
-
-def by_rank(batch: View) -> Tally:
-    """The rows that stay in a view of such a tally, by rank alone."""
-    return Tally({RANK: batch.groups[RANK]}, batch.measures).compact()
 
 
 def _classes(actual: Any, shape: tuple[int, ...], declared: Declared) -> tuple[Label, ...]:
