@@ -7,7 +7,6 @@ from collections import Counter
 from pathlib import Path
 
 import sklearn.metrics
-
 from adapter.sides import THEIRS, difference, outcome
 
 calls = Counter()

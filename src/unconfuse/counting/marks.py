@@ -4,10 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.counting.coders import Coded
-from unconfuse.counting.kernels import count_cells
-from unconfuse.tally.arrays import Array, Codes, Ints
-from unconfuse.tally.table import Measures
+from unconfuse.tally.arrays import Array, Codes, Ints, sum_by
 
 #: A NumPy array or a SciPy CSR one, with a row for each case and a column for each label.
 Matrix = Any
@@ -40,14 +37,13 @@ class Marks(NamedTuple):
         rows = places // max(width, 1)
         return cls((length, width), rows, places - rows * width, flat.take(places))
 
-    def by_label(
-        self, counts: Array | None, weights: Array | None
-    ) -> tuple[Codes, Codes, Measures]:
-        """The (label, outcome) pairs that occur, with the measures of each."""
-        coders = Coded(self.labels, range(self.shape[1])), Coded(self.outcomes, range(_OUTCOMES))
-        each = (None if one is None else one.take(self.rows) for one in (counts, weights))
-        cells, measures = count_cells(coders, *each)
-        return cells // _OUTCOMES, cells % _OUTCOMES, measures
+    def by_label(self, mass: Array | None) -> Array:
+        """Outcomes by labels: the rows of each or, given every row's mass, their sum of that."""
+        joint, bound = self.labels * np.intp(_OUTCOMES), _OUTCOMES * self.shape[1]
+        joint += self.outcomes
+        if mass is None:
+            return np.bincount(joint, minlength=bound).reshape(-1, _OUTCOMES).T
+        return sum_by(joint, mass.take(self.rows), bound).reshape(-1, _OUTCOMES).T
 
     def by_row(self) -> tuple[Ints, Ints, Ints]:
         """How many labels each row has found, missed and spurious."""

@@ -45,7 +45,7 @@ def _ranking(positive: Bools, scores: Array, weights: Array | None) -> Ranking:
     ):
         # Floats would merge these scores into ties, and an area depends only on their ranks.
         scores = np.unique(scores, return_inverse=True)[1]
-    sides = [Coded(positive, (False, True))]
+    sides = [Coded(positive.view(np.uint8), (False, True))]
     (cells, measures), sizes, values = count_scores(sides, as_scores(scores, ""), None, weights)
     return Ranking(values, cells.astype(bool).repeat(sizes), measures)
 

@@ -101,7 +101,7 @@ class Breakdown:
         """Each named metric: a float, or with no average an array."""
         outcomes = (self.by_row() if average == "samples" else self.by_class).as_floats()
         if average == "micro":
-            outcomes = Outcomes(*(part.sum(keepdims=True) for part in outcomes[:4]))  # type: ignore[union-attr]
+            outcomes = Outcomes(*(part.sum(keepdims=True) for part in outcomes[:4]))
         weights = self.targets.weights if average == "samples" else None
         if average == "weighted":
             weights = outcomes.positives

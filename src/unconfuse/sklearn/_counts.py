@@ -42,7 +42,7 @@ def _cells(columns: list[Array], weights: Array | None) -> tuple[list[Coder], Co
 
 def distinct_labels(column: Array) -> list[Any]:
     (coder,), cells, _ = _cells([column], None)
-    return sorted(coder.labels(cells))  # type: ignore[type-var]
+    return sorted(coder.labels(cells))
 
 
 def count_pairs(targets: Targets) -> Counted:
@@ -99,7 +99,7 @@ def restricted(counted: Counted, labels: Array | None) -> Table:
 
 def right_or_wrong(wrong: Bools, weights: Array | None) -> Table:
     """A table that tells only whether each row's answer is right."""
-    cells, measures = count_cells([Coded(wrong, (False, True))], None, weights)
+    cells, measures = count_cells([Coded(wrong.view(np.uint8), (False, True))], None, weights)
     return Table(_RIGHT_OR_WRONG, _ALL_ONE_CLASS[: len(cells)], cells, measures.mass)
 
 
@@ -116,7 +116,7 @@ def class_outcomes(counted: Counted, labels: Array | None) -> Outcomes:
     outcomes = outcomes.take(places)
     if np.count_nonzero(absent := places < 0):
         for part, mass in zip(outcomes[:4], (0, 0, 0, table.mass.sum()), strict=True):
-            part[absent] = mass  # type: ignore[index]
+            part[absent] = mass
     return outcomes
 
 
@@ -135,11 +135,8 @@ def marks_of(targets: Targets, labels: Array | None) -> Marks:
 
 
 def label_outcomes(marks: Marks, weights: Array | None) -> Outcomes:
-    labels, outcomes, measures = marks.by_label(None, weights)
-    # scikit-learn's counts have the weights' own type if there is nothing to count.
-    kind = measures.mass.dtype if len(labels) or weights is None else weights.dtype
-    table = np.zeros((FOUND + 1, marks.shape[1]), kind)
-    table[outcomes, labels] = measures.mass
+    # scikit-learn's counts keep the type of integer weights only if there is nothing to count.
+    table = marks.by_label(weights * 1.0 if weights is not None and len(marks.rows) else weights)
     tn = (marks.shape[0] if weights is None else weights.sum()) - table.sum(axis=0)
     return Outcomes(table[FOUND], table[MISSED], table[SPURIOUS], tn)
 

@@ -37,7 +37,10 @@ RATIOS_NO_POSITIVES = (
     "No samples of the positive class are present in `y_true`. `positive_likelihood_ratio` and "
     f"`negative_likelihood_ratio` are both {_CONTROL}"
 )
-RATIO_NONE_FLAGGED = f"No samples were predicted for the positive class and `positive_likelihood_ratio` is {_REPLACE}"
+RATIO_NONE_FLAGGED = (
+    "No samples were predicted for the positive class and `positive_likelihood_ratio` is "
+    + _REPLACE
+)
 RATIO_NO_FP = f"`positive_likelihood_ratio` is ill-defined and {_REPLACE}"
 RATIO_NO_TN = f"`negative_likelihood_ratio` is ill-defined and {_CONTROL}"
 

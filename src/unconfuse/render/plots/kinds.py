@@ -61,7 +61,7 @@ def _overview(sheet: Sheet, summary: Summary, display: Display) -> None:
     """The worst blocks and, where the figure is ours to fill, the top confusions."""
     matrices.blocks(sheet, summary, display)
     if sheet.is_ours:
-        confusions.commonest(sheet.beside(), summary, display)
+        confusions.commonest(sheet.beside(), summary, display, sheet.height)
 
 
 def _of_report(summary: Summary) -> dict[str, Picture]:
@@ -85,7 +85,7 @@ def _of_report(summary: Summary) -> dict[str, Picture]:
 
 def _of_comparison(comparison: ComparisonSummary) -> dict[str, Picture]:
     found = _of_scores(comparison) | {"models": intervals.models, "pairs": intervals.pairs}
-    pair = intervals.outer_pair(comparison)
+    pair = matrices.outer_pair(comparison)
     if pair.fixed is not None:
         found["difference"] = matrices.difference
     if pair.classes:

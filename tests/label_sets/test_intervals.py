@@ -1,0 +1,70 @@
+"""Intervals for sets of labels, where the labels of a row go wrong together."""
+
+import math
+
+import numpy as np
+import pytest
+
+import unconfuse as uc
+
+FIGURES = [
+    ("hamming_loss", None),
+    ("exact_match", None),
+    *(
+        (name, average)
+        for name in ("precision", "recall", "f1")
+        for average in ("micro", "samples")
+    ),
+]
+ROUNDS = 150
+
+
+def sample(random, rows, share_wrong):
+    """Rows have few labels or many, and a row is either right or wrong nearly everywhere."""
+    actual = random.random((rows, 12)) < random.choice([0.1, 0.7], (rows, 1), p=[0.8, 0.2])
+    return actual, actual ^ (
+        (random.random((rows, 1)) < share_wrong) & (random.random((rows, 12)) < 0.9)
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "share_wrong", "weighted"), [(30, 0.3, False), (100, 0.02, False), (200, 0.2, True)]
+)
+def test_coverage(rows, share_wrong, weighted):
+    random = np.random.default_rng(rows)
+    population = uc.multilabel(*sample(random, 200_000, share_wrong))
+    truths = [population.metric(name, average=average) for name, average in FIGURES]
+    covered = np.zeros(len(FIGURES))
+    for _ in range(ROUNDS):
+        weights = random.lognormal(0, 0.8, rows) if weighted else None
+        result = uc.multilabel(*sample(random, rows, share_wrong), weights=weights)
+        for at, (name, average) in enumerate(FIGURES):
+            _, low, high, _ = result.interval(name, average=average)
+            covered[at] += low <= truths[at] <= high
+    assert (covered / ROUNDS >= 0.9).all(), dict(zip(FIGURES, covered / ROUNDS, strict=True))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("name", ["recall", "precision", "f1", "specificity", "lr+", "mcc"])
+def test_a_label_has_the_interval_of_its_own_two_by_two_table(name, weighted):
+    random = np.random.default_rng(1)
+    actual, predicted = sample(random, 150, 0.2)
+    weights = random.random(150) if weighted else None
+    alone = uc.confusion_matrix(actual[:, 3], predicted[:, 3], weights=weights)
+    found = uc.multilabel(actual, predicted, weights=weights).interval(name, label=3)
+    expected = alone.interval(name, label=True)
+    assert found[:3] == pytest.approx(expected[:3])
+
+
+def test_exact_match_has_wilsons_interval():
+    found = uc.multilabel([["a"]] * 10, [["a"]] * 10).interval("exact_match")
+    assert found == (1, pytest.approx(0.722, abs=5e-4), 1, "wilson")
+
+
+def test_a_macro_average_has_no_interval_and_says_why():
+    found = uc.multilabel(*sample(np.random.default_rng(0), 50, 0.2)).interval(
+        "f1", average="macro"
+    )
+    assert 0 < found.value < 1
+    assert math.isnan(found.low)
+    assert "not independent" in found.reason
