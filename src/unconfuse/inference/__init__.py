@@ -1,1 +1,1 @@
-"""Intervals and tests. They come from the tally, and the same input always gives the same result."""
+"""Intervals and tests. They come from the tally, and the same input gives the same result."""

@@ -1,22 +1,21 @@
 """Each class against the rest: its five kinds of outcome, as rows, weights and clusters."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.inference.design import Clustered, as_means, is_plain, squares, totals
+from unconfuse.inference.design import Clustered, outcome_means, squares
 from unconfuse.inference.draws import Urn, filled_urn
 from unconfuse.inference.means import Means
-from unconfuse.inference.shares import FN, FP, KINDS, TN, TP, UNANSWERED, Marks
+from unconfuse.inference.shares import FN, FP, KINDS, POSITIVE, TN, TP, UNANSWERED, Marks, kinds_of
 from unconfuse.metrics.table import Outcomes, Table
-from unconfuse.tally.arrays import Array, Codes, Floats, Ints, combine, distinct, sum_by
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.table import PREDICTED, Measures
 from unconfuse.tally.view import Classes, View
 
 _PRIOR = np.array([0.5, 0.5, 0.5, 0.5, 0])
-_IS_POSITIVE = np.array([1, 1, 0, 0, 0])
-_IS_WRONG = np.array([False, True, True, False, True])
+_ACTUAL = POSITIVE.astype(np.intp)
 
 
 class Touched(NamedTuple):
@@ -66,17 +65,31 @@ class AgainstRest:
 
     def means(self, marks: Marks, places: Ints) -> Means:
         """Some classes' proportions."""
-        if is_plain(self.view):
-            rows = self.measures.rows[:, places]
-            return Means.counted(marks.hits @ rows, marks.among @ rows)
-        kinds, size = marks.among.nonzero()[0], len(places)
-        kind, code = kinds.repeat(size), np.tile(np.arange(size), len(kinds))
-        cells = Measures._make(
-            None if one is None else one[kind, places[code]] for one in self.measures
-        )
-        sums = totals(marks.hits[kind], cells, code, size)
-        clustered = self._clustered(marks, places, sums.mean) if self.view.cluster else None
-        return as_means(sums, clustered, self.view.n, proportions=True)
+        clustered = partial(self._clustered, marks, places) if self.view.cluster else None
+        return outcome_means(marks, self._of(places), clustered, self.view.n)
+
+    def _of(self, places: Ints | int) -> Measures:
+        return Measures._make(None if one is None else one[:, places] for one in self.measures)
+
+    def sizes(self, kinds: Bools) -> Floats:
+        """How many independent rows some kinds of each class's outcomes are worth."""
+        mass, size = (kinds @ self.measures.mass).astype(float), self.table.size
+        if self.view.cluster:
+            square = self._clustered(Marks(kinds, kinds), np.arange(size), np.zeros(size)).scatter
+        elif self.measures.squares is None:
+            return mass
+        else:
+            square = kinds @ self.measures.squares
+        return np.divide(mass * mass, square, out=np.zeros(size), where=square > 0)
+
+    @cached_property
+    def sightings(self) -> Ints:
+        """How many rows, or else clusters, are actually of each class."""
+        if self.view.cluster is None:
+            rows: Ints = self.measures.rows[TP] + self.measures.rows[FN]
+            return rows
+        held = self.touched.outcomes[TP] + self.touched.outcomes[FN] > 0
+        return np.bincount(self.touched.place[held], minlength=self.table.size)
 
     def _clustered(self, marks: Marks, places: Ints, mean: Floats) -> Clustered:
         touched, size = self.touched, self.table.size
@@ -101,7 +114,7 @@ class AgainstRest:
 
     @cached_property
     def touched(self) -> Touched:
-        view = self.view.summed([PREDICTED], clusters=True)
+        view = self._clustered_cells
         assert view.cluster is not None
         actual, predicted, size = view.actual, view.predicted[PREDICTED], view.size
         cluster, count = view.cluster.codes, len(view.cluster.labels)
@@ -126,19 +139,15 @@ class AgainstRest:
     def urn(self, place: int) -> Urn:
         """For draws of one class's outcomes."""
         if self.view.cluster is None:
-            own = Measures._make(None if one is None else one[:, place] for one in self.measures)
-            return filled_urn(np.arange(KINDS), own, None, _PRIOR, _IS_POSITIVE, _IS_WRONG)
+            return filled_urn(np.arange(KINDS), self._of(place), None, _PRIOR, _ACTUAL)
         view = self._clustered_cells
         assert view.cluster is not None
-        predicted = view.predicted[PREDICTED]
-        flagged = predicted == place
-        negative = np.where(flagged, FP, np.where(predicted == view.size, UNANSWERED, TN))
-        kind = np.where(view.actual == place, np.where(flagged, TP, FN), negative)
-        return filled_urn(kind, view.measures, view.cluster.codes, _PRIOR, _IS_POSITIVE, _IS_WRONG)
+        kind = kinds_of(view.actual, view.predicted[PREDICTED], place, view.size)
+        return filled_urn(kind, view.measures, view.cluster.codes, _PRIOR, _ACTUAL)
 
     @cached_property
     def _clustered_cells(self) -> View:
-        return self.view.summed([PREDICTED], clusters=True)
+        return self.view.without_scores().summed([PREDICTED], clusters=True)
 
     def alike(self, places: Ints) -> tuple[Ints, Ints]:
         """One of each set of these classes that have the same draws, and each one's set."""

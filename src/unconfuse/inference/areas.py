@@ -176,9 +176,7 @@ def _brier_difference(view: View, a: str, b: str, level: float) -> Difference:
     return _score_test(value, spread, float(means.size[0]), level, "score")
 
 
-def _score_test(
-    value: float, spread: Spread, size: float, level: float, method: str
-) -> Difference:
+def _score_test(value: float, spread: Spread, size: float, level: float, method: str) -> Difference:
     """For a mean of differences that lie from -1 to 1. The interval and p agree."""
     if not spread.freedom:
         return Difference(without(value, ONE_CLUSTER))

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.inference.against_rest import AgainstRest
-from unconfuse.inference.design import kish, squares
-from unconfuse.inference.shares import FN, FP, TN, TP, outcome_marks
+from unconfuse.inference.shares import POSITIVE, outcome_marks
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
-from unconfuse.tally.arrays import Bools, Floats
-from unconfuse.tally.table import Measures
+from unconfuse.tally.arrays import Bools, Floats, Ints
 
 SMALL_CLASSES = "too many of the classes have too few rows"
 _LEAST_KNOWN = 0.5
+# Draws miss the bias of small classes as they miss their variance. This multiple is by simulation.
+_MISSED_BIAS = 0.5
 
 
 class Support(NamedTuple):
@@ -48,7 +48,11 @@ class Support(NamedTuple):
         least, most = self.query.metric.bounds
         share, parts = self.share, self.parts * self.known
         more = z * (most - least) * sqrt((parts * parts) @ self.missed) / share
-        low, high = value - hypot(value - low, more), value + hypot(high - value, more)
+        bias = _MISSED_BIAS * (most - least) * float(parts @ self.missed) / share
+        low, high = (
+            value - hypot(value - low, more) - bias,
+            value + hypot(high - value, more) + bias,
+        )
         rest = max(1 - share, 0)
         return (
             share * max(low, bounds[0]) + rest * bounds[0],
@@ -64,9 +68,8 @@ def as_average(query: Query) -> Query | None:
 
 
 def support(query: Query, classes: AgainstRest) -> Support:
-    table, measures = classes.table, classes.measures
+    table, rows = classes.table, classes.sightings
     values, joins = query.of(table.outcomes), table.joins
-    rows = measures.rows[TP] + measures.rows[FN]
     known = joins & ~np.isnan(values) & ((rows > 0) | (values != query.metric.worst))
     count = np.count_nonzero(joins)
     if query.average == "weighted":
@@ -76,25 +79,15 @@ def support(query: Query, classes: AgainstRest) -> Support:
         parts = joins / (count + _unseen(rows[joins]))
     if count <= 2:
         return Support(query, known, parts, np.zeros(table.size))
-    size = np.fmax(_resting_on(query, measures), 1)
+    marks = outcome_marks(query)
+    sides = [marks.among] if marks else [POSITIVE, ~POSITIVE]
+    size = np.maximum(np.min([classes.sizes(kinds) for kinds in sides], axis=0), 1)
     # Draws of a proportion of m rows have (m - 1) / (m + 1) of its variance. The prior makes up
     # for that with two classes, and ever less with more.
     return Support(query, known, parts, (1 - 2 / count) ** 2 / (2 * size * (size + 1)))
 
 
-def _unseen(rows: Floats) -> float:
+def _unseen(rows: Ints) -> float:
     """Chao's estimate of the classes that the sample missed, less those known from predictions."""
     none, once, twice = np.bincount(np.minimum(rows, 3), minlength=3)[:3].tolist()
     return float(max(once * (once - 1) / (2 * (twice + 1)) - none, 0))
-
-
-def _resting_on(query: Query, measures: Measures) -> Floats:
-    """How many rows each class's value rests on."""
-
-    def size(kinds: list[int] | Bools) -> Floats:
-        mass, square = measures.mass[kinds].sum(axis=0), squares(measures)[kinds].sum(axis=0)
-        return kish(Measures(mass, mass, square))
-
-    if marks := outcome_marks(query):
-        return size(marks.among)
-    return np.fmin(size([TP, FN]), size([FP, TN]))

@@ -1,20 +1,24 @@
 """What sampling weights and clusters do to the variance of a mean."""
 
+from collections.abc import Callable
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from unconfuse.inference.means import Means
-from unconfuse.tally.arrays import Array, Codes, Floats, combine, distinct, sum_by
+from unconfuse.inference.shares import POSITIVE, Marks
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
 from unconfuse.tally.table import Measures
 from unconfuse.tally.view import View
 
 # A variance this far below what independent rows would have is rounding.
 _ROUNDING = 1e-9
+# A sample may have missed a cluster that is much worse than the others, however alike those are.
+_MOST_ROWS_A_CLUSTER = 2
 
 
-class Totals(NamedTuple):
+class _Totals(NamedTuple):
     """Of the rows behind each mean."""
 
     mean: Floats
@@ -41,14 +45,14 @@ def squares(measures: Measures) -> Array:
     return measures.rows if measures.squares is None else measures.squares
 
 
-def kish(measures: Measures) -> Floats:
+def _kish(measures: Measures) -> Floats:
     """How many rows of equal weight these are worth."""
     with np.errstate(invalid="ignore"):
         size: Floats = measures.mass * (measures.mass / squares(measures))
     return size
 
 
-def totals(values: Array, measures: Measures, codes: Codes | None = None, size: int = 1) -> Totals:
+def _totals(values: Array, measures: Measures, codes: Codes | None, size: int) -> _Totals:
     """Of cells that each have one value, by code or all together."""
 
     def summed(terms: Array) -> Array:
@@ -58,40 +62,41 @@ def totals(values: Array, measures: Measures, codes: Codes | None = None, size: 
     with np.errstate(invalid="ignore"):
         mean = np.minimum(summed(values * measures.mass) / sums.mass, 1)
     distances = values - (mean if codes is None else mean[codes])
-    return Totals(mean, sums, summed(distances * distances * squares(measures)))
+    return _Totals(mean, sums, summed(distances * distances * squares(measures)))
 
 
-def by_cluster(clusters: Codes, residuals: Floats, codes: Codes | None, size: int) -> Clustered:
-    """Of cells that each have a weighted distance from their code's mean."""
-    if codes is None:
-        codes = np.zeros(len(clusters), np.intp)
-    pairs, holders = distinct(*combine([codes, clusters], [size, int(clusters.max(initial=0)) + 1]))
+def by_cluster(
+    view: View, distances: Floats, among: Bools | None, codes: Codes | None, size: int
+) -> Clustered:
+    """Of cells that each lie at some distance from their code's mean."""
+    assert view.cluster is not None
+    kept = slice(None) if among is None else among
+    clusters, residuals = view.cluster.codes[kept], (distances * view.measures.mass)[kept]
+    codes = np.zeros(len(clusters), np.intp) if codes is None else codes[kept]
+    pairs, holders = distinct(*combine([codes, clusters], [size, len(view.cluster.labels)]))
     sums, owners = sum_by(pairs, residuals, len(holders)), codes[holders]
     return Clustered(np.bincount(owners, minlength=size) * 1.0, sum_by(owners, sums * sums, size))
 
 
-def as_means(
-    sums: Totals, clustered: Clustered | None, sampled: Array | int, *, proportions: bool
-) -> Means:
+def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) -> Means:
     """`sampled` is the number of rows in the sample that each mean's rows are a part of."""
     mean, measures, scatter = sums
-    mass, even = measures.mass.astype(float), kish(measures)
+    mass, even = measures.mass.astype(float), _kish(measures)
     with np.errstate(divide="ignore", invalid="ignore"):
         variance = scatter / mass / mass
         if measures.weight is None and clustered is None:
             return Means(mean, variance, mass, measures.rows, inf)
         freedom = np.maximum(sampled - np.ones(len(mean)), 1)
         independent = variance = variance * (1 + 1 / freedom)
-        units = even
+        units = most = even
         if clustered is not None:
             freedom, units = np.maximum(clustered.count - 1, 0), np.minimum(clustered.count, even)
             robust = clustered.scatter / mass / mass * (1 + 1 / np.maximum(freedom, 1))
             # Clusters that all look alike show no variance, which is not to have none.
             alike = robust <= independent * _ROUNDING
             variance = np.maximum(np.where(alike, independent * even / units, robust), independent)
-        size = mean * (1 - mean) / variance
-        if not proportions:
-            size = np.minimum(size, even * independent / variance)
+            most = np.minimum(even * independent / variance, _MOST_ROWS_A_CLUSTER * clustered.count)
+        size = np.minimum(mean * (1 - mean) / variance, most)
     constant = ~(independent > 0) | ~(size > 0)
     return Means(
         mean,
@@ -103,19 +108,40 @@ def as_means(
     )
 
 
+def outcome_means(
+    marks: Marks,
+    measures: Measures,
+    clustered: Callable[[Floats], Clustered] | None,
+    sampled: Array | int,
+) -> Means:
+    """Proportions from measures that are kinds of outcome by classes, or by groups."""
+    if measures.weight is None and clustered is None:
+        return Means.counted(marks.hits @ measures.rows, marks.among @ measures.rows)
+    sums = Measures._make(None if one is None else marks.among @ one for one in measures)
+    misses, square = marks.among & ~marks.hits, squares(measures)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mean = np.minimum(marks.hits @ measures.mass / sums.mass, 1)
+        scatter = (1 - mean) ** 2 * (marks.hits @ square) + mean**2 * (misses @ square)
+        means = _as_means(_Totals(mean, sums, scatter), clustered and clustered(mean), sampled)
+        # A false alarm that the sample lacks would weigh what negative rows do, however light
+        # the flagged rows are. Each end is set by the kind of row that would move the mean there.
+        sides = np.array([POSITIVE, ~POSITIVE])
+        worth = sums.mass * ((sides @ measures.mass) / (sides @ square))[:, None]
+    moving = (sides @ np.array([misses, marks.hits]).T)[..., None]
+    return means._replace(size=np.fmin.reduce([*np.where(moving, worth, inf), [means.size] * 2]))
+
+
 def cell_means(
-    view: View, values: Array, among: Array | None = None, codes: Codes | None = None, size: int = 1
+    view: View, values: Array, among: Bools | None = None, codes: Codes | None = None, size: int = 1
 ) -> Means:
     """The mean of a value from 0 to 1 that each cell has, by code or over all the cells."""
-    measures, clusters = view.measures, view.cluster and view.cluster.codes
+    measures = view.measures
     sampled = view.n if codes is None else sum_by(codes, measures.rows, size)
     if among is not None:
-        values, measures = values[among], measures.take(among)
-        codes = None if codes is None else codes[among]
-        clusters = None if clusters is None else clusters[among]
-    sums = totals(values, measures, codes, size)
+        measures = Measures._make(None if one is None else one * among for one in measures)
+    sums = _totals(values, measures, codes, size)
     clustered = None
-    if clusters is not None:
-        residuals = (values - (sums.mean if codes is None else sums.mean[codes])) * measures.mass
-        clustered = by_cluster(clusters, residuals, codes, size)
-    return as_means(sums, clustered, sampled, proportions=values.dtype == bool)
+    if view.cluster:
+        distances = values - (sums.mean if codes is None else sums.mean[codes])
+        clustered = by_cluster(view, distances, among, codes, size)
+    return _as_means(sums, clustered, sampled)

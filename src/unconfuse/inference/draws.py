@@ -113,34 +113,29 @@ def holdings_of(clusters: Clusters, cells: int) -> Array:
 
 
 def filled_urn(
-    cell: Codes,
-    measures: Measures,
-    cluster: Codes | None,
-    prior: Floats,
-    actual: Codes,
-    wrong: Array,
+    cell: Codes, measures: Measures, cluster: Codes | None, prior: Floats, actual: Codes
 ) -> Urn:
-    """Rows that lie in `cell`, and `prior` more in each cell, weighing as their class's rows do."""
+    """Rows that lie in `cell`, and `prior` more in each cell.
+
+    A row of the prior weighs what a row of its class does, or what the class has in a cluster.
+    """
     size = len(prior)
     sums = measures.summed(cell, size)
     mass, square = sums.mass.astype(float), squares(sums).astype(float)
     if cluster is None:
-        weight = 1.0 if sums.weight is None else _typical(mass, square, actual)
+        weight = 1.0 if sums.weight is None else _typical(mass, square, actual, actual)
         return Urn(mass + prior * weight, square + prior * weight * weight)
-    pair, holders = distinct(*combine([cluster, cell], [int(cluster.max()) + 1, size]))
-    cell, measures = cell[holders], measures.summed(pair, len(holders))
-    lumps = sum_by(cell, measures.mass.astype(float) ** 2, size)
-    # An unseen error comes in a lump like those of the errors seen, or else of a whole cluster.
-    counts = wrong if mass[wrong].any() else np.ones(size, bool)
-    weight = _typical(mass, square, actual) * (lumps[counts].sum() / square[counts].sum())
-    clusters = Clusters.of(cluster[holders], cell, measures)
-    return Urn(prior * weight, prior * weight * weight, clusters)
+    count = int(cluster.max()) + 1
+    pair, holders = distinct(*combine([cluster, actual[cell]], [count, int(actual.max()) + 1]))
+    lumps = sum_by(pair, measures.mass.astype(float), len(holders))
+    weight = _typical(lumps, lumps * lumps, actual[cell[holders]], actual)
+    return Urn(prior * weight, prior * weight * weight, Clusters.of(cluster, cell, measures))
 
 
-def _typical(mass: Floats, square: Floats, actual: Codes) -> Floats:
-    """For each cell, the weight of the row that a unit of its class's mass lies in."""
+def _typical(mass: Floats, square: Floats, owners: Codes, actual: Codes) -> Floats:
+    """For each of `actual`: the mean, by mass, of the weights of that class's units."""
     size = int(actual.max()) + 1
-    masses, squared = sum_by(actual, mass, size), sum_by(actual, square, size)
+    masses, squared = sum_by(owners, mass, size), sum_by(owners, square, size)
     overall = np.full(size, squared.sum() / masses.sum())
     return np.divide(squared, masses, out=overall, where=masses > 0)[actual]
 

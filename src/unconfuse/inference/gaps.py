@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.inference.design import cell_means
+from unconfuse.inference.design import Clustered, by_cluster, cell_means, outcome_means
 from unconfuse.inference.distributions import normal_critical
 from unconfuse.inference.estimate import NAN, Confidence, Estimate, Estimates
-from unconfuse.inference.intervals import intervals
-from unconfuse.inference.means import mean_intervals, reach
+from unconfuse.inference.means import Means, mean_intervals, reach
 from unconfuse.inference.reasons import explained, within, without
-from unconfuse.inference.shares import as_f1, cell_marks, is_f1
+from unconfuse.inference.shares import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
 from unconfuse.metrics.query import Query
-from unconfuse.tally.arrays import Floats, sum_by
-from unconfuse.tally.table import PREDICTED
+from unconfuse.tally.arrays import Codes, Floats
+from unconfuse.tally.table import PREDICTED, Measures
 from unconfuse.tally.view import View
 
 #: A rate that rests on fewer rows stays out of the gaps.
@@ -31,27 +30,31 @@ class Gap(NamedTuple):
 
 
 def group_rates(view: View, queries: Sequence[Query], confidence: Confidence) -> list[Estimates]:
-    """Each figure for every group. Proportions and a class's F1 are found for all at once."""
+    """For every group, each proportion or F1 of one class, or the accuracy or error rate."""
     groups, codes = view.group_codes()
     rates = []
     for query in queries:
-        joins = np.ones(view.size, bool)
-        marks = cell_marks(query, view.actual, view.predicted[PREDICTED], joins)
-        if marks is None or query.average:
-            rows = sum_by(codes, view.measures.rows, len(groups))
-            rates.append(_one_by_one(view, query, confidence)._replace(rows=rows))
-            continue
-        shares = mean_intervals(cell_means(view, *marks, codes, len(groups)), confidence)
+        shares = mean_intervals(_means(view, query, codes, len(groups)), confidence)
         rates.append(explained(as_f1(shares) if is_f1(query) else shares, query))
     return rates
 
 
-def _one_by_one(view: View, query: Query, confidence: Confidence) -> Estimates:
-    each = [intervals(part, [query], confidence)[0] for _, part in view.by_group()]
-    value, low, high = np.array([one[:3] for one in each]).T
-    method = next((one.method for one in each if one.method), None)
-    reasons = {place: one.reason for place, one in enumerate(each) if one.reason}
-    return Estimates(value, low, high, method, reasons)
+def _means(view: View, query: Query, codes: Codes, size: int) -> Means:
+    actual, predicted = view.actual, view.predicted[PREDICTED]
+    cells = None if query.average else cell_marks(query, actual, predicted, view.present())
+    if cells is None:
+        raise ValueError(f"{query.metric.name} is not a rate of a group's rows")
+    marks = outcome_marks(query)
+    if query.place is None or marks is None:
+        return cell_means(view, *cells, codes, size)
+    kinds = kinds_of(actual, predicted, query.place, view.size)
+    summed = view.measures.summed(kinds * size + codes, KINDS * size)
+    measures = Measures._make(None if one is None else one.reshape(KINDS, size) for one in summed)
+
+    def clustered(mean: Floats) -> Clustered:
+        return by_cluster(view, cells.hits - mean[codes], cells.among, codes, size)
+
+    return outcome_means(marks, measures, view.cluster and clustered, measures.rows.sum(axis=0))
 
 
 def gaps(rates: Estimates, reference: int | None, confidence: Confidence) -> list[Gap]:

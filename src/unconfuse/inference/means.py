@@ -17,7 +17,7 @@ class Means(NamedTuple):
 
     value: Floats
     variance: Floats
-    #: How many independent rows of equal weight each is worth.
+    #: How many independent rows of equal weight each is worth: in all, or at each end.
     size: Floats
     rows: Ints
     #: Of the variance, where weights or clusters make it an estimate. 0 leaves no interval.

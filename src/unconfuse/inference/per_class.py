@@ -24,7 +24,12 @@ def for_classes(
     classes: AgainstRest, queries: Sequence[Query], places: Ints, confidence: Confidence
 ) -> list[Estimates]:
     outcomes = classes.outcomes(places)
-    values = [query.of_class(outcomes) for query in queries]
+    values = [
+        query.for_each_class(classes.table)[places]
+        if query.metric.needs_rows
+        else query.of_class(outcomes)
+        for query in queries
+    ]
     found = [
         _without_draws(classes, query, places, value, confidence)
         for query, value in zip(queries, values, strict=True)

@@ -1,17 +1,19 @@
 """Which figures are proportions of rows, and of which rows."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from unconfuse.inference.estimate import Estimates
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.registry import Share
+from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.arrays import Array, Bools, Codes
 
 TP, FN, FP, TN, UNANSWERED = range(5)
 KINDS = 5
+POSITIVE = np.arange(KINDS) <= FN
 _ONE_OF_EACH = Outcomes._make(np.eye(KINDS))
 _OVER_ALL_ROWS = {"accuracy": True, "error_rate": False}
 
@@ -40,11 +42,13 @@ def outcome_marks(query: Query) -> Marks | None:
     """The kinds of outcome behind one class's proportion. For F1 that is the Jaccard index."""
     if is_f1(query):
         return _JACCARD
-    metric = query.metric
-    if metric.formula.__annotations__.get("return") is not Share:
-        return None
-    subject = _ONE_OF_EACH if metric.scope == "class" else Table.binary(_ONE_OF_EACH)
-    return _as_marks(*metric.formula(subject, **query.parameters))
+    return _marks_of(query.metric.name)
+
+
+@cache
+def _marks_of(name: str) -> Marks | None:
+    share = Query(lookup(name), place=1).share(Table.binary(_ONE_OF_EACH))
+    return share and _as_marks(*share)
 
 
 def rests_on_actual(marks: Marks) -> bool:
@@ -63,9 +67,18 @@ def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> M
     kinds = outcome_marks(query)
     if kinds is None or (query.place is None and not is_pooled(query)):
         return None
-    chosen = joins if query.place is None else np.arange(len(joins)) == query.place
-    outcomes = _cell_outcomes(actual, predicted, chosen)
+    if query.place is not None:
+        kind = kinds_of(actual, predicted, query.place, len(joins))
+        return Marks(kinds.hits[kind], kinds.among[kind])
+    outcomes = _cell_outcomes(actual, predicted, joins)
     return _as_marks(outcomes[kinds.hits].sum(axis=0), outcomes[kinds.among].sum(axis=0))
+
+
+def kinds_of(actual: Codes, predicted: Codes, place: int, size: int) -> Codes:
+    """The kind of outcome that each cell is for one class."""
+    flagged = predicted == place
+    negative = np.where(flagged, FP, np.where(predicted == size, UNANSWERED, TN))
+    return np.where(actual == place, np.where(flagged, TP, FN), negative)
 
 
 def is_pooled(query: Query) -> bool:
@@ -73,7 +86,7 @@ def is_pooled(query: Query) -> bool:
     if query.average != "weighted":
         return query.average == "micro"
     kinds = outcome_marks(query)
-    return kinds is not None and kinds.among.tolist() == [True, True, False, False, False]
+    return kinds is not None and np.array_equal(kinds.among, POSITIVE)
 
 
 def _cell_outcomes(actual: Codes, predicted: Codes, chosen: Bools) -> Array:

@@ -11,7 +11,6 @@ from unconfuse.inference.averages import SMALL_CLASSES, Support
 from unconfuse.inference.distributions import normal_critical
 from unconfuse.inference.estimate import Estimate
 from unconfuse.inference.reasons import within, without
-from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Table
 from unconfuse.tally.arrays import Bools, Codes, Floats, Ints, combine, distinct, sum_by
@@ -53,7 +52,6 @@ class Cells:
             view.cluster and view.cluster.codes,
             sum_by(cell[len(view.actual) :][: len(rows)], rows, len(holders)),
             self.actual,
-            np.any([codes != self.actual for codes in self.predicted], axis=0),
         )
 
     @cached_property
@@ -118,8 +116,9 @@ class Judge:
 
 
 def _needs_every_class(query: Query) -> bool:
-    priced = any(isinstance(one, Prices) for one in query.parameters.values())
-    return priced or query.metric.ordinal or query.place is not None
+    """Whether it names a class, or may do so through prices, an order or other parameters."""
+    named = query.place is not None or (bool(query.parameters) and not query.average)
+    return named or query.metric.ordinal
 
 
 def on_blocks(evaluate: Callable[[Floats], Floats], masses: Iterable[Floats]) -> Floats:
