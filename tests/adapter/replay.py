@@ -2,12 +2,15 @@
 
 import functools
 import json
+import sys
 import warnings
 from collections import Counter
 from pathlib import Path
 
 import sklearn.metrics
 from adapter.sides import THEIRS, difference, outcome
+
+HOMES = {function.__module__ for function in THEIRS.values()}
 
 calls = Counter()
 differences = []
@@ -16,6 +19,9 @@ differences = []
 def both_sides(name):
     @functools.wraps(THEIRS[name])
     def call(*args, **kwargs):
+        if sys._getframe(1).f_globals["__name__"] in HOMES:
+            # One of scikit-learn's metrics is calling another.
+            return THEIRS[name](*args, **kwargs)
         theirs = outcome(THEIRS[name], args, kwargs)
         calls.update([name, *["errors"] * bool(theirs.error), *["warnings"] * bool(theirs.caught)])
         if found := difference(name, args, kwargs, theirs):
@@ -26,13 +32,13 @@ def both_sides(name):
             raise theirs.error
         return theirs.result
 
-    # So that pickle finds the wrapper, and not the function that it wraps.
-    call.__module__ = "sklearn.metrics"
     return call
 
 
 for name in THEIRS:
     setattr(sklearn.metrics, name, both_sides(name))
+    # Pickle looks a function up in the module that defined it.
+    setattr(sys.modules[THEIRS[name].__module__], name, getattr(sklearn.metrics, name))
 
 
 def pytest_sessionfinish():

@@ -15,6 +15,8 @@ def test_every_call_in_scikit_learns_own_tests_agrees(tmp_path):
     folder = Path(need("sklearn.metrics").__file__).parent / "tests"
     (tmp_path / "pytest.ini").touch()
     command = [sys.executable, "-m", "pytest", "-q", "-c", "pytest.ini", "-p", "adapter.replay"]
+    # Those for other array libraries skip themselves, one slow step at a time.
+    command += ["--disable-warnings", "-k", "not array_api"]
     run = subprocess.run(
         [*command, *(folder / name for name in FILES)],
         cwd=tmp_path,

@@ -3,8 +3,6 @@
 import csv
 import io
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -35,18 +33,17 @@ def write_lines(name, actual, predicted):
     return name
 
 
-def run(*arguments):
-    command = [sys.executable, "-m", "unconfuse", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True)
+@pytest.fixture
+def report(command):
+    def run(*arguments):
+        done = command("report", *arguments, "--format", "json")
+        assert done.status == 0, done.err
+        return done.json
+
+    return run
 
 
-def report(*arguments):
-    done = run("report", *arguments, "--format", "json")
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-def test_audioset():
+def test_audioset(report):
     data = report(data_file("models/audioset_multilabel.jsonl"))
     assert len(data["labels"]) == len(data["classes"]) == 527
     assert data["averages"]["micro"]["f1"]["value"] == pytest.approx(0.406613, abs=1e-6)
@@ -54,7 +51,7 @@ def test_audioset():
     assert data["overall"]["exact_match"]["value"] == pytest.approx(0.034166, abs=1e-6)
 
 
-def test_the_json_report():
+def test_the_json_report(report):
     data = report("tags.csv", "--label-separator", "|")
     assert (data["n"], data["errors"], data["labels"]) == (4, 3, ["bird", "cat", "dog"])
     assert data["overall"]["hamming_loss"]["value"] == pytest.approx(5 / 12)
@@ -108,9 +105,9 @@ def test_lists_of_indicators():
 
 
 def test_labels_are_spelled_as_in_any_file():
-    alike = uc.read(write_lines("a.jsonl", [["Dog", "cat"]], [[" dog ", "DOG", "cat."]]))
+    alike = uc.read(write_lines("a.jsonl", [["Dog", "cat"], []], [[" dog ", "DOG", "cat."], []]))
     assert (alike.labels, alike.exact_match()) == (["cat", "Dog"], 1)
-    assert uc.read(write_lines("b.jsonl", [[1, 10, 2]], [["2", 1.0]])).labels == [1, 2, 10]
+    assert uc.read(write_lines("b.jsonl", [[1, 10], [2]], [["2", 1.0], []])).labels == [1, 2, 10]
     write_lines("c.jsonl", [["Dog"], ["dog"]], [["dog"], ["dog"]])
     with pytest.raises(uc.InputError, match="look alike"):
         uc.read("c.jsonl")
@@ -122,7 +119,7 @@ def test_labels_are_spelled_as_in_any_file():
     assert uc.read("d.csv", label_separator="|", na="NA").left_out["missing_actual"] == 1
 
 
-def test_shaping_flags():
+def test_shaping_flags(report):
     Path("map.csv").write_text("from,to\ncat,pet\ndog,pet\n")
     Path("names.csv").write_text("label,name\npet,Pets\n")
     data = report("tags.jsonl", "--map", "map.csv", "--names", "names.csv", "--ignore", "bird")
@@ -131,24 +128,28 @@ def test_shaping_flags():
     ]
 
 
-def test_saved_results_pool_with_each_other_and_with_files():
-    assert run("report", "tags.jsonl", "--save", "monday.json").returncode == 0
+def test_saved_results_pool_with_each_other_and_with_files(command, report):
+    assert command("report", "tags.jsonl", "--save", "monday.json").status == 0
     uc.multilabel([["fish"]], [["fish", "cat"]]).save("tuesday.json")
     data = report("monday.json", "tuesday.json", "tags.jsonl", "--labels", "fish,dog,cat,bird")
     assert (data["n"], data["labels"]) == (9, ["fish", "dog", "cat", "bird"])
     assert [(one["fp"], one["tn"]) for one in data["classes"]] == [(0, 8), (2, 3), (3, 2), (0, 7)]
     uc.confusion_matrix([0, 1], [0, 1]).save("single.json")
-    assert "cannot be pooled" in run("report", "monday.json", "single.json").stderr
-    assert "counted without this --ignore" in run("report", "monday.json", "--ignore", "cat").stderr
+    assert "cannot be pooled" in command("report", "monday.json", "single.json").prose
+    assert (
+        "counted without this --ignore" in command("report", "monday.json", "--ignore", "cat").prose
+    )
 
 
-def test_requirements():
+def test_requirements(command):
     rules = ["exact_match>=0.25", "hamming_loss<0.5", "samples.recall>0.3", "recall[dog]>=0.5"]
     assert not uc.read("tags.jsonl").report(require=rules).unmet
-    done = run("report", "tags.jsonl", "--require", "micro.f1>=0.5", "--require", "macro.f1.low>0")
-    assert done.returncode == 1
-    assert "NOT MET: micro.f1>=0.5 is 0.444444" in done.stderr
-    assert "NOT MET: macro.f1.low>0 is undefined" in done.stderr
+    done = command(
+        "report", "tags.jsonl", "--require", "micro.f1>=0.5", "--require", "macro.f1.low>0"
+    )
+    assert done.status == 1
+    assert "NOT MET: micro.f1>=0.5 is 0.444444" in done.prose
+    assert "NOT MET: macro.f1.low>0 is undefined" in done.prose
 
 
 def test_labels_stay_text_in_every_format():
@@ -183,8 +184,8 @@ def test_all_metrics_of_a_label():
         ["-o", "out.png"],
     ],
 )
-def test_what_does_not_apply_is_refused(flags):
-    done = run("report", "tags.csv", "--label-separator", "|", *flags)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "sets of labels" in done.stderr.lower()
+def test_what_does_not_apply_is_refused(command, flags):
+    done = command("report", "tags.csv", "--label-separator", "|", *flags)
+    assert (done.status, done.out) == (2, "")
+    assert "sets of labels" in done.prose.lower()
     assert not list(Path().glob("out.*"))

@@ -130,7 +130,7 @@ def _listed(rows: list[Any], title: str, separator: str | None, place: Place) ->
     def members(at: int, row: Any) -> Any:
         if isinstance(row, str) and separator is not None:
             return [part for part in row.split(separator) if part.strip()]
-        several = isinstance(row, Iterable) and getattr(row, "ndim", 1)
+        several = isinstance(row, Iterable) and getattr(row, "ndim", None) != 0
         if several and not isinstance(row, str | bytes | Mapping):
             return row.tolist() if hasattr(row, "tolist") else list(row)
         if isinstance(row, Mapping) or plain(row) is not None:
