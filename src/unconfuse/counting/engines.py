@@ -9,6 +9,8 @@ import numpy as np
 from unconfuse.counting.buckets import bucket_floors
 from unconfuse.counting.columns import (
     COUNTS_REMEDY,
+    LARGEST_EXACT_FLOAT,
+    LARGEST_WEIGHT,
     WEIGHTS_REMEDY,
     as_column,
     as_scores,
@@ -24,8 +26,8 @@ from unconfuse.tally.table import CLASS_SCORES, MAX_ROWS, Measures, Tally, refus
 
 # By part: what each value must be, the remedy, and the largest value.
 _MEASURES = {
-    COUNTS: ("a whole number of rows, 0 or more", COUNTS_REMEDY, 2.0**53),
-    WEIGHTS: ("a finite weight, 0 or more", WEIGHTS_REMEDY, 1e100),
+    COUNTS: ("a whole number of rows, 0 or more", COUNTS_REMEDY, float(LARGEST_EXACT_FLOAT)),
+    WEIGHTS: ("a finite weight, 0 or more", WEIGHTS_REMEDY, LARGEST_WEIGHT),
 }
 # Far more than the rounding of one product, and far less than the gap between two thresholds.
 _ROUNDING = 2.0**-49

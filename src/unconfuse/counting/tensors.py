@@ -12,7 +12,15 @@ import torch
 
 from unconfuse.counting.buckets import bucket_floors
 from unconfuse.counting.coders import Coder, TooManyLabels
-from unconfuse.counting.columns import as_column, as_numbers, as_scores, flat_columns, label_coder
+from unconfuse.counting.columns import (
+    LARGEST_EXACT_FLOAT,
+    LARGEST_WEIGHT,
+    as_column,
+    as_numbers,
+    as_scores,
+    flat_columns,
+    label_coder,
+)
 from unconfuse.counting.grid import on_grid
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.rows import count_rows, from_cells
@@ -118,11 +126,11 @@ def _are_sound(columns: Mapping[str, Tensor]) -> bool:
     """Whether the counts and weights are surely good. Comparisons with NaN are false."""
     if WEIGHTS in columns:
         low, high = map(float, torch.aminmax(columns[WEIGHTS].double()))
-        if not 0 <= low <= high <= 1e100:
+        if not 0 <= low <= high <= LARGEST_WEIGHT:
             return False
     if COUNTS in columns:
         counts = columns[COUNTS].double()
-        largest = 1 << 53 if columns[COUNTS].is_floating_point() else MAX_ROWS / 2
+        largest = LARGEST_EXACT_FLOAT if columns[COUNTS].is_floating_point() else MAX_ROWS / 2
         return bool(((counts >= 0) & (counts == counts.floor())).all() & (counts.sum() < largest))
     return True
 

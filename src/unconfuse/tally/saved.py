@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from unconfuse.errors import InputError, either, quoted
 from unconfuse.output import PathLike, write_text
-from unconfuse.tally.table import ACTUAL, Tally
+from unconfuse.tally.table import ACTUAL, Tally, is_prediction
 
 SCHEMA = 1
 #: The name of the one tally that most kinds have.
@@ -119,7 +119,10 @@ def _decoded(document: Mapping[str, Any]) -> Saved:
     kind = document["kind"]
     expect(kind in KINDS, f"the kind {quoted(kind)} is unknown")
     tallies = {name: decode_tally(one) for name, one in by_name(document["tallies"]).items()}
-    expect(kind == "multilabel" or ACTUAL in tallies[ROWS].keys, "it has no actual labels")
+    if kind != "multilabel":
+        keys, scores = tallies[ROWS].keys, tallies[ROWS].scores
+        expect(ACTUAL in keys, "it has no actual labels")
+        expect(scores or any(map(is_prediction, keys)), "it has no predictions")
     settings = {name: decode(value) for name, value in of_type(dict, document["settings"]).items()}
     return Saved(kind, tallies, settings)
 
