@@ -42,7 +42,8 @@ class _Joined(NamedTuple):
 
 def neighbourly_order(cells: Cells, size: int) -> Codes:
     """The places of all classes, with those that are confused with each other side by side."""
-    links, home = _links(cells.actual, cells.predicted, cells.mass, size), np.arange(size)
+    links = _links(cells.actual, cells.predicted, cells.mass, size)
+    home: Codes = np.arange(size)
     keys = [home]
     while len(links.mass):
         members = np.bincount(home, minlength=size)

@@ -130,9 +130,14 @@ def _are_recoded(actual: Set[Label], predicted: Set[Label]) -> bool:
         return True
     if actual & predicted:
         return False
-    if all(map(is_number, actual)) != all(map(is_number, predicted)):
+    if all(map(_is_numeral, actual)) != all(map(_is_numeral, predicted)):
         return True
     return bool(known_pair(actual) and known_pair(predicted) and not known_pair(actual | predicted))
+
+
+def _is_numeral(label: Label) -> bool:
+    """Beside a column of words, a file's numbers stay text."""
+    return is_number(number_in(label) if isinstance(label, str) else label)
 
 
 def _bare(label: Label) -> str | None:
