@@ -130,7 +130,7 @@ def _named(request: Request) -> list[tuple[str, str]]:
 
 
 def _kinds(relation: Relation, request: Request) -> dict[str, str]:
-    kinds = {name: kind.id for name, kind in zip(relation.columns, relation.types, strict=True)}
+    kinds = dict(zip(relation.columns, (str(kind.id) for kind in relation.types), strict=True))
     for part, column in _named(request):
         if not isinstance(column, str) or column not in kinds:
             raise InputError(
@@ -249,8 +249,8 @@ def _count_grouped(
         for alias, column in keys.items()
     ]
     by = ", ".join([*keys, *(f"{score} AS {alias}" for alias, score in scores.items())])
-    grouped = relation.query(
-        "unconfuse_rows",
+    grouped = _query(
+        relation,
         f"SELECT * REPLACE ({', '.join(labels)}) FROM (SELECT {by}, {', '.join(sums)} "
         f"FROM (SELECT {', '.join(inputs)} FROM unconfuse_rows) GROUP BY ALL) "
         f"LIMIT {cell_limit(request) + 1}",
@@ -279,11 +279,17 @@ def _count_fetched(
     columns = [label_text(identifier(column), kinds[column]) for column in request.keys.values()]
     columns += [number.checked() for number in numbers]
     chosen = ", ".join(f"{column} AS v{at}" for at, column in enumerate(columns))
-    fetched = _fetched(relation.query("unconfuse_rows", f"SELECT {chosen} FROM unconfuse_rows"))
+    fetched = _fetched(_query(relation, f"SELECT {chosen} FROM unconfuse_rows"))
     values = list(fetched.values())
     weights = None if request.weights is None else values.pop()
     counts = None if request.counts is None else values.pop()
     return count_rows(_filled(request, values)._replace(counts=counts, weights=weights))
+
+
+def _query(relation: Relation, sql: str) -> Relation:
+    result = relation.query("unconfuse_rows", sql)
+    assert result is not None
+    return result
 
 
 def _fetched(relation: Relation) -> dict[str, Any]:
@@ -327,8 +333,8 @@ def _bad_value(
         f"(count(f{at}), arg_min(f{at}, place), min(place) FILTER (f{at} IS NOT NULL))"
         for at in range(len(numbers))
     )
-    (tallies,) = relation.query(
-        "unconfuse_rows",
+    (tallies,) = _query(
+        relation,
         f"SELECT {found} FROM (SELECT row_number() OVER () AS place, {faults} FROM unconfuse_rows)",
     ).fetchall()
     for number, (count, value, row) in zip(numbers, tallies, strict=True):

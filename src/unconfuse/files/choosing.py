@@ -1,6 +1,7 @@
 """Choosing the columns of a table of rows: those that were named, and those that must be found."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from unconfuse.counting.sql import label_text
 from unconfuse.errors import InputError, either, listed, option, quoted
@@ -8,7 +9,7 @@ from unconfuse.files import headings
 from unconfuse.files.advice import to_type
 from unconfuse.files.finding import Candidates, as_float
 from unconfuse.files.plan import Plan
-from unconfuse.files.proving import binary_view, gather, reproducing
+from unconfuse.files.proving import binary_view, gather, proofs, reproducing
 from unconfuse.files.table import column
 from unconfuse.tally.labels import Text, known_pair
 from unconfuse.tally.spelling import tidy
@@ -170,12 +171,13 @@ def _score(plan: Plan, found: Candidates) -> int:
     if family := found.by_class(classes):
         evidence = gather(table, {ACTUAL: found.actual}, [], plan.declared)
         if result := binary_view(evidence.tally):
-            positive = headings.folded(str(result.classes.labels[result.classes.positive or 0]))
+            label = result.classes.labels[result.classes.positive or 0]
+            positive = headings.folded(str(label))
             others = [at for at in family if headings.folded(family[at]) != positive]
             if not (scores := [at for at in scores if at not in others]):
                 raise InputError(
                     f"By its name, {table.titles(others)} in {table.name} is not the score of the "
-                    f"positive class, {quoted(result.classes.title(result.classes.positive or 0))}.",
+                    f"positive class, {quoted(label)}.",
                     f"Name its class with {option('positive')}. {ask}"
                     + to_type(wanted, score=table.names[others[0]]),
                 )
@@ -219,16 +221,22 @@ def _with_class_scores(plan: Plan, found: Candidates) -> Plan:
 
 
 def with_unasked_score(
-    plans: Sequence[Plan], candidates: Sequence[Candidates]
+    plans: Sequence[Plan], names: Sequence[str]
 ) -> tuple[list[Plan] | None, str]:
     """The plans with the score that reproduces every file's predictions, and what to say of it."""
-    names = [plans[0].table.names[at] for at in candidates[0].scores()[:_MOST_PROVED]]
-    proven = names
-    for plan, found in zip(plans, candidates, strict=True):
-        table = plan.table
-        scores = [at for at in found.scores() if table.names[at] in proven]
-        passed = reproducing(plan, plan.keys[PREDICTED], scores) if scores else []
-        proven = [table.names[at] for at in passed or ()]
+    everywhere = [
+        name for name in names[:_MOST_PROVED] if all(name in plan.table.names for plan in plans)
+    ]
+    evidence = [
+        gather(
+            plan.table,
+            {part: plan.keys[part] for part in (ACTUAL, PREDICTED)},
+            list(map(plan.table.names.index, everywhere)),
+            plan.declared,
+        )
+        for plan in plans
+    ]
+    proven = list(compress(everywhere, proofs(evidence) or ()))
     if not proven:
         return None, (
             f"Passed over {listed(names)} as a score: no cut on it reproduces the predictions. "

@@ -8,10 +8,12 @@ import numpy as np
 from unconfuse.counting.tables import tally_of_grid
 from unconfuse.errors import InputError, counted, joined, option, quoted
 from unconfuse.files.advice import to_type
+from unconfuse.files.cells import Number, numbers, rows_axis, without_margins
 from unconfuse.files.headings import outcome
-from unconfuse.files.squares import Number, Square, numbers, rows_axis, without_margins
+from unconfuse.files.squares import Square
 from unconfuse.files.table import Row, Table
 from unconfuse.files.wanted import Wanted
+from unconfuse.tally.arrays import Ints
 from unconfuse.tally.labels import Label, Text
 from unconfuse.tally.table import ACTUAL, GROUP, MAX_ROWS, PREDICTED, Key, Measures, Origin, Tally
 
@@ -40,7 +42,7 @@ def _ask_for_rows() -> str:
     )
 
 
-def _as_counts(values: list[list[Number]], lines: Sequence[Row], table: Table) -> np.ndarray:
+def _as_counts(values: list[list[Number]], lines: Sequence[Row], table: Table) -> Ints:
     written = [
         (line, value)
         for line, row in zip(lines, values, strict=True)
@@ -57,8 +59,6 @@ def _as_counts(values: list[list[Number]], lines: Sequence[Row], table: Table) -
         if value != int(value):
             raise _rates(table, where)
     counts = np.array([list(map(int, row)) for row in values], np.int64, ndmin=2)
-    if any("%" in cell for line in lines for cell in line.cells[: counts.shape[1]]):
-        raise _rates(table, "with per cent signs")
     if written and any((counts.sum(axis) == 1).all() for axis in (0, 1)):
         raise _rates(table, "they add up to 1")
     if grouped := next((one for one in written if _may_be_thousands(one[1], values)), None):
@@ -148,7 +148,7 @@ def _of_outcomes(
         Row(line.number, [row[places[kind]].strip() for kind in _CELLS])
         for line, row in zip(lines, cells, strict=True)
     ]
-    square = Square([str(at) for at in range(len(four))], list(_CELLS), four, None, True)
+    square = Square([str(at) for at in range(len(four))], list(_CELLS), four)
     counts = _as_counts(numbers(square, table, blank=None), four, table).ravel()
     classes: list[Label] = [Text("0"), Text("1")]
     keys = {

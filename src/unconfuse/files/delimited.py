@@ -209,13 +209,13 @@ class Delimited(Table):
         if self._header.number > 1 and not self._tidy_copy and not self._has_plain_title():
             self._copy_tidily()
         columns = ", ".join(f"{column(at)}: 'VARCHAR'" for at in range(self._width))
-        layout = "delim = ',', header = false"
+        layout = "delim = ','"
         if not self._tidy_copy:
-            layout = f"delim = {literal(self.separator)}, header = true"
-            layout += f", skip = {self._header.number - 1}"
+            layout = f"delim = {literal(self.separator)}, skip = {self._header.number - 1}"
         return (
             f"read_csv({self.engine.file_literal(self._tidy_copy or self._path)}, {layout}, "
-            f"columns = {{{columns}}}, auto_detect = false, quote = '\"', escape = '\"', "
+            f"columns = {{{columns}}}, header = true, auto_detect = false, "
+            f"quote = '\"', escape = '\"', "
             f"compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE}, "
             f"buffer_size = {2 * MAX_LINE})"
         )
@@ -248,7 +248,9 @@ class Delimited(Table):
     def _copy_tidily(self) -> None:
         copy = self.engine.scratch_file()
         with open(copy, "w", encoding="utf-8", newline="") as file:
-            csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(self._fitted, self._data()))
+            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+            writer.writerow(range(self._width))
+            writer.writerows(map(self._fitted, self._data()))
         self._tidy_copy = copy
 
     def place(self, row: int) -> str:

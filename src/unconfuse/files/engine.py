@@ -5,16 +5,18 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import duckdb
 
 from unconfuse.counting.sql import literal
 from unconfuse.errors import InputError
+
+Result = TypeVar("Result")
 
 # Each thread holds buffers of its own, so this also caps the memory.
 _MOST_THREADS = 8
@@ -56,6 +58,30 @@ class Engine:
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Work that queries, on another thread: within a long task DuckDB is deaf to Ctrl-C."""
+        connection, done = self.connection, threading.Event()
+        results: list[Result] = []
+        errors: list[BaseException] = []
+
+        def attend() -> None:
+            try:
+                results.append(work())
+            except BaseException as error:
+                errors.append(error)
+            done.set()
+
+        threading.Thread(target=attend, daemon=True).start()
+        try:
+            done.wait()
+        finally:
+            while not done.is_set():
+                connection.interrupt()
+                done.wait(0.05)
+        if errors:
+            raise errors[0]
+        return results[0]
 
     def scratch_file(self) -> str:
         """A new name in a folder that only this user can read, and that `close` removes."""

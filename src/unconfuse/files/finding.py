@@ -1,6 +1,7 @@
 """Which columns may play which part, going by their names and their first values."""
 
 import fnmatch
+import re
 from collections.abc import Collection, Sequence
 
 from unconfuse.errors import InputError, listed, option, quoted
@@ -210,7 +211,28 @@ class Candidates:
                 f"{self.table.titles(firsts)}.",
                 f"Give {option('class_scores').rstrip('=')} the prefix of one.",
             )
+        if tied and tied[0] is families.get(""):
+            return tied[0] | self._completing(tied[0])
         return tied[0] if tied else {}
+
+    def _completing(self, family: Collection[int]) -> dict[int, str]:
+        """The neighbours that bring a row's probabilities to 1: classes that are never actual."""
+
+        def are_shares(at: int) -> bool:
+            values = map(as_float, self._present(at))
+            return self.is_numeric(at) and all(0 <= (value or 0) <= 1 for value in values)
+
+        shares = {at for at in self.free if at in family or are_shares(at)}
+        run = set(family)
+        while more := {at + step for at in run for step in (-1, 1)} & shares - run:
+            run |= more
+
+        def gap(places: Collection[int]) -> float:
+            rows = self.table.sample[:100]
+            return max(abs(sum(as_float(row[at]) or 0 for at in places) - 1) for row in rows)
+
+        is_whole = gap(run) < min(gap(family), 0.02)
+        return {at: self.table.names[at] for at in sorted(run) if at not in family and is_whole}
 
     def named_by_class(self, patterns: Sequence[str], classes: Collection[str]) -> dict[int, str]:
         """The class of each column that the user's names, prefixes or globs match."""
@@ -268,11 +290,16 @@ def _is_summary(label: str) -> bool:
 
 
 def _spelled(label: str, classes: Collection[str]) -> str:
-    """The class that part of a column's name stands for: `At Risk` for `At_Risk`, 3 for `class_3`."""
+    """The class that part of a name stands for: `At Risk` for `At_Risk`, 3 for `class_3`."""
     if label in classes:
         return label
     said = headings.words(label)
     for form in (headings.folded(label), "".join(said[1:]) if said[:1] == ("class",) else ""):
         if len(alike := [one for one in classes if form and headings.folded(one) == form]) == 1:
             return alike[0]
-    return said[1] if len(said) == 2 and said[0] == "class" and said[1].isdigit() else label
+    is_prefixed = not any(one.casefold().startswith("class") for one in classes)
+    return (
+        re.sub(r"(?i)^class[\s_.]*(?=.)", "", label)
+        if is_prefixed and said[0:1] == ("class",)
+        else label
+    )

@@ -30,6 +30,20 @@ _ABOUT_A_LABEL = _set(
     "count weight version reason explanation rank"
 )
 _COUNT = _set("count counts cnt freq frequency n num number cases rows tally total")
+TOTALS = _set(
+    "total totals all sum sums margin overall support summe gesamt totaal totale somme suma soma "
+    "\N{GREEK SMALL LETTER SIGMA} \N{N-ARY SUMMATION} итого 合計 合计 总计 합계"
+)
+#: What may stand beside or under a table of counts, and be no class.
+FIGURES = TOTALS | _set(
+    "accuracy acc precision recall sensitivity specificity kappa error errors rate percent avg "
+    "average mean macro weighted correct ppv npv tpr fpr iou mcc auc %"
+)
+_MAPPING = _set(
+    "from to old new source target fine coarse raw original mapped key value code id idx index "
+    "label labels class classes name names title display description category type attack group "
+    "superclass subclass parent child"
+)
 _OUTCOMES = {
     spelling: short
     for short, long in (
@@ -130,6 +144,21 @@ def is_count(name: str) -> bool:
 def is_index(name: str) -> bool:
     said = words(name)
     return not said or said[0] == "unnamed" or said[-1] in ("id", "index", "idx", "row", "x")
+
+
+def is_named(heading: str, kinds: frozenset[str]) -> bool:
+    """Whether a heading, such as `Grand total` or `class.error`, is among TOTALS or FIGURES."""
+    said = set(words(heading))
+    if kinds is FIGURES and folded(heading).startswith("f1"):
+        return True
+    qualifiers = {"grand", "row", "column", "col", "class", "of", "s", "user", "producer", "per"}
+    qualifiers |= {"balanced", "samples", "cases", "count"} | _ACTUAL | _PREDICTED
+    return not heading or heading in kinds or (bool(said & kinds) and said <= kinds | qualifiers)
+
+
+def is_about_mapping(name: str) -> bool:
+    """Whether a name may head a column in a file of labels and what they become."""
+    return bool(words(name)) and _MAPPING.issuperset(words(name))
 
 
 def outcome(name: str) -> str | None:

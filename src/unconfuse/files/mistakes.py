@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 import duckdb
 
@@ -66,7 +67,7 @@ def write_mistakes(
         keep = (
             f"CREATE OR REPLACE TEMP TABLE {parts[-1]} AS SELECT {number} AS file, * FROM {wrong}"
         )
-        plan.table.attempt(lambda keep=keep: engine.rows(keep))  # type: ignore[misc]
+        plan.table.attempt(partial(engine.rows, keep))
 
     files = _list(literal(plan.table.name) for plan in plans)
     titles = _list(literal(view.classes.title(place)) for place in range(view.size))
@@ -79,15 +80,17 @@ def write_mistakes(
     chosen = ", ".join(
         f"{value} AS {identifier(name)}" for value, name in zip(values, headings, strict=True)
     )
-    confusion = ", ".join(f"p{at}" for at in range(len(sides)))
+    confusion = ", ".join(f"m.p{at}" for at in range(len(sides)))
+    pooled = " UNION ALL BY NAME ".join(f"FROM {part}" for part in parts)
+    ordered = (
+        f"SELECT {chosen} FROM ({pooled}) AS m "
+        f"ORDER BY sum(m.cases) OVER (PARTITION BY {confusion}) DESC, {confusion}, m.file, m.place"
+    )
     with whole_file(path, inputs) as draft:
+        options = f"FORMAT {_FORMATS[ending]}, USE_TMP_FILE false"
+        copy = f"COPY ({ordered}) TO {literal(os.fspath(draft))} ({options})"
         try:
-            engine.rows(
-                f"COPY (SELECT {chosen} FROM (SELECT *, sum(cases) OVER (PARTITION BY {confusion}) "
-                f"AS size FROM ({' UNION ALL BY NAME '.join(f'FROM {part}' for part in parts)})) "
-                f"AS m ORDER BY m.size DESC, {confusion.replace('p', 'm.p')}, m.file, m.place) "
-                f"TO {literal(os.fspath(draft))} (FORMAT {_FORMATS[ending]}, USE_TMP_FILE false)"
-            )
+            engine.run(partial(engine.rows, copy))
         except duckdb.Error as error:
             raise OSError(0, str(error).split("\n")[0].split(": ")[-1]) from None
 

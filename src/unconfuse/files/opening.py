@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-import duckdb
-
 from unconfuse.counting.sql import literal
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.delimited import Delimited
@@ -61,6 +59,11 @@ def _open_text(engine: Engine, name: str, path: str, wanted: Wanted) -> Table:
             f"{name} is not CSV, TSV, JSON, Parquet or an Excel workbook.",
             f"Save it as one of those, or name its encoding with {option('encoding')}.",
         )
+    if re.match(rb"\[\s*\[\s*\d", head) and os.path.getsize(path) < MAX_LINE:
+        # Rows of numbers, as NumPy's `tolist` gives them, are a CSV file but for the brackets.
+        with open(path, "rb") as file:
+            lines = re.sub(rb"[\s\[]", b"", file.read()).replace(b"],", b"\n").rstrip(b"]")
+        return Delimited(engine, name, _spooled(engine, io.BytesIO(lines)), (), ",")
     if head and (_JSON.match(head) or (_JSON_NAME.search(name) and b'":' in head)):
         if _head(path).startswith(b"\xef\xbb\xbf"):
             with open(path, "rb") as marked:
@@ -95,8 +98,6 @@ def _as_damage(name: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
             raise
@@ -133,12 +134,13 @@ def _unpacked(engine: Engine, path: str, name: str) -> tuple[str, bool]:
 def _from_zstd(engine: Engine, path: str) -> str:
     """Python has no reader for Zstandard before 3.14, so DuckDB copies the lines."""
     copy, whole_lines = engine.scratch_file(), "delim = '\x01', quote = '', header = false"
-    engine.rows(
+    sql = (
         f"COPY (FROM read_csv({engine.file_literal(path)}, {whole_lines}, compression = 'zstd', "
         "columns = {line: 'VARCHAR'}, auto_detect = false, hive_partitioning = false, "
         f"max_line_size = {MAX_LINE}, buffer_size = {2 * MAX_LINE})) "
         f"TO {literal(copy)} (FORMAT csv, {whole_lines.replace(' =', '')})"
     )
+    engine.run(lambda: engine.rows(sql))
     return copy
 
 

@@ -1,6 +1,7 @@
 """The proof that a column found unasked is what its name suggests."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from unconfuse.files.advice import to_type
 from unconfuse.files.finding import Candidates
 from unconfuse.files.plan import Plan
 from unconfuse.files.table import Table, column
+from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Text
-from unconfuse.tally.table import ACTUAL, PREDICTED, Measures, Tally, is_prediction
+from unconfuse.tally.table import ACTUAL, PREDICTED, Measures, Tally, is_prediction, merge
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_places, view
 
@@ -39,7 +41,7 @@ class Evidence(NamedTuple):
     tally: Tally
     labels: list[tuple[str | None, ...]]
     #: Cells by scores by (lowest, highest, how many are missing).
-    ranges: np.ndarray
+    ranges: Floats
 
 
 def gather(
@@ -64,34 +66,41 @@ def gather(
 def reproducing(
     plan: Plan, predicted: int, scores: Sequence[int], *, named: bool = False
 ) -> list[int] | None:
-    """The scores on which one cut gives the predictions; None without a positive class.
+    """The scores on which one cut gives the predictions; None without a positive class."""
+    keys = {ACTUAL: plan.keys[ACTUAL], PREDICTED: predicted}
+    evidence = gather(plan.table, keys, scores, plan.declared)
+    proven = proofs([evidence], named=named)
+    return None if proven is None else list(compress(scores, proven))
+
+
+def proofs(files: Sequence[Evidence], *, named: bool = False) -> list[bool] | None:
+    """For each score, whether one cut on it gives every file's predictions.
 
     A score that the user has not `named` must also be complete, and be put to a real test.
     """
-    keys = {ACTUAL: plan.keys[ACTUAL], PREDICTED: predicted}
-    evidence = gather(plan.table, keys, scores, plan.declared)
-    result = binary_view(evidence.tally)
+    tally = merge([evidence.tally for evidence in files])
+    result = binary_view(tally)
     if result is None:
         return None
-    places = class_places(result)
-    sides = [
-        None if places[ACTUAL][actual] is None else places[PREDICTED][answer]
-        for actual, answer in evidence.labels
-    ]
-    positive = result.classes.positive
-    flagged, cleared = (
-        evidence.ranges[np.array([side == place for side in sides], bool)]
-        for place in (positive, 1 - (positive or 0))
+    places, positive = class_places(result), result.classes.need_positive("A score")
+    sides = np.array(
+        [
+            None if places[ACTUAL][actual] is None else places[PREDICTED][answer]
+            for evidence in files
+            for actual, answer in evidence.labels
+        ],
+        float,
     )
-    if plan.declared.lower_is_positive:
-        flagged, cleared = cleared, flagged
-    lowest = np.fmin.reduce(flagged[:, :, 0], initial=np.inf)
-    highest = np.fmax.reduce(cleared[:, :, 1], initial=-np.inf)
-    proven = lowest > highest
+    ranges = np.concatenate([evidence.ranges for evidence in files])
+    higher, lower = ranges[sides == positive], ranges[sides == 1 - positive]
+    if tally.declared.lower_is_positive:
+        higher, lower = lower, higher
+    lowest = np.fmin.reduce(higher[:, :, 0], initial=np.inf)
+    proven = lowest > np.fmax.reduce(lower[:, :, 1], initial=-np.inf)
     if not named:
-        missing = evidence.ranges[np.array([side is not None for side in sides], bool), :, 2]
-        proven &= (missing.sum(axis=0) == 0) & (len(flagged) > 0) & (len(cleared) > 0)
-    return [at for at, passes in zip(scores, proven, strict=True) if passes]
+        is_complete = ranges[~np.isnan(sides), :, 2].sum(axis=0) == 0
+        proven &= is_complete & (len(higher) > 0) & (len(lower) > 0)
+    return list(map(bool, proven))
 
 
 def with_count(plan: Plan, found: Candidates) -> Plan:
@@ -151,7 +160,12 @@ def _minding_unnamed_count(
     name = table.names[numbers[0]]
     if headings.is_score(name) or not _never_repeat(table, pair):
         return plan
-    if size > 2 or len(spare) == 1:
+    sizes = table.values(numbers[0])
+    if (
+        all(map(str.isdecimal, sizes))
+        and (size > 2 or len(spare) == 1)
+        and max(map(len, sizes), default=0) > 1
+    ):
         raise _may_be_count(plan, found, numbers, "Every pair of labels occurs once")
     return plan
 

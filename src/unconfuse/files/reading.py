@@ -169,7 +169,7 @@ class Reading:
                 f"{passed}: past {MOST_ROWS_FOR_UNASKED_SCORE:,} rows a score is read only "
                 f"with {option('score', names[0])}."
             )
-        return with_unasked_score(self.plans, self._candidates)
+        return with_unasked_score(self.plans, names)
 
     def locate(self, error: InputError) -> InputError:
         """An error from viewing, with the first row at fault where a file has one."""
@@ -203,9 +203,13 @@ def _counted_already(table: Table, wanted: Wanted) -> Tally | None:
     if not has_roles and (tally := tally_of_outcomes(table, wanted)):
         return tally
     square = find_square(table)
-    if square and (square.is_plain or not (has_roles or named)):
-        return tally_of_square(square, table, wanted)
-    return None
+    if square is None:
+        return None
+    # With no class on both sides, a corner named `actual` may as well head a column of labels.
+    may_be_rows = (
+        named or has_roles or (headings.actual_rank(table.names[0]) == 2 and not wanted.rows)
+    )
+    return tally_of_square(square, table, wanted) if square.is_plain or not may_be_rows else None
 
 
 def _add_partitions(table: Table, file: str, wanted: Wanted) -> None:

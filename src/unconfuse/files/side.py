@@ -5,21 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from unconfuse.errors import InputError, counted, option, quoted
+from unconfuse.files.cells import numbers, rows_axis
 from unconfuse.files.engine import Engine
 from unconfuse.files.finding import as_float
-from unconfuse.files.headings import actual_rank, axes, predicted_rank, words
+from unconfuse.files.headings import actual_rank, axes, is_about_mapping, predicted_rank
 from unconfuse.files.opening import open_table
 from unconfuse.files.paths import expand
 from unconfuse.files.records import Json
-from unconfuse.files.squares import Square, find_square, numbers, rows_axis
+from unconfuse.files.squares import Square, find_square
 from unconfuse.files.table import Row, Table
 from unconfuse.files.wanted import Axis, Wanted
 from unconfuse.output import PathLike
 from unconfuse.tally.labels import Text
-
-_HEADINGS = frozenset(
-    ["from", "to", "old", "new", "source", "target", "fine", "coarse", "raw", "original", "mapped", "key", "value", "code", "id", "idx", "index", "label", "labels", "class", "classes", "name", "names", "title", "display", "description", "category", "type", "attack", "group", "superclass", "subclass", "parent", "child"]
-)
 
 
 @contextmanager
@@ -80,7 +77,7 @@ def _is_header(cells: Sequence[str], rest: Sequence[Row]) -> bool:
         return False
     if not cells[0]:
         return True
-    return all(words(cell) and _HEADINGS.issuperset(words(cell)) for cell in cells)
+    return all(map(is_about_mapping, cells))
 
 
 def read_costs(
@@ -125,7 +122,7 @@ def _long_form(table: Table) -> dict[tuple[Text, Text], float] | None:
     costs: dict[tuple[Text, Text], float] = {}
     for cells in table.attempt(table.texts):
         pair = Text(cells[sides[0][0]].strip()), Text(cells[sides[1][0]].strip())
-        square = Square([""], [""], [Row(0, [cells[rest[0]].strip()])], None, True)
+        square = Square([""], [""], [Row(0, [cells[rest[0]].strip()])])
         if as_float(square.cells[0].cells[0]) is None or pair in costs:
             raise InputError(
                 f"{table.name} needs one number as the cost of {quoted(pair[0])} predicted as "

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import duckdb
 
 from unconfuse.counting.sql import literal
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.files.engine import Engine
+from unconfuse.files.engine import Engine, Result
 from unconfuse.files.headings import matches
-
-Result = TypeVar("Result")
 
 SAMPLE_ROWS = 1000
 MAX_COLUMNS = 50_000
@@ -106,9 +104,7 @@ class Table:
         """The result of work that queries this file, with DuckDB's errors put plainly."""
         while True:
             try:
-                return work()
-            except duckdb.InterruptException:
-                raise KeyboardInterrupt from None
+                return self.engine.run(work)
             except duckdb.OutOfMemoryException:
                 raise InputError(
                     f"There is not enough memory to read {self.name}.",

@@ -64,9 +64,9 @@ def _chosen_sheet(
             raise InputError(
                 f"{name} has no sheet {quoted(sheet)}.", f"Its sheets are {listed(titles, 20)}."
             )
-        return book.get_sheet_by_index(places[0]), ()
+        return book.get_sheet_by_index(places[0], load_merged_cells=False), ()
     shown = [
-        book.get_sheet_by_name(about.name)
+        book.get_sheet_by_name(about.name, load_merged_cells=False)
         for about in book.sheets_metadata
         if about.typ == calamine.SheetTypeEnum.WorkSheet
         and about.visible == calamine.SheetVisibleEnum.Visible
