@@ -18,11 +18,24 @@ from unconfuse.render.sections.decisions import (
     reliability_section,
     score_figures_section,
 )
-from unconfuse.render.sections.matrix import classes_section, confusion_table, metrics_section
-from unconfuse.summary.model import ComparisonSummary, MatrixSummary, ScoreSummary, Summary
+from unconfuse.render.sections.matrix import (
+    ALWAYS_LISTED,
+    classes_section,
+    confusion_table,
+    metrics_section,
+)
+from unconfuse.summary.model import (
+    ComparisonSummary,
+    GroupsSummary,
+    MatrixSummary,
+    ScoreSummary,
+    Summary,
+)
 from unconfuse.summary.neighbourhoods import worst_blocks
+from unconfuse.summary.words import group_title
 
-LARGEST_GRID = 30
+_LARGEST_GRID = 30
+_LARGEST_GROUP_GRID = 10
 _IN_BLOCKS = 20
 #: The classes that a page lists. The models of a comparison share them.
 MOST_CLASSES = 2_000
@@ -64,6 +77,10 @@ def _body(summary: Summary, display: Display, most_classes: int) -> Iterator[Par
     if summary.matrix:
         yield from _matrix(summary, summary.matrix, display, most_classes)
     yield from optional_blocks(summary._replace(scores=None), display)
+    if summary.matrix and (groups := summary.groups):
+        size = len(summary.classes.labels)
+        if len(groups.groups) <= ALWAYS_LISTED and size <= _LARGEST_GROUP_GRID:
+            yield _group_matrices(groups, display)
     if summary.scores:
         yield from _scores(summary, summary.scores, display)
 
@@ -71,20 +88,34 @@ def _body(summary: Summary, display: Display, most_classes: int) -> Iterator[Par
 def _matrix(
     summary: Summary, matrix: MatrixSummary, display: Display, most_classes: int
 ) -> Iterator[Part]:
-    metrics = list(metrics_section(summary, matrix))
-    size = len(matrix.support)
-    grid: list[Part] = []
-    if size <= LARGEST_GRID:
-        grid = [Heading("Confusion matrix"), heatmap(summary, matrix, display)]
-    if size <= 2:
-        yield Beside([grid, metrics])
+    size, metrics = len(matrix.support), list(metrics_section(summary, matrix))
+    confusions = list(confusion_table(summary, matrix.confusions)) if size > 2 else []
+    if size <= _LARGEST_GRID:
+        grid: list[Part] = [Heading("Confusion matrix"), heatmap(summary, matrix, display)]
+        yield Beside([grid, metrics, confusions])
+    else:
+        yield Beside([metrics, confusions])
+        yield from _worst_blocks(summary, matrix, display)
+    if size > 2:
+        yield from class_parts(summary, matrix, display._replace(top=most_classes))
+    else:
         yield from classes_section(summary, matrix, display)
-        return
-    yield from grid
-    yield Beside([metrics, list(confusion_table(summary, matrix.confusions))])
-    yield from class_parts(summary, matrix, display._replace(top=most_classes))
-    if not grid and (blocks := worst_blocks(matrix.cells, size, _IN_BLOCKS)):
-        places = [place for block in blocks for place in block.places]
+
+
+def _group_matrices(groups: GroupsSummary, display: Display) -> Fold:
+    columns: list[list[Part]] = []
+    for place, group in enumerate(groups.groups):
+        report = groups.report(place)
+        if report.matrix:
+            grid = heatmap(report, report.matrix, display, fixed_scale=True)
+            columns.append([Heading(group_title(group)), grid])
+    return Fold("The matrix of each group", [Beside(columns)])
+
+
+def _worst_blocks(summary: Summary, matrix: MatrixSummary, display: Display) -> Iterator[Part]:
+    size = len(matrix.support)
+    blocks = worst_blocks(matrix.cells, size, _IN_BLOCKS)
+    if places := [place for block in blocks for place in block.places]:
         yield Heading("Classes that are confused with each other")
         yield Paragraph(
             f"The worst blocks of the matrix: {len(places)} of its {size:,} classes. Shares count "

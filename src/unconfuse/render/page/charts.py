@@ -26,10 +26,10 @@ def curve_charts(models: Mapping[str, ScoreSummary]) -> list[Chart]:
         rocs.append(Line([(0.0, 0.0), *roc], name))
         precisions.append(Line(_steps(precision), name))
     prevalence = round(next(iter(models.values())).prevalence, 4)
-    chance = (0.0, prevalence), (1.0, prevalence)
+    chance = Line([(0.0, prevalence), (1.0, prevalence)], "chance")
     return [
-        Chart("ROC curve", "False positive rate", "Recall", rocs, _DIAGONAL),
-        Chart("Precision and recall", "Recall", "Precision", precisions, chance),
+        Chart("ROC curve", "False positive rate", "Recall", rocs, Line(_DIAGONAL, "chance")),
+        Chart("Precision-recall", "Recall", "Precision", precisions, chance),
     ]
 
 
@@ -47,4 +47,5 @@ def reliability_chart(bins: Sequence[Bin]) -> Chart:
     dots = [
         (one.predicted, one.observed.value, one.observed.low, one.observed.high) for one in bins
     ]
-    return Chart("Reliability", "Predicted probability", "Observed share", [], _DIAGONAL, dots)
+    ideal = Line(_DIAGONAL, "perfectly reliable")
+    return Chart("Reliability", "Predicted probability", "Observed share", [], ideal, dots)

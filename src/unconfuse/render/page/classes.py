@@ -8,10 +8,11 @@ import numpy as np
 from unconfuse.errors import counted
 from unconfuse.output import visible
 from unconfuse.render.document import Display, Grid, Paragraph
+from unconfuse.render.page.heatmap import short_title
 from unconfuse.render.page.parts import ClassList, Mistakes, Part
 from unconfuse.render.sections.matrix import ALWAYS_LISTED, classes_section, listed_classes
 from unconfuse.summary.model import MatrixSummary, Summary
-from unconfuse.summary.words import amount, class_title, percent
+from unconfuse.summary.words import amount, percent
 
 #: The other classes that are named on each side of a class.
 MOST_MISTAKES = 20
@@ -36,7 +37,9 @@ def _class_list(
 ) -> ClassList:
     rows = dict(zip(places, grid.rows, strict=False))
     worst_first = [place for place in matrix.worst if place in rows]
+    order = ""
     if len(places) > ALWAYS_LISTED:
+        order = f"The list starts with the worst by {matrix.by_class[matrix.ranked_by].title}."
         places = list(dict.fromkeys([*worst_first, *places]))
     sides = (_mistakes(summary, matrix, places, side) for side in ("actual", "predicted"))
     return ClassList(
@@ -45,6 +48,7 @@ def _class_list(
         averages=grid.rows[len(places) :],
         mistakes=list(zip(*sides, strict=True)),
         unit="weight" if summary.basis.is_weighted else "rows",
+        order=order,
         worst=places.index(worst_first[0]) if worst_first else 0,
     )
 
@@ -67,7 +71,7 @@ def _mistakes(
     for start, stop, whole in zip(starts.tolist(), stops.tolist(), wholes.tolist(), strict=True):
         cut = min(stop, start + MOST_MISTAKES)
         rows = [
-            (visible(class_title(summary.classes, place)), amount(mass), percent(share))
+            (visible(short_title(summary.classes, place)), amount(mass), percent(share))
             for place, mass, share in zip(
                 *(one[start:cut].tolist() for one in (others, masses, shares)), strict=True
             )

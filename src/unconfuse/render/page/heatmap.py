@@ -12,16 +12,33 @@ from unconfuse.render.sections.matrix import SHARES, cell_name
 from unconfuse.summary.model import MatrixSummary, Normalize, Summary
 from unconfuse.summary.words import CELLS, amount, class_title, percent
 from unconfuse.tally.arrays import Array, Bools, Floats, Ints, sum_by
+from unconfuse.tally.view import Classes
 
 _DEEPEST = 9
-# Errors are shaded against the worst of them, but a rare one is never made to look grave.
-_LEAST_GRAVE_SHARE = 0.1
+# The share of errors that gets the deepest shade: the worst one's, unless even that is rare.
+_LEAST_GRAVEST = 0.1
+_FIXED_GRAVEST = 0.5
+_LONGEST_TITLE = 80
+
+
+def short_title(classes: Classes, place: int) -> str:
+    """For where a class is named over and over: a free-text answer may fill a page."""
+    title, half = class_title(classes, place), _LONGEST_TITLE // 2
+    return title if len(title) <= _LONGEST_TITLE else f"{title[:half]}…{title[1 - half :]}"
 
 
 def heatmap(
-    summary: Summary, matrix: MatrixSummary, display: Display, among: Sequence[int] | None = None
+    summary: Summary,
+    matrix: MatrixSummary,
+    display: Display,
+    among: Sequence[int] | None = None,
+    *,
+    fixed_scale: bool = False,
 ) -> Heatmap:
-    """The whole matrix, or the rows and columns of some classes with shares of their whole."""
+    """The whole matrix, or the rows and columns of some classes with shares of their whole.
+
+    Matrices that lie side by side need a fixed scale, so that their shades compare.
+    """
     classes, cells, size = summary.classes, matrix.cells, len(matrix.support)
     actuals = list(range(size) if among is None else among)
     answers = actuals + [size] * (among is None and matrix.has_no_answers)
@@ -46,7 +63,9 @@ def heatmap(
         for side in get_args(Normalize)
     }
     is_right = np.eye(*mass.shape, dtype=np.bool_)
-    shades = {side: _shades(share, is_right) for side, share in shares.items()}
+    shades = {
+        side: _shades(share, is_right, fixed_scale=fixed_scale) for side, share in shares.items()
+    }
 
     def tile(i: int, j: int) -> Tile:
         of = {side: float(share[i, j]) for side, share in shares.items()}
@@ -64,17 +83,17 @@ def heatmap(
         tiles = [list(line) for line in zip(*tiles, strict=True)]
         axes, places, mass = axes[::-1], places[::-1], mass.T
     totals = ([], []) if among else (mass.sum(axis=1), [*mass.sum(axis=0), mass.sum()])
-    row_titles, column_titles = ([class_title(classes, one) for one in side] for side in places)
+    row_titles, column_titles = ([short_title(classes, one) for one in side] for side in places)
     row_totals, column_totals = ([amount(one.item()) for one in side] for side in totals)
     views = {"counts": "weights" if summary.basis.is_weighted else "counts", **SHARES}
     view = display.normalize or "counts"
     return Heatmap(axes, row_titles, column_titles, tiles, row_totals, column_totals, views, view)
 
 
-def _shades(shares: Floats, is_right: Bools) -> Ints:
+def _shades(shares: Floats, is_right: Bools, *, fixed_scale: bool) -> Ints:
     """Right and wrong cells have a scale each, so that neither washes the other out."""
     shares = np.nan_to_num(shares)
-    gravest = shares[~is_right].max(initial=_LEAST_GRAVE_SHARE)
+    gravest = _FIXED_GRAVEST if fixed_scale else shares[~is_right].max(initial=_LEAST_GRAVEST)
     depth = np.where(is_right, shares, (shares / gravest) ** 0.7)
     return np.asarray(np.ceil(depth * _DEEPEST).clip(0, _DEEPEST), np.int64)
 
@@ -88,7 +107,7 @@ def _meaning(
     shares: dict[str, float],
 ) -> str:
     classes = summary.classes
-    truth, answer = class_title(classes, actual), class_title(classes, predicted)
+    truth, answer = short_title(classes, actual), short_title(classes, predicted)
     has_answer = predicted < len(classes.labels)
     given = f"predicted {answer}" if has_answer else f"with {answer}"
     text = f"Actual {truth}, {given}: {counted(rows, 'row')}"

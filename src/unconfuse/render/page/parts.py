@@ -50,14 +50,16 @@ class ClassList(NamedTuple):
     mistakes: Sequence[tuple[Mistakes, Mistakes]]
     #: What the counts are: "rows" or "weight".
     unit: str
+    #: A sentence on the order of the rows, unless it is the matrix's.
+    order: str
     #: The row that is picked at first.
     worst: int
 
 
 class Line(NamedTuple):
     points: Sequence[Point]
-    #: Named in a legend, where a chart has several.
-    title: str = ""
+    #: For the legend, or "".
+    title: str
 
 
 class Chart(NamedTuple):
@@ -65,8 +67,8 @@ class Chart(NamedTuple):
     x_title: str
     y_title: str
     lines: Sequence[Line]
-    #: The ends of a dashed line to judge against.
-    guide: tuple[Point, Point]
+    #: A dashed line to judge against.
+    guide: Line
     #: Each a point with its interval: x, y, low and high.
     dots: Sequence[tuple[float, float, float, float]] = ()
 

@@ -56,7 +56,7 @@ def slider_parts(summary: Summary, scores: ScoreSummary, display: Display) -> It
     )
     yield Paragraph(
         "Only this section follows the slider. Its figures have no intervals, and a threshold "
-        "that is picked on these rows will do a little worse on new ones.",
+        "that is picked on these rows tends to do worse on new ones.",
         "quiet",
     )
     if (summary.matrix and summary.matrix.has_no_answers) or np.any(curve.outcomes.unanswered):

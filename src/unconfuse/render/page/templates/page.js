@@ -1,8 +1,7 @@
 "use strict";
 // Every number and sentence comes formatted in the page. This only picks which of them to show.
 
-const FIRST_ROWS = 20;
-const MORE_ROWS = 100;
+const ROWS_AT_ONCE = 30;
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 const all = (root, selector) => [...root.querySelectorAll(selector)];
@@ -19,12 +18,26 @@ function matrix(root) {
       cell.dataset.shade = shade;
     }
   });
+
+  const tip = root.querySelector(".meaning");
+  const hide = () => (tip.hidden = true);
+  function explain(cell) {
+    tip.textContent = cell.getAttribute("aria-description");
+    tip.hidden = false;
+    const [frame, box] = [root, cell].map((one) => one.getBoundingClientRect());
+    const left = Math.min(box.left - frame.left, frame.width - tip.offsetWidth);
+    tip.style.left = `${Math.max(left, 0)}px`;
+    tip.style.top = `${box.bottom - frame.top}px`;
+  }
   rows.forEach((cells, row) =>
     cells.forEach((cell, column) => {
-      const explain = () => (root.querySelector(".meaning").textContent = cell.title);
-      cell.addEventListener("pointerenter", explain);
-      cell.addEventListener("focus", explain);
+      // Without scripts the browser shows the title. With them it would show twice.
+      cell.setAttribute("aria-description", cell.title);
+      cell.removeAttribute("title");
+      for (const type of ["mouseenter", "focus"]) cell.addEventListener(type, () => explain(cell));
+      for (const type of ["mouseleave", "blur"]) cell.addEventListener(type, hide);
       cell.addEventListener("keydown", (event) => {
+        if (event.key === "Escape") hide();
         const step = ARROWS[event.key];
         if (!step) return;
         event.preventDefault();
@@ -45,11 +58,10 @@ function sorted(classes, column, sign) {
     const { compare } = new Intl.Collator(undefined, { numeric: true });
     return classes.toSorted((a, b) => sign * compare(a.name, b.name));
   }
-  const figures = new Map(classes.map((one) => [one, figureIn(one.row.cells[column])]));
-  return classes.toSorted((a, b) => {
-    const [x, y] = [figures.get(a), figures.get(b)];
-    return isNaN(x) - isNaN(y) || sign * (x - y) || 0;
-  });
+  for (const one of classes) one.figure = figureIn(one.row.children[column]);
+  return classes.toSorted(
+    ({ figure: x }, { figure: y }) => isNaN(x) - isNaN(y) || sign * (x - y) || 0,
+  );
 }
 
 function showMistakes(section, [summary, rows]) {
@@ -65,25 +77,28 @@ function showMistakes(section, [summary, rows]) {
 }
 
 function classList(root) {
-  const [body, search, more, panel] = ["tbody", "input", ".more", ".picked"].map((selector) =>
-    root.querySelector(selector),
-  );
+  const [body, search, panel] = ["tbody", "input", ".picked"].map((one) => root.querySelector(one));
+  const [previous, next] = all(root, ".turn");
   const mistakes = dataOf(root);
   const classes = [...body.rows].map((row, place) => {
     const button = row.querySelector("button");
     return { row, button, name: button.textContent, sides: mistakes[place] };
   });
-  let [order, most, picked] = [classes, FIRST_ROWS, null];
+  let [order, start, picked] = [classes, 0, null];
 
-  // Only the rows in sight are in the document, so a long list stays quick.
-  function list() {
+  // Only a few rows are in the document at a time, so a long list stays quick.
+  function listFrom(place) {
     const wanted = search.value.trim().toLowerCase();
     const found = order.filter((one) => one.name.toLowerCase().includes(wanted));
-    body.replaceChildren(...found.slice(0, most).map((one) => one.row));
-    more.hidden = found.length <= most;
-    const [shown, total] = [body.rows, found].map((some) => some.length.toLocaleString("en"));
+    start = place;
+    const stop = Math.min(start + ROWS_AT_ONCE, found.length);
+    body.replaceChildren(...found.slice(start, stop).map((one) => one.row));
+    previous.hidden = next.hidden = found.length <= ROWS_AT_ONCE;
+    previous.disabled = start === 0;
+    next.disabled = stop === found.length;
+    const [first, last, total] = [start + 1, stop, found.length].map((n) => n.toLocaleString("en"));
     root.querySelector(".found").textContent = found.length
-      ? `Showing ${shown} of ${total}`
+      ? `${first} to ${last} of ${total}`
       : "No listed class has that in its name";
     return found;
   }
@@ -99,8 +114,8 @@ function classList(root) {
   for (const one of classes) {
     one.row.addEventListener("click", () => {
       pick(one);
-      // On a narrow screen the panel lies under the list.
-      panel.querySelector(".name").scrollIntoView({ block: "nearest" });
+      const liesUnderList = panel.offsetLeft === root.offsetLeft;
+      if (liesUnderList) panel.scrollIntoView({ block: "nearest" });
     });
   }
   const titles = all(root, ".list thead th");
@@ -110,20 +125,16 @@ function classList(root) {
       for (const other of titles) other.removeAttribute("aria-sort");
       title.setAttribute("aria-sort", rises ? "ascending" : "descending");
       order = sorted(classes, column, rises ? 1 : -1);
-      most = FIRST_ROWS;
-      list();
+      listFrom(0);
     }),
   );
   search.addEventListener("input", () => {
-    most = FIRST_ROWS;
-    const found = list();
+    const found = listFrom(0);
     if (found.length && !found.includes(picked)) pick(found[0]);
   });
-  more.addEventListener("click", () => {
-    most += MORE_ROWS;
-    list();
-  });
-  list();
+  previous.addEventListener("click", () => listFrom(start - ROWS_AT_ONCE));
+  next.addEventListener("click", () => listFrom(start + ROWS_AT_ONCE));
+  listFrom(0);
   pick(classes[root.dataset.worst]);
 }
 
