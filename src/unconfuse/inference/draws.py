@@ -8,7 +8,7 @@ import numpy as np
 
 from unconfuse.inference.design import squares
 from unconfuse.inference.distributions import critical, normal_critical, normal_tail
-from unconfuse.tally.arrays import Array, Codes, Floats, combine, distinct, sum_by
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
 from unconfuse.tally.table import Measures
 from unconfuse.threads import blocks
 
@@ -22,6 +22,8 @@ _SMALL_BUDGET, _BUDGET = 40_000, 2_000_000
 _NARROWEST_BLOCK = 100
 _MOST_CLUSTERS = 2000
 _LEAST_IN_TAIL = 5
+_MOST_PRIORS = 2
+_PILED = 0.06
 # A bias below this many standard deviations costs no coverage.
 _HARMLESS_BIAS = 0.25
 # The draws add the sample's bias again, and understate it where counts are small.
@@ -122,8 +124,14 @@ def filled_urn(
     size = len(prior)
     sums = measures.summed(cell, size)
     mass, square = sums.mass.astype(float), squares(sums).astype(float)
+    if cluster is None and sums.weight is None:
+        return Urn(mass + prior, mass + prior)
     if cluster is None:
-        weight = 1.0 if sums.weight is None else _typical(mass, square, actual, actual)
+        # Where weights differ within a class, a few rows seldom include one of the heavy ones.
+        classes = sums.summed(actual, int(actual.max()) + 1)
+        even = (classes.mass**2 / np.maximum(classes.rows, 1)).sum()
+        prior = prior * min(square.sum() / even, _MOST_PRIORS)
+        weight = _typical(mass, square, actual, actual)
         return Urn(mass + prior * weight, square + prior * weight * weight)
     count = int(cluster.max()) + 1
     pair, holders = distinct(*combine([cluster, actual[cell]], [count, int(actual.max()) + 1]))
@@ -140,7 +148,9 @@ def _typical(mass: Floats, square: Floats, owners: Codes, actual: Codes) -> Floa
     return np.divide(squared, masses, out=overall, where=masses > 0)[actual]
 
 
-def drawn_ends(value: Floats, figures: Floats, tail: float) -> tuple[Floats, Floats]:
+def drawn_ends(
+    value: Floats, figures: Floats, tail: float, sturdy: Bools | bool
+) -> tuple[Floats, Floats]:
     """From each value's row of draws. The ends hold the value, and allow for its bias."""
     z = normal_critical(1 - 2 * max(tail, 1e-16))
     count = figures.shape[-1]
@@ -151,19 +161,26 @@ def drawn_ends(value: Floats, figures: Floats, tail: float) -> tuple[Floats, Flo
             half = t * figures.std(axis=-1, ddof=1)
             low, high = centre - half, centre + half
         else:
-            low, centre, high = _quantiles(figures, tail, z)
+            low, centre, high = _quantiles(figures, tail, z, sturdy)
         bias = np.where(np.isfinite(value), centre - value, 0)
         excess = np.fmax(np.abs(bias) - _HARMLESS_BIAS * (high - low) / (2 * z), 0) * _BIASES
         low, high = low - np.where(bias > 0, excess, 0), high + np.where(bias < 0, excess, 0)
     return np.minimum(low, value), np.maximum(high, value)
 
 
-def _quantiles(figures: Floats, tail: float, z: float) -> tuple[Floats, Floats, Floats]:
+def _quantiles(
+    figures: Floats, tail: float, z: float, sturdy: Bools | bool
+) -> tuple[Floats, Floats, Floats]:
     ordered, count = np.sort(figures), figures.shape[-1]
     rank = max(int(tail * (count + 1)), _LEAST_IN_TAIL)
     low, centre, high = ordered[..., rank - 1], ordered[..., count // 2], ordered[..., -rank]
     if tail * (count + 1) < rank:
         stretch = z / normal_critical(1 - 2 * rank / (count + 1))
         low, high = centre - stretch * (centre - low), centre + stretch * (high - centre)
+    if not np.all(sturdy):
+        # Draws that pile up at one end have met the figure's extreme, where the truth may lie.
+        least, most, near = ordered[..., 0], ordered[..., -1], _PILED * (high - low)
+        low = np.where(sturdy | (low - least > near), low, least - (low - least) / 2)
+        high = np.where(sturdy | (most - high > near), high, most + (most - high) / 2)
     # An undefined draw sorts last.
     return low, centre, np.where(np.isnan(ordered[..., -1]), np.nan, high)

@@ -47,6 +47,8 @@ class Estimates(NamedTuple):
     reasons: Mapping[int, str] = {}
     #: For a proportion, the rows that each value rests on.
     rows: Ints | None = None
+    #: The degrees of freedom of groups' rates, which are finite with weights or clusters.
+    freedom: Floats | float = float("inf")
 
     def at(self, place: int) -> Estimate:
         low, high = self.low[place], self.high[place]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.inference.design import Clustered, by_cluster, cell_means, outcome_means
-from unconfuse.inference.distributions import normal_critical
+from unconfuse.inference.design import Clustered, by_cluster, cell_means, is_plain, outcome_means
+from unconfuse.inference.distributions import critical, normal_critical
 from unconfuse.inference.estimate import NAN, Confidence, Estimate, Estimates
 from unconfuse.inference.means import Means, mean_intervals, reach
 from unconfuse.inference.reasons import explained, within, without
@@ -34,7 +34,12 @@ def group_rates(view: View, queries: Sequence[Query], confidence: Confidence) ->
     groups, codes = view.group_codes()
     rates = []
     for query in queries:
-        shares = mean_intervals(_means(view, query, codes, len(groups)), confidence)
+        means = _means(view, query, codes, len(groups))
+        shares = mean_intervals(means, confidence)
+        if not is_plain(view):
+            # Far in the tails, a variance is no better known than the rows that it is worth.
+            worth = np.atleast_2d(means.size).min(axis=0)
+            shares = shares._replace(freedom=np.fmin(means.freedom, worth))
         rates.append(explained(as_f1(shares) if is_f1(query) else shares, query))
     return rates
 
@@ -77,14 +82,13 @@ def gaps(rates: Estimates, reference: int | None, confidence: Confidence) -> lis
     else:
         pairs, choices = [(reference, b) for b in large.tolist() if b != reference], count - 1
     down, up = _reaches(rates, confidence.level, choices)
-    least = min(rates.low[large].min(), 0)
 
     def gap(a: int, b: int) -> Estimate:
         value = rates.value[b] - rates.value[a]
         if reason := rates.reasons.get(a) or rates.reasons.get(b):
             return without(value, f"for one of the groups, {reason}")
         low, high = value - np.hypot(down[b], up[a]), value + np.hypot(up[b], down[a])
-        return within(value, low, high, METHOD, (-np.inf, np.inf) if least else (-1, 1))
+        return within(value, low, high, METHOD, (-1, 1))
 
     return [Gap(a, b, gap(a, b)) for a, b in pairs]
 
@@ -95,11 +99,10 @@ def _reaches(rates: Estimates, level: float, choices: int) -> Floats:
     Each end implies the size of the sample whose Wilson interval would end there, whatever
     weights, clusters or corrections put it there.
     """
-    z, wider = normal_critical(level), normal_critical(1 - (1 - level) / choices)
+    z, higher = normal_critical(level), 1 - (1 - level) / choices
+    wider = z * critical(higher, rates.freedom) / critical(level, rates.freedom)
     value, ends = rates.value, np.array([rates.low, rates.high])
     distances = np.abs(ends - value)
-    if np.any((ends < 0) | (ends > 1)):
-        return distances * wider / z
     with np.errstate(divide="ignore", invalid="ignore"):
         size = z * z * ends * (1 - ends) / (distances * distances)
         reaches = reach(np.array([value, 1 - value]), value * (1 - value) / size, size, wider)

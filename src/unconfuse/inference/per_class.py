@@ -11,6 +11,7 @@ from unconfuse.inference.estimate import NAN, Confidence, Estimates
 from unconfuse.inference.means import mean_intervals, withheld
 from unconfuse.inference.reasons import UNSTABLE, explained
 from unconfuse.inference.shares import as_f1, is_f1, outcome_marks
+from unconfuse.inference.traits import OF_THE_SAMPLE, is_of_the_sample, is_sturdy
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, Ints
@@ -42,6 +43,10 @@ def for_classes(
 def _without_draws(
     classes: AgainstRest, query: Query, places: Ints, value: Floats, confidence: Confidence
 ) -> Estimates | None:
+    if is_of_the_sample(query.metric):
+        return withheld(
+            Estimates(value, value, value, None), np.ones(len(value), bool), OF_THE_SAMPLE
+        )
     if marks := outcome_marks(query):
         shares = mean_intervals(classes.means(marks, places), confidence)
         return holding(as_f1(shares) if is_f1(query) else shares, value)
@@ -82,7 +87,8 @@ def _drawn(
         drawn, seen = Outcomes._make(mass), classes.outcomes(chosen[block])
         for (query, _), pair in zip(asked, ends, strict=True):
             figures = query.of_class(drawn)
-            pair[:, block] = draws.drawn_ends(query.of_class(seen), figures, urns[0].tail(level))
+            value, sturdy = query.of_class(seen), is_sturdy(query.metric)
+            pair[:, block] = draws.drawn_ends(value, figures, urns[0].tail(level), sturdy)
     results = []
     for (query, value), pair in zip(asked, ends, strict=True):
         low, high = pair[:, sets].clip(*query.metric.bounds)

@@ -11,12 +11,15 @@ from unconfuse.inference.averages import SMALL_CLASSES, Support
 from unconfuse.inference.distributions import normal_critical
 from unconfuse.inference.estimate import Estimate
 from unconfuse.inference.reasons import within, without
+from unconfuse.inference.traits import OF_THE_SAMPLE, is_of_the_sample, is_sturdy
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Table
 from unconfuse.tally.arrays import Bools, Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.view import View
 
 ONE_CLASS = "only one class has rows"
+SPARSE = "it depends on every cell, and too many of them have too few rows"
+_LEAST_IN_CLASS, _LEAST_A_CELL = 5, 10
 _MOST_CLASSES_IN_FULL = 12
 
 
@@ -34,6 +37,7 @@ class Cells:
     def __init__(self, view: View, models: Sequence[str]) -> None:
         self.view = view = view.summed(models, clusters=True)
         self.present = view.present()
+        self._classes = int(np.count_nonzero(self.present))
         seen = [view.actual, *view.predicted.values()]
         added, rows = _prior(self.present.nonzero()[0], len(models))
         columns = [np.concatenate(pair) for pair in zip(seen, added, strict=True)]
@@ -60,13 +64,26 @@ class Cells:
         first, second = self.predicted
         return np.lexsort([first, second, self.actual])
 
-    @property
-    def obstacle(self) -> str | None:
-        """Why draws can say nothing."""
-        if np.count_nonzero(self.present) < 2:
+    def obstacle(self, figure: Figure) -> str | None:
+        """Why draws can say nothing of a figure."""
+        metric = figure.query.metric
+        if is_of_the_sample(metric):
+            return OF_THE_SAMPLE
+        if self._classes < 2:
             return ONE_CLASS
-        few = self.urn.clusters and self.urn.clusters.sampled < draws.LEAST_CLUSTERS
-        return draws.FEW_CLUSTERS if few else None
+        if self.urn.clusters and self.urn.clusters.sampled < draws.LEAST_CLUSTERS:
+            return draws.FEW_CLUSTERS
+        if figure.support:
+            return None if figure.support.is_enough else SMALL_CLASSES
+        return None if is_sturdy(metric) or metric.scope == "class" or self._is_full else SPARSE
+
+    @cached_property
+    def _is_full(self) -> bool:
+        """Whether figures that depend on every cell, as entropies do, are nearly unbiased."""
+        view = self.view
+        rows = sum_by(view.actual, view.measures.rows, view.size)[self.present]
+        enough = rows.min() >= _LEAST_IN_CLASS and view.n >= _LEAST_A_CELL * self._classes**2
+        return self._classes == 2 or bool(enough)
 
     def drawn(self) -> Iterator[Floats]:
         """Blocks of masses, each draw with the sample's total."""
@@ -132,16 +149,14 @@ def drawn_intervals(
     level: float,
 ) -> list[Estimate]:
     """`evaluate` gives figures by draws. With two models' cells, the figures are differences."""
-    obstacles = [
-        cells.obstacle or (SMALL_CLASSES if one.support and not one.support.is_enough else None)
-        for one in figures
-    ]
+    obstacles = [cells.obstacle(one) for one in figures]
     able = [one for one, obstacle in zip(figures, obstacles, strict=True) if not obstacle]
     found: Iterator[tuple[float, float, float]] = iter(())
     if able:
         centres = evaluate(able, cells.mass)
         drawn = on_blocks(lambda mass: evaluate(able, mass), cells.drawn())
-        low, high = draws.drawn_ends(centres, drawn, cells.urn.tail(level))
+        sturdy = np.array([is_sturdy(one.query.metric) for one in able])
+        low, high = draws.drawn_ends(centres, drawn, cells.urn.tail(level), sturdy)
         found = zip(centres.tolist(), low.tolist(), high.tolist(), strict=True)
 
     def finished(figure: Figure, centre: float, low: float, high: float) -> Estimate:
