@@ -87,7 +87,7 @@ def _opened(engine, folder):
                 yield frame, lambda: frame.groupby(PAIR).size().compute().reset_index()
         else:
             with spark_cluster(scratch) as spark:
-                frame = spark.read.parquet(files)
+                frame = spark.read.parquet(folder)
                 yield frame, lambda: frame.groupBy(PAIR).count().collect()
 
 

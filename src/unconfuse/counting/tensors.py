@@ -152,7 +152,7 @@ def _in_table(
     bound = prod(span.size for span in spans)
     tables: list[Tensor] = []
     for rows in blocks(slice(0, len(keys[ACTUAL])), _BLOCK):
-        joint = _joint([column[rows] for column in keys.values()], spans)
+        joint = _joint([column[rows] for column in keys.values()], spans, bound)
         sums = _sums(
             joint, bound, *(None if one is None else one[rows] for one in (counts, weights))
         )
@@ -162,17 +162,22 @@ def _in_table(
     places = np.unravel_index(cells.cpu().numpy(), [span.size for span in spans])
     found = {}
     for (name, column), span, codes in zip(keys.items(), spans, places, strict=True):
-        key = Key(range(span.low, span.low + span.size), codes).pruned()
-        found[name] = Key(
-            list(map(bool if column.dtype == torch.bool else int, key.labels)), key.codes
-        )
+        labels = range(span.low, span.low + span.size)
+        key = Key(list(map(bool, labels)) if column.dtype == torch.bool else labels, codes).pruned()
+        found[name] = Key(list(key.labels), key.codes)
     return Tally(found, measures)
 
 
-def _joint(columns: list[Tensor], spans: list[_Span]) -> Tensor:
-    joint = columns[0].long() - spans[0].low
-    for column, span in zip(columns[1:], spans[1:], strict=True):
-        joint = torch.add(column.long() - span.low, joint, alpha=span.size)
+def _joint(columns: list[Tensor], spans: list[_Span], bound: int) -> Tensor:
+    """One code for each row. Reading memory is the cost, so codes are as narrow as can be."""
+    kind = next(
+        one for one in (torch.int8, torch.int16, torch.int32) if bound <= torch.iinfo(one).max
+    )
+    joint = None
+    for column, span in zip(columns, spans, strict=True):
+        # Narrowing wraps a label and the lowest alike, so their difference stays right.
+        codes = column.to(kind) - torch.tensor(span.low).to(kind) if span.low else column.to(kind)
+        joint = codes if joint is None else torch.add(codes, joint, alpha=span.size)
     return joint
 
 
@@ -180,7 +185,7 @@ def _sums(cells: Tensor, size: int, counts: Tensor, weights: Tensor) -> list[Ten
     """The measures of each cell below `size`."""
 
     def total(values: Tensor) -> Tensor:
-        return values.new_zeros(size).index_add_(0, cells, values)
+        return values.new_zeros(size).index_add_(0, cells.long(), values)
 
     rows = torch.bincount(cells, minlength=size) if counts is None else total(counts.long())
     if weights is None:
