@@ -17,17 +17,17 @@ MOST_ROWS = 200
 _WIDEST_CLASS = 12
 
 
-def commonest(sheet: Sheet, summary: Summary, display: Display) -> None:
+def commonest(sheet: Sheet, summary: Summary, display: Display, height: float = 0) -> None:
     assert summary.matrix is not None
     shown, errors = summary.matrix.confusions[:MOST_ROWS], summary.matrix.errors
     is_weighted = summary.basis.is_weighted
     lengths = [100 * one.part if is_weighted else one.rows for one in shown]
     notes = [f"{one.rows:,} ({percent(one.share)})" for one in shown]
-    _bars(sheet, summary.classes, shown, lengths, notes)
+    _bars(sheet, summary.classes, shown, lengths, notes, height)
     sheet.name_axis(sheet.ax.xaxis, "Share of all errors by weight, %" if is_weighted else "Rows")
     sheet.explain(
         "Top confusions",
-        f"Beside each bar: rows, and {'weighted ' * is_weighted}share of the actual class.",
+        f"Beside a bar: count and {'weighted ' * is_weighted}share of the actual class.",
         f"These are {sum(one.rows for one in shown):,} of {counted(errors, 'error')}.",
     )
 
@@ -39,7 +39,7 @@ def dearest(sheet: Sheet, summary: Summary, display: Display) -> None:
     notes = [f"{amount(one.cost or 0)} ({percent(one.part)})" for one in shown]
     _bars(sheet, summary.costs.classes, shown, costs, notes)
     sheet.name_axis(sheet.ax.xaxis, "Cost")
-    sheet.explain("The dearest confusions", "Beside each bar: cost, and share of all cost.")
+    sheet.explain("The dearest confusions", "Beside a bar: cost and share of all cost.")
 
 
 def _bars(
@@ -48,16 +48,23 @@ def _bars(
     confusions: Sequence[Confusion],
     lengths: Sequence[float],
     notes: Sequence[str],
+    least_height: float = 0,
 ) -> None:
     ax, letters = sheet.ax, sheet.letters
-    titles = class_titles(classes, (place for one in confusions for place in one[:2]))
-    names = dict(zip(titles, letters.apart([*titles.values()], _WIDEST_CLASS), strict=True))
-    width, _ = sheet.room(20, 2 * max(len(confusions), 3))
+    places = sorted({place for one in confusions for place in one[:2]})
+    titles = letters.apart(class_titles(classes, places), _WIDEST_CLASS)
+    names = dict(zip(places, titles, strict=True))
+    pitch = min(max(least_height / len(confusions), 2), 5)
+    width, height = sheet.room(17, pitch * max(len(confusions), 3))
     sheet.bare(ax, "bottom")
     sheet.ruled(ax, "x")
-    ax.barh(range(len(lengths)), lengths, 0.68, color=ORANGE, linewidth=0)
-    arrow = letters.legible("→")
-    sheet.label_rows([f"{names[one.actual]} {arrow} {names[one.predicted]}" for one in confusions])
+    pitch = height / len(confusions)
+    ax.barh(range(len(lengths)), lengths, min(0.68, 2 / pitch), color=ORANGE, linewidth=0)
+    # Where bars are far apart, a second line saves width.
+    arrow = (
+        "\n" if pitch > 3 and max(map(letters.width, names.values())) > 5 else " "
+    ) + letters.legible("→")
+    sheet.label_rows([f"{names[one.actual]}{arrow} {names[one.predicted]}" for one in confusions])
     sheet.name_axis(ax.yaxis, "Actual → predicted")
     kept_free = min((max(map(letters.width, notes)) * SMALL + 0.8) / width, 0.6)
     end = max((length for length in lengths if length > 0), default=1) / (1 - kept_free)

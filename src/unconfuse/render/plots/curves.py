@@ -9,11 +9,10 @@ from matplotlib.lines import Line2D
 from unconfuse.errors import counted
 from unconfuse.inference.estimate import Estimate
 from unconfuse.render.document import Display
-from unconfuse.render.formats import AnySummary
 from unconfuse.render.plots.names import brief
 from unconfuse.render.plots.shades import BLUE, DASHES, GREY, LINES, ORANGE
 from unconfuse.render.plots.sheet import Sheet
-from unconfuse.summary.model import Curve, ScoreSummary, Summary
+from unconfuse.summary.model import ComparisonSummary, Curve, ScoreSummary, Summary
 from unconfuse.summary.words import (
     class_title,
     decimal,
@@ -24,8 +23,11 @@ from unconfuse.summary.words import (
 )
 from unconfuse.tally.arrays import Floats
 
+_SQUARE, _WIDE = (28, 28), (36, 23)
 _EDGE = 0.015
 _MOST_INSIDE = 5
+#: Marks a model's line, so that one drawn over it later takes the next colour.
+_MODEL = "_model"
 _AGAINST_THRESHOLD = {
     "recall": "Recall",
     "specificity": "Specificity",
@@ -33,21 +35,22 @@ _AGAINST_THRESHOLD = {
     "f1": "F1",
 }
 
+Scored = Summary | ComparisonSummary
 Entry = tuple[Any, str]
 
 
-def scored(summary: AnySummary) -> dict[str, tuple[Summary, ScoreSummary]]:
+def scored(summary: Scored) -> dict[str, tuple[Summary, ScoreSummary]]:
     """The models that have scores, by name. A report's only model has the name ""."""
     models: Mapping[str, Summary] = (
-        {"": summary} if isinstance(summary, Summary) else summary.models
+        {"": summary} if isinstance(summary, Summary) else getattr(summary, "models", {})
     )
     return {name: (one, one.scores) for name, one in models.items() if one.scores}
 
 
-def roc(sheet: Sheet, summary: AnySummary, display: Display) -> None:
+def roc(sheet: Sheet, summary: Scored, display: Display) -> None:
     _frame(sheet, "False positive rate", "True positive rate (recall)")
     entries, points = [], []
-    for name, model, scores, looks in _each(summary):
+    for name, model, scores, looks in _each(sheet, summary):
         metrics = scores.curve().metrics
         (line,) = sheet.ax.plot(*(np.append(0, metrics[key]) for key in ("fpr", "recall")), **looks)
         entries.append((line, f"{name}AUC {with_interval(scores.figures['roc_auc'].estimate)}"))
@@ -56,10 +59,10 @@ def roc(sheet: Sheet, summary: AnySummary, display: Display) -> None:
     _finish(sheet, summary, "ROC curve", entries, "lower right", _intervals(summary))
 
 
-def precision_recall(sheet: Sheet, summary: AnySummary, display: Display) -> None:
+def precision_recall(sheet: Sheet, summary: Scored, display: Display) -> None:
     _frame(sheet, "Recall", "Precision")
     entries, points = [], []
-    for name, model, scores, looks in _each(summary):
+    for name, model, scores, looks in _each(sheet, summary):
         metrics = scores.curve().metrics
         area = with_interval(scores.figures["average_precision"].estimate)
         entries.append((_steps(sheet, metrics, "precision", looks), f"{name}AP {area}"))
@@ -77,14 +80,15 @@ def thresholds(sheet: Sheet, summary: Summary, display: Display) -> None:
     titles = dict(_AGAINST_THRESHOLD)
     if summary.projection:
         at = exact_percent(summary.projection.prevalence)
-        titles["projected_precision"] = f"Precision at {at} prevalence"
+        titles["projected_precision"] = f"Precision at {at}"
     entries = [
         _follow(sheet, summary, curve, key, title, _looks(place))
         for place, (key, title) in enumerate(titles.items())
     ]
     sheet.ax.set_ylim(-_EDGE, 1 + _EDGE)
-    entries += _threshold_line(sheet, summary)
-    _finish(sheet, summary, "Metrics against threshold", entries, "best", _choice(summary))
+    entries = _threshold_line(sheet, summary) + entries
+    where = "beside" if sheet.is_ours else "best"
+    _finish(sheet, summary, "Metrics against threshold", entries, where, _choice(summary))
 
 
 def cost(sheet: Sheet, summary: Summary, display: Display) -> None:
@@ -101,14 +105,14 @@ def cost(sheet: Sheet, summary: Summary, display: Display) -> None:
         entries.append((line, f"Always {answer}: {decimal(constant)}"))
     sheet.ax.set_ylim(bottom=min(0, np.nan_to_num(curve.metrics["expected_cost"]).min()))
     _finish(
-        sheet, summary, title, entries + _threshold_line(sheet, summary), "best", _choice(summary)
+        sheet, summary, title, _threshold_line(sheet, summary) + entries, "best", _choice(summary)
     )
 
 
-def reliability(sheet: Sheet, summary: AnySummary, display: Display) -> None:
+def reliability(sheet: Sheet, summary: Scored, display: Display) -> None:
     _frame(sheet, "Predicted probability", "Observed share of positives")
     entries, reach = [], 0.0
-    for name, _, scores, looks in _each(summary):
+    for name, _, scores, looks in _each(sheet, summary):
         if scores.reliability:
             predicted = np.array([one.predicted for one in scores.reliability])
             value, low, high = np.array([one.observed[:3] for one in scores.reliability]).T
@@ -122,14 +126,14 @@ def reliability(sheet: Sheet, summary: AnySummary, display: Display) -> None:
         ends = -_EDGE * reach, 1.1 * reach
         sheet.ax.set(xlim=ends, ylim=ends)
     entries.append((_reference(sheet, (0, 1), (0, 1)), "Perfect calibration"))
-    note = f"A point is a bin of rows of like probability. {_intervals(summary)}"
-    _finish(sheet, summary, "Reliability", entries, "best", note)
+    note = "A point is a bin of rows of like probability."
+    _finish(sheet, summary, "Reliability", entries, "best", _intervals(summary), note)
 
 
-def net_benefit(sheet: Sheet, summary: AnySummary, display: Display) -> None:
-    _frame(sheet, "Threshold probability", "Net benefit", 32)
+def net_benefit(sheet: Sheet, summary: Scored, display: Display) -> None:
+    _frame(sheet, "Threshold probability", "Net benefit", _WIDE)
     entries, others = [], []
-    for name, _, scores, looks in _each(summary):
+    for name, _, scores, looks in _each(sheet, summary):
         if benefit := scores.benefit:
             (line,) = sheet.ax.plot(benefit.thresholds, benefit.model, **looks)
             entries.append((line, name.removesuffix(": ") or "The model"))
@@ -151,15 +155,18 @@ def _looks(place: int) -> dict[str, Any]:
     }
 
 
-def _each(summary: AnySummary) -> Iterator[tuple[str, Summary, ScoreSummary, dict[str, Any]]]:
+def _each(
+    sheet: Sheet, summary: Scored
+) -> Iterator[tuple[str, Summary, ScoreSummary, dict[str, Any]]]:
     """Each model, with the start of its entry in the legend and the looks of its line."""
-    for place, (name, (model, scores)) in enumerate(scored(summary).items()):
-        yield name and f"{brief(name)}: ", model, scores, _looks(place)
+    drawn = sum(line.get_label() == _MODEL for line in sheet.ax.lines)
+    for place, (name, (model, scores)) in enumerate(scored(summary).items(), drawn):
+        yield name and f"{brief(name)}: ", model, scores, _looks(place) | {"label": _MODEL}
 
 
-def _frame(sheet: Sheet, x: str, y: str, width: float = 28) -> None:
+def _frame(sheet: Sheet, x: str, y: str, size: tuple[float, float] = _SQUARE) -> None:
     ax = sheet.ax
-    sheet.room(width, 28 if width == 28 else 23)
+    sheet.room(*size)
     sheet.bare(ax, "left", "bottom")
     sheet.ruled(ax)
     sheet.name_axis(ax.xaxis, x)
@@ -187,7 +194,7 @@ def _operating_point(sheet: Sheet, model: Summary, x: str, y: str, colour: str) 
         label = f"Threshold {threshold_text(model.threshold)}"
     if not colour:
         _cross(sheet, across, up)
-        label += f"\n{x.replace('fpr', 'FPR')} {decimal(across.value)}, "
+        label += f": {x.replace('fpr', 'FPR')} {decimal(across.value)}, "
         label += f"{y} {decimal(up.value)}"
     return [(_dot(sheet, across.value, up.value, colour or ORANGE), label)]
 
@@ -208,7 +215,7 @@ def _dot(sheet: Sheet, x: float, y: float, colour: str = BLUE) -> Line2D:
 def _against_threshold(sheet: Sheet, summary: Summary, y: str) -> Curve:
     assert summary.scores is not None
     side = "below" if summary.scores.lower_is_positive else "above"
-    _frame(sheet, f"Threshold (a score at or {side} it is positive)", y, 36)
+    _frame(sheet, f"Threshold (a score at or {side} it is positive)", y, _WIDE)
     sheet.ax.autoscale()
     sheet.ax.margins(x=_EDGE)
     return summary.scores.curve()
@@ -242,16 +249,16 @@ def _choice(summary: Summary) -> str:
     return f"Goal not met: {choice.goal}. The nearest threshold is shown."
 
 
-def _intervals(summary: AnySummary) -> str:
+def _intervals(summary: Scored) -> str:
     return f"With {exact_percent(summary.basis.confidence.level)} intervals."
 
 
 def _finish(
-    sheet: Sheet, summary: AnySummary, title: str, entries: list[Entry], corner: str, note: str
+    sheet: Sheet, summary: Scored, title: str, entries: list[Entry], corner: str, *notes: str
 ) -> None:
     models = scored(summary)
     sheet.legend(entries, corner if len(models) <= _MOST_INSIDE else "beside")
     classes, (_, scores) = summary.classes, next(iter(models.values()))
     positive = brief(class_title(classes, classes.need_positive("A score")))
     rows = counted(summary.basis.n, "weighted row" if summary.basis.is_weighted else "row")
-    sheet.explain(title, f"Positive class: {positive} ({scores.positives:,} of {rows}).", note)
+    sheet.explain(title, f"Positive class: {positive} ({scores.positives:,} of {rows}).", *notes)

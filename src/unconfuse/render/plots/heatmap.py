@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, ScaledTranslation, blended_transform_factory
+from matplotlib.font_manager import FontProperties
+from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
 from unconfuse.render.plots.lettering import LINE
+from unconfuse.render.plots.numerals import add_numeral
 from unconfuse.render.plots.shades import FAINT, Scale, inks
 from unconfuse.render.plots.sheet import LABEL, SMALL, WIDEST_LABEL, Sheet
 from unconfuse.summary.words import exact_percent
@@ -19,10 +20,14 @@ from unconfuse.tally.arrays import Bools, Codes, Floats
 #: The most rows that have numbers in their cells, and the most that are named.
 MOST_NUMBERED, MOST_NAMED = 60, 120
 _MOST_WITH_TWO_LINES = 20
-#: A larger grid has one spot for several cells, in the shade of the darkest.
+#: A larger grid has one spot for several cells, in the shade of the darkest of each colour.
 _MOST_SPOTS = 400
-_SMALLEST_TEXT = 0.55
+_SMALLEST_TEXT = 0.5
+#: Up to so many rows or columns, the sizes of a cell's figure and of its other lines.
+_TEXT_SIZES = {3: (1.7, 0.95), 7: (1.05, 0.8), 12: (0.9, 0.68), math.inf: (0.75, 0.6)}
+_DIGIT_HEIGHT = 0.72
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+_BAND = np.array([(-0.25, 0.25), (0.25, -0.25), (1.25, 0.75), (0.75, 1.25)])
 
 
 class Heatmap(NamedTuple):
@@ -65,8 +70,8 @@ def draw_heatmap(sheet: Sheet, heat: Heatmap) -> int:
     """Gives the number of figures that a cell had room for."""
     ax, (rows, columns) = sheet.ax, heat.shape
     choices = _choices(sheet, heat)
-    down = max(min(24 / max(heat.shape), 10.5), 1.05 if heat.names[0] else 48 / max(heat.shape))
-    across = down
+    size = max(heat.shape)
+    across = down = max(min(24 / size, 10.5), min(48 / size, 1.05), 0.75 * bool(heat.names[0]))
     if choices:
         down = max(down, choices[0].down)
         across = max(down, choices[0].across)
@@ -97,11 +102,12 @@ def _choices(sheet: Sheet, heat: Heatmap) -> list[_Lines]:
     if not heat.words:
         return []
     size = max(heat.shape)
-    main = 1.7 if size <= 3 else 1.05 if size <= 7 else 0.9 if size <= 12 else 0.75
-    minor = 0.95 if size <= 3 else 0.8 if size <= 7 else 0.68 if size <= 12 else 0.6
+    main, minor = next(sizes for most, sizes in _TEXT_SIZES.items() if size <= most)
     widths = [
         max(map(sheet.letters.width, set(line))) for line in zip(*heat.words.values(), strict=True)
     ]
+    # Long counts are set smaller, so that the picture does not outgrow its labels.
+    main = min(main, max(20 / size / widths[1], minor * 1.2))
     name = minor * bool(widths[0])
     choices = [(name, main, minor), (name * 0.8, main * 0.6, minor * 0.8), (0, main, 0)]
     return [
@@ -113,38 +119,48 @@ def _choices(sheet: Sheet, heat: Heatmap) -> list[_Lines]:
 def _write(sheet: Sheet, heat: Heatmap, colours: Floats, lines: _Lines, scale: float) -> None:
     cells = zip(heat.row.tolist(), heat.column.tolist(), strict=True)
     ink = dict(zip(cells, inks(colours), strict=True))
-    # Lines are placed in units of the cell, so that they stay inside one that shrinks.
-    height = sheet.ax.bbox.height / heat.shape[0] * 72 / sheet.figure.dpi / sheet.em
-    steps = np.multiply(lines.sizes, scale * LINE * (1.15 if lines.sizes[0] else 1) / height)
+    sizes = np.multiply(lines.sizes, scale)
+    steps = sizes * LINE * (1.15 if lines.sizes[0] else 1)
     middles = steps.cumsum() - steps / 2 - steps.sum() / 2
-    texts = []
-    for line in np.flatnonzero(lines.sizes):
-        style = sheet.style(lines.sizes[line] * scale) | {"ha": "center", "va": "center_baseline"}
+    ems, texts = Affine2D().scale(sheet.em / 72), []
+    for line in np.flatnonzero(sizes):
+        font = FontProperties(family=sheet.letters.families, size=sizes[line] * sheet.em)
+        alone, among_others = (
+            sheet.ax.transData + _shift(sheet, ems, -middle - sizes[line] * _DIGIT_HEIGHT / 2)
+            for middle in (0, middles[line])
+        )
         for (row, column), words in heat.words.items():
             if words[line]:
-                y = row + middles[line] * any(words[::2])
-                colour = ink.get((row, column), FAINT)
-                text = Text(column, y, words[line], color=colour, **style)
-                text.set_in_layout(False)
-                texts.append(sheet.ax.add_artist(text))
-    sheet.keep_within(texts, lines.across * scale, lines.down * scale)  # type: ignore[arg-type]
+                looks = {
+                    "color": ink.get((row, column), FAINT),
+                    "transform": among_others if any(words[::2]) else alone,
+                }
+                texts.append(add_numeral(sheet.ax, column, row, words[line], font, **looks))
+    sheet.keep_within(texts, lines.across * scale, lines.down * scale, spacing=ems)
+
+
+def _shift(sheet: Sheet, ems: Affine2D, up: float) -> Transform:
+    return ScaledTranslation(0, up, ems + sheet.figure.dpi_scale_trans)  # type: ignore[arg-type]
 
 
 def _shade(sheet: Sheet, heat: Heatmap, colours: Floats) -> None:
     ax, (rows, columns) = sheet.ax, heat.shape
     step = math.ceil(max(heat.shape) / _MOST_SPOTS)
     spots = np.column_stack([heat.column, heat.row]).astype(np.int64) // step
-    darkest = np.lexsort((-heat.share, heat.is_good))
-    shown = darkest[np.unique(spots[darkest] @ (1, _MOST_SPOTS), return_index=True)[1]]
+    darkest = np.argsort(-heat.share, kind="stable")
+    codes = (spots @ (1, _MOST_SPOTS) + heat.is_good * _MOST_SPOTS**2)[darkest]
+    shown = darkest[np.unique(codes, return_index=True)[1]]
+    # There the diagonal is a thin band, drawn over the errors beside it.
+    shapes = np.where(heat.is_good[shown, None, None] & (step > 1), _BAND, _SQUARE)
     whole = _SQUARE * (columns, rows) - 0.5
     is_fine = not heat.names[0]
     # The paper is white in any style, since the shades and the inks count on it.
     ax.add_collection(PolyCollection([whole], facecolors="white", linewidths=0), autolim=False)
     cells = PolyCollection(
-        (spots[shown, None] + _SQUARE) * step - 0.5,  # type: ignore[arg-type]
+        list((spots[shown, None] + shapes) * step - 0.5),
         facecolors=colours[shown],
         linewidths=0,
-        antialiaseds=False,
+        antialiaseds=is_fine,
         rasterized=is_fine,
         label="_cells",
     )
@@ -157,7 +173,7 @@ def _shade(sheet: Sheet, heat: Heatmap, colours: Floats) -> None:
             "colors": "white" if is_small else "#ececec",
             "linewidths": 1.2 if is_small else 0.4,
         }
-        ax.add_collection(LineCollection(rules, zorder=1.5, **looks), autolim=False)  # type: ignore[arg-type]
+        ax.add_collection(LineCollection(rules, zorder=1.5, **looks), autolim=False)
     frames = [whole, *(_SQUARE * length + start - 0.5 for start, length in heat.frames)]
     outlines = PolyCollection(
         frames,
@@ -171,8 +187,10 @@ def _shade(sheet: Sheet, heat: Heatmap, colours: Floats) -> None:
 
 
 def _name_rows(sheet: Sheet, names: Sequence[str], down: float) -> None:
-    lines = 2 if down >= 2.2 * LINE * LABEL else 1
-    labels = sheet.letters.apart(names, WIDEST_LABEL - 5 * (lines - 1), lines)
+    lines = min(max(int(down / (1.1 * LINE * LABEL)), 1), 3)
+    labels = sheet.letters.apart(
+        names, min(sheet.widest_label, WIDEST_LABEL - 3 * (lines - 1)), lines
+    )
     _name(sheet, sheet.ax.yaxis, labels, down, LINE * _most_lines(labels))
 
 
@@ -187,8 +205,8 @@ def _name_columns(sheet: Sheet, names: Sequence[str], across: float) -> None:
         if widest <= room and _most_lines(level) <= 3:
             _name(sheet, axis, level, across, widest * 1.12)
             return
-    labels = letters.apart(names, WIDEST_LABEL)
-    angle = 45 if across >= 1.5 else 90
+    labels = letters.apart(names, sheet.widest_label)
+    angle = 45 if across >= 1.1 else 90
     looks = {"rotation": angle, "rotation_mode": "anchor", "ha": "right", "va": "center"}
     _name(sheet, axis, labels, across, LINE / math.sin(math.radians(angle)), **looks)
 
@@ -204,30 +222,29 @@ def _name(
     every = math.ceil(needs * _SMALLEST_TEXT * 0.8 / pitch) or 1
     size = min(LABEL, pitch * every / needs) if needs else LABEL
     texts = sheet.label_ticks(axis, range(0, len(labels), every), labels[::every], size, **looks)
-    if texts:
-        way = "across" if axis is sheet.ax.xaxis else "down"
-        sheet.keep_within(texts, **{way: needs * size / every})
+    if texts and axis is sheet.ax.xaxis:
+        sheet.keep_within(texts, across=needs * size / every)
+    elif texts:
+        sheet.keep_within(texts, down=needs * size / every)
 
 
 def _key(sheet: Sheet, scales: Sequence[Scale], height: float) -> None:
     """A ramp for each scale, to the right. A pair of colour bars would double the drawing time."""
     ax, steps = sheet.ax, 48
     ems = Affine2D().scale(sheet.em / 72) + sheet.figure.dpi_scale_trans
-    place = blended_transform_factory(ems + ScaledTranslation(1, 0, ax.transAxes), ax.transAxes)
-    length = min(0.42, 10 / height)
-    style = sheet.style(min(SMALL, max(length * height / 7, _SMALLEST_TEXT)))
-    for scale, top in zip(scales, (1, 1 - length - min(0.16, 3 / height)), strict=True):
-        top -= min(0.02, 0.4 / height)
-        bottom = top - length + min(0.04, 0.8 / height)
-        edges = np.linspace(bottom, top, steps + 1)
-        bands = [[(0.9, y), (1.6, y), (1.6, top), (0.9, top)] for y in edges[:-1]]
-        shades = scale(np.linspace(0, scale.top, steps))
-        ramp = PolyCollection(
-            bands, facecolors=shades, linewidths=0, transform=place, clip_on=False
-        )
+    from_corner = {"transform": ems + ScaledTranslation(1, 1, ax.transAxes)}  # type: ignore[arg-type]
+    each = min(max(height / 2, 5), 13)
+    size = min(SMALL, each / 9)
+    font = FontProperties(family=sheet.letters.families, size=size * sheet.em)
+    for scale, start in zip(scales, (0, -each - size / 2), strict=True):
+        top, bottom = start - 1.2 * size, start - each + 1.8 * size
+        edges = np.linspace(bottom, top, steps, endpoint=False)
+        bands = [np.array([(1.4, y), (2.1, y), (2.1, top), (1.4, top)]) for y in edges]
+        ramp = PolyCollection(bands, facecolors=scale(np.linspace(0, scale.top, steps)))
+        ramp.set(linewidth=0, clip_on=False, **from_corner)
         ax.add_collection(ramp, autolim=False)
-        for y, share in ((bottom, 0), (top, scale.top)):
-            ax.text(1.9, y, exact_percent(share), transform=place, va="center", **style)
-        ax.text(
-            1.9, (bottom + top) / 2, scale.title, transform=place, va="center", rotation=90, **style
-        )
+        most = "≥" * scale.is_exceeded + exact_percent(scale.top)
+        add_numeral(ax, 1.75, top + 0.45 * size, most, font, **from_corner)
+        add_numeral(ax, 1.75, bottom - 1.15 * size, "0", font, **from_corner)
+        looks = {"va": "center", "rotation": 90, **from_corner, **sheet.style(size)}
+        ax.text(2.45, (bottom + top) / 2, scale.title, **looks)

@@ -1,61 +1,97 @@
-"""Figures with their intervals: a row for each class, group or model, a panel for each metric."""
+"""Which figures are set side by side for classes, labels, groups and models."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from unconfuse.inference.estimate import Estimate
 from unconfuse.render.document import Display
 from unconfuse.render.plots.confusions import MOST_ROWS
-from unconfuse.render.plots.matrices import MANY_CLASSES
-from unconfuse.render.plots.names import brief, class_titles
-from unconfuse.render.plots.shades import BLUE, GREY
-from unconfuse.render.plots.sheet import LABEL, SMALL, WIDEST_LABEL, Sheet
-from unconfuse.summary.model import Basis, Column, ComparisonSummary, Pair, Summary
-from unconfuse.summary.words import decimal, exact_percent, group_title
+from unconfuse.render.plots.matrices import MANY_CLASSES, outer_pair
+from unconfuse.render.plots.names import brief, class_titles, positive_note
+from unconfuse.render.plots.panels import Panel, draw_panels
+from unconfuse.render.plots.sheet import Sheet
+from unconfuse.summary.model import Column, ComparisonSummary, Summary
+from unconfuse.summary.sets_model import SetsSummary
+from unconfuse.summary.words import group_title
+from unconfuse.tally.arrays import Ints
 
-_MOST_PANELS = 6
-_PANEL, _GAP = 11.5, 2.2
+_USUAL = ("precision", "recall", "f1")
 
 
-class Panel(NamedTuple):
-    title: str
-    estimates: Sequence[Estimate]
-    #: Where a line across all rows stands, such as their average.
-    line: Estimate | None = None
-    #: For each row, whether it rests on too few rows to say much.
-    is_small: Sequence[bool] = ()
+class Ranked(NamedTuple):
+    """Classes or groups, worst first by one metric."""
+
+    noun: str
+    plural: str
+    worst: Sequence[int]
+    by: Column
+
+    def chosen(self, size: int, display: Display) -> tuple[list[int], str]:
+        """The places to show, and a title for them."""
+        places = _listed(size, self.worst, display)
+        if len(places) == size:
+            return places, f"By {self.noun}"
+        return places, f"The {len(places):,} worst of {size:,} {self.plural} by {self.by.title}"
 
 
 def classes(sheet: Sheet, summary: Summary, display: Display) -> None:
     matrix = summary.matrix
     assert matrix is not None
-    keys = [key for key in matrix.shown if key in matrix.by_class] or ["precision", "recall", "f1"]
-    places, title = _listed(len(matrix.support), matrix.worst, display), "By class"
-    if len(places) < len(matrix.support):
-        title = _the_worst(
-            places, len(matrix.support), "classes", matrix.by_class[matrix.ranked_by]
-        )
-    panels = [
-        _panel(matrix.by_class[key], places, matrix.averages["macro"].get(key)) for key in keys
-    ]
+    columns = {key: matrix.by_class[key] for key in matrix.shown_by_class or _USUAL}
+    macro = dict(matrix.averages["macro"])
     if summary.class_scores:
-        macro = summary.class_scores.figures["roc_auc"].estimate
-        panels.append(_panel(summary.class_scores.roc_auc, places, macro))
-    names = [*class_titles(summary.classes, places).values()]
-    notes = draw_panels(sheet, "Class", names, matrix.support[places], panels, summary.basis)
+        columns["roc_auc"] = summary.class_scores.roc_auc
+        macro["roc_auc"] = summary.class_scores.figures["roc_auc"].estimate
+    ranked = Ranked("class", "classes", matrix.worst, matrix.by_class[matrix.ranked_by])
+    _by_class(sheet, summary, matrix.support, columns, macro, ranked, display)
+
+
+def labels(sheet: Sheet, summary: SetsSummary, display: Display) -> None:
+    by_label = summary.by_label
+    keys = [key for key in summary.shown if key in by_label] or _USUAL
+    ranked = Ranked("label", "labels", summary.worst, by_label[summary.ranked_by])
+    columns = {key: by_label[key] for key in keys}
+    _by_class(sheet, summary, summary.support, columns, summary.averages["macro"], ranked, display)
+
+
+def _by_class(
+    sheet: Sheet,
+    summary: Summary | SetsSummary,
+    support: Ints,
+    columns: Mapping[str, Column],
+    macro: Mapping[str, Estimate],
+    ranked: Ranked,
+    display: Display,
+) -> None:
+    places, title = ranked.chosen(len(support), display)
+    panels = [_panel(column, places, macro.get(key)) for key, column in columns.items()]
+    names, noun = class_titles(summary.classes, places), ranked.noun.capitalize()
+    notes = draw_panels(sheet, noun, names, support[places], panels, summary.basis, alike=True)
     sheet.explain(title, notes, "Dashed: the macro average." * any(one.line for one in panels))
+
+
+def folded(sheet: Sheet, summary: Summary, display: Display) -> None:
+    """The classes as they were before they were folded into a positive and a negative one."""
+    size = len(summary.folded)
+    shown = [summary.folded[place] for place in _listed(size, range(size), display)]
+    panel = Panel("Error rate", [one.error_rate for one in shown])
+    names, rows = [one.title for one in shown], [one.rows for one in shown]
+    sheet.explain(
+        "Errors by original class",
+        draw_panels(sheet, "Class", names, rows, [panel], summary.basis),
+        f"The {len(shown):,} of {size:,} classes with the most errors." * (len(shown) < size),
+        positive_note(summary.classes),
+    )
 
 
 def groups(sheet: Sheet, summary: Summary, display: Display) -> None:
     found = summary.groups
     assert found is not None
     name = brief(" / ".join(found.columns))
-    places, title = _listed(len(found.groups), found.worst, display), f"By {name}"
-    if len(places) < len(found.groups):
-        title = _the_worst(places, len(found.groups), "groups", next(iter(found.rates.values())))
+    ranked = Ranked(name, "groups", found.worst, next(iter(found.rates.values())))
+    places, title = ranked.chosen(len(found.groups), display)
     panels = [
         _panel(column, places, found.pooled[key], found.small)
         for key, column in found.rates.items()
@@ -64,6 +100,7 @@ def groups(sheet: Sheet, summary: Summary, display: Display) -> None:
     sheet.explain(
         title,
         draw_panels(sheet, name, names, found.rows[places], panels, summary.basis),
+        positive_note(summary.classes),
         "Dashed: all groups pooled.",
         f"Hollow: rests on fewer than {found.small} rows."
         * any(any(one.is_small) for one in panels),
@@ -79,6 +116,7 @@ def models(sheet: Sheet, comparison: ComparisonSummary, display: Display) -> Non
     sheet.explain(
         "By model",
         draw_panels(sheet, "Model", [*figures], (), panels, comparison.basis),
+        positive_note(comparison.classes),
         "The models share their rows, so two whose intervals overlap may still differ clearly.",
     )
 
@@ -92,19 +130,14 @@ def pairs(sheet: Sheet, comparison: ComparisonSummary, display: Display) -> None
         for key, title in comparison.titles.items()
     ]
     notes = draw_panels(sheet, "Model", [pair.b for pair in shown], (), panels, comparison.basis)
-    sheet.explain(f"Each model minus {brief(first)}", notes, "Dashed: no difference.")
-
-
-def outer_pair(comparison: ComparisonSummary) -> Pair:
-    """The last model against the first."""
-    return comparison.pairs[len(comparison.models) - 2]
+    sheet.explain(f"Each model minus {brief(first)}", notes, positive_note(comparison.classes))
 
 
 def changed_classes(sheet: Sheet, comparison: ComparisonSummary, display: Display) -> None:
     pair = outer_pair(comparison)
     size = len(pair.classes)
     shown = [pair.classes[place] for place in _listed(size, range(size), display)]
-    names = [*class_titles(comparison.classes, (one.place for one in shown)).values()]
+    names = class_titles(comparison.classes, (one.place for one in shown))
     panel = Panel("Change in recall", [one.recall.estimate for one in shown], Estimate(0))
     rows = [one.support for one in shown]
     sheet.explain(
@@ -133,74 +166,7 @@ def _listed(size: int, worst: Sequence[int], display: Display) -> list[int]:
     return list(range(size) if size <= max(most, MANY_CLASSES) else worst[:most])
 
 
-def _the_worst(places: Sequence[int], size: int, nouns: str, by: Column) -> str:
-    return f"The {len(places):,} worst of {size:,} {nouns} by {by.title}"
-
-
 def _panel(column: Column, places: list[int], line: Estimate | None, small: int = 0) -> Panel:
     rows = column.estimates.rows
     is_small = [] if rows is None else (rows[places] < small).tolist()
     return Panel(column.title, [column.estimates.at(place) for place in places], line, is_small)
-
-
-def draw_panels(
-    sheet: Sheet,
-    noun: str,
-    names: Sequence[str],
-    rows: "Sequence[int] | np.ndarray",
-    panels: Sequence[Panel],
-    basis: Basis,
-) -> str:
-    """Gives the sentences that say what was drawn."""
-    ax, shown = sheet.ax, panels[:_MOST_PANELS]
-    wanted = max(len(shown) * (_PANEL + _GAP) - _GAP, 26)
-    width, _ = sheet.room(wanted, 1.9 * len(names) + 1.5)
-    labels = sheet.letters.apart(names, WIDEST_LABEL)
-    if len(rows):
-        labels = [f"{label} ({n:,})" for label, n in zip(labels, rows, strict=True)]
-    sheet.bare(ax)
-    sheet.label_rows(labels)
-    sheet.name_axis(ax.yaxis, noun + " (rows)" * bool(len(rows)))
-    ax.grid(False)
-    gap = _GAP / wanted
-    each = (1 + gap) / len(shown) - gap
-    # Blank words keep the room for the panels' own, so that the caption goes under them.
-    sheet.label_ticks(ax.xaxis, [0], [" "], LABEL)
-    ax.xaxis.labelpad = 1.1 * sheet.em
-    sheet.name_axis(ax.xaxis, " ")
-    for place, panel in enumerate(shown):
-        inset = ax.inset_axes((place * (each + gap), 0, each, 1))
-        inset.set_ylim(ax.get_ylim())
-        _draw_panel(sheet, inset, panel, each * width)
-    left_out = f" The first {len(shown)} of {len(panels)} metrics." * (len(shown) < len(panels))
-    level = exact_percent(basis.confidence.level)
-    return f"Lines are {level} intervals.{' Rates are weighted.' * basis.is_weighted}{left_out}"
-
-
-def _draw_panel(sheet: Sheet, ax: Axes, panel: Panel, width: float) -> None:
-    value, low, high = np.array([one[:3] for one in panel.estimates]).T
-    line = [panel.line.value] if panel.line else []
-    ends = np.concatenate([value, low, high, line])
-    ends = ends[np.isfinite(ends)]
-    left, right = (ends.min(), ends.max()) if len(ends) else (0, 1)
-    margin = (right - left) * 0.07 or abs(right) * 0.05 or 0.05
-    left, right = left - margin, right + margin
-
-    sheet.bare(ax, "bottom")
-    sheet.ruled(ax, "x")
-    ax.set(xlim=(left, right), yticks=[])
-    ax.locator_params(axis="x", nbins=max(int(width / 3.6), 1), steps=[1, 2, 5, 10])
-    ax.xaxis.set_major_formatter("{x:,.6g}")
-    size = min(1, max(width / 8, 0.6))
-    ax.set_xlabel(sheet.letters.fitted(panel.title, (width + 1) / size), **sheet.style(size))
-    rows = np.arange(len(value))
-    ax.hlines(rows, left, right, GREY, alpha=0.22, linewidth=0.6)
-    for at in line:
-        ax.axvline(at, color=GREY, linestyle=(0, (4, 2)), linewidth=1)
-    ax.hlines(rows, low.clip(left, right), high.clip(left, right), BLUE, linewidth=1.6)
-    is_small = np.array(panel.is_small or [False] * len(value))
-    for chosen, face in ((~is_small, BLUE), (is_small, "white")):
-        ax.plot(value[chosen], rows[chosen], "o", color=BLUE, mfc=face, markersize=0.5 * sheet.em)
-    for row in rows[~np.isfinite(value)]:
-        words = decimal(value[row])
-        ax.text((left + right) / 2, row, words, ha="center", va="center", **sheet.style(SMALL))

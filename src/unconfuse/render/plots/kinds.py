@@ -9,15 +9,17 @@ from unconfuse.render.formats import AnySummary
 from unconfuse.render.plots import confusions, curves, intervals, matrices
 from unconfuse.render.plots.sheet import Sheet
 from unconfuse.summary.model import ComparisonSummary, Summary
+from unconfuse.summary.sets_model import SetsSummary
 
 Picture = Callable[[Sheet, Any, Display], None]
 
 #: What each kind needs, to say when it is missing.
 NEEDS = {
-    "matrix": "one model's predictions, or a threshold",
+    "matrix": "one model's prediction of one class a row",
     "blocks": "one model's errors",
     "confusions": "one model's errors",
     "classes": "predictions, and in a comparison a class that changed",
+    "folded": "classes that were folded into a positive and a negative one",
     "groups": "groups",
     "roc": "one score for each row, and rows of both classes",
     "precision-recall": "one score for each row, and rows of both classes",
@@ -32,7 +34,9 @@ NEEDS = {
 
 
 def picture_of(summary: AnySummary, kind: str | None) -> Picture:
-    own = _of_report(summary) if isinstance(summary, Summary) else _of_comparison(summary)
+    own: dict[str, Picture] = {"classes": intervals.labels}
+    if not isinstance(summary, SetsSummary):
+        own = _of_report(summary) if isinstance(summary, Summary) else _of_comparison(summary)
     possible = {name: own[name] for name in NEEDS if name in own}
     if not possible:
         raise InputError("There is nothing to draw.", "Scores need rows of both classes.")
@@ -49,7 +53,7 @@ def picture_of(summary: AnySummary, kind: str | None) -> Picture:
 
 
 def _natural(summary: AnySummary, possible: dict[str, Picture]) -> Picture:
-    first = ["roc", "difference", "models"]
+    first = ["roc", "difference", "models", "classes"]
     if isinstance(summary, Summary):
         first = ["thresholds"] * bool(summary.choice) + ["groups", "matrix", "roc"]
     kind = next(kind for kind in first if kind in possible)
@@ -72,6 +76,8 @@ def _of_report(summary: Summary) -> dict[str, Picture]:
             found["confusions"] = confusions.commonest
         if matrices.has_blocks(summary):
             found["blocks"] = matrices.blocks
+    if summary.folded:
+        found["folded"] = intervals.folded
     if summary.groups:
         found["groups"] = intervals.groups
     if summary.costs and summary.costs.dearest:
@@ -95,7 +101,7 @@ def _of_comparison(comparison: ComparisonSummary) -> dict[str, Picture]:
     return found
 
 
-def _of_scores(summary: AnySummary) -> dict[str, Picture]:
+def _of_scores(summary: curves.Scored) -> dict[str, Picture]:
     scores = [one for _, one in curves.scored(summary).values() if 0 < one.prevalence < 1]
     found: dict[str, Picture] = {}
     if scores:

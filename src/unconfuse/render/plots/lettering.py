@@ -22,6 +22,22 @@ def _letters_of(font: str) -> frozenset[str]:
     return frozenset(map(chr, get_font(font).get_charmap()))
 
 
+@cache
+def advance(font: str, letter: str) -> float:
+    """The room that a letter takes in a line, in sizes of its font."""
+    among, without = (
+        text_to_path.get_text_width_height_descent(
+            sample, FontProperties(fname=font, size=1), False
+        )[0]
+        for sample in (f"|{letter}|", "||")
+    )
+    return among - without
+
+
+def _font_of(family: str) -> str:
+    return findfont(FontProperties(family=[family]))
+
+
 class Lettering:
     """The user's own font, and after it any that their labels turn out to need."""
 
@@ -29,6 +45,7 @@ class Lettering:
         self.families: list[str] = list(rcParams["font.family"])
         #: Letters that no installed font has.
         self.lacking: set[str] = set()
+        self._fonts = [_font_of(family) for family in self.families]
         self._widths: dict[str, float] = {}
 
     def style(self, size: float) -> dict[str, Any]:
@@ -45,28 +62,23 @@ class Lettering:
         text = visible(text)
         if text.isascii():
             return text
-        wanted = set(text) - self.lacking
-        for family in self.families:
-            wanted -= _letters_of(findfont(FontProperties([family])))
-        for font in fontManager.ttflist:
+        wanted = set(text).difference(self.lacking, *map(_letters_of, self._fonts))
+        for font in fontManager.ttflist if wanted else ():
             # Matplotlib's own fonts for formulas and for boxes claim letters that they do not draw.
             is_plain = font.style == "normal" and not font.name.startswith(("Last", "cm", "STIXN"))
-            if wanted and is_plain and wanted & _letters_of(font.fname):
-                found = wanted & _letters_of(findfont(FontProperties([font.name])))
-                self.families += [font.name] * bool(found)
-                wanted -= found
+            is_regular = font.weight in (400, 500, "normal", "regular")
+            if wanted and is_plain and is_regular and wanted & _letters_of(font.fname):
+                self.families.append(font.name)
+                self._fonts.append(_font_of(font.name))
+                wanted -= _letters_of(self._fonts[-1])
         self.lacking |= wanted
         return "".join(ascii(one)[1:-1] if one in self.lacking else one for one in text)
 
     def width(self, text: str) -> float:
         """Of the widest line of a legible text, in sizes of its font."""
         for letter in set(text) - self._widths.keys() - {"\n"}:
-            font = FontProperties(self.families, size=1)
-            among, without = (
-                text_to_path.get_text_width_height_descent(sample, font, False)[0]
-                for sample in (f"|{letter}|", "||")
-            )
-            self._widths[letter] = among - without
+            font = next((one for one in self._fonts if letter in _letters_of(one)), self._fonts[0])
+            self._widths[letter] = advance(font, letter)
         return max(sum(map(self._widths.__getitem__, line)) for line in text.split("\n"))
 
     def wrapped(self, text: str, width: float) -> list[str]:
@@ -75,6 +87,16 @@ class Lettering:
             return [text]
         letters = max(int(len(text) * width / self.width(text)), 1)
         return textwrap.wrap(text, letters, break_long_words=False) or [text]
+
+    def filled(self, sentences: Sequence[str], width: float) -> str:
+        """Lines that break between sentences where they can."""
+        lines: list[str] = []
+        for sentence in map(self.legible, filter(None, sentences)):
+            if lines and self.width(f"{lines[-1]} {sentence}") <= width:
+                lines[-1] += f" {sentence}"
+            else:
+                lines += self.wrapped(sentence, width)
+        return "\n".join(lines)
 
     def fitted(self, text: str, width: float, lines: int = 1) -> str:
         """Legible and within `width`. The middle goes, since labels often differ at an end."""

@@ -9,19 +9,20 @@ import numpy as np
 from unconfuse.errors import counted
 from unconfuse.render.document import Display
 from unconfuse.render.plots.heatmap import MOST_NAMED, MOST_NUMBERED, Heatmap, draw_heatmap
-from unconfuse.render.plots.names import brief, class_titles
+from unconfuse.render.plots.names import brief, class_titles, positive_note
 from unconfuse.render.plots.shades import BLUES, ORANGES, Scale
 from unconfuse.render.plots.sheet import Sheet
 from unconfuse.render.sections.matrix import cell_name
-from unconfuse.summary.model import Cells, ComparisonSummary, MatrixSummary, Summary
+from unconfuse.summary.model import Cells, ComparisonSummary, MatrixSummary, Pair, Summary
 from unconfuse.summary.neighbourhoods import Block, neighbourly_order, worst_blocks
-from unconfuse.summary.words import amount, class_title, percent, threshold_text
+from unconfuse.summary.words import amount, decimal, percent, threshold_text
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
 from unconfuse.tally.view import Classes
 
 #: With more classes than this, the whole matrix is not the first thing to show.
 MANY_CLASSES = 30
 _MOST_WITH_ZEROS = 12
+_NO_SHARE = "\N{EN DASH}"
 _CELL_NAMES = {"tp": "TP", "fn": "FN (Type II)", "fp": "FP (Type I)", "tn": "TN", "": ""}
 _WHOLES = {"actual": "the actual class", "predicted": "the predicted class", "all": "all rows"}
 
@@ -47,13 +48,14 @@ def matrix(sheet: Sheet, summary: Summary, display: Display) -> None:
             order = "Classes that are confused with each other sit together."
         places = ordered[found.present[ordered]].tolist()
         if empty := len(ordered) - len(places):
-            order += f" Left out: {counted(empty, 'class', 'classes')} with no rows."
+            order += f" Not shown: {counted(empty, 'class', 'classes')} with no rows."
     legend = _draw(sheet, summary, _values(found.cells, display), places, display)
-    accuracy = percent(found.overall["accuracy"].estimate.value)
-    title = f"{counted(summary.basis.n, 'row')}, accuracy {accuracy}"
+    accuracy = decimal(found.overall["accuracy"].estimate.value)
+    kind = "Weighted accuracy" if summary.basis.is_weighted else "Accuracy"
+    title = f"{kind} {accuracy} on {counted(summary.basis.n, 'row')}"
     if summary.threshold is not None:
         title += f" at threshold {threshold_text(summary.threshold)}"
-    sheet.explain(title, _positive(classes), legend, order.strip())
+    sheet.explain(title, positive_note(classes), legend, order.strip())
 
 
 def blocks(sheet: Sheet, summary: Summary, display: Display) -> None:
@@ -63,9 +65,9 @@ def blocks(sheet: Sheet, summary: Summary, display: Display) -> None:
     legend = _draw(sheet, summary, _values(cells, display), places, display, worst)
     part = sum(block.errors for block in worst) / cells.mass[cells.actual != cells.predicted].sum()
     sheet.explain(
-        f"The worst {'block' if len(worst) == 1 else 'blocks'}: {len(places):,} of {size:,} classes",
-        f"A frame holds classes that are confused with each other: {percent(part)} of all errors "
-        "lie in one.",
+        f"The worst block{'s' * (len(worst) > 1)}: {len(places):,} of {size:,} classes",
+        "Each frame holds classes that are confused with each other.",
+        f"The frames hold {percent(part)} of all errors.",
         legend,
     )
 
@@ -81,8 +83,8 @@ def has_blocks(summary: Summary) -> bool:
 
 def difference(sheet: Sheet, comparison: ComparisonSummary, display: Display) -> None:
     """The last model minus the first."""
-    first, *_, last = comparison.models
-    pair = next(pair for pair in comparison.pairs if (pair.a, pair.b) == (first, last))
+    pair = outer_pair(comparison)
+    first, last = pair.a, pair.b
     size = len(comparison.classes.labels)
     old, new = (_matrix_of(comparison.models[name]).cells for name in (first, last))
     change = _subtracted(_values(new, display), _values(old, display), size + 1)
@@ -97,15 +99,21 @@ def difference(sheet: Sheet, comparison: ComparisonSummary, display: Display) ->
         places = [place for block in worst for place in block.places] or np.argsort(
             -sum_by(moved.actual, moved.mass, size), kind="stable"
         )[:MANY_CLASSES].tolist()
-        scope = f"These {len(places):,} of {size:,} classes changed most."
+        scope = f"Shown: {len(places):,} of {size:,} classes, where the matrices differ most."
     legend = _draw(sheet, comparison.models[last], change, places, display, worst)
     sheet.explain(
         f"{brief(last)} minus {brief(first)}: fixes {counted(pair.fixed or 0, 'row')}, "
         f"breaks {pair.broken:,}",
         scope,
-        _positive(comparison.classes),
+        positive_note(comparison.classes),
         legend,
     )
+
+
+def outer_pair(comparison: ComparisonSummary) -> Pair:
+    """The last model against the first."""
+    first, *_, last = comparison.models
+    return next(pair for pair in comparison.pairs if (pair.a, pair.b) == (first, last))
 
 
 def _matrix_of(summary: Summary) -> MatrixSummary:
@@ -116,12 +124,6 @@ def _matrix_of(summary: Summary) -> MatrixSummary:
 def _blocks(cells: Cells, size: int, display: Display) -> list[Block]:
     most = min(max(display.top * 3, 6), MOST_NAMED - 1)
     return worst_blocks(cells, size, most)[: display.top]
-
-
-def _positive(classes: Classes) -> str:
-    if classes.positive is None:
-        return ""
-    return f"Positive class: {brief(class_title(classes, classes.positive))}."
 
 
 def _values(cells: Cells, display: Display) -> _Values:
@@ -173,11 +175,14 @@ def _draw(
         # Shares of different classes do not add.
         shares = np.where(column < 0, np.nan, shares)
     shown = _summed(row * width + column % width, width, values.amount[kept], shares)
-    shown = shown._replace(is_difference=values.is_difference)
+    is_filled = (shown.amount != 0) | (np.nan_to_num(shown.share) != 0)
+    shown = _Values._make([*(part[is_filled] for part in shown[:4]), values.is_difference])
 
-    titles = [*class_titles(classes, columns).values()] if len(places) <= MOST_NAMED else []
+    titles = class_titles(classes, columns) if len(places) <= MOST_NAMED else []
     many = "" if titles else f" ({len(places):,} classes)"
-    is_good, scales = _shading(shown, display)
+    is_good, scales = _shading(shown, display, is_fine=not titles)
+    whole = values.predicted if display.normalize == "predicted" else values.actual
+    filled = position[whole[values.amount != 0]]
     lengths = [len(block.places) for block in frames]
     heat = Heatmap(
         shape=(len(places), width),
@@ -188,42 +193,52 @@ def _draw(
         share=np.abs(np.nan_to_num(shown.share)),
         is_good=is_good,
         scales=scales,
-        words=_words(classes, shown, (len(places), width), display),
+        words=_words(classes, shown, (len(places), width), display, filled),
         frames=list(zip(accumulate([0, *lengths]), lengths, strict=False)),
     )
     figures = draw_heatmap(sheet, heat.turned() if display.layout == "predicted-rows" else heat)
     return _legend(figures, summary.basis.is_weighted, values.is_difference, display)
 
 
-def _shading(shown: _Values, display: Display) -> tuple[Array, tuple[Scale, Scale]]:
-    """Errors have a scale of their own, so that neither a large class nor the diagonal hides them."""
+def _shading(
+    shown: _Values, display: Display, *, is_fine: bool
+) -> tuple[Array, tuple[Scale, Scale]]:
+    """Errors have a scale of their own, so that the diagonal cannot hide them."""
     is_right, sizes = shown.actual == shown.predicted, np.abs(shown.share)
     if shown.is_difference:
         better = Scale.reaching("better", BLUES, sizes, 0.01)
         gain = (shown.share if display.normalize == "predicted" else shown.amount) > 0
         return is_right == gain, (better, better._replace(title="worse", stops=ORANGES))
     least = (0.01, 0.01) if display.normalize == "all" else (1, 0.1)
-    if len(sizes) and shown.actual.max() >= MOST_NAMED:
+    right = Scale.reaching("correct", BLUES, sizes[is_right], least[0])
+    # The darkest shades are kept for errors that really are most of their class.
+    errors = sizes[~is_right] * 1.4
+    if is_fine and len(errors):
         # Specks need all their colour to be seen, so the darkest few go off the scale.
-        sizes = sizes.clip(max=np.quantile(sizes[~is_right], 0.9) if not is_right.all() else 1)
-    return is_right, (
-        Scale.reaching("right", BLUES, np.abs(shown.share[is_right]), least[0]),
-        Scale.reaching("wrong", ORANGES, sizes[~is_right], least[1]),
-    )
+        errors = np.quantile(sizes[~is_right], [0.9])
+    wrong = Scale.reaching("errors", ORANGES, errors, least[1])
+    return is_right, (right, wrong._replace(is_exceeded=bool((sizes[~is_right] > wrong.top).any())))
 
 
 def _words(
-    classes: Classes, shown: _Values, shape: tuple[int, int], display: Display
+    classes: Classes, shown: _Values, shape: tuple[int, int], display: Display, filled: Codes
 ) -> dict[tuple[int, int], tuple[str, str, str]]:
+    """`filled` holds the rows or columns of which a share can be taken."""
+
     def signed(write: Callable[[float], str], value: float) -> str:
         sign = "+\N{MINUS SIGN}"[value < 0] if shown.is_difference and value else ""
-        return sign + write(abs(value)) if value == value else ""
+        return sign + write(abs(value)) if value == value else _NO_SHARE
 
     if shape[0] > MOST_NUMBERED:
         return {}
     figures = dict.fromkeys(np.ndindex(shape), ("0", "")) if shape[0] <= _MOST_WITH_ZEROS else {}
+    if display.normalize in ("actual", "predicted") and not shown.is_difference:
+        # A share of no rows is not 0.
+        side = int(display.normalize == "predicted")
+        empty = np.bincount(filled[filled >= 0], minlength=shape[side]) == 0
+        figures |= {cell: (_NO_SHARE, "") for cell in figures if empty[cell[side]]}
     for row, column, mass, share in zip(*(part.tolist() for part in shown[:4]), strict=True):
-        both = signed(amount, mass), signed(percent, share)
+        both = signed(amount, mass), signed(_short_percent, share)
         figures[row, column] = both[::-1] if display.normalize else both
     return {
         (row, column): (_CELL_NAMES[cell_name(classes, row, column)], *both)
@@ -231,13 +246,18 @@ def _words(
     }
 
 
+def _short_percent(share: float) -> str:
+    """One long share would widen every cell."""
+    return "<0.01%" if 0 < share < 0.0001 else ">99.99%" if 0.9999 < share < 1 else percent(share)
+
+
 def _legend(figures: int, is_weighted: bool, is_difference: bool, display: Display) -> str:
-    mass = "summed weight" if is_weighted else "rows"
+    mass = "summed weight" if is_weighted else "count"
     share = f"{'weighted ' * is_weighted}share of {_WHOLES[display.normalize or 'actual']}"
     change = "change in " * is_difference
     if figures == 2:
         both = (share, mass) if display.normalize else (mass, share)
-        return f"Cells: {change}{both[0]}, and {both[1]}."
+        return f"Cells: {change}{both[0]}; below it, {change}{both[1]}."
     if figures and not display.normalize:
         return f"Cells: {change}{mass}. Shade: {change}{share}."
     return f"{'Cells' if figures else 'Shade'}: {change}{share}."

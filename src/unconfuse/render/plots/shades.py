@@ -13,10 +13,12 @@ DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (6, 1.5, 1.2, 1.5)), (0, (2.5
 #: For a zero on white.
 FAINT = "#767676"
 
-# Each starts well short of white, so that a cell with one row never looks empty.
-BLUES = np.array([(226, 237, 248), (158, 198, 229), (66, 139, 196), (16, 76, 138)]) / 255
-ORANGES = np.array([(254, 240, 224), (253, 190, 128), (240, 126, 40), (176, 62, 4)]) / 255
-_ROUND_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
+# Each starts short of white, so that a cell with one row never looks empty, and hurries through
+# the middle shades, on which neither black nor white reads well.
+_STOPS = (0, 0.33, 0.66, 0.7, 1)
+BLUES = np.array([(226, 237, 248), (172, 207, 234), (100, 162, 210), (42, 116, 180), (14, 72, 132)])
+ORANGES = np.array([(254, 241, 226), (253, 198, 142), (245, 140, 56), (196, 82, 10), (150, 50, 4)])
+_ROUND_SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
 
 
 class Scale(NamedTuple):
@@ -25,6 +27,8 @@ class Scale(NamedTuple):
     title: str
     stops: Floats
     top: float
+    #: Whether some shares are larger than `top`.
+    is_exceeded: bool = False
 
     @classmethod
     def reaching(cls, title: str, stops: Floats, shares: Floats, least: float) -> "Scale":
@@ -32,8 +36,8 @@ class Scale(NamedTuple):
         return cls(title, stops, next((top for top in _ROUND_SHARES if top >= largest), 1.0))
 
     def __call__(self, shares: Floats) -> Floats:
-        at = np.linspace(0, self.top, len(self.stops))
-        return np.column_stack([np.interp(shares, at, channel) for channel in self.stops.T])
+        at = np.multiply(_STOPS, self.top)
+        return np.column_stack([np.interp(shares, at, channel / 255) for channel in self.stops.T])
 
 
 def inks(colours: Floats) -> list[str]:
