@@ -94,6 +94,14 @@ def test_a_long_file_is_counted_in_batches():
         uc.read(write_lines("a.jsonl", actual, predicted))
 
 
+def test_a_line_of_two_empty_cells_is_a_row():
+    Path("a.csv").write_text("actual,predicted\na|b,a\n,\n\nb,c\n")
+    found = uc.read("a.csv", label_separator="|")
+    assert found == uc.multilabel([["a", "b"], [], ["b"]], [["a"], [], ["c"]])
+    with pytest.raises(uc.InputError, match=r"also holds 'c'.*line 5"):
+        uc.read("a.csv", label_separator="|", labels=["a", "b"])
+
+
 def test_lists_of_indicators():
     found = uc.read(
         write_lines("a.jsonl", [[1, 0, 1], [0, 0, 0]], [[1.0, 1.0, 0.0], None]), missing="wrong"
@@ -165,6 +173,11 @@ def test_labels_stay_text_in_every_format():
     assert [row["actual"] for row in rows if row["section"] == "missed_with_spurious"] == ["<b>"]
 
 
+def test_the_picture(command):
+    assert command("report", "tags.jsonl", "-o", "labels.svg").status == 0
+    assert "bird" in Path("labels.svg").read_text()
+
+
 def test_all_metrics_of_a_label():
     metrics = uc.read("tags.jsonl").report(metrics="all").to_dict()["classes"][1]["metrics"]
     assert metrics["informedness"]["value"] == 0
@@ -181,11 +194,11 @@ def test_all_metrics_of_a_label():
         ["--normalize", "actual"],
         ["--metrics", "diagnostic"],
         ["--errors", "out.csv"],
-        ["-o", "out.png"],
+        ["-o", "out.png", "--plot", "matrix"],
     ],
 )
 def test_what_does_not_apply_is_refused(command, flags):
     done = command("report", "tags.csv", "--label-separator", "|", *flags)
     assert (done.status, done.out) == (2, "")
-    assert "sets of labels" in done.prose.lower()
+    assert "sets of labels" in done.prose.lower() or "can draw classes" in done.prose
     assert not list(Path().glob("out.*"))

@@ -133,9 +133,9 @@ def _listed(rows: list[Any], title: str, separator: str | None, place: Place) ->
         several = isinstance(row, Iterable) and getattr(row, "ndim", None) != 0
         if several and not isinstance(row, str | bytes | Mapping):
             return row.tolist() if hasattr(row, "tolist") else list(row)
-        if isinstance(row, Mapping) or plain(row) is not None:
+        if (value := row if isinstance(row, Mapping) else plain(row)) is not None:
             raise InputError(
-                f"{title} holds {quoted(row)} {place(at)}, which is not a set of labels.",
+                f"{title} holds {quoted(value)} {place(at)}, which is not a set of labels.",
                 f"Give each row a list, or part text with {option('label_separator', ';')}."
                 + either(command="", python=" For one label a row use uc.confusion_matrix."),
             )
@@ -153,15 +153,12 @@ def _listed(rows: list[Any], title: str, separator: str | None, place: Place) ->
     except TooManyLabels as excess:
         raise excess.about(title) from None
     labels = coder.labels(np.arange(coder.size)) if len(coder.values) else []
-    sets = Sets(sizes, Key(labels, coder.codes(slice(0, len(coder.values)))).pruned())
-    return as_spelled(sets) if separator else sets._replace(members=_once(sets.members, plain))
+    key = Key(labels, coder.codes(slice(0, len(coder.values)))).pruned()
+    sets = Sets(sizes, key.relabelled(key.labels))
+    return as_spelled(sets) if separator else sets
 
 
 def as_spelled(sets: Sets) -> Sets:
     """With labels as text, whose meaning is settled as a file's is."""
-    spelled = _once(sets.members, lambda label: None if label is None else Text(label))
-    return sets._replace(members=spelled)
-
-
-def _once(key: Key, convert: Callable[[Label], Label]) -> Key:
-    return key.relabelled(list(map(convert, key.labels)))
+    texts = [None if label is None else Text(label) for label in sets.members.labels]
+    return sets._replace(members=sets.members.relabelled(texts))

@@ -1,8 +1,12 @@
 """Sets of labels in files: lists, or text parted by a separator. Rows pass through in batches."""
 
+import pickle
 from collections.abc import Iterator
 from functools import partial
+from tempfile import TemporaryFile
 from typing import Any
+
+import numpy as np
 
 from unconfuse.counting.label_sets import count_sets
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
@@ -14,8 +18,9 @@ from unconfuse.files.plan import Plan
 from unconfuse.files.reading import Reading
 from unconfuse.files.records import Json, Parquet
 from unconfuse.files.table import column
+from unconfuse.tally.arrays import Ints
 from unconfuse.tally.label_sets import SetTallies
-from unconfuse.tally.table import ACTUAL, PREDICTED
+from unconfuse.tally.table import ACTUAL, PREDICTED, Origin
 
 _FIRST_BATCH = 1_000
 _BATCH = 50_000
@@ -31,25 +36,41 @@ def read_sets(reading: Reading, separator: str | None) -> SetTallies:
                 f"{plan.table.titles([at for _, at in plan.parts()])}.",
                 "Name one column of actual sets and one of predicted sets.",
             )
-    sizes = list(map(_checked_rows, plans))
+    # Counting goes over the rows twice, and coded batches are far quicker to read than a file.
+    with TemporaryFile() as spool:
+        sizes, kept = [0] * len(plans), []
+        for at, plan in enumerate(plans):
+            _check_measures(plan)
+            for batch, numbers in _batches(plan, separator):
+                sizes[at] += int(batch.measures.rows.sum())
+                kept.append((plan, spool.tell()))
+                pickle.dump((batch.columns, batch.measures, numbers), spool)
+
+        def batches() -> Iterator[Batch]:
+            for plan, start in kept:
+                spool.seek(start)
+                columns, measures, numbers = pickle.load(spool)
+                yield Batch(columns, measures, partial(_place, plan, numbers))
+
+        return count_sets(batches, plans[0].declared, _origin(reading, sizes, separator))
+
+
+def _origin(reading: Reading, sizes: list[int], separator: str | None) -> Origin:
     origin = reading.origin(sizes)
     if sum(file.rows for file in origin.files) > sum(sizes):
         raise InputError("A table of counts cannot be pooled with sets of labels.", "Leave it out.")
-    if separator is not None and not all(map(_has_nulls, plans)):
-        origin = origin._replace(notes=(*origin.notes, "An empty cell is a row with no labels."))
-
-    def batches() -> Iterator[Batch]:
-        for plan in plans:
-            yield from _batches(plan, separator)
-
-    return count_sets(batches, plans[0].declared, origin)
+    if not any(sizes):
+        raise InputError("There are no rows to judge.", "Check the export.")
+    if separator is None or all(map(_has_nulls, reading.plans)):
+        return origin
+    return origin._replace(notes=(*origin.notes, "An empty cell is a row with no labels."))
 
 
-def _checked_rows(plan: Plan) -> int:
-    """The rows of a file, from a count that also refuses a damaged line, count or weight."""
-    plan.table.add_constant("", "every row")
-    constant = plan._replace(keys={ACTUAL: len(plan.table.names) - 1})
-    return int(constant.tally().measures.rows.sum())
+def _check_measures(plan: Plan) -> None:
+    """Counts the rows under one label, which refuses a bad count or weight as any report does."""
+    if plan.counts is not None or plan.weights is not None:
+        plan.table.add_constant("", "every row")
+        plan._replace(keys={ACTUAL: len(plan.table.names) - 1}).tally()
 
 
 def _has_nulls(plan: Plan) -> bool:
@@ -70,11 +91,16 @@ def _selected(plan: Plan, part: str, at: int) -> str:
 def _fetched(plan: Plan) -> Iterator[list[tuple[Any, ...]]]:
     table, done, size = plan.table, 0, _FIRST_BATCH
     chosen = ", ".join(_selected(plan, part, at) for part, at in plan.parts())
+    is_bare = bool(table.separator) and len(table.names) == 2
     cursors: list[Any] = []
 
     def fetch() -> Any:
+        real = table.real_rows() or "true"
+        # With no other column, a line of two empty cells is a row that rightly has no label.
+        blank = f"concat({column(0)}, {column(1)}) = ''" if is_bare else "false"
+        source = f"{table.sql(sifted=False)} WHERE {real} OR {blank}"
+        sql = f"SELECT {chosen}, coalesce({real}, false) FROM {source} OFFSET {done}"
         # A query that fails is not put back, so the next try starts one where it stopped.
-        sql = f"SELECT {chosen} FROM {table.sql()} OFFSET {done}"
         cursor = cursors.pop() if cursors else table.engine.connection.execute(sql)
         rows = cursor.fetchmany(size)
         cursors.append(cursor)
@@ -88,16 +114,19 @@ def _fetched(plan: Plan) -> Iterator[list[tuple[Any, ...]]]:
         yield rows
 
 
-def _batches(plan: Plan, separator: str | None) -> Iterator[Batch]:
-    start = 1
+def _batches(plan: Plan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
+    """Each batch, with the number that the table gives each of its rows."""
+    last = 0
     for rows in _fetched(plan):
         values = {part: [row[at] for row in rows] for at, (part, _) in enumerate(plan.parts())}
         counts, weights = values.pop(COUNTS, None), values.pop(WEIGHTS, None)
         request = Request(values, {}, counts, weights, origin=plan.origin())
-        batch = batch_of(request, separator, partial(_place, plan, start))
-        yield batch._replace(columns={name: as_spelled(one) for name, one in batch.columns.items()})
-        start += len(rows)
+        numbers = last + np.cumsum([row[-1] for row in rows])
+        last = numbers[-1]
+        batch = batch_of(request, separator, partial(_place, plan, numbers))
+        columns = {name: as_spelled(sets) for name, sets in batch.columns.items()}
+        yield batch._replace(columns=columns), numbers
 
 
-def _place(plan: Plan, start: int, row: int) -> str:
-    return plan.table.place(start + row)
+def _place(plan: Plan, numbers: Ints, row: int) -> str:
+    return plan.table.place(max(int(numbers[row]), 1))

@@ -9,6 +9,7 @@ from unconfuse.summary.model import (
     Basis,
     Check,
     ChoiceSummary,
+    Column,
     ComparisonSummary,
     Confusion,
     Figure,
@@ -19,6 +20,7 @@ from unconfuse.summary.model import (
     ScoreSummary,
     Summary,
 )
+from unconfuse.summary.sets_model import SetsSummary
 from unconfuse.tally.labels import Label
 from unconfuse.tally.view import Classes
 
@@ -163,6 +165,33 @@ def _confusion(classes: Classes, confusion: Confusion) -> Json:
     }
 
 
+def figures_data(
+    part: MatrixSummary | SetsSummary,
+    classes: Classes,
+    columns: Mapping[str, Column],
+    places: list[int],
+) -> Json:
+    """The overall figures, the averages and each class."""
+    metrics = zip(*(estimates_data(one.estimates, places) for one in columns.values()), strict=True)
+    counts = zip(*(one[places].tolist() for one in (part.support, *part.counts[:4])), strict=True)
+    return {
+        "overall": _figures(part.overall),
+        "averages": {
+            average: {key: estimate_data(one) for key, one in estimates.items()}
+            for average, estimates in part.averages.items()
+        },
+        "classes": [
+            {
+                "label": label_data(classes.labels[place]),
+                "name": classes.title(place),
+                **dict(zip(("support", "tp", "fn", "fp", "tn"), own, strict=True)),
+                "metrics": dict(zip(columns, figures, strict=True)),
+            }
+            for place, own, figures in zip(places, counts, metrics, strict=True)
+        ],
+    }
+
+
 def _matrix(summary: Summary, matrix: MatrixSummary, places: list[int]) -> Json:
     classes, cells = summary.classes, matrix.cells
     labels = {place: label_data(classes.labels[place]) for place in places}
@@ -176,27 +205,10 @@ def _matrix(summary: Summary, matrix: MatrixSummary, places: list[int]) -> Json:
     columns = dict(matrix.by_class)
     if summary.class_scores:
         columns["roc_auc"] = summary.class_scores.roc_auc
-    metrics = zip(*(estimates_data(one.estimates, places) for one in columns.values()), strict=True)
-    counts = zip(
-        *(part[places].tolist() for part in (matrix.support, *matrix.counts[:4])), strict=True
-    )
     return {
         "errors": matrix.errors,
         "cells": listed,
-        "overall": _figures(matrix.overall),
-        "averages": {
-            average: {key: estimate_data(one) for key, one in estimates.items()}
-            for average, estimates in matrix.averages.items()
-        },
-        "classes": [
-            {
-                "label": labels[place],
-                "name": classes.title(place),
-                **dict(zip(("support", "tp", "fn", "fp", "tn"), own, strict=True)),
-                "metrics": dict(zip(columns, figures, strict=True)),
-            }
-            for place, own, figures in zip(places, counts, metrics, strict=True)
-        ],
+        **figures_data(matrix, classes, columns, places),
         "top_confusions": [_confusion(classes, one) for one in matrix.confusions],
         "no_information": {
             "rate": number(matrix.no_information_rate),

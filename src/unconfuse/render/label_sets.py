@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from unconfuse.errors import counted, either, option
 from unconfuse.inference.estimate import Estimate
-from unconfuse.render.data import Json, closing_data, estimate_data, estimates_data, opening_data
-from unconfuse.render.document import Block, Bullets, Cell, Display, Grid, Heading, Paragraph
-from unconfuse.render.sections.basis import checks_section, opening, sources
+from unconfuse.render.data import Json, closing_data, figures_data, opening_data
+from unconfuse.render.document import Block, Cell, Display, Grid, Heading, Paragraph
+from unconfuse.render.sections.basis import checks_section, findings_section, opening, sources
 from unconfuse.render.sections.figures import figure_table, reasons
 from unconfuse.render.sections.matrix import ALWAYS_LISTED
 from unconfuse.summary.sets_model import SetsSummary
@@ -19,35 +19,17 @@ def sets_data(summary: SetsSummary) -> Json:
     classes, places = summary.classes, list(range(len(summary.support)))
     data = opening_data("report", summary.basis, classes, places)
     labels = data["labels"]
-    columns = summary.by_label
-    metrics = zip(*(estimates_data(one.estimates, places) for one in columns.values()), strict=True)
-    counts = zip(*(part.tolist() for part in (summary.support, *summary.counts[:4])), strict=True)
-    return (
-        data
-        | {
-            "multilabel": True,
-            "errors": summary.errors,
-            "overall": {key: estimate_data(one.estimate) for key, one in summary.overall.items()},
-            "averages": {
-                average: {key: estimate_data(one) for key, one in estimates.items()}
-                for average, estimates in summary.averages.items()
-            },
-            "classes": [
-                {
-                    "label": labels[place],
-                    "name": classes.title(place),
-                    **dict(zip(("support", "tp", "fn", "fp", "tn"), own, strict=True)),
-                    "metrics": dict(zip(columns, figures, strict=True)),
-                }
-                for place, own, figures in zip(places, counts, metrics, strict=True)
-            ],
-            "missed_with_spurious": [
-                {"missed": labels[one.missed], "spurious": labels[one.spurious], "count": one.rows}
-                for one in summary.swaps
-            ],
-        }
-        | closing_data(summary.findings, summary.checks)
-    )
+    return {
+        **data,
+        "multilabel": True,
+        "errors": summary.errors,
+        **figures_data(summary, classes, summary.by_label, places),
+        "missed_with_spurious": [
+            {"missed": labels[one.missed], "spurious": labels[one.spurious], "count": one.rows}
+            for one in summary.swaps
+        ],
+        **closing_data(summary.findings, summary.checks),
+    }
 
 
 def sets_blocks(summary: SetsSummary, display: Display) -> Iterator[Block]:
@@ -58,9 +40,7 @@ def sets_blocks(summary: SetsSummary, display: Display) -> Iterator[Block]:
         f"{'By weight, the' if summary.basis.is_weighted else 'The'} model finds {amount(tp)} of "
         f"{amount(tp + fn)} actual labels, and adds {amount(fp)} spurious one{'s' * (fp != 1)}."
     )
-    if summary.findings:
-        yield Heading("Findings")
-        yield Bullets([finding.text for finding in summary.findings])
+    yield from findings_section(summary.findings)
     yield Heading("Overall")
     yield from figure_table(list(summary.overall.values()), summary.basis.confidence)
     intervals = f"with {exact_percent(summary.basis.confidence.level)} intervals"

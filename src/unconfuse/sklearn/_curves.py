@@ -80,9 +80,12 @@ def _cuts(y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: 
 def _thinned(cuts: Cuts, matters: Callable[[Array, Array], Bools]) -> Cuts:
     """The two outer cuts, and those that matter, judged by the steps in TP and FP around them."""
     kept = np.ones(len(cuts.tp), bool)
-    for block in blocks(slice(1, len(kept) - 1), BLOCK):
+
+    def judge(block: slice) -> None:
         tp, fp = (mass[block.start - 1 : block.stop + 1] for mass in (cuts.tp, cuts.fp))
         kept[block] = matters(tp[1:] - tp[:-1], fp[1:] - fp[:-1])
+
+    in_parallel(judge, blocks(slice(1, len(kept) - 1), BLOCK), len(kept))
     places = kept.nonzero()[0]
     return Cuts._make(in_parallel(lambda part: part[places], cuts, len(places)))
 

@@ -147,6 +147,5 @@ def _findings(view: SetView, support: Ints) -> Iterator[Finding]:
         )
     if (few := (support > 0) & (support < SMALL)).any():
         yield Finding(
-            "few_rows",
-            f"Fewer than {SMALL} rows have {some(few, -support)}, so read those intervals first.",
+            "few_rows", f"Figures are rough for {some(few, -support)}: under {SMALL} actual rows."
         )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.errors import InputError, option
-from unconfuse.tally.arrays import Array, Bools, Codes, Ints, sum_by
+from unconfuse.tally.arrays import Array, Bools, Codes, Ints, combine, distinct, sum_by
 from unconfuse.tally.labels import Label
 from unconfuse.tally.meanings import Meanings
 from unconfuse.tally.table import ACTUAL, PREDICTED, Key, Measures, Tally, merge
@@ -148,9 +148,10 @@ def view_sets(tallies: SetTallies) -> SetView:
         for own, every in zip(labels.measures, rows.measures, strict=True)
     )
     # Two spellings from different parts of a sum may have become one label.
-    joint, cells = np.unique(coded(ACTUAL) * size + coded(PREDICTED), return_inverse=True)
-    summed = pairs.measures.summed(cells, len(joint))
-    return SetView(shapes, by_label, sizes, answered, Pairs(joint // size, joint % size, summed))
+    missed, spurious = coded(ACTUAL), coded(PREDICTED)
+    cells, holders = distinct(*combine([missed, spurious], [size, size]))
+    summed = Pairs(missed[holders], spurious[holders], pairs.measures.summed(cells, len(holders)))
+    return SetView(shapes, by_label, sizes, answered, summed)
 
 
 def _values(key: Key, kind: type) -> Array:
