@@ -1,4 +1,4 @@
-"""Seeded Dirichlet draws of the cells' masses, and intervals from a figure's values on them."""
+"""Seeded Dirichlet draws of the cells' masses."""
 
 from collections.abc import Iterator
 from math import sqrt
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.inference.design import squares
-from unconfuse.inference.distributions import critical, normal_critical, normal_tail
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
+from unconfuse.inference.distributions import critical, normal_tail
+from unconfuse.tally.arrays import Array, Codes, Floats, combine, distinct, sum_by
 from unconfuse.tally.table import Measures
 from unconfuse.threads import blocks
 
@@ -16,18 +16,12 @@ METHOD = "dirichlet"
 LEAST_CLUSTERS = 5
 FEW_CLUSTERS = f"it takes at least {LEAST_CLUSTERS} clusters to draw an interval"
 
-_SEED = 20_240_229
-_MOST_DRAWS, _ENOUGH_FOR_QUANTILES, _LEAST_DRAWS = 4000, 1000, 50
+_SEED = 1
+_MOST_DRAWS, ENOUGH_FOR_QUANTILES, _LEAST_DRAWS = 4000, 1000, 50
 _SMALL_BUDGET, _BUDGET = 40_000, 2_000_000
 _NARROWEST_BLOCK = 100
 _MOST_CLUSTERS = 2000
-_LEAST_IN_TAIL = 5
 _MOST_PRIORS = 2
-_PILED = 0.06
-# A bias below this many standard deviations costs no coverage.
-_HARMLESS_BIAS = 0.25
-# The draws add the sample's bias again, and understate it where counts are small.
-_BIASES = 2.5
 
 
 class Clusters(NamedTuple):
@@ -68,7 +62,7 @@ class Urn(NamedTuple):
             return _MOST_DRAWS
         if self.clusters:
             work += len(self.clusters.cell) // 100
-        return min(max(_BUDGET // work, _LEAST_DRAWS), _ENOUGH_FOR_QUANTILES)
+        return min(max(_BUDGET // work, _LEAST_DRAWS), ENOUGH_FOR_QUANTILES)
 
     def masses(self, draws: int, classes: int = 0) -> Iterator[Floats]:
         """Cells by draws, in blocks that fit in memory beside an array of classes by draws."""
@@ -146,41 +140,3 @@ def _typical(mass: Floats, square: Floats, owners: Codes, actual: Codes) -> Floa
     masses, squared = sum_by(owners, mass, size), sum_by(owners, square, size)
     overall = np.full(size, squared.sum() / masses.sum())
     return np.divide(squared, masses, out=overall, where=masses > 0)[actual]
-
-
-def drawn_ends(
-    value: Floats, figures: Floats, tail: float, sturdy: Bools | bool
-) -> tuple[Floats, Floats]:
-    """From each value's row of draws. The ends hold the value, and allow for its bias."""
-    z = normal_critical(1 - 2 * max(tail, 1e-16))
-    count = figures.shape[-1]
-    with np.errstate(invalid="ignore", over="ignore"):
-        if count < _ENOUGH_FOR_QUANTILES:
-            centre = figures.mean(axis=-1)
-            t = z + (z**3 + z) / (4 * count)
-            half = t * figures.std(axis=-1, ddof=1)
-            low, high = centre - half, centre + half
-        else:
-            low, centre, high = _quantiles(figures, tail, z, sturdy)
-        bias = np.where(np.isfinite(value), centre - value, 0)
-        excess = np.fmax(np.abs(bias) - _HARMLESS_BIAS * (high - low) / (2 * z), 0) * _BIASES
-        low, high = low - np.where(bias > 0, excess, 0), high + np.where(bias < 0, excess, 0)
-    return np.minimum(low, value), np.maximum(high, value)
-
-
-def _quantiles(
-    figures: Floats, tail: float, z: float, sturdy: Bools | bool
-) -> tuple[Floats, Floats, Floats]:
-    ordered, count = np.sort(figures), figures.shape[-1]
-    rank = max(int(tail * (count + 1)), _LEAST_IN_TAIL)
-    low, centre, high = ordered[..., rank - 1], ordered[..., count // 2], ordered[..., -rank]
-    if tail * (count + 1) < rank:
-        stretch = z / normal_critical(1 - 2 * rank / (count + 1))
-        low, high = centre - stretch * (centre - low), centre + stretch * (high - centre)
-    if not np.all(sturdy):
-        # Draws that pile up at one end have met the figure's extreme, where the truth may lie.
-        least, most, near = ordered[..., 0], ordered[..., -1], _PILED * (high - low)
-        low = np.where(sturdy | (low - least > near), low, least - (low - least) / 2)
-        high = np.where(sturdy | (most - high > near), high, most + (most - high) / 2)
-    # An undefined draw sorts last.
-    return low, centre, np.where(np.isnan(ordered[..., -1]), np.nan, high)

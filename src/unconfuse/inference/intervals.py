@@ -11,7 +11,7 @@ from unconfuse.inference.design import cell_means, is_plain
 from unconfuse.inference.estimate import Confidence, Estimate, Estimates
 from unconfuse.inference.means import Means, mean_intervals
 from unconfuse.inference.per_class import for_classes
-from unconfuse.inference.reasons import undefined, within, without
+from unconfuse.inference.reasons import NO_WEIGHT, undefined, within, without
 from unconfuse.inference.shares import cell_marks, is_f1, is_pooled
 from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
 from unconfuse.metrics.query import Query
@@ -85,6 +85,8 @@ class _Whole:
     def _without_draws(self, query: Query, value: float) -> Estimate | None:
         if value != value:
             return without(value, undefined(query))
+        if not self.table.n:
+            return without(value, NO_WEIGHT)
         name, view, table = query.metric.name, self.view, self.table
         if name == "expected_cost":
             return self._cost(query, value)

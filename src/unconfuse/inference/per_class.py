@@ -7,6 +7,7 @@ import numpy as np
 from unconfuse.inference import draws, ratios
 from unconfuse.inference.against_rest import AgainstRest
 from unconfuse.inference.design import is_plain
+from unconfuse.inference.ends import drawn_ends
 from unconfuse.inference.estimate import NAN, Confidence, Estimates
 from unconfuse.inference.means import mean_intervals, withheld
 from unconfuse.inference.reasons import UNSTABLE, explained
@@ -18,7 +19,7 @@ from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.threads import blocks
 
 _CLASSES_AT_ONCE = 32
-_MANY_CLASSES, _DRAWS_FOR_MANY = 50, 1000
+_MANY_CLASSES = 50
 
 
 def for_classes(
@@ -81,14 +82,14 @@ def _drawn(
         if few := bool(urns[0].clusters and urns[0].clusters.sampled < draws.LEAST_CLUSTERS):
             break
         many = np.count_nonzero(classes.table.present) > _MANY_CLASSES
-        count = _DRAWS_FOR_MANY if many else urns[0].draws
+        count = draws.ENOUGH_FOR_QUANTILES if many else urns[0].draws
         mass = np.stack([next(urn.masses(count)) for urn in urns], axis=1)
         mass *= total / mass.sum(axis=0)
         drawn, seen = Outcomes._make(mass), classes.outcomes(chosen[block])
         for (query, _), pair in zip(asked, ends, strict=True):
             figures = query.of_class(drawn)
             value, sturdy = query.of_class(seen), is_sturdy(query.metric)
-            pair[:, block] = draws.drawn_ends(value, figures, urns[0].tail(level), sturdy)
+            pair[:, block] = drawn_ends(value, figures, urns[0].tail(level), sturdy)
     results = []
     for (query, value), pair in zip(asked, ends, strict=True):
         low, high = pair[:, sets].clip(*query.metric.bounds)

@@ -5,12 +5,13 @@ is found by solving for the shift at which Pearson's statistic reaches its criti
 """
 
 from collections.abc import Callable
+from math import sqrt
 
 import numpy as np
 
 from unconfuse.inference.distributions import crossing, normal_critical, poisson_floors
 from unconfuse.inference.estimate import Confidence
-from unconfuse.tally.arrays import Floats
+from unconfuse.tally.arrays import Bools, Floats
 
 METHOD = "miettinen-nurminen"
 # Stands in for an empty cell, whose fitted count must still be able to grow.
@@ -18,6 +19,8 @@ _ALMOST_NONE = 1e-12
 _WIDEST_LOGIT = 60.0
 # The relative variance below which a factor adds next to nothing to that of a count of 1.
 _STEADY = 0.1
+# A proportion of fewer rows takes too few values to smooth out the jumps of another.
+_HANDFUL = 5
 
 
 def risk_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
@@ -30,7 +33,7 @@ def risk_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
             a, lambda shift, left: first / left + second / (c + shift), counts, confidence
         )
         lower = left / (left + b) * (c + d + shift) / (c + shift)
-        return _limits(lower, a / (a + b) * (c + d) / c, a, second / c, confidence)
+        return _limits(lower, a, (second / c < _STEADY) | (c + d < _HANDFUL), confidence)
 
 
 def odds_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
@@ -45,7 +48,7 @@ def odds_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
         shift, left = _shift(least, inverses, counts, confidence)
         lower = left * (left + excess) / ((b + shift) * (c + shift))
         others = 1 / (least + excess) + 1 / b + 1 / c
-        return _limits(lower, a * d / (b * c), least, others, confidence)
+        return _limits(lower, least, others < _STEADY, confidence)
 
 
 def _both_ways(counts: Floats) -> Floats:
@@ -77,12 +80,14 @@ def _shift(
 
 
 def _limits(
-    lower: Floats, ratio: Floats, count: Floats, others: Floats, confidence: Confidence
+    lower: Floats, count: Floats, alone: Bools, confidence: Confidence
 ) -> tuple[Floats, Floats]:
-    """`count` is the one that falls towards the lower limit; `others` is the rest's variance."""
+    """`count` is the one that falls towards the lower limit, which it may decide `alone`."""
     if confidence.method is None:
-        # Where a count of 1 is all that is in doubt, this is Wilson's interval, with its fault.
-        corrected = np.minimum(lower, ratio * poisson_floors(confidence.level)[0])
-        lower = np.where((count == 1) & (others < _STEADY), corrected, lower)
+        # The limit is then Wilson's, and at a count of 1 it needs the same correction.
+        z = normal_critical(confidence.level)
+        wilson = 1 + z * z / 2 - z * sqrt(1 + z * z / 4)
+        factor = min(poisson_floors(confidence.level)[0] / wilson, 1)
+        lower = np.where((count == 1) & alone, lower * factor, lower)
     low, inverse = np.where(count > 0, lower, 0)
     return low, 1 / inverse

@@ -9,6 +9,7 @@ import numpy as np
 from unconfuse.inference import draws
 from unconfuse.inference.averages import SMALL_CLASSES, Support
 from unconfuse.inference.distributions import normal_critical
+from unconfuse.inference.ends import drawn_ends
 from unconfuse.inference.estimate import Estimate
 from unconfuse.inference.reasons import within, without
 from unconfuse.inference.traits import OF_THE_SAMPLE, is_of_the_sample, is_sturdy
@@ -37,7 +38,7 @@ class Cells:
     def __init__(self, view: View, models: Sequence[str]) -> None:
         self.view = view = view.summed(models, clusters=True)
         self.present = view.present()
-        self._classes = int(np.count_nonzero(self.present))
+        self.classes = int(np.count_nonzero(self.present))
         seen = [view.actual, *view.predicted.values()]
         added, rows = _prior(self.present.nonzero()[0], len(models))
         columns = [np.concatenate(pair) for pair in zip(seen, added, strict=True)]
@@ -69,7 +70,7 @@ class Cells:
         metric = figure.query.metric
         if is_of_the_sample(metric):
             return OF_THE_SAMPLE
-        if self._classes < 2:
+        if self.classes < 2:
             return ONE_CLASS
         if self.urn.clusters and self.urn.clusters.sampled < draws.LEAST_CLUSTERS:
             return draws.FEW_CLUSTERS
@@ -82,8 +83,8 @@ class Cells:
         """Whether figures that depend on every cell, as entropies do, are nearly unbiased."""
         view = self.view
         rows = sum_by(view.actual, view.measures.rows, view.size)[self.present]
-        enough = rows.min() >= _LEAST_IN_CLASS and view.n >= _LEAST_A_CELL * self._classes**2
-        return self._classes == 2 or bool(enough)
+        enough = rows.min() >= _LEAST_IN_CLASS and view.n >= _LEAST_A_CELL * self.classes**2
+        return self.classes == 2 or bool(enough)
 
     def drawn(self) -> Iterator[Floats]:
         """Blocks of masses, each draw with the sample's total."""
@@ -156,7 +157,8 @@ def drawn_intervals(
         centres = evaluate(able, cells.mass)
         drawn = on_blocks(lambda mass: evaluate(able, mass), cells.drawn())
         sturdy = np.array([is_sturdy(one.query.metric) for one in able])
-        low, high = draws.drawn_ends(centres, drawn, cells.urn.tail(level), sturdy)
+        averaged = np.array([one.support is not None and cells.classes > 2 for one in able])
+        low, high = drawn_ends(centres, drawn, cells.urn.tail(level), sturdy, averaged)
         found = zip(centres.tolist(), low.tolist(), high.tolist(), strict=True)
 
     def finished(figure: Figure, centre: float, low: float, high: float) -> Estimate:

@@ -9,9 +9,10 @@ _STURDY = frozenset(
     {
         *("precision", "recall", "specificity", "npv", "fpr", "fnr", "accuracy", "error_rate"),
         *("f1", "fbeta", "f2", "f05", "jaccard", "balanced_accuracy", "expected_cost", "errors"),
-        *("lr_positive", "lr_negative", "dor", "lift", "informedness", "markedness", "mcc"),
+        *("lr_positive", "lr_negative", "dor", "informedness", "markedness", "mcc"),
         *("kappa", "linear_kappa", "quadratic_kappa", "scott_pi", "krippendorff_alpha"),
-        *("gwet_ac1", "bennett_s", "pabak"),
+        *("gwet_ac1", "bennett_s", "pabak", "fdr", "false_omission_rate", "class_accuracy"),
+        *("g_mean", "one_point_auc", "fowlkes_mallows", "success_index", "precision_recall_mean"),
     }
 )
 _SIZES = frozenset({"total", "mean_class_size", "chi_squared_df"})
