@@ -2,8 +2,6 @@ import json
 
 import pytest
 
-from unconfuse.cli import main
-
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
@@ -36,26 +34,26 @@ class Judged(dict):
 
 
 @pytest.fixture
-def judge(capsys):
+def judge(command):
     """Runs the command, which must succeed, and gives its report."""
+    run = command
 
     def judge(*arguments, command="report"):
-        status = main([command, *map(str, arguments), "--format", "json"])
-        out, err = capsys.readouterr()
-        assert status == 0, err
-        return Judged(json.loads(out))
+        done = run(command, *arguments, "--format", "json")
+        assert done.status == 0, done.err
+        return Judged(done.json)
 
     return judge
 
 
 @pytest.fixture
-def refusal(capsys):
+def refusal(command):
     """Runs the command, which must stop on bad input, and gives its message."""
+    run = command
 
     def refusal(*arguments, command="report"):
-        status = main([command, *map(str, arguments)])
-        out, err = capsys.readouterr()
-        assert (status, out) == (2, "")
-        return " ".join(err.split())
+        done = run(command, *arguments)
+        assert (done.status, done.out) == (2, "")
+        return done.prose
 
     return refusal

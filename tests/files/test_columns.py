@@ -61,6 +61,20 @@ def test_two_actual_columns_are_listed_with_the_command(write, refusal):
     assert "unconfuse report run.csv --actual label" in message
 
 
+def test_a_score_beside_a_second_label_is_not_taken_unasked(write, refusal):
+    name = write(text_of("true_label,label,score", SCORED))
+    assert "--predicted label" in refusal(name, "--actual", "true_label")
+
+
+def test_the_report_names_what_it_passed_over(write, judge):
+    report = judge(
+        write(text_of("actual,pred,noisy_label,weight", [(a, p, a, 2) for a, p, _ in SCORED]))
+    )
+    assert report.cells == CELLS
+    assert report.says("Passed over 'noisy_label'")
+    assert report.says("--weight weight")
+
+
 def test_a_named_column_must_exist_once(write, judge, refusal):
     name = write("Truth ,guessed,x,x\na,a,1,1\nb,a,1,1\nb,b,1,1\n")
     assert judge(name, "--actual", "truth", "--predicted", "guessed")["n"] == 3
@@ -265,6 +279,10 @@ def test_an_empty_row_is_no_row_but_a_missing_label_is_one(write, judge, refusal
     assert f"in line {rows + 4:,} of run.csv" in refusal(name)
     left_out = judge(name, "--missing", "drop")["left_out"]
     assert left_out == {"missing_actual": 1, "missing_predicted": 1, "ignored": 0}
+
+
+def test_a_line_of_units_is_no_row(write, refusal):
+    assert "line 2" in refusal(write(text_of("actual,predicted,score\n-,-,(%)", SCORED)))
 
 
 def test_a_missing_score_is_located(write, refusal):

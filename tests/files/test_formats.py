@@ -66,7 +66,7 @@ def as_json(rows, rng):
     text = rng.choice(
         [
             json.dumps(rows, ensure_ascii=escaped, indent=rng.choice([None, 2])),
-            rng.choice(["\n", "\r\n", "\n\n"]).join(
+            rng.choice(["\n", "\r\n", "\n\n", "\r"]).join(
                 json.dumps(row, ensure_ascii=escaped) for row in rows
             ),
             "\n".join(json.dumps(row, indent=1) for row in rows),

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 
+import duckdb
 import pytest
 
 import unconfuse as uc
@@ -146,6 +147,20 @@ def test_a_tidy_file_is_counted_in_one_pass(write, monkeypatch):
     monkeypatch.setattr(plan, "count_relation", lambda *given: passes.append(1) or count(*given))
     assert uc.read(write(PETS + "dog,cat\n" * 5000)).n == 5003
     assert len(passes) == 1
+
+
+@pytest.mark.parametrize("name", ["run.parquet", "run.jsonl"])
+def test_rows_are_not_fetched_to_find_the_columns(write, monkeypatch, name):
+    duckdb.sql(f"COPY (SELECT * FROM '{write(PETS)}', range(9000)) TO '{name}'")
+    sizes, rows = [], engine.Engine.rows
+
+    def watched(self, sql):
+        sizes.append(len(found := rows(self, sql)))
+        return found
+
+    monkeypatch.setattr(engine.Engine, "rows", watched)
+    assert uc.read(name).n == 27_000
+    assert sum(sizes) < 3000
 
 
 def test_a_small_file_imports_no_frame_library(write):

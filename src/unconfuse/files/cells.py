@@ -41,7 +41,7 @@ def rows_axis(square: Square, rows: Axis | None, table: Table, remedy: str) -> A
     )
 
 
-def numbers(square: Square, table: Table, *, blank: int | None) -> list[list[Number]]:
+def numbers(square: Square, table: Table, *, blank: Number | None) -> list[list[Number]]:
     """The cells' values. Where `blank` is None, every cell needs one."""
     width = len(square.columns)
     for side, headings in (("rows", square.rows), ("columns", square.columns)):
@@ -64,7 +64,7 @@ def numbers(square: Square, table: Table, *, blank: int | None) -> list[list[Num
     return values
 
 
-def _value(cell: str, row: Row, table: Table, blank: int | None) -> Number:
+def _value(cell: str, row: Row, table: Table, blank: Number | None) -> Number:
     if blank is not None and cell.casefold() in BLANKS:
         return blank
     if _GROUPED.fullmatch(cell) and not ("," in cell and table.separator == ";"):

@@ -7,6 +7,7 @@ from unconfuse.counting.sql import label_text
 from unconfuse.errors import InputError, either, listed, option, quoted
 from unconfuse.files import headings
 from unconfuse.files.advice import to_type
+from unconfuse.files.families import find_family, named_family
 from unconfuse.files.finding import Candidates, as_float
 from unconfuse.files.plan import Plan
 from unconfuse.files.proving import binary_view, gather, proofs, reproducing
@@ -61,7 +62,20 @@ def choose(found: Candidates) -> Plan:
         keys[GROUP + table.names[at]] = at
     if wanted.clusters is not None:
         keys[CLUSTER] = table.find(wanted.clusters)
-    return plan._replace(keys=keys)
+    return _noting_the_rest(plan._replace(keys=keys), found)
+
+
+def _noting_the_rest(plan: Plan, found: Candidates) -> Plan:
+    names, used = plan.table.names, {at for _, at in plan.parts()}
+    if found.wanted.actual is None and (labels := sorted(set(found.other_labels()) - used)):
+        plan = plan.noting(f"Passed over {plan.table.titles(labels)} as the actual label.")
+    weights = [at for at in found.free if at not in used and headings.is_weight(names[at])]
+    if weights and plan.weights is None:
+        name = names[weights[0]]
+        plan = plan.noting(
+            f"Passed over {quoted(name)}: to use it, pass {option('weights', name)}."
+        )
+    return plan
 
 
 def _compare() -> str:
@@ -76,15 +90,16 @@ def _with_scores(plan: Plan, found: Candidates, scores: dict[str, int]) -> Plan:
 
 def _with_models(plan: Plan, found: Candidates, predicted: list[int], scores: list[int]) -> Plan:
     table = plan.table
-    if predicted and scores:
+    if predicted and (scores or plan.declared.threshold is not None):
         raise InputError(
-            "Models are compared by their predictions or by their scores, not by some of each.",
+            "Models are compared by their predictions, or by their scores and any threshold.",
             f"Pass only {option('predicted')} or only {option('score')}.",
         )
     if not (predicted or scores):
         predicted = found.predicted() if plan.declared.threshold is None else []
-        if len(predicted) < 2 and len(found.by_class(set(table.values(found.actual)))) < 2:
-            predicted, scores = [], found.scores()
+        if len(predicted) < 2 and len(find_family(found, set(table.values(found.actual)))) < 2:
+            predicted = []
+            scores = [at for at in found.scores() if not headings.is_confidence(table.names[at])]
     if len(predicted or scores) < 2:
         raise InputError(
             f"A comparison needs a column for each of two or more models in {table.name}. "
@@ -92,9 +107,8 @@ def _with_models(plan: Plan, found: Candidates, predicted: list[int], scores: li
             f"Name each with {option('predicted')}, or each with {option('score')}. "
             "Several files are pooled, not compared: put the models side by side in one.",
         )
-    models = {MODEL + table.names[at]: at for at in predicted or scores}
-    if len(models) < len(predicted or scores):
-        table.find(next(name for name in table.names if table.names.count(name) > 1))
+    # Finding a column by its name refuses one that another shares.
+    models = {MODEL + table.names[at]: table.find(table.names[at]) for at in predicted or scores}
     if predicted:
         return plan._replace(keys={**plan.keys, **models})
     return _with_scores(plan, found, models)
@@ -123,11 +137,12 @@ def _for_report(plan: Plan, found: Candidates, predicted: list[int], scores: lis
     if predicted:
         return plan._replace(keys={**plan.keys, PREDICTED: predicted[0]})
     if not scores:
-        if not found.scores():
+        # Beside a second column of labels, a score may be the confidence in that one.
+        if not found.scores() or found.other_labels():
             raise found.none("the prediction", "predicted")
         classes = _classes(found)
         folded = plan.declared.positive or plan.declared.negative
-        family = found.by_class(classes)
+        family = find_family(found, classes)
         if len(family) > 1 and (len(family) > 2 or not (folded or known_pair(family.values()))):
             return _with_class_scores(plan, found)
         plan = _with_scores(plan, found, {SCORE: _score(plan, found)})
@@ -168,7 +183,7 @@ def _score(plan: Plan, found: Candidates) -> int:
         raise found.none("a score", "score")
     ask = "If it is the positive class's score, name it"
     classes = _classes(found)
-    if family := found.by_class(classes):
+    if family := find_family(found, classes):
         evidence = gather(table, {ACTUAL: found.actual}, [], plan.declared)
         if result := binary_view(evidence.tally):
             label = result.classes.labels[result.classes.positive or 0]
@@ -205,7 +220,7 @@ def _score(plan: Plan, found: Candidates) -> int:
 def _with_class_scores(plan: Plan, found: Candidates) -> Plan:
     table, patterns = plan.table, found.wanted.class_scores
     classes = _classes(found)
-    family = found.named_by_class(patterns, classes) if patterns else found.by_class(classes)
+    family = named_family(found, patterns, classes) if patterns else find_family(found, classes)
     if len(set(family.values())) < max(len(family), 2):
         raise InputError(
             f"{table.name} does not have one column of scores for each class, with names such as "
@@ -239,7 +254,7 @@ def with_unasked_score(
     proven = list(compress(everywhere, proofs(evidence) or ()))
     if not proven:
         return None, (
-            f"Passed over {listed(names)} as a score: no cut on it reproduces the predictions. "
+            f"Passed over {listed(names)} as a score: no cut on it gives every prediction. "
             f"If it is the positive class's, pass {option('score', names[0])}."
         )
     scored = [plan._replace(scores={SCORE: plan.table.names.index(proven[0])}) for plan in plans]

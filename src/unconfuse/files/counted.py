@@ -1,6 +1,8 @@
 """Files that hold counts already: a square, or TP, FP, TN and FN."""
 
+import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import islice
 
 import numpy as np
@@ -11,23 +13,27 @@ from unconfuse.files.advice import to_type
 from unconfuse.files.cells import Number, numbers, rows_axis, without_margins
 from unconfuse.files.headings import outcome
 from unconfuse.files.squares import Square
-from unconfuse.files.table import Row, Table
+from unconfuse.files.table import SAMPLE_ROWS, Row, Table
 from unconfuse.files.wanted import Wanted
 from unconfuse.tally.arrays import Ints
 from unconfuse.tally.labels import Label, Text
+from unconfuse.tally.spelling import likeness
 from unconfuse.tally.table import ACTUAL, GROUP, MAX_ROWS, PREDICTED, Key, Measures, Origin, Tally
 
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_BLANK = Decimal(0)
 _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}
 
 
 def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally:
-    square, values = without_margins(square, numbers(square, table, blank=0), table.name)
+    square, values = without_margins(square, numbers(square, table, blank=_BLANK), table.name)
+    _refuse_gaps(values, square.cells, table)
     counts = _as_counts(values, square.cells, table)
     _refuse_options(table, wanted, wanted.groups)
     axis = rows_axis(square, wanted.rows, table, _ask_for_rows())
     down, across = list(map(Text, square.rows)), list(map(Text, square.columns))
     tally = tally_of_grid(*((counts, down, across) if axis == ACTUAL else (counts.T, across, down)))
-    if set(down).isdisjoint(across):
+    if set(map(likeness, down)).isdisjoint(map(likeness, across)):
         # An order would vouch for two different codings as one list of classes.
         keys = {name: key._replace(order=None) for name, key in tally.keys.items()}
         tally = tally._replace(keys=keys)
@@ -42,15 +48,31 @@ def _ask_for_rows() -> str:
     )
 
 
+def _refuse_gaps(values: list[list[Number]], lines: Sequence[Row], table: Table) -> None:
+    """A pivot table leaves its zeros empty. Where zeros are written, an empty cell was lost."""
+    gaps = [line for line, row in zip(lines, values, strict=True) if any(v is _BLANK for v in row)]
+    if gaps and any(value == 0 and value is not _BLANK for row in values for value in row):
+        raise InputError(
+            f"{table.unit.title()} {gaps[0].number:,} of {table.name} has a cell with no count, "
+            "though the table writes its zeros as 0.",
+            "Fill it in.",
+        )
+
+
 def _as_counts(values: list[list[Number]], lines: Sequence[Row], table: Table) -> Ints:
-    written = [
-        (line, value)
+    odd = [
+        (value, f"{quoted(str(value))} in {table.unit} {line.number:,}")
         for line, row in zip(lines, values, strict=True)
         for value in row
-        if type(value) is not int or value > MAX_ROWS
+        if value and (type(value) is not int or value > MAX_ROWS)
     ]
-    for line, value in written:
-        where = f"{quoted(str(value))} in {table.unit} {line.number:,}"
+    has_no_decimals = any(type(value) is int for row in values for value in row)
+    if odd and has_no_decimals and all(_THOUSANDS.fullmatch(str(value)) for value, _ in odd):
+        raise InputError(
+            f"{table.name} holds {odd[0][1]}, which may have decimals or thousands.",
+            "Write counts in digits alone.",
+        )
+    for value, where in odd:
         if not 0 <= value <= MAX_ROWS:
             raise InputError(
                 f"{table.name} holds {where}, which is no count.",
@@ -59,21 +81,9 @@ def _as_counts(values: list[list[Number]], lines: Sequence[Row], table: Table) -
         if value != int(value):
             raise _rates(table, where)
     counts = np.array([list(map(int, row)) for row in values], np.int64, ndmin=2)
-    if written and any((counts.sum(axis) == 1).all() for axis in (0, 1)):
+    if odd and any((counts.sum(axis) == 1).all() for axis in (0, 1)):
         raise _rates(table, "they add up to 1")
-    if grouped := next((one for one in written if _may_be_thousands(one[1], values)), None):
-        raise InputError(
-            f"{quoted(str(grouped[1]))} in {table.unit} {grouped[0].number:,} of {table.name} "
-            "may have a decimal point or a separator of thousands.",
-            "Write counts in digits alone.",
-        )
     return counts
-
-
-def _may_be_thousands(value: Number, values: list[list[Number]]) -> bool:
-    """Whether it is written as 1.000 among counts that have no decimals."""
-    three_places = str(value).endswith(".000") and 0 < value < 1000
-    return three_places and any(type(other) is int for row in values for other in row)
 
 
 def _rates(table: Table, sign: str) -> InputError:
@@ -108,8 +118,13 @@ def tally_of_outcomes(table: Table, wanted: Wanted) -> Tally | None:
     places = _outcome_places(table.names)
     if len(places) > 2:
         table.check_sample()
-        lines = list(table.grid())
-        lines = lines[len(lines) - len(table.sample) :] if table.is_whole else lines[1:]
+        lines = list(islice(table.grid(), 2 * SAMPLE_ROWS))[-len(table.sample) :]
+        if not (table.is_whole and table.sample):
+            raise InputError(
+                f"{table.name} has the columns TP, FP, TN and FN, but "
+                f"{'no rows' if table.is_whole else 'too many rows to be a table of counts'}.",
+                "Give one row of counts, or the predictions themselves.",
+            )
     else:
         pairs = [
             [cell for cell in row.cells if cell.strip()][-2:] for row in islice(table.grid(), 40)

@@ -1,10 +1,8 @@
 """Which columns may play which part, going by their names and their first values."""
 
-import fnmatch
-import re
 from collections.abc import Collection, Sequence
 
-from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.errors import InputError, listed, option
 from unconfuse.files import headings
 from unconfuse.files.advice import to_compare, to_type
 from unconfuse.files.table import Table
@@ -39,23 +37,23 @@ class Candidates:
         self.actual = self._actual()
         self.free = [at for at in self.free if at != self.actual]
 
-    def _present(self, at: int) -> list[str]:
+    def present(self, at: int) -> list[str]:
         missing = MISSING_AMONG_NUMBERS | {text.casefold() for text in self.wanted.declared.na}
         return [value for value in self.table.values(at) if value.casefold() not in missing]
 
     def labels(self, at: int) -> list[Label]:
         if at not in self._labels:
-            values = self._present(at)
+            values = self.present(at)
             alike = {value: likeness(tidy(value)) for value in set(values)}
             self._labels[at] = [alike[value] for value in values]
         return self._labels[at]
 
     def is_numeric(self, at: int) -> bool:
-        values = self._present(at)[:100]
+        values = self.present(at)[:100]
         return 10 * sum(as_float(value) is not None for value in values) > 9 * len(values)
 
     def is_fractional(self, at: int) -> bool:
-        return self.is_numeric(at) and any((as_float(one) or 0) % 1 for one in self._present(at))
+        return self.is_numeric(at) and any((as_float(one) or 0) % 1 for one in self.present(at))
 
     def _agreement(self, at: int, other: int) -> float:
         """The share of a column's values that another holds too."""
@@ -151,6 +149,11 @@ class Candidates:
             return False
         return min(self._agreement(at, other), 2 * self._agreement(other, at)) >= 0.8
 
+    def other_labels(self) -> list[int]:
+        """The columns that are named like the actual one, and hold its classes."""
+        named = [at for at in self.free if headings.actual_rank(self.table.names[at])]
+        return [at for at in named if self._mirrors(at, self.actual)]
+
     def _is_score_by_values(self, at: int) -> bool:
         return self.is_fractional(at) and not self.is_fractional(self.actual)
 
@@ -185,82 +188,6 @@ class Candidates:
         found = [at for at in found if at not in self._groups and self.is_numeric(at)]
         return sorted(found, key=lambda at: not headings.is_probability(names[at]))
 
-    def by_class(self, classes: Collection[str]) -> dict[int, str]:
-        """The family of columns that has a score for the most classes, with the class of each."""
-        families: dict[str, dict[int, str]] = {}
-        known = set(map(headings.folded, classes))
-        for at in self.free:
-            name = self.table.names[at]
-            family, label = headings.family_and_class(name)
-            if headings.folded(name) in known:
-                family, label = "", name
-            label = _spelled(label, classes)
-            is_class = headings.folded(label) in known
-            if (is_class or (family and not _is_summary(label))) and self.is_numeric(at):
-                families.setdefault(family, {})[at] = label
-
-        def covered(family: dict[int, str]) -> int:
-            return len(known & set(map(headings.folded, family.values())))
-
-        best = max(map(covered, families.values()), default=0)
-        tied = [family for family in families.values() if covered(family) == best > 0]
-        if len(tied) > 1 and best > 1:
-            firsts = [next(iter(family)) for family in tied]
-            raise InputError(
-                f"{self.table.name} has several sets of scores for its classes, which start at "
-                f"{self.table.titles(firsts)}.",
-                f"Give {option('class_scores').rstrip('=')} the prefix of one.",
-            )
-        if tied and tied[0] is families.get(""):
-            return tied[0] | self._completing(tied[0])
-        return tied[0] if tied else {}
-
-    def _completing(self, family: Collection[int]) -> dict[int, str]:
-        """The neighbours that bring a row's probabilities to 1: classes that are never actual."""
-
-        def are_shares(at: int) -> bool:
-            values = map(as_float, self._present(at))
-            return self.is_numeric(at) and all(0 <= (value or 0) <= 1 for value in values)
-
-        shares = {at for at in self.free if at in family or are_shares(at)}
-        run = set(family)
-        while more := {at + step for at in run for step in (-1, 1)} & shares - run:
-            run |= more
-
-        def gap(places: Collection[int]) -> float:
-            rows = self.table.sample[:100]
-            return max(abs(sum(as_float(row[at]) or 0 for at in places) - 1) for row in rows)
-
-        is_whole = gap(run) < min(gap(family), 0.02)
-        return {at: self.table.names[at] for at in sorted(run) if at not in family and is_whole}
-
-    def named_by_class(self, patterns: Sequence[str], classes: Collection[str]) -> dict[int, str]:
-        """The class of each column that the user's names, prefixes or globs match."""
-        names, found = self.table.names, {}
-        for pattern in patterns:
-            if exact := [at for at in self.free if names[at] == pattern]:
-                is_class = headings.folded(pattern) in set(map(headings.folded, classes))
-                found[exact[0]] = pattern if is_class else headings.family_and_class(pattern)[1]
-                continue
-            prefix, _, suffix = pattern.partition("*")
-            places = [
-                at
-                for at in self.free
-                if (names[at].startswith(prefix) and names[at].endswith(suffix))
-                or fnmatch.fnmatchcase(names[at], pattern)
-            ]
-            places = [at for at in places if self.is_numeric(at)]
-            if not places:
-                raise InputError(
-                    f"No column of numbers in {self.table.name} matches {quoted(pattern)}.",
-                    self.table.listing(),
-                )
-            for at in places:
-                rest = names[at].removeprefix(prefix).removesuffix(suffix)
-                whole = rest == names[at] and prefix
-                found[at] = headings.family_and_class(rest)[1] if whole else rest.strip("_.: ()")
-        return {at: _spelled(label, classes) for at, label in found.items()}
-
     def several(self, what: str, keyword: str, places: Sequence[int]) -> InputError:
         names = [self.table.names[at] for at in places]
         return InputError(
@@ -282,24 +209,3 @@ class Candidates:
             f"Name it{also}"
             + to_type(self.wanted, **{keyword: table.names[likely[0]] if likely else "COLUMN"}),
         )
-
-
-def _is_summary(label: str) -> bool:
-    """Whether a name such as `prob_max` or `pred_label` is about the answer and not a class."""
-    return headings.is_confidence(label) or headings.is_score(label) or headings.is_filler(label)
-
-
-def _spelled(label: str, classes: Collection[str]) -> str:
-    """The class that part of a name stands for: `At Risk` for `At_Risk`, 3 for `class_3`."""
-    if label in classes:
-        return label
-    said = headings.words(label)
-    for form in (headings.folded(label), "".join(said[1:]) if said[:1] == ("class",) else ""):
-        if len(alike := [one for one in classes if form and headings.folded(one) == form]) == 1:
-            return alike[0]
-    is_prefixed = not any(one.casefold().startswith("class") for one in classes)
-    return (
-        re.sub(r"(?i)^class[\s_.]*(?=.)", "", label)
-        if is_prefixed and said[0:1] == ("class",)
-        else label
-    )

@@ -141,6 +141,10 @@ def is_count(name: str) -> bool:
     return bool(said & _COUNT) and said <= _COUNT | {"of", "samples", "sample", "row", "star"}
 
 
+def is_weight(name: str) -> bool:
+    return folded(name).removesuffix("s") in ("weight", "sampleweight", "caseweight")
+
+
 def is_index(name: str) -> bool:
     said = words(name)
     return not said or said[0] == "unnamed" or said[-1] in ("id", "index", "idx", "row", "x")

@@ -53,6 +53,8 @@ def write_mistakes(
             "No row is misclassified until the score is cut.", f"Pass {option('threshold')}."
         )
     engine, places = plans[0].table.engine, class_places(view)
+    # DuckDB cannot tell that the rows outnumber the labels, and would hold the rows to join them.
+    engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side'")
     sides = [ACTUAL, *view.predicted]
     added = [_COUNTED_AS + side.removeprefix(MODEL) for side in sides]
     names: dict[str, str] = {}
@@ -80,11 +82,12 @@ def write_mistakes(
     chosen = ", ".join(
         f"{value} AS {identifier(name)}" for value, name in zip(values, headings, strict=True)
     )
-    confusion = ", ".join(f"m.p{at}" for at in range(len(sides)))
+    confusion = ", ".join(f"p{at}" for at in range(len(sides)))
     pooled = " UNION ALL BY NAME ".join(f"FROM {part}" for part in parts)
+    sizes = f"SELECT {confusion}, sum(cases) AS size FROM ({pooled}) GROUP BY ALL"
     ordered = (
-        f"SELECT {chosen} FROM ({pooled}) AS m "
-        f"ORDER BY sum(m.cases) OVER (PARTITION BY {confusion}) DESC, {confusion}, m.file, m.place"
+        f"SELECT {chosen} FROM (FROM ({pooled}) JOIN ({sizes}) USING ({confusion})) AS m "
+        f"ORDER BY m.size DESC, {confusion.replace('p', 'm.p')}, m.file, m.place"
     )
     with whole_file(path, inputs) as draft:
         options = f"FORMAT {_FORMATS[ending]}, USE_TMP_FILE false"

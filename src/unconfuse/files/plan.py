@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from duckdb import DuckDBPyRelation as Relation
-
 from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
-from unconfuse.counting.sql import BadValue, FileRules, count_relation, identifier
+from unconfuse.counting.sql import BadValue, FileRules, count_relation
 from unconfuse.files.table import Table, column
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import MAX_LABELS
@@ -59,11 +57,6 @@ class Plan(NamedTuple):
             self.declared,
             self.origin(),
         )
-
-    def relation(self) -> Relation:
-        """The rows, with the chosen columns under the names of their parts."""
-        chosen = ", ".join(f"{column(at)} AS {identifier(part)}" for part, at in self.parts())
-        return self.table.engine.connection.sql(f"SELECT {chosen} FROM {self.table.sql()}")
 
     def tally(self) -> Tally:
         """The tally. Columns that are not judged stay unread, unless some line may be no row."""

@@ -4,16 +4,12 @@
         tally = reading.tally
 
 Opening finds each file's columns; rows are counted when `tally` is first asked for. Where
-`is_multilabel` is true there is no tally. Sets of labels are counted from `plans` instead, one
-for each file: `plan.keys` gives the place of each column, `plan.table.kinds` its type, and
-
-    plan.table.attempt(lambda: work(plan.relation()))
-
-runs work on a DuckDB relation whose columns are named by their keys, with a damaged file put
-plainly. `reading.origin(rows)` describes the files, given how many rows each had.
+`is_multilabel` is true there is no tally: `label_sets` counts from `plans` instead, each of which
+has a table and the place of each chosen column, and `origin` then describes the files.
 """
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -50,6 +46,8 @@ __all__ = ["Reading", "expand", "read_files"]
 
 #: Past this many rows a score is read only on request, since it is kept row by row.
 MOST_ROWS_FOR_UNASKED_SCORE = 1_000_000
+
+_UNIT = re.compile(r":?-+:?|[(\[](-|[^\W\d]+)[)\]]")
 
 
 def read_files(paths: Sequence[PathLike], wanted: Wanted) -> "Reading":
@@ -107,6 +105,7 @@ class Reading:
                 )
             table.notes += (f"{table.name} holds only the rows that a model got wrong.",)
         found = Candidates(table, wanted, added)
+        _refuse_units(table, found.actual)
         plan = choose(found)
         if wanted.counts is None and not _has_sets(plan, wanted):
             plan = with_count(plan, found)
@@ -197,9 +196,8 @@ def _counted_already(table: Table, wanted: Wanted) -> Tally | None:
     named = wanted.judged_columns()
     if named and any(headings.matches(name, table.names) for name in named):
         return None
-    has_roles = any(map(headings.actual_rank, table.names)) and any(
-        headings.predicted_rank(name) or headings.is_score(name) for name in table.names
-    )
+    answers = [one for one in table.names if headings.predicted_rank(one) or headings.is_score(one)]
+    has_roles = bool(answers) and any(map(headings.actual_rank, table.names))
     if not has_roles and (tally := tally_of_outcomes(table, wanted)):
         return tally
     square = find_square(table)
@@ -219,6 +217,16 @@ def _add_partitions(table: Table, file: str, wanted: Wanted) -> None:
         if name in named and not headings.matches(name, table.names):
             table.add_constant(name, value)
             table.notes += (f"Column {quoted(name)} was taken from the folders' names.",)
+
+
+def _refuse_units(table: Table, actual: int) -> None:
+    """A line of units or dashes under the header would pass for a row that the model got right."""
+    first, labels = table.sample[0][actual].strip(), table.values(actual)
+    if len(labels) > 5 and labels.count(first) == 1 and _UNIT.fullmatch(first):
+        raise InputError(
+            f"The label {quoted(first)} {table.place(1)} looks like part of the header.",
+            "Remove that line, or move it down if it is a row of data.",
+        )
 
 
 def _has_sets(plan: Plan, wanted: Wanted) -> bool:

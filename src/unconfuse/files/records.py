@@ -73,7 +73,7 @@ class Json(_Records):
 
     def __init__(self, engine: Engine, name: str, path: str, head: bytes) -> None:
         super().__init__(engine, name)
-        by_line = not head.startswith(b"[") and head.split(b"\n")[0].rstrip().endswith(b"}")
+        by_line = re.match(rb"\{[^\r\n]*\}[ \t]*\r?\n", head)
         layout = "array" if head.startswith(b"[") else "unstructured"
         options = (
             f"{engine.file_literal(path)}, compression = 'uncompressed', "
@@ -82,7 +82,8 @@ class Json(_Records):
         )
         records = self._first_records(options)
         flat = [dict(_flattened((), record)) for record in records]
-        if len(flat) == 1 and layout != "array" and _holds_columns(records[0]):
+        is_lines = re.search(r"\.(jsonl|ndjson)\b", name, re.IGNORECASE)
+        if len(flat) == 1 and layout != "array" and not is_lines and _holds_columns(records[0]):
             raise InputError(
                 f"{name} is one JSON object with lists or objects in it, not a record a case.",
                 "Save it as JSON Lines or as an array of records: in pandas, orient='records'.",

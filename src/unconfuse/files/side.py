@@ -120,9 +120,9 @@ def _long_form(table: Table) -> dict[tuple[Text, Text], float] | None:
         return None
     table.check_sample()
     costs: dict[tuple[Text, Text], float] = {}
-    for cells in table.attempt(table.texts):
-        pair = Text(cells[sides[0][0]].strip()), Text(cells[sides[1][0]].strip())
-        square = Square([""], [""], [Row(0, [cells[rest[0]].strip()])])
+    for row in table.query("coalesce(COLUMNS(*)::VARCHAR, '')"):
+        pair = Text(row[sides[0][0]].strip()), Text(row[sides[1][0]].strip())
+        square = Square([""], [""], [Row(0, [row[rest[0]].strip()])])
         if as_float(square.cells[0].cells[0]) is None or pair in costs:
             raise InputError(
                 f"{table.name} needs one number as the cost of {quoted(pair[0])} predicted as "

@@ -211,6 +211,7 @@ def _labelled(rows: list[Row], at: int, said: list[Axis], table: Table) -> Squar
     if all(len(_used(row.cells)) == len(headings) + 2 for row in body if row.cells[0]):
         # A last column with no heading may hold totals.
         headings.append("")
+    headings, body = _without_comments(headings, body)
     down, row_axis = _unprefixed([row.cells[0] for row in body])
     across, column_axis = _unprefixed(headings)
     across = _spelled_as(across, down)
@@ -224,7 +225,7 @@ def _labelled(rows: list[Row], at: int, said: list[Axis], table: Table) -> Squar
         return None
     if sum(_is_numbers(row.cells[1:]) for row in body) < len(body) / 2:
         return None
-    if not shared and is_index(corner) and down == list(map(str, range(len(across)))):
+    if not (shared or row_axis) and is_index(corner) and down == list(map(str, range(len(across)))):
         down, notes = across, (*notes, f"The rows of {table.name} follow its columns' order.")
     over = rows[at - 1].cells if at else [""]
     spanning = [] if over[0] else axes(" ".join(over))
@@ -238,6 +239,16 @@ def _labelled(rows: list[Row], at: int, said: list[Axis], table: Table) -> Squar
     cells = [Row(row.number, row.cells[1:]) for row in body]
     is_plain = bool(shared or (column_axis and (row_axis or is_index(corner))))
     return Square(down, across, cells, said[0] if said else None, is_plain, notes)
+
+
+def _without_comments(headings: list[str], body: list[Row]) -> tuple[list[str], list[Row]]:
+    """Without a last column that is named after no class and holds no number."""
+    last = len(headings)
+    is_class = _likeness(headings[-1]) in _likenesses(row.cells[0] for row in body)
+    has_number = any(is_number(cell) for row in body for cell in row.cells[last:])
+    if last < 3 or is_class or has_number or predicted_rank(headings[-1]):
+        return headings, body
+    return headings[:-1], [Row(row.number, row.cells[:last]) for row in body]
 
 
 def _is_remark(cells: Sequence[str]) -> bool:

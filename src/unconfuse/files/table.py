@@ -87,12 +87,15 @@ class Table:
     def grid(self) -> Iterator[Row]:
         """Every row as text, with the header and whatever lies above it."""
         yield Row(0, self.names)
-        rows = self.sample if self.is_whole else self.attempt(self.texts)
-        yield from map(Row._make, enumerate(rows, 1))
-
-    def texts(self) -> list[list[str]]:
-        rows = self.engine.rows(f"SELECT COLUMNS(*)::VARCHAR FROM {self.sql()}")
-        return [[cell or "" for cell in row] for row in rows]
+        yield from map(Row._make, enumerate(self.sample, 1))
+        done = len(self.sample)
+        while not self.is_whole and (
+            rows := self.query("COLUMNS(*)::VARCHAR", f"LIMIT {done} OFFSET {done}")
+        ):
+            yield from (
+                Row(at, [cell or "" for cell in row]) for at, row in enumerate(rows, done + 1)
+            )
+            done += len(rows)
 
     def sql(self, *, sifted: bool = True) -> str:
         """SQL for the rows. Sifting them reads every column."""
