@@ -19,7 +19,7 @@ FAMILIES = (
     scores.TwoScores,
     scores.ClassScores,
 )
-SAMPLES, DOUBLINGS = 200, 4
+SAMPLES, DOUBLINGS = 200, 6
 # A sample of many classes takes ten times as long.
 SAMPLES_OF_MANY = 50
 

@@ -69,10 +69,11 @@ def sample(name, classes=3, rows=240, silent=False):
 @pytest.mark.parametrize("name", DESIGNS)
 @pytest.mark.parametrize(
     ("classes", "declared"),
-    [(2, {}), (3, {"background": (0,)}), (3, {"missing": "wrong"}), (20, {})],
+    [(2, {}), (3, {"background": (0,)}), (3, {"missing": "wrong"}), (60, {})],
 )
 def test_every_figure_lies_in_its_interval_or_says_why_not(name, classes, declared):
-    view = rows_view(**sample(name, classes, silent="missing" in declared), **declared)
+    columns = sample(name, classes, max(240, 12 * classes), silent="missing" in declared)
+    view = rows_view(**columns, **declared)
     found = intervals(view, EVERY, USUAL)
     assert_sound(EVERY, found)
     values = [one.on(Table.of(view)) for one in EVERY]
@@ -100,12 +101,15 @@ def test_degenerate_tables(matrix):
         assert_sound(EVERY, projected(view, 0.02, EVERY, USUAL))
 
 
-@pytest.mark.parametrize("weights", [[0, 0, 0, 0], [0, 0, 1, 2], [1e-100, 1, 1e100, 1]])
+@pytest.mark.parametrize(
+    "weights", [[0] * 4, [0, 0, 1, 2], [1e-300, 1, 1e100, 1], [1e-200] * 4, [1e100] * 4]
+)
 @pytest.mark.parametrize("cluster", [None, [1, 1, 1, 1], [1, 2, 3, 4]])
 def test_degenerate_designs(weights, cluster):
     view = rows_view([0, 0, 1, 1], [0, 1, 1, 0], weights=np.array(weights, float), cluster=cluster)
     assert_sound(EVERY, intervals(view, EVERY, USUAL))
     assert_sound(EVERY, projected(view, 0.02, EVERY, USUAL))
+    assert not np.diff(ends(interval(view, "accuracy"))) < 0.5
     assert not p_above_no_information(view) < 0.05
 
 

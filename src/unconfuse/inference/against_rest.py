@@ -15,16 +15,18 @@ from unconfuse.tally.table import PREDICTED, Measures
 from unconfuse.tally.view import Classes, View
 
 _PRIOR = np.array([0.5, 0.5, 0.5, 0.5, 0])
+_MANY_CLASSES = 50
+_FLAGGED = np.isin(np.arange(KINDS), [TP, FP])
 _ACTUAL = POSITIVE.astype(np.intp)
 
 
 class Touched(NamedTuple):
-    """Each pair of a class and a cluster that holds or predicts it, in the order of the classes.
+    """Each pair of a class and a cluster that holds or predicts it.
 
     To any other class, all of a cluster's rows are true negatives or unanswered.
     """
 
-    place: Ints
+    place: Codes
     cluster: Codes
     #: Kinds of outcome by pairs.
     outcomes: Floats
@@ -68,19 +70,36 @@ class AgainstRest:
         clustered = partial(self._clustered, marks, places) if self.view.cluster else None
         return outcome_means(marks, self._of(places), clustered, self.view.n)
 
+    def as_counts(self, places: Ints) -> Outcomes:
+        """Some classes' outcomes, each side scaled to the independent rows that it is worth."""
+        outcomes = self.outcomes(places)
+        if self.measures.weight is None:
+            return outcomes
+        worth = [
+            self.means(Marks(side & _FLAGGED, side), places).size.min(axis=0)
+            for side in (POSITIVE, ~POSITIVE)
+        ]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            first, second = worth[0] / outcomes.positives, worth[1] / outcomes.negatives
+            tp, fn, fp, tn, unanswered = outcomes
+            return Outcomes(tp * first, fn * first, fp * second, tn * second, unanswered * second)
+
     def _of(self, places: Ints | int) -> Measures:
         return Measures._make(None if one is None else one[:, places] for one in self.measures)
 
     def sizes(self, kinds: Bools) -> Floats:
         """How many independent rows some kinds of each class's outcomes are worth."""
-        mass, size = (kinds @ self.measures.mass).astype(float), self.table.size
-        if self.view.cluster:
-            square = self._clustered(Marks(kinds, kinds), np.arange(size), np.zeros(size)).scatter
-        elif self.measures.squares is None:
-            return mass
-        else:
-            square = kinds @ self.measures.squares
-        return np.divide(mass * mass, square, out=np.zeros(size), where=square > 0)
+        mass, square = (kinds @ self.measures.mass).astype(float), self._squares(kinds)
+        sizes: Floats = np.divide(mass * mass, square, out=np.zeros(len(mass)), where=square > 0)
+        return sizes
+
+    def _squares(self, kinds: Bools) -> Array:
+        """The sum of squares of what each row, or else each cluster, has of these kinds."""
+        if self.view.cluster is None:
+            square: Array = kinds @ squares(self.measures)
+            return square
+        size = self.table.size
+        return self._clustered(Marks(kinds, kinds), np.arange(size), np.zeros(size)).scatter
 
     @cached_property
     def sightings(self) -> Ints:
@@ -110,7 +129,7 @@ class AgainstRest:
             everywhere = (distances[rest] * (gram @ distances[rest])).sum(axis=0)
             others = np.count_nonzero(marks.among[rest] @ touched.clusters) - twice[0]
             count, scatter = count + others, scatter + (everywhere - twice[1]) * (others > 0)
-        return Clustered(count[places], scatter[places])
+        return Clustered(count[places], np.maximum(scatter[places], 0))
 
     @cached_property
     def touched(self) -> Touched:
@@ -142,8 +161,27 @@ class AgainstRest:
             return filled_urn(np.arange(KINDS), self._of(place), None, _PRIOR, _ACTUAL)
         view = self._clustered_cells
         assert view.cluster is not None
+        if self.are_many:
+            # Drawing every cluster for every class takes too long, so each outcome goes alone.
+            own = Measures._make(one[:, place] for one in self._as_weights)
+            urn = filled_urn(np.arange(KINDS), own, None, _PRIOR, _ACTUAL)
+            return urn._replace(sampled=self._cluster_count)
         kind = kinds_of(view.actual, view.predicted[PREDICTED], place, view.size)
         return filled_urn(kind, view.measures, view.cluster.codes, _PRIOR, _ACTUAL)
+
+    @cached_property
+    def are_many(self) -> bool:
+        return int(np.count_nonzero(self.table.present)) > _MANY_CLASSES
+
+    @cached_property
+    def _as_weights(self) -> tuple[Array, ...]:
+        """The measures, with a cluster's rows of one kind of outcome taken as one heavy row."""
+        lumps = np.array([self._squares(kinds) for kinds in np.eye(KINDS, dtype=bool)])
+        return self.measures.rows, self.measures.mass * 1.0, lumps
+
+    @cached_property
+    def _cluster_count(self) -> int:
+        return int(np.count_nonzero(self.touched.clusters.any(axis=0)))
 
     @cached_property
     def _clustered_cells(self) -> View:

@@ -117,7 +117,8 @@ def _bounded(value: float, spread: Spread, size: float, confidence: Confidence) 
 def _losses(view: View, name: str) -> Floats:
     """Each cell's squared error. A row with no score is as wrong as can be."""
     errors = view.scores[name] - (view.actual == view.classes.positive)
-    return np.nan_to_num(errors * errors, copy=False, nan=1.0)
+    losses: Floats = np.nan_to_num(errors * errors, copy=False, nan=1.0)
+    return losses
 
 
 def brier_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:

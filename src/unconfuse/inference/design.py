@@ -30,7 +30,7 @@ class _Totals(NamedTuple):
 class Clustered(NamedTuple):
     """Of the clusters behind each mean."""
 
-    count: Floats
+    number: Floats
     #: The sum over clusters of their rows' total weighted distance from the mean, squared.
     scatter: Floats
 
@@ -47,9 +47,10 @@ def squares(measures: Measures) -> Array:
 
 def _kish(measures: Measures) -> Floats:
     """How many rows of equal weight these are worth."""
-    with np.errstate(invalid="ignore"):
-        size: Floats = measures.mass * (measures.mass / squares(measures))
-    return size
+    mass, square = measures.mass.astype(float), squares(measures)
+    # Weights too small to be squared are worth one row, for all that is known.
+    size: Floats = mass * np.divide(mass, square, out=np.zeros(len(mass)), where=square > 0)
+    return np.maximum(size, 1)
 
 
 def _totals(values: Array, measures: Measures, codes: Codes | None, size: int) -> _Totals:
@@ -75,7 +76,9 @@ def by_cluster(
     codes = np.zeros(len(clusters), np.intp) if codes is None else codes[kept]
     pairs, holders = distinct(*combine([codes, clusters], [size, len(view.cluster.labels)]))
     sums, owners = sum_by(pairs, residuals, len(holders)), codes[holders]
-    return Clustered(np.bincount(owners, minlength=size) * 1.0, sum_by(owners, sums * sums, size))
+    return Clustered(
+        np.bincount(owners, minlength=size).astype(float), sum_by(owners, sums * sums, size)
+    )
 
 
 def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) -> Means:
@@ -90,12 +93,14 @@ def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) 
         independent = variance = variance * (1 + 1 / freedom)
         units = most = even
         if clustered is not None:
-            freedom, units = np.maximum(clustered.count - 1, 0), np.minimum(clustered.count, even)
+            freedom, units = np.maximum(clustered.number - 1, 0), np.minimum(clustered.number, even)
             robust = clustered.scatter / mass / mass * (1 + 1 / np.maximum(freedom, 1))
             # Clusters that all look alike show no variance, which is not to have none.
             alike = robust <= independent * _ROUNDING
             variance = np.maximum(np.where(alike, independent * even / units, robust), independent)
-            most = np.minimum(even * independent / variance, _MOST_ROWS_A_CLUSTER * clustered.count)
+            most = np.minimum(
+                even * independent / variance, _MOST_ROWS_A_CLUSTER * clustered.number
+            )
         size = np.minimum(mean * (1 - mean) / variance, most)
     constant = ~(independent > 0) | ~(size > 0)
     return Means(
@@ -132,11 +137,18 @@ def outcome_means(
 
 
 def cell_means(
-    view: View, values: Array, among: Bools | None = None, codes: Codes | None = None, size: int = 1
+    view: View,
+    values: Array,
+    among: Bools | None = None,
+    codes: Codes | None = None,
+    size: int = 1,
+    sampled: Array | None = None,
 ) -> Means:
-    """The mean of a value from 0 to 1 that each cell has, by code or over all the cells."""
+    """The mean of a value from 0 to 1 that each cell has, by code or over all the cells.
+
+    `sampled` gives each code's rows, where each is to be judged as a sample of its own.
+    """
     measures = view.measures
-    sampled = view.n if codes is None else sum_by(codes, measures.rows, size)
     if among is not None:
         measures = Measures._make(None if one is None else one * among for one in measures)
     sums = _totals(values, measures, codes, size)
@@ -144,4 +156,4 @@ def cell_means(
     if view.cluster:
         distances = values - (sums.mean if codes is None else sums.mean[codes])
         clustered = by_cluster(view, distances, among, codes, size)
-    return _as_means(sums, clustered, sampled)
+    return _as_means(sums, clustered, view.n if sampled is None else sampled)

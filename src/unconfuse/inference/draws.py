@@ -13,8 +13,8 @@ from unconfuse.tally.table import Measures
 from unconfuse.threads import blocks
 
 METHOD = "dirichlet"
-LEAST_CLUSTERS = 5
-FEW_CLUSTERS = f"it takes at least {LEAST_CLUSTERS} clusters to draw an interval"
+_LEAST_CLUSTERS = 5
+FEW_CLUSTERS = f"it takes at least {_LEAST_CLUSTERS} clusters to draw an interval"
 
 _SEED = 1
 _MOST_DRAWS, ENOUGH_FOR_QUANTILES, _LEAST_DRAWS = 4000, 1000, 50
@@ -30,14 +30,10 @@ class Clusters(NamedTuple):
     cluster: Codes
     cell: Codes
     mass: Floats
-    #: The clusters in the sample, of which several may share a code.
-    sampled: int
 
     @classmethod
-    def of(cls, cluster: Codes, cell: Codes, measures: Measures) -> "Clusters":
+    def of(cls, cluster: Codes, count: int, cell: Codes, measures: Measures) -> "Clusters":
         """Coded by what they hold, since the order of their labels follows that of the rows."""
-        cluster, holders = distinct(cluster, int(cluster.max()) + 1)
-        count = len(holders)
         rng = generator()
         marks = rng.integers(1 << 62, size=int(cell.max()) + 1)
         contents = sum_by(cluster, marks[cell] * measures.rows, count)
@@ -45,7 +41,7 @@ class Clusters(NamedTuple):
         codes = np.empty(count, np.intp)
         # Clusters bundled at random have the same variance, and are quicker to draw.
         codes[np.lexsort([weights, contents])] = rng.permutation(count) % _MOST_CLUSTERS
-        return cls(codes[cluster], cell, measures.mass.astype(float), count)
+        return cls(codes[cluster], cell, measures.mass.astype(float))
 
 
 class Urn(NamedTuple):
@@ -54,6 +50,12 @@ class Urn(NamedTuple):
     mean: Floats
     variance: Floats
     clusters: Clusters | None = None
+    #: How many clusters the sample has, if its rows come in clusters.
+    sampled: int | None = None
+
+    @property
+    def has_few_clusters(self) -> bool:
+        return self.sampled is not None and self.sampled < _LEAST_CLUSTERS
 
     @property
     def draws(self) -> int:
@@ -67,10 +69,11 @@ class Urn(NamedTuple):
     def masses(self, draws: int, classes: int = 0) -> Iterator[Floats]:
         """Cells by draws, in blocks that fit in memory beside an array of classes by draws."""
         rng = generator()
-        filled = self.mean > 0
-        scale = np.divide(self.variance, self.mean, out=np.ones(len(filled)), where=filled)
+        # A variance of 0 is that of an empty cell, or of weights too small to be squared.
+        scale = np.divide(self.variance, self.mean, out=self.mean.copy(), where=self.variance > 0)
+        shape = np.divide(self.mean, scale, out=np.zeros(len(scale)), where=scale > 0)
         # The sampler branches on a shape of 1, which rounding in the weights must not decide.
-        shape = (self.mean / scale).round(6)
+        shape = shape.round(6)
         holdings = self.clusters and holdings_of(self.clusters, len(shape))
         for block in draw_blocks(draws, len(shape)):
             width = block.stop - block.start
@@ -83,9 +86,8 @@ class Urn(NamedTuple):
 
     def tail(self, level: float) -> float:
         """The share of draws beyond each end: less where the clusters are few."""
-        if self.clusters is None:
+        if (count := self.sampled) is None:
             return (1 - level) / 2
-        count = self.clusters.sampled
         t = float(critical(level, count - 1.0))
         return normal_tail(t * sqrt((count + 1) / max(count - 1, 1)))
 
@@ -123,20 +125,23 @@ def filled_urn(
     if cluster is None:
         # Where weights differ within a class, a few rows seldom include one of the heavy ones.
         classes = sums.summed(actual, int(actual.max()) + 1)
-        even = (classes.mass**2 / np.maximum(classes.rows, 1)).sum()
-        prior = prior * min(square.sum() / even, _MOST_PRIORS)
+        even = float(classes.mass @ (classes.mass / np.maximum(classes.rows, 1)))
+        prior = prior * (min(square.sum() / even, _MOST_PRIORS) if even else _MOST_PRIORS)
         weight = _typical(mass, square, actual, actual)
         return Urn(mass + prior * weight, square + prior * weight * weight)
-    count = int(cluster.max()) + 1
+    cluster, firsts = distinct(cluster, int(cluster.max()) + 1)
+    count = len(firsts)
     pair, holders = distinct(*combine([cluster, actual[cell]], [count, int(actual.max()) + 1]))
     lumps = sum_by(pair, measures.mass.astype(float), len(holders))
     weight = _typical(lumps, lumps * lumps, actual[cell[holders]], actual)
-    return Urn(prior * weight, prior * weight * weight, Clusters.of(cluster, cell, measures))
+    clusters = Clusters.of(cluster, count, cell, measures)
+    return Urn(prior * weight, prior * weight * weight, clusters, count)
 
 
 def _typical(mass: Floats, square: Floats, owners: Codes, actual: Codes) -> Floats:
     """For each of `actual`: the mean, by mass, of the weights of that class's units."""
     size = int(actual.max()) + 1
     masses, squared = sum_by(owners, mass, size), sum_by(owners, square, size)
-    overall = np.full(size, squared.sum() / masses.sum())
-    return np.divide(squared, masses, out=overall, where=masses > 0)[actual]
+    overall = np.full(size, squared.sum() / masses.sum() if squared.any() else mass.max())
+    typical: Floats = np.divide(squared, masses, out=overall, where=squared > 0)
+    return typical[actual]

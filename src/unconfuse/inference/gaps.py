@@ -12,7 +12,7 @@ from unconfuse.inference.means import Means, mean_intervals, reach
 from unconfuse.inference.reasons import explained, within, without
 from unconfuse.inference.shares import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
 from unconfuse.metrics.query import Query
-from unconfuse.tally.arrays import Codes, Floats
+from unconfuse.tally.arrays import Codes, Floats, sum_by
 from unconfuse.tally.table import PREDICTED, Measures
 from unconfuse.tally.view import View
 
@@ -50,8 +50,9 @@ def _means(view: View, query: Query, codes: Codes, size: int) -> Means:
     if cells is None:
         raise ValueError(f"{query.metric.name} is not a rate of a group's rows")
     marks = outcome_marks(query)
+    sampled = sum_by(codes, view.measures.rows, size)
     if query.place is None or marks is None:
-        return cell_means(view, *cells, codes, size)
+        return cell_means(view, *cells, codes, size, sampled)
     kinds = kinds_of(actual, predicted, query.place, view.size)
     summed = view.measures.summed(kinds * size + codes, KINDS * size)
     measures = Measures._make(None if one is None else one.reshape(KINDS, size) for one in summed)
@@ -59,7 +60,7 @@ def _means(view: View, query: Query, codes: Codes, size: int) -> Means:
     def clustered(mean: Floats) -> Clustered:
         return by_cluster(view, cells.hits - mean[codes], cells.among, codes, size)
 
-    return outcome_means(marks, measures, view.cluster and clustered, measures.rows.sum(axis=0))
+    return outcome_means(marks, measures, view.cluster and clustered, sampled)
 
 
 def gaps(rates: Estimates, reference: int | None, confidence: Confidence) -> list[Gap]:

@@ -20,6 +20,9 @@ from unconfuse.tally.arrays import Floats
 from unconfuse.tally.table import PREDICTED
 from unconfuse.tally.view import View
 
+# Points of an interval, for a function of it that may not be monotonic.
+_ALONG = np.linspace(0, 1, 9)
+
 
 def class_intervals(
     view: View, queries: Sequence[Query], confidence: Confidence
@@ -43,7 +46,7 @@ def intervals(view: View, queries: Sequence[Query], confidence: Confidence) -> l
     return [found[at] for at in range(len(queries))]
 
 
-def carried(
+def _carried(
     source: Estimate, value: float, through: Callable[[Floats], Floats], query: Query
 ) -> Estimate:
     """The interval of a figure that is a function of another."""
@@ -52,9 +55,6 @@ def carried(
     ends = through(source.low + (source.high - source.low) * _ALONG).tolist()
     ends = [end for end in ends if end == end]
     return within(value, min(ends), max(ends), source.method, query.metric.bounds)
-
-
-_ALONG = np.linspace(0, 1, 9)
 
 
 class _Whole:
@@ -91,9 +91,9 @@ class _Whole:
         if name == "expected_cost":
             return self._cost(query, value)
         if name == "errors":
-            return carried(self._accuracy, value, lambda right: (1 - right) * table.n, query)
+            return _carried(self._accuracy, value, lambda right: (1 - right) * table.n, query)
         if is_pooled(query) and self._pools_to_accuracy:
-            return carried(
+            return _carried(
                 self._accuracy, value, lambda right: query.of(self._pooled(right)), query
             )
         if name == "accuracy":
@@ -129,8 +129,8 @@ class _Whole:
     def _cost(self, query: Query, value: float) -> Estimate:
         view, costs = self.view, query.parameters.get("costs")
         if costs is None:
-            return carried(self._accuracy, value, lambda right: 1 - right, query)
+            return _carried(self._accuracy, value, lambda right: 1 - right, query)
         least, most = float(costs.grid.min()), float(costs.grid.max())
         prices = (costs.of(view.actual, view.predicted[PREDICTED]) - least) / (most - least or 1)
         scaled = mean_intervals(cell_means(view, prices), self.confidence, "score").at(0)
-        return carried(scaled, value, lambda share: least + share * (most - least), query)
+        return _carried(scaled, value, lambda share: least + share * (most - least), query)

@@ -9,7 +9,7 @@ from unconfuse.inference.averages import as_average, support
 from unconfuse.inference.discordant import paired_shares
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimates
 from unconfuse.inference.means import withheld
-from unconfuse.inference.reasons import undefined, within, without
+from unconfuse.inference.reasons import NO_WEIGHT, undefined, within, without
 from unconfuse.inference.shares import FN, TP, cell_marks, outcome_marks, rests_on_actual
 from unconfuse.inference.swaps import swap_p
 from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
@@ -49,6 +49,8 @@ def _differences(
         if value != value:
             why = "it is infinite for both models" if first == second else undefined(query)
             found[at] = Difference(without(NAN, why))
+        elif not models[0].table.n:
+            found[at] = Difference(without(value, NO_WEIGHT))
         elif share := _of_shares(joint, (a, b), models, query, value, confidence):
             found[at] = share
         elif average := as_average(query):

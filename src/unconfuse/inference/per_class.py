@@ -6,7 +6,6 @@ import numpy as np
 
 from unconfuse.inference import draws, ratios
 from unconfuse.inference.against_rest import AgainstRest
-from unconfuse.inference.design import is_plain
 from unconfuse.inference.ends import drawn_ends
 from unconfuse.inference.estimate import NAN, Confidence, Estimates
 from unconfuse.inference.means import mean_intervals, withheld
@@ -19,7 +18,6 @@ from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.threads import blocks
 
 _CLASSES_AT_ONCE = 32
-_MANY_CLASSES = 50
 
 
 def for_classes(
@@ -51,9 +49,9 @@ def _without_draws(
     if marks := outcome_marks(query):
         shares = mean_intervals(classes.means(marks, places), confidence)
         return holding(as_f1(shares) if is_f1(query) else shares, value)
-    if query.metric.name not in ("lr_positive", "lr_negative", "dor") or not is_plain(classes.view):
+    if query.metric.name not in ("lr_positive", "lr_negative", "dor") or classes.view.cluster:
         return None
-    c = classes.outcomes(places)
+    c = classes.as_counts(places)
     counts = np.array([c.tp, c.fn, c.fp + c.unanswered, c.tn])
     if query.metric.name == "lr_negative":
         counts = counts[[1, 0, 3, 2]]
@@ -79,10 +77,9 @@ def _drawn(
     few = False
     for block in blocks(slice(0, len(chosen) if total else 0), _CLASSES_AT_ONCE):
         urns = [classes.urn(place) for place in chosen[block].tolist()]
-        if few := bool(urns[0].clusters and urns[0].clusters.sampled < draws.LEAST_CLUSTERS):
+        if few := urns[0].has_few_clusters:
             break
-        many = np.count_nonzero(classes.table.present) > _MANY_CLASSES
-        count = draws.ENOUGH_FOR_QUANTILES if many else urns[0].draws
+        count = draws.ENOUGH_FOR_QUANTILES if classes.are_many else urns[0].draws
         mass = np.stack([next(urn.masses(count)) for urn in urns], axis=1)
         mass *= total / mass.sum(axis=0)
         drawn, seen = Outcomes._make(mass), classes.outcomes(chosen[block])

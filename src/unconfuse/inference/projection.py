@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unconfuse.inference import ratios
-from unconfuse.inference.design import is_plain
+from unconfuse.inference.against_rest import AgainstRest
 from unconfuse.inference.estimate import Confidence, Estimate
 from unconfuse.inference.intervals import intervals
 from unconfuse.inference.reasons import undefined, within, without
@@ -41,7 +41,8 @@ def projected(
     """Each figure where `prevalence` of the rows are of the positive class."""
     positive = view.classes.need_positive("A prevalence")
     shares = np.array([1 - prevalence, prevalence] if positive else [prevalence, 1 - prevalence])
-    seen = Table.of(view)
+    classes = AgainstRest(view)
+    seen = classes.table
     unmoved = [at for at, query in enumerate(queries) if _is_unmoved(query, view)]
     same = intervals(view, [queries[at] for at in unmoved], confidence)
     found = dict(zip(unmoved, same, strict=True))
@@ -55,7 +56,7 @@ def projected(
         value = float(query.on(table))
         if value != value:
             found[at] = without(value, undefined(query))
-        elif is_plain(view) and (one := _predictive(query, value, seen, shares, confidence)):
+        elif one := _predictive(query, value, classes, shares, confidence):
             found[at] = one
         else:
             figures[at] = Figure(query, value)
@@ -82,16 +83,16 @@ def _is_unmoved(query: Query, view: View) -> bool:
 
 
 def _predictive(
-    query: Query, value: float, seen: Table, shares: Floats, confidence: Confidence
+    query: Query, value: float, classes: AgainstRest, shares: Floats, confidence: Confidence
 ) -> Estimate | None:
     """A share of the flagged rows, or of the others: a likelihood ratio through Bayes' rule."""
-    marks = None if query.place is None else outcome_marks(query)
-    if query.place is None or marks is None or np.count_nonzero(marks.hits) != 1:
+    marks = outcome_marks(query)
+    if classes.view.cluster or query.place is None or not marks or marks.hits.sum() != 1:
         return None
     kinds = marks.among.nonzero()[0].tolist()
     if kinds not in ([TP, FP], [FN, TN]):
         return None
-    c = seen.outcomes.take(np.array([query.place]))
+    c = classes.as_counts(np.array([query.place]))
     own, other = (np.asarray(c[kind]) for kind in kinds)
     counts = np.array([own, c.positives - own, other, c.negatives - other])
     factors = ratios.risk_ratio(counts, confidence)

@@ -42,7 +42,8 @@ def odds_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
     least, excess = np.minimum(a, d), np.abs(a - d)
 
     def inverses(shift: Floats, left: Floats) -> Floats:
-        return 1 / left + 1 / (left + excess) + 1 / (b + shift) + 1 / (c + shift)
+        total: Floats = 1 / left + 1 / (left + excess) + 1 / (b + shift) + 1 / (c + shift)
+        return total
 
     with np.errstate(divide="ignore", invalid="ignore"):
         shift, left = _shift(least, inverses, counts, confidence)
@@ -88,6 +89,6 @@ def _limits(
         z = normal_critical(confidence.level)
         wilson = 1 + z * z / 2 - z * sqrt(1 + z * z / 4)
         factor = min(poisson_floors(confidence.level)[0] / wilson, 1)
-        lower = np.where((count == 1) & alone, lower * factor, lower)
+        lower = np.where((count < 1.5) & alone, lower * factor, lower)
     low, inverse = np.where(count > 0, lower, 0)
     return low, 1 / inverse

@@ -72,7 +72,7 @@ class Cells:
             return OF_THE_SAMPLE
         if self.classes < 2:
             return ONE_CLASS
-        if self.urn.clusters and self.urn.clusters.sampled < draws.LEAST_CLUSTERS:
+        if self.urn.has_few_clusters:
             return draws.FEW_CLUSTERS
         if figure.support:
             return None if figure.support.is_enough else SMALL_CLASSES

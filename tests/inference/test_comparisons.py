@@ -1,0 +1,236 @@
+"""Two models on the same rows, and groups."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from inference.views import (
+    DESIGNS,
+    EXACT,
+    SITE,
+    USUAL,
+    WILSON,
+    A,
+    B,
+    answers,
+    design,
+    ends,
+    query,
+    rows_view,
+)
+from sklearn.metrics import f1_score, matthews_corrcoef
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep
+from support import published, reference
+
+from unconfuse.inference.gaps import gaps, group_rates
+from unconfuse.inference.intervals import intervals
+from unconfuse.inference.paired import class_differences, differences, holm
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.registry import all_metrics
+
+ASKED = [query("accuracy"), query("mcc"), query("f1", None, "macro")]
+ASKED += [query(name, 1) for name in ("recall", "specificity", "precision", "f1")]
+
+
+def by_rightness(both_right, only_a_right, only_b_right, both_wrong):
+    counts = np.array([both_right, only_a_right, only_b_right, both_wrong])
+    return rows_view([1] * 4, {A: [1, 1, 0, 0], B: [1, 0, 1, 0]}, counts=counts)
+
+
+def difference(view, asked, a=A, b=B):
+    return differences(view, a, b, [asked], USUAL)[0]
+
+
+def two_models(name, classes=3, rows=240):
+    rng = np.random.default_rng(5)
+    actual = rng.integers(classes, size=rows)
+    first = answers(rng, actual, classes, 0.6)
+    second = np.where(rng.random(rows) < 0.5, first, answers(rng, actual, classes, 0.8))
+    return {"actual": actual, "keys": {A: first, B: second}, **design(name, rng, rows)}
+
+
+def numbers(found):
+    return np.array([[*one.estimate[:3], one.p] for one in found])
+
+
+@pytest.mark.parametrize(("case", "p"), [("cavo", "mid_p"), ("no_disagreement", "p")])
+def test_mcnemar_and_tango(case, p):
+    given, checks = reference(f"mcnemar_{case}")
+    found = difference(by_rightness(**given), query("accuracy"), B, A)
+    assert ends(found.estimate) == published(checks["difference_tango_ci"])
+    assert found.p == published(checks[p])
+
+
+def test_mid_p_lies_between_the_exact_tests_of_statsmodels():
+    rng = np.random.default_rng(6)
+    for lost, more in rng.integers(1, 60, size=(30, 2)).tolist():
+        # The exact p of one discordant row fewer on the smaller side leaves out the count seen.
+        with_it = mcnemar([[0, lost], [lost + more, 0]]).pvalue
+        without_it = mcnemar([[0, lost - 1], [lost + more + 1, 0]]).pvalue
+        found = difference(by_rightness(50, lost, lost + more, 5), query("accuracy"))
+        assert found.p == pytest.approx((with_it + without_it) / 2)
+
+
+def test_dtcompairs_joint_table():
+    given, checks = reference("paired_joint_table")
+    counts = np.array(given["diseased"] + given["healthy"])
+    keys = {A: [1, 1, 0, 0] * 2, B: [1, 0, 1, 0] * 2}
+    view = rows_view([1] * 4 + [0] * 4, keys, counts=counts)
+    for name, place in (("sensitivity", 1), ("specificity", 1), ("accuracy", None)):
+        assert difference(view, query(name, place)).p == published(checks[f"{name}_mcnemar_mid_p"])
+    found = difference(view, query("f1", 1), B, A)
+    assert found.p == published(checks["f1_difference_exact_swap_p"])
+    value, error = checks["f1_a_minus_b_est_delta_se"]["expected"]
+    expected = value + error * np.array([0, -1.96, 1.96])
+    assert found.estimate[:3] == pytest.approx(expected, abs=error / 6)
+
+
+@pytest.mark.parametrize("name", ["plain", "clusters"])
+def test_p_is_that_of_every_swap(name):
+    actual = np.array([0, 0, 0, 1, 1, 1, 2, 2, 2, 0, 1, 2] * 2)
+    first = np.array([1, 2, 0, 0, 1, 2, 1, 2, 2, 0, 1, 2, *actual[12:]])
+    second = np.array([0, 0, 1, 1, 1, 1, 2, 2, 2, 0, 1, 2, *actual[12:]])
+    cluster = np.arange(24) // 2 if name == "clusters" else None
+    units = np.arange(24) if cluster is None else cluster
+    apart = np.unique(units[first != second])
+    view = rows_view(actual, {A: first, B: second}, cluster=cluster)
+    for asked, figure in [
+        (query("mcc"), matthews_corrcoef),
+        (query("f1", None, "macro"), lambda *columns: f1_score(*columns, average="macro")),
+    ]:
+        sizes = []
+        for tosses in product([False, True], repeat=len(apart)):
+            swapped = np.isin(units, apart[list(tosses)])
+            one, other = np.where(swapped, [second, first], [first, second])
+            sizes.append(abs(figure(actual, other) - figure(actual, one)))
+        expected = np.mean(np.array(sizes) >= sizes[0] - 1e-12)
+        allowed = 1e-9 if cluster is None else 0.03
+        assert difference(view, asked).p == pytest.approx(expected, abs=allowed)
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_equal_models_are_seldom_told_apart(name):
+    rng, p = np.random.default_rng(7), []
+    for _ in range(150):
+        actual, keywords = rng.integers(2, size=120), design(name, rng, 120)
+        units = keywords.get("cluster", np.arange(120))
+        keys = {one: answers(rng, actual, 2, rng.random(120)[units]) for one in (A, B)}
+        found = differences(rows_view(actual, keys, **keywords), A, B, ASKED[:2], USUAL)
+        p.append([one.p for one in found])
+    assert (np.mean(np.array(p) < 0.05, axis=0) < 0.1).all()
+    assert (np.mean(np.array(p) < 0.5, axis=0) > 0.35).all()
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_a_difference_is_the_same_alone_and_in_any_row_order(name):
+    columns = two_models(name)
+    view = rows_view(**columns)
+    together = numbers(differences(view, A, B, ASKED, USUAL))
+    np.testing.assert_allclose(numbers([difference(view, one) for one in ASKED]), together, 1e-12)
+    keys = {key: one[::-1] for key, one in columns.pop("keys").items()}
+    backwards = rows_view(keys=keys, **{key: one[::-1] for key, one in columns.items()})
+    np.testing.assert_allclose(numbers(differences(backwards, A, B, ASKED, USUAL)), together, 1e-9)
+    changes, p = class_differences(view, A, B, query("recall"), USUAL)
+    assert [*changes.at(1)[:3], p[1]] == pytest.approx(together[3])
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_identical_models_differ_by_nothing_but_not_surely(name):
+    columns = two_models(name)
+    columns["keys"][B] = columns["keys"][A]
+    for value, low, high, p in numbers(differences(rows_view(**columns), A, B, ASKED, USUAL)):
+        assert (value, p) == pytest.approx((0, 1))
+        assert low < -0.001 < 0.001 < high
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        rows_view(**two_models("weights and clusters")),
+        rows_view(**two_models("plain", 2)),
+        rows_view([0, 0, 1], {A: [0, 0, 0], B: [0, 0, 1]}),
+        rows_view([0, 0], {A: [0, 0], B: [0, 0]}),
+        rows_view([0, 1, 2, 2], {A: [0, None, 2, 1], B: [None, 1, 2, 2]}, missing="wrong"),
+        rows_view([0, 1], {A: [0, 0], B: [1, 1]}, weights=np.zeros(2)),
+        rows_view([0, 1, 1], {A: [0, 0, 1], B: [1, 1, 1]}, cluster=[1, 1, 1]),
+    ],
+)
+def test_every_difference_lies_in_its_interval_or_says_why_not(view):
+    queries = [Query(one, 1 if one.scope == "class" else None) for one in all_metrics()] + ASKED
+    for asked, found in zip(queries, differences(view, A, B, queries, USUAL), strict=True):
+        value, low, high, method = found.estimate
+        assert (low <= value <= high) if method else found.estimate.reason, asked.metric.name
+        assert np.isnan(found.p) or 0 < found.p <= 1, asked.metric.name
+
+
+def test_copies_in_one_cluster_are_no_more_evidence():
+    columns = two_models("plain")
+    once = differences(rows_view(**columns), A, B, ASKED, USUAL)
+    copies = rows_view(**columns, counts=np.full(240, 10), cluster=np.arange(240))
+    tenfold = differences(copies, A, B, ASKED, USUAL)
+    np.testing.assert_allclose(numbers(tenfold), numbers(once), atol=0.02, rtol=0.15)
+
+
+def test_holm():
+    given, checks = reference("holm")
+    assert holm(given["p"]) == published(checks["adjusted_p"])
+    p = np.random.default_rng(8).random(20) ** 3
+    adjusted = holm([np.nan, *p])
+    assert np.isnan(adjusted[0])
+    assert adjusted[1:] == pytest.approx(multipletests(p, method="holm")[1])
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("confidence", [USUAL, EXACT])
+def test_a_groups_rate_is_that_of_its_own_matrix(name, confidence):
+    rng = np.random.default_rng(9)
+    actual = rng.integers(3, size=300)
+    predicted = np.where(rng.random(300) < 0.05, None, answers(rng, actual, 3))
+    keys = {"predicted": predicted, SITE: rng.geometric(0.3, 300)}
+    view = rows_view(actual, keys, missing="wrong", **design(name, rng, 300))
+    queries = [query(one, 1) for one in ("recall", "fpr", "ppv", "npv", "positive_rate", "f1")]
+    queries += [query("accuracy"), query("error_rate")]
+    rates = group_rates(view, queries, confidence)
+    for place, (_, part) in enumerate(view.by_group()):
+        for rate, own in zip(rates, intervals(part, queries, confidence), strict=True):
+            assert rate.at(place)[:3] == pytest.approx(own[:3], nan_ok=True)
+            assert (rate.at(place).method, rate.at(place).reason) == (own.method, own.reason)
+        assert rates[0].rows[place] == part.measures.rows[part.actual == 1].sum()
+
+
+def recalls(found, cases, confidence=WILSON):
+    sites = np.arange(len(found)).repeat(2)
+    counts = np.column_stack([found, np.subtract(cases, found)]).ravel()
+    keys = {"predicted": [1, 0] * len(found), SITE: sites}
+    view = rows_view([1] * len(sites), keys, counts=counts)
+    return group_rates(view, [query("recall", 1)], confidence)[0]
+
+
+def newcombe(*counts, pairs=1):
+    expected = confint_proportions_2indep(*counts, method="newcomb", alpha=0.05 / pairs)
+    return pytest.approx(expected)
+
+
+def test_a_gap_holds_for_every_pair_that_could_have_been_chosen():
+    (gap,) = gaps(recalls([56, 48], [70, 80]), None, WILSON)
+    assert (gap.a, gap.b, ends(gap.estimate)) == (1, 0, newcombe(56, 70, 48, 80))
+    rates = recalls([56, 48, 0, 30, 29, 40], [70, 80, 35, 30, 29, 50])
+    (gap,) = gaps(rates, None, WILSON)
+    assert (gap.a, gap.b, ends(gap.estimate)) == (2, 3, newcombe(30, 30, 0, 35, pairs=10))
+    against = gaps(rates, 1, WILSON)
+    assert [(gap.a, gap.b) for gap in against] == [(1, 0), (1, 2), (1, 3), (1, 5)]
+    assert ends(against[0].estimate) == newcombe(56, 70, 48, 80, pairs=4)
+
+
+def test_equal_rates_still_make_a_pair():
+    (gap,) = gaps(recalls([30, 30], [40, 40]), None, WILSON)
+    assert (gap.a, gap.b, ends(gap.estimate)) == (0, 1, newcombe(30, 40, 30, 40))
+
+
+@pytest.mark.parametrize(("cases", "against"), [([29, 90], None), ([29, 90, 90], 0), ([90, 9], 0)])
+def test_small_groups_leave_no_gap(cases, against):
+    (gap,) = gaps(recalls([5] * len(cases), cases), against, USUAL)
+    assert np.isnan(gap.estimate.value)
+    assert "30 rows" in gap.estimate.reason
