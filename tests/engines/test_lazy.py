@@ -88,6 +88,13 @@ def test_spark_names_that_differ_only_in_case(spark):
     assert uc.confusion_matrix("y", "Y", data=frame).to_numpy().tolist() == [[0, 2], [0, 2]]
 
 
+@pytest.mark.xdist_group("spark")
+def test_spark_has_a_lower_limit_on_cells(spark):
+    frame = spark.range(2_100_000).selectExpr("id % 2 AS y", "id AS p")
+    with pytest.raises(uc.InputError, match=r"2,000,000.*holds ids"):
+        uc.confusion_matrix("y", "p", data=frame)
+
+
 def dask_frame(make, partitions):
     meta = need("pandas").DataFrame({"y": [0], "p": [0]})
     return need("dask.dataframe").from_map(make, range(partitions), meta=meta[:0])

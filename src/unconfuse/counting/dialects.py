@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from unconfuse.counting.limits import refuse_excess
+from unconfuse.counting.limits import MAX_CELLS, refuse_excess
 from unconfuse.counting.request import Request
 from unconfuse.tally.arrays import Floats
 
@@ -17,6 +17,7 @@ _SLOT_BITS = 24
 class Dialect(Protocol):
     #: Keywords for collecting the cells.
     collecting: Mapping[str, Any]
+    most_cells: int
 
     def select(self, frame: Any, places: Mapping[str, int]) -> Any:
         """Columns by position, under new names. Both engines read meaning into odd names."""
@@ -30,6 +31,8 @@ class Dialect(Protocol):
 
 class Spark:
     collecting: Mapping[str, Any] = {"backend": "pyarrow"}
+    # One executor sends them all, and many more would overflow its default heap of 1 GB.
+    most_cells = 2_000_000
 
     def select(self, frame: Any, places: Mapping[str, int]) -> Any:
         if hasattr(type(frame), "to_spark"):  # A frame of the pandas API on Spark.
@@ -59,6 +62,7 @@ class Spark:
 
 class Polars:
     collecting: Mapping[str, Any] = {"engine": "streaming"}
+    most_cells = MAX_CELLS
 
     def select(self, frame: Any, places: Mapping[str, int]) -> Any:
         import polars

@@ -59,8 +59,8 @@ def count_lazy(data: Any, request: Request, places: Mapping[str, Sequence[int]])
     faults = {part: _is_bad(frame, part, aliases[part][0]) for part in _MEASURES if part in aliases}
     sums = _summands(aliases, faults)
     grouped = frame.with_columns(**sums).group_by(by).agg(nw.col(*sums).sum())
-    cells = grouped.head(cell_limit(request) + 1).collect(**dialect.collecting)
-    refuse_excess(len(cells), request)
+    cells = grouped.head(cell_limit(request, dialect.most_cells) + 1).collect(**dialect.collecting)
+    refuse_excess(len(cells), request, dialect.most_cells)
     for part, is_bad in faults.items():
         if rows := int(cells[f"bad_{part}"].to_numpy().sum()):
             example = frame.filter(is_bad).head(1).collect(**dialect.collecting)[aliases[part][0]]

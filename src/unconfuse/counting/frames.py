@@ -77,13 +77,13 @@ def is_lazy(data: Any) -> bool:
 def _eager_names(data: Any) -> list[Hashable]:
     if isinstance(data, Mapping):
         return list(data)
-    for names in (
-        getattr(data, "column_names", None),
-        getattr(getattr(data, "dtype", None), "names", None),
-        getattr(data, "columns", None),
-    ):
-        if names is not None:
-            return list(names)
+    # The type is asked, since pandas offers a frame's columns as its attributes.
+    if hasattr(type(data), "column_names"):
+        return list(data.column_names)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return list(data.dtype.names)
+    if hasattr(data, "columns"):
+        return list(data.columns)
     raise InputError(
         f"data= is of type {type(data).__name__}, which has no named columns.",
         "Pass a data frame, a dict of columns or a file's path.",

@@ -14,13 +14,13 @@ def has_raw_scores(request: Request) -> bool:
     return bool(request.scores) and not request.declared.grid
 
 
-def cell_limit(request: Request) -> int:
-    return MAX_SCORES if has_raw_scores(request) else MAX_CELLS
+def cell_limit(request: Request, most: int = MAX_CELLS) -> int:
+    return MAX_SCORES if has_raw_scores(request) else most
 
 
-def refuse_excess(cells: int, request: Request) -> None:
+def refuse_excess(cells: int, request: Request, most: int = MAX_CELLS) -> None:
     """`cells` is the number of cells, or a lower bound on it."""
-    limit = cell_limit(request)
+    limit = cell_limit(request, most)
     if cells <= limit:
         return
     titles = joined([request.origin.describe(part) for part in (*request.keys, *request.scores)])
