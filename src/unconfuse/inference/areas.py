@@ -21,9 +21,10 @@ from unconfuse.inference.influence import (
     with_clusters,
 )
 from unconfuse.inference.means import ONE_CLUSTER, Means, mean_intervals, reach
-from unconfuse.inference.reasons import NO_WEIGHT, within, without
+from unconfuse.inference.reasons import NO_WEIGHT, ONE_SIDED, restated, within, without
 from unconfuse.metrics.scores import (
     average_precision,
+    brier,
     class_ranking,
     is_probability,
     roc_auc,
@@ -34,9 +35,8 @@ from unconfuse.tally.table import CLASS_SCORES, SCORE
 from unconfuse.tally.view import View
 
 DELONG = "delong"
-_ONE_SIDED = "one of the two classes has no rows"
 # With fewer rows than this on a side, its variance is too loosely known to rely on alone.
-_FEW = 30
+_FEW, _VERY_FEW = 30, 10
 
 
 def score_intervals(view: View, ranking: Ranking, confidence: Confidence) -> dict[str, Estimate]:
@@ -57,7 +57,7 @@ def _scored(view: View, ranking: Ranking, name: str = SCORE) -> Scored:
 def roc_auc_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
     auc = roc_auc(ranking)
     if auc != auc:
-        return without(NAN, _ONE_SIDED)
+        return without(NAN, ONE_SIDED)
     scored = _scored(view, ranking)
     spread = side_spread(scored, auc_influences(ranking, auc))
     return _auc_interval(auc, spread, side_units(scored), confidence.level)
@@ -97,7 +97,7 @@ def average_precision_interval(view: View, ranking: Ranking, confidence: Confide
     if value != value:
         return without(NAN, "no row is positive")
     if not ranking.negatives.total:
-        return without(value, _ONE_SIDED)
+        return without(value, ONE_SIDED)
     scored = _scored(view, ranking)
     spread = side_spread(scored, precision_influences(ranking, value))
     size = side_units(scored)[0]
@@ -111,7 +111,7 @@ def _bounded(value: float, spread: Spread, size: float, confidence: Confidence) 
         return without(value, ONE_CLUSTER)
     known = np.array([[min(value, 1)], [spread.variance], [size]])
     means = Means(known[0], known[1], known[2], np.ones(1, np.int64), spread.freedom)
-    return within(value, *mean_intervals(means, confidence, "score").at(0)[1:], (0, 1))
+    return restated(mean_intervals(means, confidence, "score").at(0), value, (0, 1))
 
 
 def _losses(view: View, name: str) -> Floats:
@@ -123,7 +123,7 @@ def _losses(view: View, name: str) -> Floats:
 
 def brier_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
     means = cell_means(view, _losses(view, SCORE))
-    return _first(mean_intervals(means, confidence, "score"))
+    return restated(_first(mean_intervals(means, confidence, "score")), brier(ranking), (0, 1))
 
 
 def share_interval(
@@ -151,7 +151,7 @@ def _auc_difference(first: Scored, second: Scored, level: float) -> Difference:
     areas = [roc_auc(one.ranking) for one in (first, second)]
     value = areas[1] - areas[0]
     if value != value:
-        return Difference(without(NAN, _ONE_SIDED))
+        return Difference(without(NAN, ONE_SIDED))
     before, after = (
         one.of_cells(auc_influences(one.ranking, area))
         for one, area in zip((first, second), areas, strict=True)
@@ -159,11 +159,12 @@ def _auc_difference(first: Scored, second: Scored, level: float) -> Difference:
     spread = cell_spread(first.view, after - before, [first.positive, ~first.positive])
     size = min(side_units(first))
     wrong = max(min(area, 1 - area) for area in areas) * size
-    if size < _FEW or wrong < 1 or spread.variance < 1e-30:
+    if size < _VERY_FEW or wrong < 1 or spread.variance < 1e-30:
         return _score_test(value, spread, size, level, DELONG)
     error = sqrt(spread.variance)
-    half = float(critical(level, spread.freedom)) * error
-    p = float(two_sided_p(np.array(value / error), spread.freedom))
+    freedom = min(spread.freedom, size - 1) if size < _FEW else spread.freedom
+    half = float(critical(level, freedom)) * error
+    p = float(two_sided_p(np.array(value / error), freedom))
     return Difference(within(value, value - half, value + half, DELONG, (-1, 1)), p)
 
 
@@ -214,7 +215,7 @@ def class_auc_intervals(
     reasons = {place: one.reason for place, one in enumerate(each) if one.reason}
     classes = Estimates(value, low, high, DELONG, reasons)
     if not joins.any():
-        return classes, dict.fromkeys(("macro", "weighted"), without(NAN, _ONE_SIDED))
+        return classes, dict.fromkeys(("macro", "weighted"), without(NAN, ONE_SIDED))
     areas = np.nan_to_num(value)
     # A row also adds to its class's part in the weighted average.
     influences[1] += ((areas - parts[1] @ areas) * joins)[view.actual] / (mass @ joins)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.inference.against_rest import AgainstRest
-from unconfuse.inference.shares import POSITIVE, outcome_marks
+from unconfuse.inference.design import is_plain
+from unconfuse.inference.shares import POSITIVE, outcome_marks, rests_on_actual
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.tally.arrays import Bools, Floats, Ints
@@ -27,6 +28,8 @@ class Support(NamedTuple):
     parts: Floats
     #: The variance that draws miss in each class's value, as a share of its range squared.
     missed: Floats
+    #: Whether the classes' values are unbiased, as proportions of their actual rows are.
+    is_unbiased: bool = False
 
     @property
     def share(self) -> float:
@@ -39,7 +42,8 @@ class Support(NamedTuple):
     def shared_with(self, other: "Support") -> "Support":
         """For the difference between two models' averages."""
         parts = np.minimum(self.parts, other.parts)
-        return Support(self.query, self.known & other.known, parts, self.missed + other.missed)
+        known, missed = self.known & other.known, self.missed + other.missed
+        return self._replace(known=known, parts=parts, missed=missed)
 
     def widened(
         self, value: float, low: float, high: float, z: float, bounds: tuple[float, float]
@@ -49,6 +53,7 @@ class Support(NamedTuple):
         share, parts = self.share, self.parts * self.known
         more = z * (most - least) * sqrt((parts * parts) @ self.missed) / share
         bias = _MISSED_BIAS * (most - least) * float(parts @ self.missed) / share
+        bias *= not self.is_unbiased
         low, high = (
             value - hypot(value - low, more) - bias,
             value + hypot(high - value, more) + bias,
@@ -84,7 +89,9 @@ def support(query: Query, classes: AgainstRest) -> Support:
     size = np.maximum(np.min([classes.sizes(kinds) for kinds in sides], axis=0), 1)
     # Draws of a proportion of m rows have (m - 1) / (m + 1) of its variance. The prior makes up
     # for that with two classes, and ever less with more.
-    return Support(query, known, parts, (1 - 2 / count) ** 2 / (2 * size * (size + 1)))
+    missed = (1 - 2 / count) ** 2 / (2 * size * (size + 1))
+    plain = is_plain(classes.view)
+    return Support(query, known, parts, missed, plain and bool(marks and rests_on_actual(marks)))
 
 
 def _unseen(rows: Ints) -> float:

@@ -52,8 +52,6 @@ class Spread(NamedTuple):
     variance: float
     #: Infinite unless there are clusters; 0 with only one.
     freedom: float = inf
-    #: How many times the clusters multiply the variance.
-    inflation: float = 1.0
 
 
 def auc_influences(ranking: Ranking, auc: float) -> list[Influence]:
@@ -118,7 +116,7 @@ def with_clusters(view: View, variance: float, influence: Callable[[], Floats]) 
     count = int(np.count_nonzero(np.bincount(view.cluster.codes)))
     sums = np.bincount(view.cluster.codes, influence() * view.measures.mass)
     robust = max(float(sums @ sums) * unbiased(count), variance)
-    return Spread(robust, count - 1.0, robust / variance if variance else 1.0)
+    return Spread(robust, count - 1.0)
 
 
 def units(view: View, cells: Bools, measures: Sequence[Measures]) -> float:

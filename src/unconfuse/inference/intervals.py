@@ -11,7 +11,7 @@ from unconfuse.inference.design import cell_means, is_plain
 from unconfuse.inference.estimate import Confidence, Estimate, Estimates
 from unconfuse.inference.means import Means, mean_intervals
 from unconfuse.inference.per_class import for_classes
-from unconfuse.inference.reasons import NO_WEIGHT, undefined, within, without
+from unconfuse.inference.reasons import NO_WEIGHT, restated, undefined, within, without
 from unconfuse.inference.shares import cell_marks, is_f1, is_pooled
 from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
 from unconfuse.metrics.query import Query
@@ -107,8 +107,7 @@ class _Whole:
         return None
 
     def _share(self, means: Means, value: float) -> Estimate:
-        share = mean_intervals(means, self.confidence).at(0)
-        return without(value, share.reason) if share.reason else within(value, *share[1:], (0, 1))
+        return restated(mean_intervals(means, self.confidence).at(0), value, (0, 1))
 
     @cached_property
     def _accuracy(self) -> Estimate:

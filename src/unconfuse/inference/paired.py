@@ -9,7 +9,7 @@ from unconfuse.inference.averages import as_average, support
 from unconfuse.inference.discordant import paired_shares
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimates
 from unconfuse.inference.means import withheld
-from unconfuse.inference.reasons import NO_WEIGHT, undefined, within, without
+from unconfuse.inference.reasons import NO_WEIGHT, restated, undefined, without
 from unconfuse.inference.shares import FN, TP, cell_marks, outcome_marks, rests_on_actual
 from unconfuse.inference.swaps import swap_p
 from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
@@ -84,9 +84,7 @@ def _of_shares(
     if first is None or second is None or not np.array_equal(first.among, second.among):
         return None
     shares, p = paired_shares(joint, first.hits, second.hits, first.among, confidence)
-    share = shares.at(0)
-    estimate = without(value, share.reason) if share.reason else within(value, *share[1:], (-1, 1))
-    return Difference(estimate, float(p[0]))
+    return Difference(restated(shares.at(0), value, (-1, 1)), float(p[0]))
 
 
 def _drawn(

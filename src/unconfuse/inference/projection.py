@@ -8,7 +8,7 @@ from unconfuse.inference import ratios
 from unconfuse.inference.against_rest import AgainstRest
 from unconfuse.inference.estimate import Confidence, Estimate
 from unconfuse.inference.intervals import intervals
-from unconfuse.inference.reasons import undefined, within, without
+from unconfuse.inference.reasons import ONE_SIDED, undefined, within, without
 from unconfuse.inference.shares import FN, FP, TN, TP, outcome_marks
 from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
 from unconfuse.metrics.query import Query
@@ -17,7 +17,6 @@ from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
 from unconfuse.tally.table import PREDICTED
 from unconfuse.tally.view import View
 
-_ONE_SIDED = "one of the two classes has no rows"
 _GIVEN = "it follows from the prevalence, which is given"
 
 
@@ -47,7 +46,7 @@ def projected(
     same = intervals(view, [queries[at] for at in unmoved], confidence)
     found = dict(zip(unmoved, same, strict=True))
     if not seen.outcomes.positives.all():
-        return [found.get(at) or without(np.nan, _ONE_SIDED) for at in range(len(queries))]
+        return [found.get(at) or without(np.nan, ONE_SIDED) for at in range(len(queries))]
     table = seen.with_mass(_moved(seen.actual, seen.mass, shares))
     figures = {}
     for at, query in enumerate(queries):

@@ -10,6 +10,7 @@ from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 
 NO_WEIGHT = "the weights add up to 0"
+ONE_SIDED = "one of the two classes has no rows"
 UNSTABLE = "it is undefined for tables much like this one"
 
 
@@ -38,6 +39,13 @@ def within(
     return Estimate(
         value, min(max(low, bounds[0]), value), max(min(high, bounds[1]), value), method
     )
+
+
+def restated(estimate: Estimate, value: float, bounds: tuple[float, float]) -> Estimate:
+    """With the metric's own value, from which the estimate's differs by rounding at most."""
+    if estimate.reason:
+        return without(value, estimate.reason)
+    return within(value, *estimate[1:], bounds)
 
 
 def without(value: float, reason: str) -> Estimate:

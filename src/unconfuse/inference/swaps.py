@@ -9,12 +9,13 @@ from unconfuse.inference import draws
 from unconfuse.inference.design import is_plain, squares
 from unconfuse.inference.distributions import two_sided_p
 from unconfuse.inference.tables import Cells, on_blocks
-from unconfuse.tally.arrays import Floats
+from unconfuse.tally.arrays import Floats, Ints
 
 _MOST_ENUMERATED = 20_000
 _SWAPS_PER_DRAW = 2
 _LEAST_AS_EXTREME = 5
 _ROUNDING = 1e-9
+_MOST_TOSSED = 32
 
 
 def swap_p(cells: Cells, differences: Callable[[Floats], Floats]) -> Floats:
@@ -68,14 +69,24 @@ def _random_swaps(cells: Cells) -> Iterator[Floats]:
     holdings = clusters and draws.holdings_of(clusters, size)
     measures = cells.view.measures.summed(cells.cell, size)
     apart = (np.not_equal(*cells.predicted) & (measures.rows > 0)).nonzero()[0]
-    rows, mass = measures.rows[apart, None], cells.mass[apart, None]
-    weight = np.sqrt(squares(measures)[apart, None] / rows)
+    rows, mass = measures.rows[apart], cells.mass[apart, None]
+    weight = np.sqrt(squares(measures)[apart] / rows)[:, None]
     for block in draws.draw_blocks(cells.urn.draws * _SWAPS_PER_DRAW, max(size, cells.view.size)):
         width = block.stop - block.start
         if holdings is not None:
             moved = holdings @ rng.integers(2, size=(holdings.shape[1], width)).astype(float)
         else:
             moved = np.zeros((size, width))
-            heads = rng.binomial(rows, 0.5, (len(apart), width))
-            moved[apart] = np.clip(mass / 2 + (heads - rows / 2) * weight, 0, mass)
+            moved[apart] = np.clip(mass / 2 + _excess_heads(rng, rows, width) * weight, 0, mass)
         yield np.maximum(cells.mass[:, None] - moved, 0) + moved[cells.mirror]
+
+
+def _excess_heads(rng: "np.random.Generator", tosses: Ints, width: int) -> Floats:
+    """Heads less half the tosses, by draws: random bits, or a normal variable for more tosses."""
+    few = tosses <= _MOST_TOSSED
+    excess = np.empty((len(tosses), width))
+    small, large = tosses[few, None], tosses[~few, None]
+    bits = rng.integers(1 << _MOST_TOSSED, size=(len(small), width), dtype=np.uint32)
+    excess[few] = np.bitwise_count(bits >> (_MOST_TOSSED - small).astype(np.uint32)) - small / 2
+    excess[~few] = rng.standard_normal((len(large), width)) * (np.sqrt(large) / 2)
+    return excess
