@@ -240,9 +240,10 @@ def test_counts_by_site_are_asked_about(write, judge, refusal, header):
     assert judge(name, "--count", count)["n"] == 80
 
 
-def test_a_count_under_another_name_is_asked_about(write, refusal):
-    rows = [(a, p, 10) for a in "abc" for p in "abc"]
-    assert "--count Anzahl" in refusal(write(text_of("actual,predicted,Anzahl", rows)))
+@pytest.mark.parametrize("name", ["Anzahl", "0", "number"])
+def test_a_count_under_another_name_is_asked_about(write, refusal, name):
+    rows = [(a, p, 10) for a in "abc" for p in "abc"][:7]
+    assert f"--count {name}" in refusal(write(text_of(f"actual,predicted,{name}", rows)))
 
 
 @pytest.mark.parametrize("value", ["0.5", "-1", "", "many", "1.000", "9" * 19])

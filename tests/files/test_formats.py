@@ -214,6 +214,17 @@ def test_another_encoding_is_asked_for(write, judge, refusal, rows):
     assert "no text encoding" in refusal(name, "--encoding", "klingon")
 
 
+@pytest.mark.parametrize("separator", ",\t")
+def test_two_stray_quotes_that_pair_up_stop_the_run(write, refusal, separator):
+    text = 'note,actual,predicted\nx,cat,cat\n"Hello,cat,dog\nx,cat,cat\nworld",dog,dog\n'
+    assert "line 3 of run.csv joins 3 lines" in refusal(write(text.replace(",", separator)))
+
+
+def test_rows_above_the_header_are_no_title(write, refusal, judge):
+    assert "Line 1 of run.csv looks like a row" in refusal(write("cat,dog\n" + PETS))
+    assert judge(write("Run 4\n\n" + PETS)).says("Passed over 1 line above the header")
+
+
 def test_zstandard(write, judge, refusal, tmp_path):
     duckdb.sql(f"COPY (FROM '{write(PETS + 'dog,dog' + chr(10))}', range(9000)) TO 'run.csv.zst'")
     assert judge("run.csv.zst")["n"] == 4 * 9000
@@ -258,10 +269,11 @@ def test_json_numbers_stay_exact_and_absent_keys_are_missing(write, judge, refus
         ('{"actual": ' + "[" * 50_000 + "]" * 50_000 + "}", "run.json"),
         ("[]", "no rows"),
         ("", "no rows"),
+        ("\u2003\n", "no rows"),
         ("actual,predicted\n", "no rows"),
         ("\x89PNG\r\n\x1a\n" + "\0" * 99, "is not CSV"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_not_a_table_is_refused(write, refusal, text, expected):
     assert expected in refusal(write(text, "run.json"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from unconfuse import InputError
+from unconfuse import InputError, read
 from unconfuse.files.side import read_costs, read_pairs
 
 CELLS = {("cat", "cat"): 5, ("cat", "dog"): 1, ("dog", "cat"): 2, ("dog", "dog"): 7}
@@ -270,3 +270,8 @@ def test_costs(write, text, rows):
 def test_bad_costs(write, text, expected):
     with pytest.raises(InputError, match=expected):
         read_costs(write(text), None)
+
+
+def test_rows_must_name_an_axis(write):
+    with pytest.raises(InputError, match="not understood"):
+        read(write("5,1\n2,7\n"), rows="true")

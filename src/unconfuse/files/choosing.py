@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import compress
 
-from unconfuse.counting.sql import label_text
 from unconfuse.errors import InputError, either, listed, option, quoted
 from unconfuse.files import headings
 from unconfuse.files.advice import to_type
@@ -11,7 +10,6 @@ from unconfuse.files.families import find_family, named_family
 from unconfuse.files.finding import Candidates, as_float
 from unconfuse.files.plan import Plan
 from unconfuse.files.proving import binary_view, gather, proofs, reproducing
-from unconfuse.files.table import column
 from unconfuse.tally.labels import Text, known_pair
 from unconfuse.tally.spelling import tidy
 from unconfuse.tally.table import ACTUAL, CLUSTER, GROUP, MODEL, PREDICTED, SCORE
@@ -168,7 +166,7 @@ def _classes(found: Candidates) -> set[str]:
     table, at = found.table, found.actual
     labels = set(table.values(at))
     if not table.is_whole:
-        text = label_text(column(at), table.kinds[at])
+        text = table.label(at)
         labels = {row[0] for row in table.query(f"DISTINCT {text}", f"LIMIT {_MOST_CLASSES}")}
     for other in found.predicted()[:1]:
         labels.update(table.values(other))

@@ -23,6 +23,9 @@ _SEPARATORS = ",\t;|"
 _TITLE_ROWS = 100
 _SAMPLE_CELLS = 100_000
 _LONGEST_WALK = 1_000_000
+_UNIT = re.compile(r":?-+:?|[(\[](-|[^\W\d]+)[)\]]")
+#: MS-DOS programs end a file with Ctrl-Z.
+_END_OF_FILE = "\x1a"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -146,6 +149,7 @@ class Delimited(Table):
             cells += len(row.cells)
         if rows:
             at = header_among(rows, named)
+            self._title = rows[:at]
             self._lay_out(rows[at], rows[at + 1 :])
 
     def _first_lines(self) -> list[str]:
@@ -178,7 +182,7 @@ class Delimited(Table):
 
     def grid(self) -> Iterator[Row]:
         for row in walk(lines_of(self._path, self.name), self.separator):
-            if "".join(row.cells).strip(" \t\x1a\xa0"):
+            if "".join(row.cells).strip() not in ("", _END_OF_FILE):
                 yield row
 
     def _data(self) -> Iterator[Row]:
@@ -189,6 +193,38 @@ class Delimited(Table):
     def check_sample(self) -> None:
         for row in self._sample_rows:
             self._fitted(row)
+        if self._title:
+            lines = counted(len(self._title), self.unit)
+            self.notes += (f"Passed over {lines} above the header of {self.name}.",)
+
+    def check_labels(self, at: int) -> None:
+        if at >= self._width:
+            return
+        first, labels = self.sample[0][at].strip(), Counter(self.values(at))
+        if labels.total() > 5 and labels[first] == 1 and _UNIT.fullmatch(first):
+            raise InputError(
+                f"The label {quoted(first)} {self.place(1)} looks like part of the header.",
+                "Remove that line, or move it down if it is a row of data.",
+            )
+        for row in self._title:
+            if len(row.cells) == self._width and row.cells[at].strip() in labels:
+                raise InputError(
+                    f"{self.unit.title()} {row.number:,} of {self.name} looks like a row of data, "
+                    f"but the header is in {self.unit} {self._header.number:,}.",
+                    "Move the header to the top.",
+                )
+        for row in self._sample_rows:
+            lines = [
+                line.split(self.separator) for line in self.separator.join(row.cells).split("\n")
+            ]
+            if len(lines) > 1 and all(
+                len(cells) == self._width and cells[at].strip() in labels for cells in lines
+            ):
+                raise InputError(
+                    f"A quote in line {row.number:,} of {self.name} joins {len(lines):,} lines "
+                    "that each look like a row.",
+                    "Remove it, or put the text in quotes and double the ones inside.",
+                )
 
     def _fitted(self, row: Row) -> list[str]:
         cells, width = row.cells, self._width

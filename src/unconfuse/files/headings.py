@@ -29,7 +29,8 @@ _ABOUT_A_LABEL = _set(
     "correct incorrect match matches wrong error errors time timestamp date at ms latency seconds "
     "count weight version reason explanation rank"
 )
-_COUNT = _set("count counts cnt freq frequency n num number cases rows tally total")
+_COUNT = _set("count counts cnt freq frequency n cases")
+_MAYBE_COUNT = _set("num number rows tally total")
 TOTALS = _set(
     "total totals all sum sums margin overall support summe gesamt totaal totale somme suma soma "
     "\N{GREEK SMALL LETTER SIGMA} \N{N-ARY SUMMATION} итого 合計 合计 总计 합계"
@@ -136,9 +137,14 @@ def is_remark(name: str) -> bool:
     return not _ABOUT_A_LABEL.isdisjoint(words(name))
 
 
-def is_count(name: str) -> bool:
+def is_count(name: str, *, surely: bool = False) -> bool:
+    """A `number` or a `total` may be a count, but not `surely`."""
     said = set(words(name))
-    return bool(said & _COUNT) and said <= _COUNT | {"of", "samples", "sample", "row", "star"}
+    return bool(said & (_COUNT if surely else _COUNT | _MAYBE_COUNT)) and said <= {
+        *_COUNT,
+        *_MAYBE_COUNT,
+        *("of", "samples", "sample", "row", "star"),
+    }
 
 
 def is_weight(name: str) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 
 import duckdb
 
-from unconfuse.counting.sql import as_double, identifier, label_text, literal, score_value
+from unconfuse.counting.sql import identifier, literal
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.files.plan import Plan
 from unconfuse.files.table import Table, column
@@ -128,7 +128,7 @@ def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) 
         elif name != ACTUAL and score is not None and view.tally.declared.threshold is not None:
             sides.append(_cut(plan, view, score, SCORE if name == PREDICTED else name))
         else:
-            text = label_text(column(plan.keys[name]), table.kinds[plan.keys[name]])
+            text = table.label(plan.keys[name])
             known = ", ".join(
                 f"({literal(str(label or ''))}, {'NULL' if place is None else place})"
                 for label, place in places[name].items()
@@ -139,11 +139,10 @@ def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) 
             sides.append(f"q{at}")
     stays = [f"p{at} IS NOT NULL" for at in range(len(sides))] + ["cases > 0"]
     if view.tally.declared.missing == "drop":
-        stays += [f"NOT isnan({_score(plan, at)})" for at in plan.scores.values()]
-    cases = "1"
-    if plan.counts is not None:
-        comma = table.has_decimal_comma(plan.counts)
-        cases = as_double(column(plan.counts), table.kinds[plan.counts], decimal_comma=comma)
+        stays += [
+            f"NOT isnan({plan.table.score(at, plan.declared.na)})" for at in plan.scores.values()
+        ]
+    cases = "1" if plan.counts is None else table.number(plan.counts)
     chosen = [f"({side})::INTEGER AS p{at}" for at, side in enumerate(sides)]
     return (
         f"(SELECT place, {cases} AS cases, {', '.join([*chosen, *columns])} "
@@ -153,18 +152,12 @@ def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) 
     )
 
 
-def _score(plan: Plan, at: int) -> str:
-    table = plan.table
-    comma = table.has_decimal_comma(at)
-    return score_value(column(at), table.kinds[at], plan.declared.na, decimal_comma=comma)
-
-
 def _no_answer(view: View) -> str:
     return str(view.size) if view.tally.declared.missing == "wrong" else "NULL"
 
 
 def _cut(plan: Plan, view: View, at: int, name: str) -> str:
-    declared, score = view.tally.declared, _score(plan, at)
+    declared, score = view.tally.declared, plan.table.score(at, plan.declared.na)
     positive = view.classes.need_positive("A threshold")
     flags = "<=" if name in declared.lower_is_positive else ">="
     return (
@@ -178,7 +171,7 @@ def _highest(plan: Plan, view: View, places: Places) -> str:
     """SQL for the class with the highest score. A tie goes to the first class, and NaN wins."""
     classes = [places[CLASS_SCORES][label] or 0 for label in plan.declared.score_classes]
     ordered = sorted(zip(classes, plan.class_scores, strict=True))
-    scores = _list(_score(plan, at) for _, at in ordered)
+    scores = _list(plan.table.score(at, plan.declared.na) for _, at in ordered)
     return (
         f"CASE WHEN isnan(list_max({scores})) THEN {_no_answer(view)} ELSE "
         f"{_list(str(place) for place, _ in ordered)}[list_position({scores}, list_max({scores}))] "

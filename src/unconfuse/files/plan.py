@@ -36,13 +36,13 @@ class Plan(NamedTuple):
             *((part, at) for part, at in measures.items() if at is not None),
         ]
 
-    def origin(self, rows: int = 0, path: str | None = None) -> Origin:
+    def origin(self) -> Origin:
         names = self.table.names
         columns = {part: names[at] for part, at in self.parts()}
         if self.class_scores:
             first, last = names[self.class_scores[0]], names[self.class_scores[-1]]
             columns[CLASS_SCORES] = f"{first} to {last}"
-        source = Source(self.table.name, rows, path)
+        source = Source(self.table.name, 0)
         return Origin((source,), tuple(columns.items()), self.table.notes + self.notes)
 
     def request(self) -> Request:

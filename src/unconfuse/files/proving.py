@@ -8,7 +8,6 @@ import numpy as np
 
 from unconfuse.counting.request import Request
 from unconfuse.counting.rows import from_cells
-from unconfuse.counting.sql import as_double, label_text
 from unconfuse.errors import InputError, either, option, quoted
 from unconfuse.files import headings
 from unconfuse.files.advice import to_type
@@ -47,11 +46,10 @@ class Evidence(NamedTuple):
 def gather(
     table: Table, keys: dict[str, int], scores: Sequence[int], declared: Declared
 ) -> Evidence:
-    labels = [label_text(column(at), table.kinds[at]) for at in keys.values()]
+    labels = list(map(table.label, keys.values()))
     sums = ["count(*)"]
     for at in scores:
-        value = as_double(column(at), table.kinds[at], decimal_comma=table.has_decimal_comma(at))
-        value = f"nullif({value}, 'nan'::DOUBLE)"
+        value = f"nullif({table.score(at, declared.na)}, 'nan'::DOUBLE)"
         sums += [f"min({value})", f"max({value})", f"count(*) - count({value})"]
     rows = table.query(", ".join(labels + sums), f"GROUP BY ALL LIMIT {MAX_LABELS}")
     columns = {name: [row[at] and Text(row[at]) for row in rows] for at, name in enumerate(keys)}
@@ -115,7 +113,7 @@ def with_count(plan: Plan, found: Candidates) -> Plan:
     at, name = counts[0], table.names[counts[0]]
     has_score = bool(plan.scores or plan.class_scores)
     if not has_score and _never_repeat(table, pair):
-        if len(counts) > 1:
+        if len(counts) > 1 or not headings.is_count(name, surely=True):
             raise _may_be_count(plan, found, counts, "No pair of labels repeats")
         return plan._replace(counts=at).noting(
             f"Column {quoted(name)} was taken as a count of rows: no pair of labels repeats."
@@ -149,13 +147,13 @@ def _never_repeat(table: Table, places: Sequence[int]) -> bool:
 def _minding_unnamed_count(
     plan: Plan, found: Candidates, pair: Sequence[int], spare: Sequence[int]
 ) -> Plan:
-    """Every pair of classes once, beside a column of numbers, is a table whatever its names."""
+    """Most pairs of classes once each, beside a column of numbers, is a table by any name."""
     table = plan.table
     size = len(set(table.values(pair[0])))
     numbers = [
         at for at in spare if not headings.is_index(table.names[at]) and found.is_numeric(at)
     ]
-    if len(pair) != 2 or len(numbers) != 1 or size < 2 or len(table.sample) != size * size:
+    if len(pair) != 2 or len(numbers) != 1 or len(table.sample) < max(size * size // 2, 4):
         return plan
     name = table.names[numbers[0]]
     if headings.is_score(name) or not _never_repeat(table, pair):
@@ -166,7 +164,7 @@ def _minding_unnamed_count(
         and (size > 2 or len(spare) == 1)
         and max(map(len, sizes), default=0) > 1
     ):
-        raise _may_be_count(plan, found, numbers, "Every pair of labels occurs once")
+        raise _may_be_count(plan, found, numbers, "No pair of labels repeats")
     return plan
 
 

@@ -9,13 +9,12 @@ has a table and the place of each chosen column, and `origin` then describes the
 """
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
-from unconfuse.counting.sql import as_double, label_text, one_of
+from unconfuse.counting.sql import one_of
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files import headings
 from unconfuse.files.choosing import choose, with_unasked_score
@@ -28,7 +27,7 @@ from unconfuse.files.paths import STANDARD_INPUT, expand, partitions
 from unconfuse.files.plan import Plan
 from unconfuse.files.proving import binary_view, with_count
 from unconfuse.files.squares import find_square
-from unconfuse.files.table import Table, column
+from unconfuse.files.table import Table
 from unconfuse.files.wanted import Wanted
 from unconfuse.output import PathLike
 from unconfuse.tally.table import (
@@ -47,10 +46,14 @@ __all__ = ["Reading", "expand", "read_files"]
 #: Past this many rows a score is read only on request, since it is kept row by row.
 MOST_ROWS_FOR_UNASKED_SCORE = 1_000_000
 
-_UNIT = re.compile(r":?-+:?|[(\[](-|[^\W\d]+)[)\]]")
+_MOST_SOUGHT = 1000
 
 
 def read_files(paths: Sequence[PathLike], wanted: Wanted) -> "Reading":
+    if wanted.rows not in (None, ACTUAL, PREDICTED):
+        raise InputError(
+            f"rows={quoted(wanted.rows)} is not understood.", "Use 'actual' or 'predicted'."
+        )
     files, engine = expand(paths), Engine()
     try:
         return Reading(engine, files, wanted)
@@ -66,7 +69,8 @@ class Reading:
         self._files = files
         #: The files that have a row for each case, or for each pair of labels.
         self.plans: list[Plan] = []
-        self._candidates: list[Candidates] = []
+        #: The names of the first file's columns that may be a score.
+        self._scores: list[str] = []
         self._counted: dict[str, Tally] = {}
         self._tables: list[Table] = []
         with engine.progress("Reading"):
@@ -76,6 +80,11 @@ class Reading:
             names = [table.name for table in self._tables]
             what = f"{names[0]} has" if len(names) == 1 else f"{listed(names)} have"
             raise InputError(f"{what} no rows.", "Check the export.")
+        if self._counted and self.is_multilabel:
+            raise InputError(
+                f"{next(iter(self._counted))} is a table of counts, not of sets of labels.",
+                "Judge it on its own.",
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -105,14 +114,16 @@ class Reading:
                 )
             table.notes += (f"{table.name} holds only the rows that a model got wrong.",)
         found = Candidates(table, wanted, added)
-        _refuse_units(table, found.actual)
+        table.check_labels(found.actual)
         plan = choose(found)
         if wanted.counts is None and not _has_sets(plan, wanted):
             plan = with_count(plan, found)
         if self.plans:
             _refuse_unlike(self.plans[0], plan)
+        else:
+            used = {at for _, at in plan.parts()}
+            self._scores = [table.names[at] for at in found.scores() if at not in used]
         self.plans.append(plan)
-        self._candidates.append(found)
 
     @property
     def is_multilabel(self) -> bool:
@@ -148,20 +159,13 @@ class Reading:
         return tally._replace(origin=origin.plus(Origin(notes=(note,) if note else ())))
 
     def _unasked_score(self, tally: Tally) -> tuple[list[Plan] | None, str]:
-        if PREDICTED not in tally.keys or tally.scores or self._counted:
-            return None, ""
-        found, plan = self._candidates[0], self.plans[0]
-        used = {at for _, at in plan.parts()}
-        names = [plan.table.names[at] for at in found.scores() if at not in used]
-        if not names:
+        names = self._scores
+        if PREDICTED not in tally.keys or tally.scores or self._counted or not names:
             return None, ""
         passed = f"Passed over {listed(names, 3)}"
         if binary_view(tally) is None:
             if len(names) > 2:
-                return (
-                    None,
-                    f"{passed}: for top-k accuracy and AUC, pass {option('class_scores', True)}.",
-                )
+                return None, f"{passed}: AUC and top-k need {option('class_scores', True)}."
             return None, f"{passed}: a score needs a positive class ({option('positive')})."
         if _rows(tally) > MOST_ROWS_FOR_UNASKED_SCORE:
             return None, (
@@ -198,6 +202,8 @@ def _counted_already(table: Table, wanted: Wanted) -> Tally | None:
         return None
     answers = [one for one in table.names if headings.predicted_rank(one) or headings.is_score(one)]
     has_roles = bool(answers) and any(map(headings.actual_rank, table.names))
+    if has_roles and not table.is_whole and any(map(headings.is_probability, answers)):
+        return None
     if not has_roles and (tally := tally_of_outcomes(table, wanted)):
         return tally
     square = find_square(table)
@@ -217,16 +223,6 @@ def _add_partitions(table: Table, file: str, wanted: Wanted) -> None:
         if name in named and not headings.matches(name, table.names):
             table.add_constant(name, value)
             table.notes += (f"Column {quoted(name)} was taken from the folders' names.",)
-
-
-def _refuse_units(table: Table, actual: int) -> None:
-    """A line of units or dashes under the header would pass for a row that the model got right."""
-    first, labels = table.sample[0][actual].strip(), table.values(actual)
-    if len(labels) > 5 and labels.count(first) == 1 and _UNIT.fullmatch(first):
-        raise InputError(
-            f"The label {quoted(first)} {table.place(1)} looks like part of the header.",
-            "Remove that line, or move it down if it is a row of data.",
-        )
 
 
 def _has_sets(plan: Plan, wanted: Wanted) -> bool:
@@ -265,22 +261,16 @@ def _rows(tally: Tally) -> int:
 
 
 def _first_row(plan: Plan, part: str, values: Sequence[object]) -> int | None:
-    table, tests = plan.table, []
-    for at in [at for name, at in plan.parts() if name == part]:
-        if part in plan.keys:
-            text = f"coalesce({label_text(column(at), table.kinds[at])}, '')"
-            tests.append(one_of(text, ["" if one is None else str(one) for one in values[:1000]]))
-        else:
-            comma = table.has_decimal_comma(at)
-            double = as_double(column(at), table.kinds[at], decimal_comma=comma)
-            tests.append(f"coalesce(isnan({double}), true)")
-    if not tests:
-        return None
+    table = plan.table
+    if part in plan.keys:
+        spelled = ["" if one is None else str(one) for one in values[:_MOST_SOUGHT]]
+        tests = [one_of(f"coalesce({table.label(plan.keys[part])}, '')", spelled)]
+    else:
+        places = [at for name, at in plan.parts() if name == part]
+        tests = [f"isnan({table.score(at, plan.declared.na)})" for at in places]
+    test = f"({' OR '.join(tests or ['false'])})"
     if part != ACTUAL:
-        # A row with no actual label leaves whatever else it holds.
-        at = plan.keys[ACTUAL]
-        tests = [
-            f"({' OR '.join(tests)}) AND {label_text(column(at), table.kinds[at])} IS NOT NULL"
-        ]
-    found = table.query("row_number() OVER () AS place", f"QUALIFY {tests[0]} LIMIT 1")
+        # A row with no actual label leaves, whatever else it holds.
+        test += f" AND {table.label(plan.keys[ACTUAL])} IS NOT NULL"
+    found = table.query("row_number() OVER ()", f"QUALIFY {test} LIMIT 1")
     return found[0][0] if found else None

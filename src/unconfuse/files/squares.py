@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from functools import lru_cache
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from unconfuse.errors import InputError, counted, quoted
@@ -45,6 +46,7 @@ class Square(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=1 << 12)
 def is_number(cell: str) -> bool:
     return cell.isdecimal() or bool(_NUMBER.fullmatch(cell))
 
@@ -58,7 +60,7 @@ def find_square(table: Table) -> Square | None:
         is_number(cell.strip() or "0") for row in first[len(first) // 2 :] for cell in row.cells
     ):
         return None
-    longest = min(10 * width, MAX_CLASSES) + _MARGIN
+    longest = min(10 * width, width + 500) + _MARGIN
     if width > MAX_CLASSES + 2 and all(map(is_number, first[-1].cells[1:-1])):
         raise InputError(
             f"{table.name} looks like a table of more than {MAX_CLASSES:,} classes, the limit.",
@@ -93,8 +95,8 @@ def _is_title(rows: Sequence[Row], start: int) -> bool:
 
 
 def _is_numbers(cells: Sequence[str], least: int = 1) -> bool:
-    numbers = sum(map(is_number, cells))
-    return numbers >= least and numbers + sum(one.lower() in BLANKS for one in cells) == len(cells)
+    others = list(filterfalse(is_number, cells))
+    return len(cells) - len(others) >= least and BLANKS.issuperset(map(str.lower, others))
 
 
 def _used(cells: list[str]) -> list[str]:
@@ -253,7 +255,7 @@ def _without_comments(headings: list[str], body: list[Row]) -> tuple[list[str], 
 
 def _is_remark(cells: Sequence[str]) -> bool:
     """Whether a line under the header, which no column is named after, is no class either."""
-    label, numbers = cells[0], [cell for cell in cells[1:] if is_number(cell)]
+    label, numbers = cells[0], list(islice(filter(is_number, cells[1:]), 2))
     if is_named(label, TOTALS):
         return len(numbers) < 2
     if not numbers or label.startswith("#") or is_named(label, FIGURES):

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import duckdb
 
-from unconfuse.counting.sql import literal
+from unconfuse.counting.sql import as_double, label_text, literal, score_value
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.engine import Engine, Result
 from unconfuse.files.headings import matches
@@ -59,6 +58,7 @@ class Table:
         self.is_whole = True
         self.notes: tuple[str, ...] = ()
         self._constants: list[str] = []
+        self._values: dict[int, list[str]] = {}
 
     def scan(self) -> str:
         """SQL for the file's own columns."""
@@ -79,6 +79,21 @@ class Table:
 
     def check_sample(self) -> None:
         """Refuses first rows that do not fit the header."""
+
+    def check_labels(self, at: int) -> None:
+        """Refuses first rows whose labels show that the lines were not read as they were meant."""
+
+    def label(self, at: int) -> str:
+        """SQL for a column's labels as text."""
+        return label_text(column(at), self.kinds[at])
+
+    def number(self, at: int) -> str:
+        """SQL for a column's numbers, which is NULL where it holds anything else."""
+        return as_double(column(at), self.kinds[at], decimal_comma=self.has_decimal_comma(at))
+
+    def score(self, at: int, na: Sequence[str]) -> str:
+        """SQL for a column's scores, which is NaN where one is missing."""
+        return score_value(column(at), self.kinds[at], na, decimal_comma=self.has_decimal_comma(at))
 
     def place(self, row: int) -> str:
         """Where a row of data, counted from 1, lies."""
@@ -136,6 +151,7 @@ class Table:
 
     def find(self, name: str) -> int:
         """The place of the column that a user has named."""
+        name = str(name)
         places = matches(name, self.names)
         if len(places) == 1:
             return places[0]
@@ -163,10 +179,6 @@ class Table:
         if at not in self._values:
             self._values[at] = [value for row in self.sample if (value := row[at].strip())]
         return self._values[at]
-
-    @cached_property
-    def _values(self) -> dict[int, list[str]]:
-        return {}
 
     def has_decimal_comma(self, at: int) -> bool:
         """Whether the sample shows it, or leaves it open in a file with semicolons."""

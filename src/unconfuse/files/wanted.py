@@ -33,4 +33,4 @@ class Wanted(NamedTuple):
     def judged_columns(self) -> list[str]:
         """The columns that were named as labels or scores."""
         named = (self.actual, *self.predicted, *self.scores, *self.lower_is_positive)
-        return [name for name in named if name is not None]
+        return [str(name) for name in named if name is not None]
