@@ -28,7 +28,7 @@ _TIME_CLICK = """async (button) => {
 }"""
 
 
-def _imagenet() -> tuple[np.ndarray, np.ndarray, dict[int, str]]:
+def imagenet() -> tuple[np.ndarray, np.ndarray, dict[int, str]]:
     rows = np.loadtxt(DATA / "models/imagenet_val.csv", np.int64, delimiter=",", skiprows=1)
     with open(DATA / "models/imagenet_class_names.csv", encoding="utf-8") as file:
         names = {int(row["id"]): row["name"] for row in csv.DictReader(file)}
@@ -43,7 +43,7 @@ def jobs() -> Iterator[Job]:
     from matplotlib.figure import Figure
     from sklearn.metrics import ConfusionMatrixDisplay
 
-    actual, predicted, names = _imagenet()
+    actual, predicted, names = imagenet()
 
     def drawn() -> np.ndarray:
         figure = Figure()
@@ -63,7 +63,7 @@ def jobs() -> Iterator[Job]:
 def main() -> None:
     from playwright.sync_api import sync_playwright
 
-    html = _page(*_imagenet())
+    html = _page(*imagenet())
     print(f"Size: {len(html.encode()) / 1e6:.2f} MB (target: under 3)")
     with sync_playwright() as playwright:
         # Playwright's own flags keep Chromium from the network.

@@ -10,7 +10,7 @@ from sklearn.metrics import ConfusionMatrixDisplay
 
 import unconfuse as uc
 from benchmarks.harness import Job, Peer, predictions
-from benchmarks.page import _imagenet
+from benchmarks.page import imagenet
 from unconfuse.render.plots import DOTS_AN_INCH
 
 
@@ -41,4 +41,4 @@ def jobs() -> Iterator[Job]:
     with tempfile.TemporaryDirectory() as folder:
         for classes in (2, 5, 10, 30):
             yield _job(f"PNG of {classes} classes", folder, *predictions(10_000, classes))
-        yield _job("ImageNet's PNG", folder, *_imagenet())
+        yield _job("ImageNet's PNG", folder, *imagenet())

@@ -220,6 +220,19 @@ def test_two_stray_quotes_that_pair_up_stop_the_run(write, refusal, separator):
     assert "line 3 of run.csv joins 3 lines" in refusal(write(text.replace(",", separator)))
 
 
+@pytest.mark.parametrize("note", ["x", ""])
+@pytest.mark.parametrize("layout", ["{note},{0},{1}", "{0},{note},{1}", "{0},{1},{note}"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_stray_quotes_far_down_a_file_stop_the_run_too(write, refusal, judge, note, layout, ending):
+    def file(*notes):
+        header = layout.format("actual", "predicted", note="note")
+        rows = [layout.format("cat", "dog", note=text) for text in [note] * 5000 + list(notes)]
+        return write(ending.join([header, *rows, layout.format("dog", "dog", note=note), ""]))
+
+    assert "line 5,002 of run.csv joins 2 lines" in refusal(file('"Hello', 'size 5"'))
+    assert judge(file(f'"Well,{ending}yes, fine"')).cells["cat", "dog"] == 5001
+
+
 def test_rows_above_the_header_are_no_title(write, refusal, judge):
     assert "Line 1 of run.csv looks like a row" in refusal(write("cat,dog\n" + PETS))
     assert judge(write("Run 4\n\n" + PETS)).says("Passed over 1 line above the header")

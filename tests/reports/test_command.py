@@ -128,6 +128,8 @@ def test_saved_results_pool_with_each_other_and_with_files(command, csv_file, tm
     assert [one["rows"] for one in report["files"]] == [3, 2, 3]
     assert "--by" not in command("report", monday, "--by", "site").out
     assert command("report", monday, "--by", "site").status == 2
+    command("report", file, "--errors", tmp_path / "wrong.csv")
+    assert "count them twice" in command("report", monday, tmp_path / "wrong.csv").err
     uc.sweep([0, 1], [0.2, 0.7]).save(tuesday)
     assert "cannot be added" in command("report", monday, tuesday).err
     assert (

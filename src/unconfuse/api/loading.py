@@ -149,7 +149,7 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
     with ExitStack() as stack:
         reading = None
         if unsaved := [file for file in files if file not in saved]:
-            reading = stack.enter_context(read_files(unsaved, wanted))
+            reading = stack.enter_context(read_files(unsaved, wanted, pooled=bool(saved)))
         if (reading and reading.is_multilabel) or any(
             one.kind == "multilabel" for one in saved.values()
         ):

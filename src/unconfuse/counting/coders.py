@@ -108,7 +108,7 @@ class _Range:
         return self if self._complete else _for_integers(self.values, self.values)
 
 
-class _Lookup:
+class Lookup:
     """Values of any fixed width, found through a hash table and then compared in full."""
 
     order: tuple[Label, ...] | None = None
@@ -146,13 +146,14 @@ class _Lookup:
     def _blocks(self, span: slice) -> list[slice]:
         return blocks(span, max(1, 8 * BLOCK // max(self.values.itemsize, 8)))
 
+    def of(self, values: Array) -> Codes:
+        codes, unknown = self._find(values)
+        if len(unknown):
+            raise Outgrown
+        return codes
+
     def codes(self, block: slice) -> Codes:
-        parts = []
-        for part in self._blocks(block):
-            codes, unknown = self._find(self.values[part])
-            if len(unknown):
-                raise Outgrown
-            parts.append(codes)
+        parts = [self.of(self.values[part]) for part in self._blocks(block)]
         return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.intp), *parts])
 
     def labels(self, codes: Codes) -> list[Label]:
@@ -168,9 +169,9 @@ class _Lookup:
             waiting += len(pending[-1])
             if waiting > coder.size + _SAMPLE:
                 known = np.concatenate([coder._known, *pending], dtype=self.values.dtype)
-                coder, pending, waiting = _Lookup(self.values, known, complete=False), [], 0
+                coder, pending, waiting = Lookup(self.values, known, complete=False), [], 0
         known = np.concatenate([coder._known, *pending], dtype=self.values.dtype)
-        return _Lookup(self.values, known, complete=True)
+        return Lookup(self.values, known, complete=True)
 
 
 def coder_for(values: Array) -> Coder:
@@ -184,7 +185,7 @@ def coder_for(values: Array) -> Coder:
     sample = values if length <= 4 * _SAMPLE else values[:: length // _SAMPLE | 1]
     if kind in "iu":
         return _for_integers(values, sample)
-    coder = _Lookup(values, sample, complete=sample is values)
+    coder = Lookup(values, sample, complete=sample is values)
     if coder.size > 0.9 * _SAMPLE and _has_fractions(sample):
         raise TooManyLabels(fractions=True)
     return coder
@@ -205,8 +206,8 @@ def _for_integers(values: Array, sample: Array) -> Coder:
             return _for_integers(values, values)
         return _Range(values, low, high, complete=complete)
     if complete and len(values) > 4 * _SAMPLE:
-        return _Lookup(values, values[:_SAMPLE], complete=False).completed()
-    return _Lookup(values, sample, complete=complete)
+        return Lookup(values, values[:_SAMPLE], complete=False).completed()
+    return Lookup(values, sample, complete=complete)
 
 
 def _fill(values: Array) -> int:

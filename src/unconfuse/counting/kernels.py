@@ -139,7 +139,9 @@ def _in_batches(
 def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
     if each is None:
         joint.sort()
-        return _runs(joint)
+        cells, measures = _runs(joint)
+        # The caller fills its array again.
+        return cells.copy() if cells is joint else cells, measures
     refuse_overflow(each.rows)
     cell, holders = distinct(joint, bound)
     measures = each.summed(cell, len(holders))
@@ -151,7 +153,7 @@ def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
 def _runs(ordered: Array) -> tuple[Array, Measures]:
     starts = run_starts(ordered)
     if starts.all():
-        return ordered.copy(), Measures(np.ones(len(ordered), np.int64))
+        return ordered, row_measures(slice(0, len(ordered)), None, None)
     places = starts.nonzero()[0]
     rows = np.empty(len(places), np.int64)
     np.subtract(places[1:], places[:-1], out=rows[:-1])
@@ -189,40 +191,68 @@ def count_scores(
     in_parallel(
         lambda rows: joint_codes(coders, rows, joint[rows], spare[rows]), shares(length), length
     )
-    members: list[Array | None]
-    if bound <= 4:
-        cells, members = np.arange(bound), [None] * bound
-    else:
-        order = sorting_order(joint, bound)
-        starts = run_starts(joint[order]).nonzero()[0]
-        cells, members = joint[order[starts]], list(np.split(order, starts[1:]))
-    each = None
-    if counts is not None or weights is not None:
-        each = row_measures(slice(0, length), counts, weights)
-        refuse_overflow(each.rows)
+    if counts is not None:
+        refuse_overflow(counts)
+    cells, members = _members(joint, bound)
+    if counts is None and weights is None:
+        return _sorted_alone(cells, members, scores)
+    each = row_measures(slice(0, length), counts, weights)
 
-    def sort(place: int) -> tuple[Array, Measures]:
-        rows = members[place]
-        if rows is None:
-            rows = (joint == place).nonzero()[0]
-        if counts is not None:
-            rows = rows[counts[rows] > 0]
+    def sort(rows: Array) -> tuple[Array, Measures]:
+        rows = rows.nonzero()[0] if rows.dtype == bool else rows
+        rows = rows if counts is None else rows[counts[rows] > 0]
         mine = scores.take(rows)
-        if each is None:
-            mine.sort()
-            return _runs(mine)
         order = mine.argsort()
-        mine, measures = mine[order], each.take(rows[order])
+        mine, measures = mine.take(order), each.take(rows.take(order))
         starts = run_starts(mine)
         if starts.all():
             return mine, measures
         return mine[starts], measures.summed(starts.cumsum() - 1, int(starts.sum()))
 
-    parts = in_parallel(sort, range(len(cells)), length)
+    return _joined(cells, in_parallel(sort, members, length))
+
+
+def _members(joint: Codes, bound: int) -> tuple[Codes, list[Array]]:
+    """Codes, and the rows of each: a mask where the codes are few, else the rows' places."""
+    if bound <= 4:
+        return np.arange(bound), [joint == code for code in range(bound)]
+    order = sorting_order(joint, bound)
+    starts = run_starts(joint[order]).nonzero()[0]
+    return joint[order[starts]], list(np.split(order, starts[1:]))
+
+
+def _sorted_alone(
+    cells: Codes, members: Sequence[Array], scores: Floats
+) -> tuple[Cells, Codes, Floats]:
+    """With no measures to carry along, the scores are sorted where the tally will keep them."""
+    sizes = np.array(
+        [np.count_nonzero(rows) if rows.dtype == bool else len(rows) for rows in members]
+    )
+    values = np.empty(len(scores), scores.dtype)
+    stretches = np.split(values, sizes.cumsum()[:-1])
+
+    def sort(place: int) -> tuple[Array, Measures]:
+        rows, mine = members[place], stretches[place]
+        if rows.dtype == bool:
+            filled = 0
+            for block in blocks(slice(0, len(scores)), BLOCK):
+                chosen = rows[block].nonzero()[0]
+                scores[block].take(chosen, out=mine[filled : filled + len(chosen)], mode="clip")
+                filled += len(chosen)
+        else:
+            scores.take(rows, out=mine, mode="clip")
+        mine.sort()
+        return _runs(mine)
+
+    parts = in_parallel(sort, range(len(cells)), len(scores))
+    if sum(len(distinct) for distinct, _ in parts) < len(values):
+        return _joined(cells, parts)
+    each = row_measures(slice(0, len(values)), None, None)
+    return (cells[sizes > 0], each), sizes[sizes > 0], values.astype(np.float64, copy=False)
+
+
+def _joined(cells: Codes, parts: Sequence[tuple[Array, Measures]]) -> tuple[Cells, Codes, Floats]:
     sizes = np.array([len(values) for values, _ in parts])
     values = np.concatenate([values for values, _ in parts], dtype=np.float64)
-    return (
-        (cells[sizes > 0], Measures.stacked([part for _, part in parts])),
-        sizes[sizes > 0],
-        values,
-    )
+    measures = Measures.stacked([measures for _, measures in parts])
+    return (cells[sizes > 0], measures), sizes[sizes > 0], values

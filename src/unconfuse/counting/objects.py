@@ -1,6 +1,7 @@
 """Coding columns of Python objects, and the columns of pandas, Polars and PyArrow."""
 
 import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -10,12 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.counting.coders import Coded, Coder, TooManyLabels, coder_for
+from unconfuse.counting.coders import (
+    BLOCK,
+    Coded,
+    Coder,
+    Lookup,
+    Outgrown,
+    TooManyLabels,
+    coder_for,
+)
 from unconfuse.tally.arrays import Array, Codes
 from unconfuse.tally.labels import MAX_LABELS, Label, plain
 from unconfuse.threads import blocks
 
 _OBJECT_BLOCK = 1 << 13
+_FEWEST_BY_IDENTITY = 1 << 16
 _FRAME_BLOCK = 1 << 20
 
 # A block's distinct labels, and its codes. The code -1 is missing.
@@ -38,6 +48,10 @@ def code_objects(values: Sequence[Any] | Array) -> Coder:
     if isinstance(values, list | tuple) and values and type(values[0]) is int:
         with suppress(TypeError, ValueError):
             return coder_for(np.frombuffer(bytearray(values), np.uint8))
+        with suppress(TypeError, OverflowError):
+            return coder_for(np.frombuffer(array("q", values), np.int64))
+    if len(values) > _FEWEST_BY_IDENTITY and (coder := _code_by_identity(values)):
+        return coder
     places: dict[Any, int] = defaultdict(count().__next__)
     codes = np.empty(len(values), np.uint8)
     limit = MAX_LABELS
@@ -53,6 +67,28 @@ def code_objects(values: Sequence[Any] | Array) -> Coder:
             _refuse_too_many(set(map(plain, places)))
             limit *= 2
     return Coded(codes, list(map(plain, places)))
+
+
+def _code_by_identity(values: Sequence[Any] | Array) -> Coder | None:
+    """Columns often hold a few objects many times, and addresses compare quicker than text."""
+    sample = values[:: len(values) // _OBJECT_BLOCK | 1]
+    objects: dict[Label, Any] = {id(item): item for item in sample}
+    if len(objects) * 32 > len(sample) or getattr(values, "dtype", object) != np.dtype(object):
+        return None
+    known = np.array(list(objects), np.uintp)
+    addresses = Lookup(known, known, complete=True)
+    hash(tuple(objects.values()))
+    codes = np.empty(len(values), np.min_scalar_type(addresses.size))
+    for block in blocks(slice(0, len(values)), BLOCK):
+        items = values[block]
+        if not isinstance(items, np.ndarray):
+            items = np.fromiter(items, object, len(items))
+        try:
+            codes[block] = addresses.of(np.frombuffer(np.ascontiguousarray(items), np.uintp))
+        except Outgrown:
+            return None
+    found = map(objects.get, addresses.labels(np.arange(addresses.size)))
+    return Coded(codes, list(map(plain, found)))
 
 
 def code_pandas(column: Any) -> Coder:

@@ -17,6 +17,7 @@ from unconfuse.counting.sql import literal
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.engine import Engine
 from unconfuse.files.headings import is_header
+from unconfuse.files.stray_quotes import RowShape
 from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Row, Table, column, not_utf8
 
 _SEPARATORS = ",\t;|"
@@ -133,6 +134,7 @@ class Delimited(Table):
         super().__init__(engine, name)
         self._path = path
         self._tidy_copy: str | None = None
+        self._shape: RowShape | None = None
         self.separator = separator or _separator(self._first_lines(), named)
         rows: list[Row] = []
         cells = 0
@@ -213,21 +215,18 @@ class Delimited(Table):
                     f"but the header is in {self.unit} {self._header.number:,}.",
                     "Move the header to the top.",
                 )
+        self._shape = RowShape(self.separator, self._width, at, set(labels)) if labels else None
         for row in self._sample_rows:
-            lines = [
-                line.split(self.separator) for line in self.separator.join(row.cells).split("\n")
-            ]
-            if len(lines) > 1 and all(
-                len(cells) == self._width and cells[at].strip() in labels for cells in lines
-            ):
-                raise InputError(
-                    f"A quote in line {row.number:,} of {self.name} joins {len(lines):,} lines "
-                    "that each look like a row.",
-                    "Remove it, or put the text in quotes and double the ones inside.",
-                )
+            self._fitted(row)
 
     def _fitted(self, row: Row) -> list[str]:
         cells, width = row.cells, self._width
+        if self._shape and (lines := self._shape.joined_lines(cells)):
+            raise InputError(
+                f"A quote in line {row.number:,} of {self.name} joins {lines:,} lines that each "
+                "look like a row.",
+                "Remove it, or put the text in quotes and double the ones inside.",
+            )
         if len(cells) == width:
             return cells
         if len(cells) < width or filled(cells[width:]):
@@ -248,13 +247,16 @@ class Delimited(Table):
         layout = "delim = ','"
         if not self._tidy_copy:
             layout = f"delim = {literal(self.separator)}, skip = {self._header.number - 1}"
-        return (
+        rows = (
             f"read_csv({self.engine.file_literal(self._tidy_copy or self._path)}, {layout}, "
             f"columns = {{{columns}}}, header = true, auto_detect = false, "
             f"quote = '\"', escape = '\"', "
             f"compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE}, "
             f"buffer_size = {2 * MAX_LINE})"
         )
+        if self._shape and not (self.is_whole or self._tidy_copy):
+            return f"(FROM {rows} WHERE {self._shape.alarm(self)})"
+        return rows
 
     def _has_plain_title(self) -> bool:
         lines = list(islice(lines_of(self._path, self.name), self._header.number))

@@ -49,21 +49,23 @@ MOST_ROWS_FOR_UNASKED_SCORE = 1_000_000
 _MOST_SOUGHT = 1000
 
 
-def read_files(paths: Sequence[PathLike], wanted: Wanted) -> "Reading":
+def read_files(paths: Sequence[PathLike], wanted: Wanted, *, pooled: bool = False) -> "Reading":
+    """`pooled`: the rows will be added to others that are read elsewhere."""
     if wanted.rows not in (None, ACTUAL, PREDICTED):
         raise InputError(
             f"rows={quoted(wanted.rows)} is not understood.", "Use 'actual' or 'predicted'."
         )
     files, engine = expand(paths), Engine()
     try:
-        return Reading(engine, files, wanted)
+        return Reading(engine, files, wanted, pooled or len(files) > 1)
     except BaseException:
         engine.close()
         raise
 
 
 class Reading:
-    def __init__(self, engine: Engine, files: Sequence[str], wanted: Wanted) -> None:
+    def __init__(self, engine: Engine, files: Sequence[str], wanted: Wanted, pooled: bool) -> None:
+        self._pooled = pooled
         self._engine = engine
         self._wanted = wanted
         self._files = files
@@ -106,7 +108,7 @@ class Reading:
             return
         _add_partitions(table, file, wanted)
         if added := added_columns(table.names):
-            if len(self._files) > 1:
+            if self._pooled:
                 raise InputError(
                     f"{table.name} is a file of misclassified rows that unconfuse wrote, so "
                     "pooling it would count them twice.",
