@@ -4,6 +4,7 @@ A suite is a module in this package with a function `jobs()` that yields `Job`s.
 job's input just before yielding it, so that only one input is in memory at a time.
 """
 
+import csv
 import gc
 import subprocess
 import sys
@@ -112,3 +113,10 @@ def predictions(rows: int, classes: int, seed: int = 0) -> tuple[Any, Any]:
     random = np.random.default_rng(seed)
     actual = random.integers(0, classes, rows)
     return actual, np.where(random.random(rows) < 0.8, actual, random.integers(0, classes, rows))
+
+
+def imagenet() -> tuple[np.ndarray, np.ndarray, dict[int, str]]:
+    rows = np.loadtxt(DATA / "models/imagenet_val.csv", np.int64, delimiter=",", skiprows=1)
+    with open(DATA / "models/imagenet_class_names.csv", encoding="utf-8") as file:
+        names = {int(row["id"]): row["name"] for row in csv.DictReader(file)}
+    return rows[:, 0], rows[:, 1], names

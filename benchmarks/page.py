@@ -3,7 +3,6 @@
 Run as `python -m benchmarks.page`, it tells the page's size and how long each action takes.
 """
 
-import csv
 import io
 import shutil
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import unconfuse as uc
-from benchmarks.harness import DATA, Job, Peer
+from benchmarks.harness import Job, Peer, imagenet
 
 _ACTIONS = {
     "Pick a class": ".list tbody tr:nth-child({turn}) button",
@@ -26,13 +25,6 @@ _TIME_CLICK = """async (button) => {
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return performance.now() - start;
 }"""
-
-
-def imagenet() -> tuple[np.ndarray, np.ndarray, dict[int, str]]:
-    rows = np.loadtxt(DATA / "models/imagenet_val.csv", np.int64, delimiter=",", skiprows=1)
-    with open(DATA / "models/imagenet_class_names.csv", encoding="utf-8") as file:
-        names = {int(row["id"]): row["name"] for row in csv.DictReader(file)}
-    return rows[:, 0], rows[:, 1], names
 
 
 def _page(actual: np.ndarray, predicted: np.ndarray, names: dict[int, str]) -> str:

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import ConfusionMatrixDisplay
 
 import unconfuse as uc
-from benchmarks.harness import Job, Peer, predictions
-from benchmarks.page import imagenet
+from benchmarks.harness import Job, Peer, imagenet, predictions
 from unconfuse.render.plots import DOTS_AN_INCH
 
 

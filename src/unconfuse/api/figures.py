@@ -52,7 +52,8 @@ class Figures(Result):
         self, name: str, label: Label = None, average: Average | None = None, **parameters: Any
     ) -> float:
         """Any metric that `unconfuse explain` lists, by name or alias."""
-        return self._value(*asked(self._view, name, label, average, parameters))
+        view, query = asked(self._view, name, label, average, parameters)
+        return self._value(view, query)
 
     def interval(
         self,

@@ -72,11 +72,10 @@ class ConfusionMatrix(Figures):
 
     @property
     def _table(self) -> Table:
-        try:
-            return self._cached_table
-        except AttributeError:
-            self._cached_table = Table.of(self._view)
-            return self._cached_table
+        table: Table | None = getattr(self, "_cached_table", None)
+        if table is None:
+            table = self._cached_table = Table.of(self._view)
+        return table
 
     def _value(self, view: View, query: Query) -> float:
         return float(query.on(self._table if view is self._view else Table.of(view)))

@@ -1,6 +1,6 @@
 """Counting columns that are held in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import prod
 from typing import Any
 
@@ -25,6 +25,7 @@ from unconfuse.threads import blocks, in_parallel
 
 _WIDEST_JOINT = 1 << 62
 _MOST_SORTED_APART = 1 << 13
+_OWN = (np.ndarray, list)
 _CHUNK = 1 << 18
 
 
@@ -78,26 +79,28 @@ def located(error: InputError, request: Request) -> InputError:
 
 
 def _coders(columns: Mapping[str, Any], origin: Origin) -> dict[str, Coder]:
-    def code(name: str) -> Coder:
-        try:
-            return label_coder(columns[name], name)
-        except TooManyLabels as excess:
-            raise excess.about(origin.describe(name)) from None
-
     # Only other libraries' columns are coded up front and without the interpreter's lock.
-    size = sum([len(one) for one in columns.values() if not isinstance(one, np.ndarray | list)])
-    return dict(zip(columns, in_parallel(code, list(columns), size), strict=True))
+    size = sum([len(one) for one in columns.values() if not isinstance(one, _OWN)])
+    return _each(label_coder, columns, size, origin)
 
 
 def _completed(coders: Mapping[str, Coder], origin: Origin) -> dict[str, Coder]:
-    def complete(name: str) -> Coder:
+    size = sum(len(coder.values) for coder in coders.values())
+    return _each(lambda coder, _: coder.completed(), coders, size, origin)
+
+
+def _each(
+    code: Callable[[Any, str], Coder], columns: Mapping[str, Any], size: int, origin: Origin
+) -> dict[str, Coder]:
+    def attempt(name: str) -> Coder:
         try:
-            return coders[name].completed()
+            return code(columns[name], name)
         except TooManyLabels as excess:
             raise excess.about(origin.describe(name)) from None
 
-    size = sum(len(coder.values) for coder in coders.values())
-    return dict(zip(coders, in_parallel(complete, list(coders), size), strict=True))
+    if not size:
+        return {name: attempt(name) for name in columns}
+    return dict(zip(columns, in_parallel(attempt, list(columns), size), strict=True))
 
 
 def _count(

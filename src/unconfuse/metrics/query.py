@@ -47,10 +47,10 @@ class Query(NamedTuple):
         """The metric of each class that the outcomes hold, against the rest."""
         return self.of(outcomes if self.metric.scope == "class" else Table.binary(outcomes))
 
+    @np.errstate(all="ignore")
     def of(self, subject: Table | Outcomes) -> Floats:
-        with np.errstate(all="ignore"):
-            result = self.metric.formula(subject, **self.parameters)
-            return np.true_divide(*result) if isinstance(result, Share) else result
+        result = self.metric.formula(subject, **self.parameters)
+        return np.true_divide(*result) if isinstance(result, Share) else result
 
     def share(self, table: Table) -> Share | None:
         """The counts behind the figure, if it is a plain proportion of the table's rows."""

@@ -4,7 +4,7 @@ Classes and cells lie on the first axis. Any further axes (thresholds, groups, d
 every formula untouched.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from unconfuse.tally.view import Classes, View
 
 # Differences of float sums this far below the sums are rounding, not rows.
 _ROUNDING = 1e-13
+_EXACT_IN_FLOATS = 1 << 53
 _BINARY = Classes((0, 1), "numeric", positive=1)
 
 
@@ -62,13 +63,9 @@ class Outcomes(NamedTuple):
         parts = self.take(classes)
         return Outcomes._make(np.sum(part, axis=0) if np.ndim(part) else part for part in parts)
 
-    def as_floats(self) -> "Outcomes":
-        """Products of 64-bit counts would overflow."""
-        tp, fn, fp, tn, unanswered = self
-        if tp.dtype.kind == "f":
-            return self
-        return Outcomes(
-            tp.astype(float), fn.astype(float), fp.astype(float), tn.astype(float), unanswered * 1.0
+    def as_type(self, kind: np.dtype[Any]) -> "Outcomes":
+        return Outcomes._make(
+            part.astype(kind, copy=False) if isinstance(part, np.ndarray) else part for part in self
         )
 
 
@@ -140,17 +137,31 @@ class Table:
     def counts(self) -> Outcomes:
         """The outcomes in the mass's own type, so exact for counts."""
         if self._counts is None:
-            self._counts = self._split()
+            if self._fits_floats():
+                self._counts = self.outcomes.as_type(self.mass.dtype)
+            else:
+                self._counts = self._split(self.mass)
         return self._counts
 
     @property
     def outcomes(self) -> Outcomes:
+        """As floats, since products of 64-bit counts would overflow."""
         if self._outcomes is None:
-            self._outcomes = self.counts.as_floats()
+            if self._fits_floats():
+                self._outcomes = self._split(self.mass.astype(float, copy=False))
+            else:
+                self._outcomes = self.counts.as_type(np.dtype(float))
         return self._outcomes
 
-    def _split(self) -> Outcomes:
-        actual, predicted, mass, size = self.actual, self.predicted, self.mass, self.size
+    def _fits_floats(self) -> bool:
+        """Whether sums of the mass lose nothing as floats, which add quicker."""
+        mass = self.mass
+        if mass.dtype.kind == "f" or not mass.size:
+            return True
+        return bool(mass.item(mass.argmax()) * mass.size < _EXACT_IN_FLOATS)
+
+    def _split(self, mass: Array) -> Outcomes:
+        actual, predicted, size = self.actual, self.predicted, self.size
         right = (actual == predicted).nonzero()[0]
         tp = np.zeros((size, *mass.shape[1:]), mass.dtype)
         tp[actual[right]] = mass[right]
@@ -160,11 +171,11 @@ class Table:
         fp, errors = answers[:size], np.add.reduce(fn)
         elsewhere = errors - fn - fp
         unanswered: Array | float = 0
-        if np.count_nonzero(answers[size]):
+        if answers[size] if mass.ndim == 1 else answers[size].any():
             silent = predicted == size
             unanswered = answers[size] - sum_by(actual[silent], mass[silent], size)
             elsewhere -= unanswered
-        if mass.dtype.kind == "f":
+        if self.mass.dtype.kind == "f":
             elsewhere[np.abs(elsewhere) < np.abs(errors) * _ROUNDING] = 0
         return Outcomes(tp, fn, fp, np.add.reduce(tp) - tp + elsewhere, unanswered)
 

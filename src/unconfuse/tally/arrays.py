@@ -13,10 +13,13 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 _WIDEST_CODE = 1 << 62
+_FLOAT = np.dtype(np.float64)
 
 
 def sum_by(codes: Codes, values: Array, size: int) -> Array:
     """The sum of `values` along their first axis for each code below `size`. Exact for integers."""
+    if values.ndim == 1 and values.dtype == _FLOAT and len(codes):
+        return np.bincount(codes, values, size)
     sums = np.zeros((size, *values.shape[1:]), values.dtype)
     if values.ndim == 1:
         np.add.at(sums, codes, values)

@@ -112,6 +112,14 @@ def known_pair(labels: Iterable[Label]) -> tuple[Label, Label] | None:
     return None
 
 
+def positive_place(labels: Sequence[Label]) -> int | None:
+    """Which of two classes is the positive one, if they are a known pair."""
+    if len(labels) != 2:
+        return None
+    pair = tuple(map(_folded, labels))
+    return 1 if pair in _PAIRS else 0 if pair[::-1] in _PAIRS else None
+
+
 def _folded(label: Label) -> Label:
     return label.casefold() if isinstance(label, str) else label
 

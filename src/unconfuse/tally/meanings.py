@@ -8,7 +8,15 @@ import numpy as np
 from unconfuse.errors import Culprit, InputError, counted, either, listed, option, quoted
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats
 from unconfuse.tally.codings import Column, mismatch, mixed_types
-from unconfuse.tally.labels import Label, Ordering, Text, in_order, known_pair, longer_order
+from unconfuse.tally.labels import (
+    Label,
+    Ordering,
+    Text,
+    in_order,
+    known_pair,
+    longer_order,
+    positive_place,
+)
 from unconfuse.tally.spelling import Finder, blame, read_classes
 from unconfuse.tally.table import (
     ACTUAL,
@@ -152,9 +160,7 @@ class Meanings:
                 found = dict.fromkeys(pair)
             numeric = self.types <= {int, bool} and not self.score_classes
             order, ordering = (sorted(found), "numeric") if numeric else in_order(found)  # type: ignore[type-var]
-        pair = known_pair(order) if len(order) == 2 else None
-        positive = order.index(pair[1]) if pair else None
-        return Classes(tuple(order), ordering, positive, from_text=self.from_text)
+        return Classes(tuple(order), ordering, positive_place(order), from_text=self.from_text)
 
     def _declared_order(self, seen: Mapping[str, dict[Label, None]]) -> Sequence[Label]:
         order = dict.fromkeys(map(self.find, self.declared.labels))

@@ -3,12 +3,15 @@
 Each step works on the labels, which are few, and touches the cells only when rows must leave.
 """
 
+from typing import Any
+
 import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, option
 from unconfuse.tally.arrays import Codes
+from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.folding import with_positive
-from unconfuse.tally.labels import Label, Text, in_order
+from unconfuse.tally.labels import Label, Text, in_order, positive_place
 from unconfuse.tally.meanings import STAYS, Meanings
 from unconfuse.tally.spelling import read_groups
 from unconfuse.tally.table import (
@@ -16,15 +19,18 @@ from unconfuse.tally.table import (
     CLASS_SCORES,
     CLUSTER,
     GROUP,
+    PREDICTED,
     Key,
     LeftOut,
     Tally,
 )
-from unconfuse.tally.view import View
+from unconfuse.tally.view import Classes, View
 
 
 def view(tally: Tally, *, partial: bool = False) -> View:
     """The cleaned view. A `partial` tally, such as one batch, is spared checks of the whole."""
+    if tally.declared is NOTHING_DECLARED and (ready := _needing_nothing(tally)):
+        return ready
     reading = Meanings(tally)
     fates = reading.fates()
     seen = reading.seen(fates)
@@ -49,6 +55,27 @@ def view(tally: Tally, *, partial: bool = False) -> View:
             f"Pass the positive class's column alone as {option('score')}.",
         )
     return result if declared.threshold is None else result.cut(declared.threshold)
+
+
+def _needing_nothing(tally: Tally) -> View | None:
+    """The commonest case, on which every step is idle: both columns hold the same integers."""
+    actual, predicted = tally.keys[ACTUAL], tally.keys.get(PREDICTED)
+    labels: Any = actual.labels
+    if predicted is None or len(tally.keys) > 2 or tally.scores or actual.order or predicted.order:
+        return None
+    if (
+        len(labels) < 2
+        or labels != predicted.labels
+        or not {int, bool}.issuperset(map(type, labels))
+    ):
+        return None
+    if labels != sorted(labels):
+        return None
+    classes = Classes(tuple(labels), "numeric", positive_place(labels))
+    answers = {PREDICTED: predicted.codes}
+    return View(
+        classes, actual.codes, answers, tally.measures, tally, tally.left_out, is_matrix=True
+    )
 
 
 def class_places(result: View) -> dict[str, dict[Label, int | None]]:
