@@ -1,6 +1,7 @@
 """Trials of the intervals that come from labels: one model, two models, and groups."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from benchmarks.coverage.populations import table_of
 from benchmarks.coverage.trials import Trial
@@ -12,7 +13,6 @@ from unconfuse.inference.projection import projected
 from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
-from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.table import GROUP, MODEL, PREDICTED
 
 PREVALENCE = 0.01
@@ -37,10 +37,11 @@ def prices(size):
     return Prices(grid)
 
 
-def cell_masses(sample, predicted, mass):
+def resampled_table(sample, predicted, mass, rows=slice(None)):
     size = sample.source.size
-    cells, codes = np.unique(sample.actual * size + predicted, return_inverse=True)
-    return cells // size, cells % size, sum_by(codes, mass, len(cells))
+    cells, codes = np.unique((sample.actual * size + predicted)[rows], return_inverse=True)
+    members = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+    return table_of(size, cells // size, cells % size, members @ mass[rows])
 
 
 def figures_of(queries, table):
@@ -83,7 +84,7 @@ class OneModel(Trial):
         return dict(zip(keys, found, strict=True))
 
     def resampled(self, sample, predicted, mass):
-        table = table_of(self.source.size, *cell_masses(sample, predicted, mass))
+        table = resampled_table(sample, predicted, mass)
         return figures_of(self.queries, self.seen_as(table))
 
 
@@ -142,8 +143,7 @@ class TwoModels(Trial):
 
     def resampled(self, sample, answers, mass):
         first, second = (
-            figures_of(self.queries, table_of(self.source.size, *cell_masses(sample, one, mass)))
-            for one in answers
+            figures_of(self.queries, resampled_table(sample, one, mass)) for one in answers
         )
         return second - first
 
@@ -181,8 +181,9 @@ class Groups(Trial):
         predicted, group = drawn
 
         def rate(query, place):
-            own = mass * (group == place)[:, None]
-            return query.on(table_of(2, *cell_masses(sample, predicted, own)))
+            if place is None:
+                return np.full(mass.shape[1], np.nan)
+            return query.on(resampled_table(sample, predicted, mass, group == place))
 
         pairs = zip(self.queries.values(), self.pairs, strict=True)
         return np.array([rate(query, gap.b) - rate(query, gap.a) for query, gap in pairs])

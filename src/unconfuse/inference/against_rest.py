@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.inference.design import Clustered, outcome_means, squares
+from unconfuse.inference.design import Clustered, is_plain, outcome_means, squares
 from unconfuse.inference.draws import Urn, filled_urn
 from unconfuse.inference.means import Means
 from unconfuse.inference.shares import FN, FP, KINDS, POSITIVE, TN, TP, UNANSWERED, Marks, kinds_of
@@ -73,7 +73,7 @@ class AgainstRest:
     def as_counts(self, places: Ints) -> Outcomes:
         """Some classes' outcomes, each side scaled to the independent rows that it is worth."""
         outcomes = self.outcomes(places)
-        if self.measures.weight is None:
+        if is_plain(self.view):
             return outcomes
         worth = [
             self.means(Marks(side & _FLAGGED, side), places).size.min(axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from unconfuse.inference.averages import SMALL_CLASSES
 from unconfuse.inference.design import cell_means
-from unconfuse.inference.distributions import critical, crossing, two_sided_p
+from unconfuse.inference.distributions import critical, normal_critical, root, two_sided_p
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimate, Estimates
 from unconfuse.inference.influence import (
     Scored,
@@ -82,14 +82,13 @@ def _auc_interval(auc: float, spread: Spread, sizes: Sequence[float], level: flo
 def _newcombe(auc: float, *sizes: float, level: float) -> list[float]:
     """The score interval on Hanley and McNeil's variance, which needs only the sides' sizes."""
     positives, negatives = sizes
-    square, others = critical(level) ** 2, (positives + negatives) / 2 - 1
+    square, others = normal_critical(level) ** 2, (positives + negatives) / 2 - 1
 
-    def beyond(area: Floats) -> Floats:
+    def beyond(area: float) -> float:
         shape = 1 + others * ((1 - area) / (2 - area) + area / (1 + area))
         return (area - auc) ** 2 - square * area * (1 - area) * shape / (positives * negatives)
 
-    ends: list[float] = crossing(beyond, np.full(2, auc), np.array([0.0, 1.0])).tolist()
-    return ends
+    return [root(beyond, auc, bound) for bound in (0.0, 1.0)]
 
 
 def average_precision_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:

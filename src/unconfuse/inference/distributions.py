@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from math import erfc, exp, expm1, inf, sqrt
+from math import erfc, exp, inf, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -42,15 +42,16 @@ def two_sided_p(statistic: Floats, freedom: Floats | float) -> Floats:
 @cache
 def poisson_floors(level: float) -> tuple[float, float]:
     """The one-sided lower bounds on a Poisson mean after one event, and after two."""
+    one = root(lambda mean: level - exp(-mean), 0, 50)
+    return one, root(lambda mean: level - (1 + mean) * exp(-mean), 0, 50)
 
-    def bound(chance: Callable[[float], float]) -> float:
-        low, high = 0.0, 50.0
-        for _ in range(64):
-            middle = (low + high) / 2
-            low, high = (low, middle) if chance(middle) > 1 - level else (middle, high)
-        return low
 
-    return bound(lambda mean: -expm1(-mean)), bound(lambda mean: -expm1(-mean) - mean * exp(-mean))
+def root(beyond: Callable[[float], float], start: float, stop: float) -> float:
+    """`crossing` for one number, for which NumPy is ten times too slow."""
+    for _ in range(_HALVINGS + 16):
+        middle = (start + stop) / 2
+        start, stop = (start, middle) if beyond(middle) > 0 else (middle, stop)
+    return stop
 
 
 def crossing(beyond: Callable[[Floats], Floats], start: Floats, stop: Floats | float) -> Floats:

@@ -18,6 +18,7 @@ from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.threads import blocks
 
 _CLASSES_AT_ONCE = 32
+_RATIOS = ("lr_positive", "lr_negative", "dor")
 
 
 def for_classes(
@@ -35,7 +36,7 @@ def for_classes(
         for query, value in zip(queries, values, strict=True)
     ]
     rest = [(queries[at], values[at]) for at, one in enumerate(found) if one is None]
-    drawn = iter(_drawn(classes, rest, places, confidence.level) if rest else ())
+    drawn = iter(_drawn(classes, rest, places, confidence) if rest else ())
     return [explained(one or next(drawn), query) for one, query in zip(found, queries, strict=True)]
 
 
@@ -48,19 +49,26 @@ def _without_draws(
         )
     if marks := outcome_marks(query):
         shares = mean_intervals(classes.means(marks, places), confidence)
-        return holding(as_f1(shares) if is_f1(query) else shares, value)
-    if query.metric.name not in ("lr_positive", "lr_negative", "dor") or classes.view.cluster:
+        return _holding(as_f1(shares) if is_f1(query) else shares, value)
+    if query.metric.name not in _RATIOS or classes.view.cluster:
         return None
+    return _holding(
+        Estimates(value, *_ratio(classes, query, places, confidence), ratios.METHOD), value
+    )
+
+
+def _ratio(
+    classes: AgainstRest, query: Query, places: Ints, confidence: Confidence
+) -> tuple[Floats, Floats]:
     c = classes.as_counts(places)
     counts = np.array([c.tp, c.fn, c.fp + c.unanswered, c.tn])
     if query.metric.name == "lr_negative":
         counts = counts[[1, 0, 3, 2]]
     limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
-    ends = limits(counts, confidence)
-    return holding(Estimates(value, *ends, ratios.METHOD), value)
+    return limits(counts, confidence)
 
 
-def holding(estimates: Estimates, value: Floats) -> Estimates:
+def _holding(estimates: Estimates, value: Floats) -> Estimates:
     """With the metric's own value, which rounding must not leave outside its interval."""
     return estimates._replace(
         value=value, low=np.minimum(estimates.low, value), high=np.maximum(estimates.high, value)
@@ -68,7 +76,10 @@ def holding(estimates: Estimates, value: Floats) -> Estimates:
 
 
 def _drawn(
-    classes: AgainstRest, asked: Sequence[tuple[Query, Floats]], places: Ints, level: float
+    classes: AgainstRest,
+    asked: Sequence[tuple[Query, Floats]],
+    places: Ints,
+    confidence: Confidence,
 ) -> list[Estimates]:
     """Every class has draws of its own, which do not depend on the classes asked with it."""
     chosen, sets = classes.alike(places)
@@ -86,11 +97,15 @@ def _drawn(
         for (query, _), pair in zip(asked, ends, strict=True):
             figures = query.of_class(drawn)
             value, sturdy = query.of_class(seen), is_sturdy(query.metric)
-            pair[:, block] = drawn_ends(value, figures, urns[0].tail(level), sturdy)
+            pair[:, block] = drawn_ends(value, figures, urns[0].tail(confidence.level), sturdy)
     results = []
     for (query, value), pair in zip(asked, ends, strict=True):
         low, high = pair[:, sets].clip(*query.metric.bounds)
-        estimates = holding(Estimates(value, low, high, draws.METHOD), value)
+        if query.metric.name in _RATIOS:
+            # A prior of whole clusters swamps a small count, which the score interval does not.
+            lower, upper = _ratio(classes, query, places, confidence)
+            low, high = np.minimum(low, lower), np.maximum(high, upper)
+        estimates = _holding(Estimates(value, low, high, draws.METHOD), value)
         lost = np.isnan(low) | np.isnan(high)
         results.append(withheld(estimates, lost, draws.FEW_CLUSTERS if few else UNSTABLE))
     return results
