@@ -102,5 +102,9 @@ def _summary(results, whose):
     found = [(rows, one) for rows, one in found if one.given]
     shares = [one.share for _, one in found]
     widths = [[one.width for rows, one in found if rows == size] for size in SIZES]
-    medians = [f"{np.median(some):.2g}" if some else "none" for some in widths]
+    medians = [_two_digits(np.median(some)) if some else "none" for some in widths]
     return f"{min(shares):.1%}", f"{np.median(shares):.1%}", ", ".join(medians)
+
+
+def _two_digits(width):
+    return np.format_float_positional(round(width, 6), 2, fractional=False, trim="-")
