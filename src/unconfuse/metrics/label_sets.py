@@ -61,7 +61,7 @@ def ask_sets(
 
 
 def label_outcomes(view: SetView) -> Outcomes:
-    return Outcomes._make(view.by_label.mass).as_floats()
+    return Outcomes._make(view.by_label.mass).as_type(float)
 
 
 def row_outcomes(view: SetView, labels: int) -> Outcomes:

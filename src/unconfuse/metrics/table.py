@@ -4,9 +4,10 @@ Classes and cells lie on the first axis. Any further axes (thresholds, groups, d
 every formula untouched.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from unconfuse.errors import InputError, listed, option
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, sum_by
@@ -63,7 +64,7 @@ class Outcomes(NamedTuple):
         parts = self.take(classes)
         return Outcomes._make(np.sum(part, axis=0) if np.ndim(part) else part for part in parts)
 
-    def as_type(self, kind: np.dtype[Any]) -> "Outcomes":
+    def as_type(self, kind: DTypeLike) -> "Outcomes":
         return Outcomes._make(
             part.astype(kind, copy=False) if isinstance(part, np.ndarray) else part for part in self
         )
@@ -150,7 +151,7 @@ class Table:
             if self._fits_floats():
                 self._outcomes = self._split(self.mass.astype(float, copy=False))
             else:
-                self._outcomes = self.counts.as_type(np.dtype(float))
+                self._outcomes = self.counts.as_type(float)
         return self._outcomes
 
     def _fits_floats(self) -> bool:

@@ -99,7 +99,7 @@ class Breakdown:
         warn_for: Collection[str] = _METRICS,
     ) -> list[Any]:
         """Each named metric: a float, or with no average an array."""
-        outcomes = (self.by_row() if average == "samples" else self.by_class).as_floats()
+        outcomes = (self.by_row() if average == "samples" else self.by_class).as_type(float)
         if average == "micro":
             outcomes = Outcomes(*(part.sum(keepdims=True) for part in outcomes[:4]))
         weights = self.targets.weights if average == "samples" else None
