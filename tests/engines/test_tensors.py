@@ -91,6 +91,13 @@ def test_a_cell_of_more_rows_than_float32_counts(device):
     assert cells(tally) == {(1, 1): [2**24 + 3]}
 
 
+def test_each_cell_of_the_largest_table_is_its_own(device):
+    cells = torch.arange(2**24, device=device)
+    keys = {"actual": cells // 4096 + 2**31, "predicted": (cells % 4096).int() - 7}
+    tally = tensors.count_tensors(Request(keys), device)
+    assert (len(tally.measures.rows), tally.measures.rows.max()) == (2**24, 1)
+
+
 def test_strided_half_precision_and_gradients(device):
     actual = torch.tensor([[0, 1, 1], [1, 0, 1]], device=device).T
     predicted = torch.tensor([[0.0, 1], [1, 1], [0, 1]], device=device, requires_grad=True)
