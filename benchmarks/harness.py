@@ -6,6 +6,7 @@ job's input just before yielding it, so that only one input is in memory at a ti
 
 import csv
 import gc
+import os
 import subprocess
 import sys
 import time
@@ -103,8 +104,12 @@ def measure(job: Job) -> list[Timing]:
 
 def output_of(*command: object) -> str:
     """What a whole process prints."""
+    # Installed packages have their bytecode cached, so no side may be denied that.
+    environment = {
+        key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"
+    }
     return subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, text=True
+        list(map(str, command)), check=True, capture_output=True, text=True, env=environment
     ).stdout
 
 

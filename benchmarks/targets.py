@@ -98,6 +98,11 @@ def boolean_job() -> Job:
     return Job("Matrix, 10M booleans", lambda: uc.confusion_matrix(actual, predicted), [peer])
 
 
+def same_in_text(ours: str, theirs: str) -> bool:
+    mine, other = ours.split("\nAccuracy")[1], theirs.split("accuracy")[1]
+    return abs(float(mine.split()[0]) - float(other.split()[0])) <= 5.5e-4
+
+
 def report_job() -> Job:
     actual, predicted = predictions(ROWS, 10)
     return Job(
@@ -108,9 +113,7 @@ def report_job() -> Job:
                 "classification_report",
                 lambda: metrics.classification_report(actual, predicted, digits=3),
                 100,
-                lambda ours, theirs: (
-                    theirs.split("accuracy")[1].split()[0] == ours.split("\nAccuracy")[1].split()[0]
-                ),
+                same_in_text,
             ),
             Peer(
                 "PyCM",

@@ -17,6 +17,7 @@ from unconfuse.threads import blocks
 
 BLOCK = 1 << 16
 _SAMPLE = 1 << 13
+_RUN = 8
 _WIDEST_RANGE = 1 << 11
 _UNSIGNED = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
@@ -181,14 +182,19 @@ def coder_for(values: Array) -> Coder:
         return Coded(np.empty(0, np.intp), [])
     if kind == "b":
         return Coded(values, (False, True))
-    # An odd step, so that labels which alternate are both seen.
-    sample = values if length <= 4 * _SAMPLE else values[:: length // _SAMPLE | 1]
+    sample = values if length <= 4 * _SAMPLE else _sample(values)
     if kind in "iu":
         return _for_integers(values, sample)
     coder = Lookup(values, sample, complete=sample is values)
     if coder.size > 0.9 * _SAMPLE and _has_fractions(sample):
         raise TooManyLabels(fractions=True)
     return coder
+
+
+def _sample(values: Array) -> Array:
+    """Short runs from all over, the end included, which cost fewer cache misses than single rows."""
+    starts = np.linspace(0, len(values) - _RUN, _SAMPLE // _RUN).astype(np.intp)
+    return values[(starts[:, None] + np.arange(_RUN)).ravel()]
 
 
 def _for_integers(values: Array, sample: Array) -> Coder:
@@ -202,7 +208,8 @@ def _for_integers(values: Array, sample: Array) -> Coder:
     width = high - low
     # A wide range is still best where the labels fill it, as the ids of many classes do.
     if width < _WIDEST_RANGE or (width < MAX_LABELS and _fill(values) * 16 > min(width, _SAMPLE)):
-        if not complete and width > _WIDEST_RANGE // 2:
+        if not complete and width > _SAMPLE // 8:
+            # The sample has most likely missed the outermost labels.
             return _for_integers(values, values)
         return _Range(values, low, high, complete=complete)
     if complete and len(values) > 4 * _SAMPLE:
@@ -211,7 +218,8 @@ def _for_integers(values: Array, sample: Array) -> Coder:
 
 
 def _fill(values: Array) -> int:
-    return int(np.count_nonzero(run_starts(np.sort(values[:: len(values) // _SAMPLE | 1]))))
+    sample = values if len(values) <= _SAMPLE else _sample(values)
+    return int(np.count_nonzero(run_starts(np.sort(sample))))
 
 
 def _has_fractions(values: Array) -> bool:

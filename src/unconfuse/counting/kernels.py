@@ -1,6 +1,6 @@
 """Counting combinations of codes, in blocks that fit the cache, on a few threads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 
 import numpy as np
@@ -63,6 +63,8 @@ def count_cells(coders: Sequence[Coder], counts: Array | None, weights: Array | 
         return _by_sorting(joint, bound, None if plain else row_measures(rows, counts, weights))
 
     def count_share(share: slice) -> Cells:
+        if plain and [coder.size for coder in coders] == [2, 2]:
+            return _two_by_two(coders[0], coders[1], share)
         if bound <= _LARGEST_TABLE:
             return _in_table(coders, share, bound, counts, weights)
         return _in_batches(coders, share, bound, counts, weights)
@@ -88,36 +90,52 @@ def _batches(
 def _in_table(
     coders: Sequence[Coder], share: slice, bound: int, counts: Array | None, weights: Array | None
 ) -> Cells:
+    if counts is None and weights is None:
+        batches = (joint for _, joint in _batches(coders, share, bound, _BATCH))
+        return _occurring(Measures(_histogram(batches, bound)))
     rows = np.zeros(bound, np.int64)
     weight, squares = np.zeros((2, bound))
-    size = _BATCH if counts is None and weights is None else max(BLOCK, bound)
-    for batch, joint in _batches(coders, share, bound, size):
-        each = row_measures(batch, counts, weights)
+    for batch, joint in _batches(coders, share, bound, max(BLOCK // 2, bound)):
+        each, joint = row_measures(batch, counts, weights), joint.astype(np.intp)
         if counts is None:
-            rows += _histogram(joint, bound)
+            rows += np.bincount(joint, minlength=bound)
         else:
             np.add.at(rows, joint, each.rows)
         if weights is not None:
-            joint = joint.astype(np.intp)
             weight += np.bincount(joint, each.weight, bound)
             squares += np.bincount(joint, each.squares, bound)
     return _occurring(Measures(rows) if weights is None else Measures(rows, weight, squares))
 
 
-def _histogram(joint: Codes, bound: int) -> Array:
-    if bound <= 4:
-        some = [np.count_nonzero(joint == code) for code in range(1, bound)]
-        return np.array([len(joint) - sum(some), *some])
-    if bound > 256 or len(joint) < BLOCK or len(joint) % 2:
-        return np.bincount(joint, minlength=bound)
+def _histogram(batches: Iterable[Codes], bound: int) -> Array:
+    rows = np.zeros(bound, np.int64)
     # Two bytes read as one number halve the steps; the table's margins give the counts back.
-    pairs = np.bincount(joint.view(np.uint16), minlength=256 * bound).reshape(bound, 256)
-    both: Array = pairs[:, :bound].sum(axis=0) + pairs[:, :bound].sum(axis=1)
-    return both
+    pairs = np.zeros((bound, 256), np.int64) if bound <= 256 else None
+    for joint in batches:
+        if pairs is None or len(joint) < BLOCK:
+            rows += np.bincount(joint, minlength=bound)
+            continue
+        even = len(joint) & ~1
+        pairs.ravel()[:] += np.bincount(joint[:even].view(np.uint16), minlength=pairs.size)
+        rows[joint[even:]] += 1
+    if pairs is not None:
+        rows += pairs[:, :bound].sum(axis=0) + pairs[:, :bound].sum(axis=1)
+    return rows
+
+
+def _two_by_two(first: Coder, second: Coder, share: slice) -> Cells:
+    """Counting the ones in two columns, and in both at once, is quicker than any histogram."""
+    ones = np.zeros(3, np.int64)
+    for rows in blocks(share, BLOCK * max(4 // first.values.itemsize, 1)):
+        left, right = (coder.codes(rows).astype(bool, copy=False) for coder in (first, second))
+        ones += np.count_nonzero(left), np.count_nonzero(right), np.count_nonzero(left & right)
+    lefts, rights, both = ones.tolist()
+    neither = share.stop - share.start - lefts - rights + both
+    return _occurring(Measures(np.array([neither, rights - both, lefts - both, both])))
 
 
 def _occurring(table: Measures) -> Cells:
-    cells = table.rows.nonzero()[0]
+    cells = (table.rows if len(table.rows) < 1024 else table.rows > 0).nonzero()[0]
     return cells, Measures(table.rows[cells]) if table.weight is None else table.take(cells)
 
 
