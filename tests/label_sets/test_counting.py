@@ -246,3 +246,30 @@ def test_bad_input_is_refused(actual, predicted, options, message):
 def test_bad_questions_are_refused(name, options, message):
     with pytest.raises(uc.InputError, match=message):
         uc.multilabel(ACTUAL, PREDICTED).metric(name, **options)
+
+
+@pytest.mark.parametrize("labels", [1, 3, 8, 9, 17, 31, 32])
+@pytest.mark.parametrize("kind", [bool, np.int8, float])
+def test_long_matrices_count_as_sparse_ones_do(labels, kind):
+    actual, predicted, random = random_marks(labels, 20_000, labels)
+    measures = {"counts": random.integers(0, 3, 20_000), "weights": random.integers(0, 4, 20_000)}
+    for given in ({}, measures):
+        result = uc.multilabel(actual.astype(kind), np.asfortranarray(predicted, kind), **given)
+        assert result == uc.multilabel(*map(sparse.csr_array, (actual, predicted)), **given)
+    mass = measures["counts"] * measures["weights"]
+    assert result.table(labels - 1).tp == mass @ (actual & predicted)[:, -1]
+
+
+def test_errors_in_long_matrices_name_the_first_row():
+    marks = np.zeros((3000, 3))
+    marks[[700, 900], 2] = marks[700, 1] = 1
+    frame = pandas.DataFrame(marks, columns=NAMES)
+    with pytest.raises(uc.InputError, match="position 700"):
+        uc.multilabel(frame, frame, labels=NAMES[:2])
+    with pytest.raises(uc.InputError, match="no rows"):
+        uc.multilabel(marks, marks, counts=np.zeros(3000, int))
+    for value in (2, 0.5, math.nan):
+        spoiled = marks.copy()
+        spoiled[[1234, 2000], 1] = value
+        with pytest.raises(uc.InputError, match=r"2 values are neither.*position 1,234"):
+            uc.multilabel(marks, spoiled)

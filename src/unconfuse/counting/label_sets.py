@@ -4,18 +4,17 @@ The rows are read twice: first for the labels, whose meaning decides which are f
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.indicators import Indicators
 from unconfuse.counting.marks import FOUND, MISSED, SPURIOUS, Marks, Matrix
 from unconfuse.counting.set_columns import Batch, Sets
 from unconfuse.errors import Culprit, InputError, counted, listed, option
-from unconfuse.tally.arrays import Array, Bools, sum_by
+from unconfuse.tally.arrays import Array, Bools, Codes, sum_by
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.label_sets import (
     ANSWERED,
@@ -41,6 +40,10 @@ from unconfuse.tally.table import (
 #: The most different pairs of a missed and a spurious label.
 MAX_PAIRS = 20_000_000
 
+# A dense matrix is the quicker while it has no more than this many cells to each one that is set.
+_CELLS_A_MARK = 32
+_DENSE_PRODUCTS = 1 << 16
+
 _UNUSABLE = ("positive", "negative", "background", "threshold", "grid")
 
 
@@ -51,16 +54,17 @@ def count_sets(
     refuse_unusable(declared._asdict(), *_UNUSABLE)
     indicators = Indicators(next(iter(batches())), declared, origin)
 
-    def read() -> Iterator[Batch]:
-        return (batch._replace(columns=indicators.applied(batch)) for batch in batches())
+    def applied(batch: Batch) -> Batch:
+        return batch._replace(columns=indicators.applied(batch))
 
     try:
-        reading = Meanings(_mentions(read(), indicators.declared, origin))
+        reading = Meanings(_mentions(map(applied, batches()), indicators.declared, origin))
         counter = _Counter(reading)
-        whole = reduce(_plus, map(counter.count, read()))
+        whole = reduce(_plus, map(counter.count, map(applied, batches())))
         counter.check(whole)
     except InputError as error:
-        raise _located(error, read()) from None
+        rows = (batch.singly() if batch.singly else batch for batch in batches())
+        raise _located(error, map(applied, rows)) from None
     notes = (*origin.notes, *indicators.notes, *reading.notes, *_ignoring(reading))
     return whole._replace(
         labels=whole.labels._replace(declared=counter.declared, origin=origin._replace(notes=notes))
@@ -144,9 +148,14 @@ class _Counter:
         )
         dropped = silent & ~unknown & (self.declared.missing != "wrong")
         stays = ~(unknown | dropped) & (each.rows > 0)
+        shape = len(stays), len(labels)
+        members = sum(len(sets.members.codes) for sets in batch.columns.values())
+        dense = shape[0] * shape[1] <= _CELLS_A_MARK * members
         marks = Marks.of(
-            self._matrix(batch.columns[ACTUAL], meant[ACTUAL], stays),
-            self._matrix(batch.columns[PREDICTED], meant[PREDICTED], stays & ~silent),
+            *(
+                _matrix(self._cells(batch.columns[name], meant[name], rows), True, shape, dense)
+                for name, rows in ((ACTUAL, stays), (PREDICTED, stays & ~silent))
+            )
         )
         sizes = marks.by_row()
         keys = {
@@ -161,12 +170,11 @@ class _Counter:
             _pairs(marks, each, labels, float(sizes[1].astype(float) @ sizes[2])),
         )
 
-    def _matrix(self, sets: Sets, meant: Sequence[Label], chosen: Bools) -> csr_array:
+    def _cells(self, sets: Sets, meant: Sequence[Label], chosen: Bools) -> tuple[Codes, Codes]:
         places = np.array([self._places.get(label, -1) for label in meant], np.int32)
         rows, codes = sets.rows, places[sets.members.codes]
         kept = chosen[rows] & (codes >= 0)
-        cells = rows[kept], codes[kept]
-        return csr_array((np.ones(len(cells[0]), bool), cells), (len(chosen), len(self._known)))
+        return (rows, codes) if kept.all() else (rows[kept], codes[kept])
 
     def check(self, whole: SetTallies) -> None:
         reading, dropped = self._reading, whole.labels.left_out.missing_predicted
@@ -185,6 +193,18 @@ class _Counter:
         keys = whole.labels.keys
         kept = {name: list(map(meanings.get, keys[name].labels)) for name in (ACTUAL, PREDICTED)}
         settle(reading, kept, partial=False)
+
+
+def _matrix(
+    cells: tuple[Codes, Codes], values: Array | int, shape: tuple[int, int], dense: bool
+) -> Matrix:
+    if dense:
+        matrix = np.zeros(shape, np.result_type(values))
+        matrix[cells] = values
+        return matrix
+    from scipy.sparse import csr_array
+
+    return csr_array((np.full(len(cells[0]), values), cells), shape)
 
 
 def _missing(meanings: Mapping[Label, Label]) -> tuple[Label, ...]:
@@ -216,24 +236,27 @@ def _refuse_too_many_pairs(pairs: float) -> None:
 
 def _pairs(marks: Marks, each: Measures, labels: Sequence[Label], meetings: float) -> Tally:
     """`meetings`: how many pairs there are in all the rows, counting repeats."""
-    missed, spurious = (marks.outcomes == outcome for outcome in (MISSED, SPURIOUS))
-    sides = [np.count_nonzero(np.bincount(marks.labels[side])) for side in (missed, spurious)]
+    missed, spurious = (
+        (marks.rows[side], marks.labels[side])
+        for side in ((marks.outcomes == outcome).nonzero()[0] for outcome in (MISSED, SPURIOUS))
+    )
+    sides = [np.count_nonzero(np.bincount(places)) for _, places in (missed, spurious)]
     _refuse_too_many_pairs(min(meetings, int(sides[0]) * int(sides[1])))
 
-    def matrix(side: Bools, values: Array) -> csr_array:
-        return csr_array((values, (marks.rows[side], marks.labels[side])), marks.shape)
+    length, size = marks.shape
+    dense = max(length, 1) * size * size <= _DENSE_PRODUCTS
+    alarms = _matrix(spurious, 1, marks.shape, dense)
 
     def summed(measure: Array) -> Matrix:
-        product = matrix(missed, measure[marks.rows[missed]]).T.tocsr() @ alarms
-        product.sort_indices()
-        return product
+        product = _matrix(missed[::-1], measure[missed[0]], (size, length), dense) @ alarms
+        return product if dense else product.sorted_indices()
 
-    alarms = matrix(spurious, np.ones(np.count_nonzero(spurious), np.int64))
-    rows = summed(each.rows).tocoo()
-    cells = rows.coords
+    rows = summed(each.rows)
+    cells = rows.nonzero()
+    counts = rows[cells] if dense else rows.data[rows.data != 0]
     # A product leaves out the pairs of no weight, so each is looked up by the pairs that have rows.
     weights = [
-        summed(one)[cells] if rows.nnz else np.zeros(0) for one in each[1:] if one is not None
+        summed(one)[cells] if len(counts) else np.zeros(0) for one in each[1:] if one is not None
     ]
     keys = {ACTUAL: Key(labels, cells[0]).pruned(), PREDICTED: Key(labels, cells[1]).pruned()}
-    return Tally(keys, Measures(rows.data, *weights))
+    return Tally(keys, Measures(counts, *weights))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from unconfuse.counting.bit_rows import distinct_rows
 from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.columns import as_column, as_counts, as_weights, flat_columns
 from unconfuse.counting.frames import is_lazy, picked
@@ -15,7 +16,7 @@ from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError, counted, either, option, quoted
 from unconfuse.tally.arrays import Array, Bools, Codes, Ints
 from unconfuse.tally.labels import Label, Text, plain
-from unconfuse.tally.table import ACTUAL, Key, Measures, Origin
+from unconfuse.tally.table import Key, Measures, Origin
 
 #: Where a row, counted from 0, lies in its source.
 Place = Callable[[int], str]
@@ -50,6 +51,8 @@ class Batch(NamedTuple):
     #: Of each row.
     measures: Measures
     place: Place
+    #: Where equal rows have been made one: the rows as they came, which `place` counts.
+    singly: Callable[[], "Batch"] | None = None
 
 
 def _position(row: int) -> str:
@@ -71,40 +74,62 @@ def batch_of(request: Request, separator: str | None, place: Place = _position) 
     """Of a request that holds the columns' values."""
     if separator == "":
         raise InputError(f"{option('label_separator').rstrip('=')} is empty.", "Pass one, as ';'.")
-    origin, given, sets = request.origin, request.columns(), {}
+    origin, given, held = request.origin, request.columns(), {}
     for name, values in request.keys.items():
-        sets[name] = _as_sets(values, origin.describe(name), separator, place)
+        held[name] = rows = _as_rows(values, origin.describe(name))
         # What is left to check is the number of rows, and in pandas their index.
         indexed = library_of(values) == "pandas" and hasattr(values, "index")
-        given[name] = values.index.to_series().isna() if indexed else sets[name].sizes
+        length = len(rows) if isinstance(rows, list) else rows.shape[0]
+        given[name] = values.index.to_series().isna() if indexed else np.zeros(length, bool)
     columns = flat_columns(given, origin)
     counts, weights = (
         check(columns[name], origin.describe(name)) if name in columns else None
         for name, check in ((COUNTS, as_counts), (WEIGHTS, as_weights))
     )
-    return Batch(sets, row_measures(slice(0, len(sets[ACTUAL].sizes)), counts, weights), place)
+
+    def batch(rows: Iterable[Any], measures: Measures) -> Batch:
+        sets = {
+            name: _as_sets(mine, values, origin.describe(name), separator, place)
+            for (name, values), mine in zip(request.keys.items(), rows, strict=True)
+        }
+        return Batch(sets, measures, place)
+
+    def singly() -> Batch:
+        return batch(held.values(), row_measures(slice(0, length), counts, weights))
+
+    fewer = distinct_rows(list(held.values()), counts, weights)
+    return batch(*fewer)._replace(singly=singly) if fewer else singly()
 
 
-def _as_sets(values: Any, title: str, separator: str | None, place: Place) -> Sets:
+def _as_rows(values: Any, title: str) -> Any:
+    """A sparse matrix, a dense one or a list."""
     if library_of(values) == "scipy" and values.ndim == 2:
-        matrix = values.tocsr(copy=True)
+        return values
+    if isinstance(values, Iterable) and not hasattr(values, "__len__"):
+        return list(values)
+    column = values if isinstance(values, list | tuple) else as_column(values, title)
+    if isinstance(column, np.ndarray) and column.ndim == 2:
+        return column
+    convert = getattr(column, "to_pylist", None) or getattr(column, "to_list", None)
+    return list(convert() if convert else column)
+
+
+def _as_sets(rows: Any, source: Any, title: str, separator: str | None, place: Place) -> Sets:
+    if isinstance(rows, list):
+        return _listed(rows, title, separator, place)
+    if not isinstance(rows, np.ndarray):
+        matrix = rows.tocsr(copy=True)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         names = range(matrix.shape[1])
         sets = Sets(np.diff(matrix.indptr), Key(names, matrix.indices), names)
         return _checked_indicators(sets, matrix.data, title)
-    if isinstance(values, Iterable) and not hasattr(values, "__len__"):
-        values = list(values)
-    column = values if isinstance(values, list | tuple) else as_column(values, title)
-    if isinstance(column, np.ndarray) and column.ndim == 2:
-        marked = column != 0 if column.dtype.kind in "biuf" else np.vectorize(_is_mark)(column)
-        rows, places = marked.nonzero()
-        heads = getattr(values, "column_names", getattr(values, "columns", range(column.shape[1])))
-        labels = list(map(plain, heads))
-        sets = Sets(np.bincount(rows, minlength=len(column)), Key(labels, places), labels)
-        return _checked_indicators(sets, column[rows, places], title)
-    convert = getattr(column, "to_pylist", None) or getattr(column, "to_list", None)
-    return _listed(list(convert() if convert else column), title, separator, place)
+    marked = rows != 0 if rows.dtype.kind in "biuf" else np.vectorize(_is_mark)(rows)
+    owners, places = np.divmod(np.flatnonzero(marked), max(rows.shape[1], 1))
+    heads = getattr(source, "column_names", getattr(source, "columns", range(rows.shape[1])))
+    labels = list(map(plain, heads))
+    sets = Sets(np.bincount(owners, minlength=len(rows)), Key(labels, places), labels)
+    return _checked_indicators(sets, rows[owners, places], title)
 
 
 def _is_mark(value: Any) -> bool:
