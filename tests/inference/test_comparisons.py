@@ -26,7 +26,7 @@ from support import published, reference
 
 from unconfuse.inference.gaps import gaps, group_rates
 from unconfuse.inference.intervals import intervals
-from unconfuse.inference.paired import class_differences, differences, holm
+from unconfuse.inference.paired import class_differences, differences, holm, pair_differences
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import all_metrics
 
@@ -234,3 +234,26 @@ def test_small_groups_leave_no_gap(cases, against):
     (gap,) = gaps(recalls([5] * len(cases), cases), against, USUAL)
     assert np.isnan(gap.estimate.value)
     assert "30 rows" in gap.estimate.reason
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_a_pair_is_the_same_alone_and_among_others(name):
+    columns = two_models(name)
+    columns["keys"]["model:c"] = np.roll(columns["keys"][A], 1)
+    view, pairs = rows_view(**columns), [(A, B), ("model:c", A), (B, "model:c")]
+    for pair, found in pair_differences(view, pairs, ASKED, USUAL).items():
+        np.testing.assert_allclose(
+            numbers(found), numbers(differences(view, *pair, ASKED, USUAL)), 1e-9
+        )
+
+
+def test_each_of_many_classes_changes_as_it_does_alone():
+    rng = np.random.default_rng(0)
+    actual = rng.integers(400, size=1500)
+    keys = {one: np.where(rng.random(1500) < 0.6, actual, 0) for one in (A, B)}
+    view = rows_view(actual, keys)
+    changes, p = class_differences(view, A, B, query("recall"), USUAL)
+    for place in range(0, view.size, 23):
+        alone = difference(view, query("recall", place))
+        expected = pytest.approx([*alone.estimate[:3], alone.p], nan_ok=True)
+        assert [*changes.at(place)[:3], p[place]] == expected

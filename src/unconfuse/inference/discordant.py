@@ -1,15 +1,18 @@
 """Two proportions of the same rows: Tango's interval and McNemar's test."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from unconfuse.inference.design import cell_means, is_plain
 from unconfuse.inference.distributions import critical, crossing, two_sided_p
-from unconfuse.inference.estimate import NAN, Confidence, Estimates
+from unconfuse.inference.estimate import NAN, Confidence, Estimate, Estimates
 from unconfuse.inference.means import ONE_CLUSTER, unseen_share, withheld
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats, sum_by
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
 from unconfuse.tally.view import View
 
 METHOD = "tango"
+_MANY = 100
 
 
 def paired_shares(
@@ -30,12 +33,10 @@ def paired_shares(
 
     n, rows = total(counted), total(counted, view.measures.rows)
     gained, lost = total(second & ~first), total(first & ~second)
+    if is_plain(view):
+        return _of_counts(np.array([gained, lost, n]), confidence.level)
     with np.errstate(divide="ignore", invalid="ignore"):
         value = (gained - lost) / n
-        if is_plain(view):
-            low, high = _tango(gained / n, lost / n, n * 1.0, critical(confidence.level))
-            p = np.where(n > 0, _mid_p(gained, lost), NAN)
-            return Estimates(value, low, high, METHOD, {}, rows), p
         means = cell_means(view, (1.0 + second - first) / 2, among, codes, size)
         assert means.units is not None
         apart = (gained + lost) / n
@@ -49,6 +50,35 @@ def paired_shares(
     alone = (means.freedom == 0) & (n > 0)
     estimates = withheld(Estimates(value, low, high, METHOD, {}, rows), alone, ONE_CLUSTER)
     return estimates, np.where(alone, NAN, p)
+
+
+def each_paired(
+    view: View, marks: Iterable[tuple[Bools, Bools, Bools]], confidence: Confidence
+) -> list[tuple[Estimate, float]]:
+    """`paired_shares` of each first, second and among."""
+    if not is_plain(view):
+        each = (paired_shares(view, *one, confidence) for one in marks)
+        return [(shares.at(0), float(p[0])) for shares, p in each]
+    counts = [
+        (np.array([second > first, first > second, among]) & among) @ view.measures.rows
+        for first, second, among in marks
+    ]
+    shares, p = _of_counts(np.array(counts).T, confidence.level)
+    return [(shares.at(at), one) for at, one in enumerate(p.tolist())]
+
+
+def _of_counts(counts: Array, level: float) -> tuple[Estimates, Floats]:
+    """From the rows gained, lost and in all. Many small classes have few different counts."""
+    sets: Codes | slice = slice(None)
+    if counts.shape[1] > _MANY and (bound := int(counts.max()) + 1) < 1 << 31:
+        sets, holders = distinct(*combine(list(counts), [bound] * 3))
+        counts = counts[:, holders]
+    gained, lost, n = counts
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value = (gained - lost) / n
+        low, high = _tango(gained / n, lost / n, n * 1.0, critical(level))
+    p = np.where(n > 0, _mid_p(gained, lost), NAN)
+    return Estimates(value[sets], low[sets], high[sets], METHOD, {}, n[sets]), p[sets]
 
 
 def _tango(gained: Floats, lost: Floats, n: Floats, z: Floats | float) -> tuple[Floats, Floats]:

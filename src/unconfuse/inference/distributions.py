@@ -9,7 +9,9 @@ import numpy as np
 
 from unconfuse.tally.arrays import Floats
 
-_HALVINGS = 44
+_HALVINGS = 45
+# NumPy takes about as long over this many numbers as over one.
+_FREE = 700
 
 
 @cache
@@ -48,17 +50,24 @@ def poisson_floors(level: float) -> tuple[float, float]:
 
 def root(beyond: Callable[[float], float], start: float, stop: float) -> float:
     """`crossing` for one number, for which NumPy is ten times too slow."""
-    for _ in range(_HALVINGS + 16):
+    for _ in range(_HALVINGS + 15):
         middle = (start + stop) / 2
         start, stop = (start, middle) if beyond(middle) > 0 else (middle, stop)
     return stop
 
 
 def crossing(beyond: Callable[[Floats], Floats], start: Floats, stop: Floats | float) -> Floats:
-    """Where `beyond`, which is negative at `start`, turns positive on the way to `stop`."""
-    step = (stop - start) / 2
-    point = start + step
-    for _ in range(_HALVINGS):
-        step = step / 2
-        point = point - step * np.sign(beyond(point))
+    """Where `beyond`, which is negative at `start`, turns positive on the way to `stop`.
+
+    Few searches try many points in each round, along a new first axis, and so need fewer rounds.
+    """
+    bits = next((bits for bits in (5, 3) if start.size << bits <= _FREE), 1)
+    parts = 1 << bits
+    cuts = np.arange(1 - parts / 2, parts / 2).reshape(-1, *[1] * start.ndim)
+    span, middle, width = stop - start, np.full(start.shape, 0.5), 1.0
+    for _ in range(_HALVINGS // bits):
+        width /= parts
+        signs = np.sign(beyond(start + span * (middle + width * cuts)))
+        middle -= width / 2 * np.add.reduce(signs)
+    point: Floats = start + span * middle
     return point

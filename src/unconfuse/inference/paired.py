@@ -1,12 +1,12 @@
 """Two models on the same rows: differences with their intervals and p values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from unconfuse.inference.against_rest import AgainstRest, against_rest
 from unconfuse.inference.averages import as_average, support
-from unconfuse.inference.discordant import paired_shares
+from unconfuse.inference.discordant import each_paired, paired_shares
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimates
 from unconfuse.inference.means import withheld
 from unconfuse.inference.reasons import NO_WEIGHT, restated, undefined, without
@@ -17,74 +17,103 @@ from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.view import View
 
+#: The names of models `a` and `b`.
+Pair = tuple[str, str]
+
 
 def differences(
     view: View, a: str, b: str, queries: Sequence[Query], confidence: Confidence
 ) -> list[Difference]:
     """Each figure of model `b` less that of model `a`."""
-    joint = view.summed([a, b], clusters=True)
+    return pair_differences(view, [(a, b)], queries, confidence)[a, b]
+
+
+def pair_differences(
+    view: View, pairs: Sequence[Pair], queries: Sequence[Query], confidence: Confidence
+) -> dict[Pair, list[Difference]]:
+    """Pairs that are asked together share each model's work, and none changes another's result."""
+    joint = view.summed(list({name: None for pair in pairs for name in pair}), clusters=True)
     if view.size == 2:
-        return _differences(joint, a, b, queries, confidence)
-    found: dict[int, Difference] = {}
+        return _differences(joint, pairs, queries, confidence)
+    found: dict[Pair, dict[int, Difference]] = {pair: {} for pair in pairs}
     for place in {query.place for query in queries}:
         asked = {at: query for at, query in enumerate(queries) if query.place == place}
         if place is None:
-            results = _differences(joint, a, b, list(asked.values()), confidence)
+            results = _differences(joint, pairs, list(asked.values()), confidence)
         else:
             of_one = [query._replace(place=1) for query in asked.values()]
-            results = _differences(against_rest(joint, place), a, b, of_one, confidence)
-        found.update(zip(asked, results, strict=True))
-    return [found[at] for at in range(len(queries))]
+            results = _differences(against_rest(joint, place), pairs, of_one, confidence)
+        for pair, mine in results.items():
+            found[pair].update(zip(asked, mine, strict=True))
+    return _in_order(found)
+
+
+def _in_order(found: Mapping[Pair, Mapping[int, Difference]]) -> dict[Pair, list[Difference]]:
+    return {pair: [mine[at] for at in sorted(mine)] for pair, mine in found.items()}
 
 
 def _differences(
-    joint: View, a: str, b: str, queries: Sequence[Query], confidence: Confidence
-) -> list[Difference]:
-    models = AgainstRest(joint.model(a)), AgainstRest(joint.model(b))
-    found: dict[int, Difference] = {}
-    figures: dict[int, Figure] = {}
+    joint: View, pairs: Sequence[Pair], queries: Sequence[Query], confidence: Confidence
+) -> dict[Pair, list[Difference]]:
+    models = {name: AgainstRest(joint.model(name)) for name in joint.predicted}
+    has_weight = joint.measures.mass.any()
+    found: dict[Pair, dict[int, Difference]] = {pair: {} for pair in pairs}
+    figures: dict[Pair, dict[int, Figure]] = {}
     for at, query in enumerate(queries):
-        first, second = (float(query.on(model.table)) for model in models)
-        value = second - first
-        if value != value:
-            why = "it is infinite for both models" if first == second else undefined(query)
-            found[at] = Difference(without(NAN, why))
-        elif not models[0].table.n:
-            found[at] = Difference(without(value, NO_WEIGHT))
-        elif share := _of_shares(joint, (a, b), models, query, value, confidence):
-            found[at] = share
-        elif average := as_average(query):
-            one, other = (support(average, model) for model in models)
-            figures[at] = Figure(query, value, one.shared_with(other))
-        else:
-            figures[at] = Figure(query, value)
-    if figures:
-        drawn = _drawn(Cells(joint, [a, b]), models, list(figures.values()), confidence.level)
-        found.update(zip(figures, drawn, strict=True))
-    return [found[at] for at in range(len(queries))]
+        values = {name: float(query.on(model.table)) for name, model in models.items()}
+        changes: dict[Pair, float] = {}
+        for a, b in pairs:
+            value = values[b] - values[a]
+            if value != value:
+                same = values[a] == values[b]
+                why = "it is infinite for both models" if same else undefined(query)
+                found[a, b][at] = Difference(without(NAN, why))
+            elif not has_weight:
+                found[a, b][at] = Difference(without(value, NO_WEIGHT))
+            else:
+                changes[a, b] = value
+        for pair, share in _of_shares(joint, models, query, changes, confidence).items():
+            found[pair][at] = share
+            del changes[pair]
+        average = as_average(query)
+        drawn = {name for pair in changes for name in pair}
+        known = {name: support(average, models[name]) for name in drawn} if average else {}
+        for (a, b), value in changes.items():
+            shared = known[a].shared_with(known[b]) if known else None
+            figures.setdefault((a, b), {})[at] = Figure(query, value, shared)
+    for pair, mine in figures.items():
+        both = [models[name] for name in pair]
+        results = _drawn(Cells(joint, pair), both, list(mine.values()), confidence.level)
+        found[pair].update(zip(mine, results, strict=True))
+    return _in_order(found)
 
 
 def _of_shares(
     joint: View,
-    names: Sequence[str],
-    models: Sequence[AgainstRest],
+    models: Mapping[str, AgainstRest],
     query: Query,
-    value: float,
+    changes: Mapping[Pair, float],
     confidence: Confidence,
-) -> Difference | None:
-    """Where the figure is a proportion of the same rows for both models."""
+) -> dict[Pair, Difference]:
+    """For the pairs whose figure is a proportion of the same rows for both models."""
     if query.place is not None or query.average:
         kinds = outcome_marks(query)
         if kinds is None or not rests_on_actual(kinds):
-            return None
-    first, second = (
-        cell_marks(query, joint.actual, joint.predicted[name], model.table.joins)
-        for name, model in zip(names, models, strict=True)
-    )
-    if first is None or second is None or not np.array_equal(first.among, second.among):
-        return None
-    shares, p = paired_shares(joint, first.hits, second.hits, first.among, confidence)
-    return Difference(restated(shares.at(0), value, (-1, 1)), float(p[0]))
+            return {}
+    marks = {
+        name: cell_marks(query, joint.actual, joint.predicted[name], model.table.joins)
+        for name, model in models.items()
+    }
+    shared = {
+        (a, b): (first.hits, second.hits, first.among)
+        for a, b in changes
+        if (first := marks[a]) and (second := marks[b]) and (first.among == second.among).all()
+    }
+    results = each_paired(joint, shared.values(), confidence) if shared else ()
+    return {
+        pair: Difference(restated(estimate, changes[pair], (-1, 1)), p)
+        for pair, (estimate, p) in zip(shared, results, strict=True)
+    }
 
 
 def _drawn(
