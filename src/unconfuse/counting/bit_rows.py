@@ -41,7 +41,7 @@ class _Bits:
         return self
 
     def rows(self, codes: Codes) -> Array:
-        return np.not_equal(codes[:, None] & (1 << np.arange(self.values.shape[1])), 0)
+        return (codes[:, None] >> np.arange(self.values.shape[1]) & 1).astype(bool)
 
 
 def distinct_rows(

@@ -1,12 +1,12 @@
 """Intervals for any figure of a matrix, each by the method that suits it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from unconfuse.inference.against_rest import AgainstRest
-from unconfuse.inference.averages import as_average, support
+from unconfuse.inference.averages import Supports, as_average, averager
 from unconfuse.inference.design import cell_means, is_plain
 from unconfuse.inference.estimate import Confidence, Estimate, Estimates
 from unconfuse.inference.means import Means, mean_intervals
@@ -46,14 +46,15 @@ def intervals(view: View, queries: Sequence[Query], confidence: Confidence) -> l
     return [found[at] for at in range(len(queries))]
 
 
-def _carried(
-    source: Estimate, value: float, through: Callable[[Floats], Floats], query: Query
-) -> Estimate:
-    """The interval of a figure that is a function of another."""
+def _along(source: Estimate) -> Floats:
+    return source.low + (source.high - source.low) * _ALONG
+
+
+def _carried(source: Estimate, value: float, along: Floats, query: Query) -> Estimate:
+    """The interval of a function of another figure, from its values along that one's interval."""
     if source.reason:
         return without(value, source.reason)
-    ends = through(source.low + (source.high - source.low) * _ALONG).tolist()
-    ends = [end for end in ends if end == end]
+    ends = [end for end in along.tolist() if end == end]
     return within(value, min(ends), max(ends), source.method, query.metric.bounds)
 
 
@@ -65,9 +66,15 @@ class _Whole:
         self.table = self.classes.table
         self.view = view if view.cluster else self.classes.matrix
         self.confidence = confidence
+        self.supports = Supports(self.classes)
 
     def intervals(self, queries: Sequence[Query]) -> list[Estimate]:
-        values = [float(query.on(self.table)) for query in queries]
+        table = self.table
+        averaged = averager(table.outcomes)
+        values = [
+            float(averaged(query, table.joins) if query.average else query.on(table))
+            for query in queries
+        ]
         found = [self._without_draws(*pair) for pair in zip(queries, values, strict=True)]
         rest = [self._figure(queries[at], values[at]) for at, one in enumerate(found) if not one]
         drawn = iter(self._drawn(rest) if rest else ())
@@ -75,7 +82,7 @@ class _Whole:
 
     def _figure(self, query: Query, value: float) -> Figure:
         average = as_average(query)
-        return Figure(query, value, average and support(average, self.classes))
+        return Figure(query, value, average and self.supports.of(average))
 
     def _drawn(self, figures: Sequence[Figure]) -> list[Estimate]:
         cells = Cells(self.view, [PREDICTED])
@@ -85,17 +92,15 @@ class _Whole:
     def _without_draws(self, query: Query, value: float) -> Estimate | None:
         if value != value:
             return without(value, undefined(query))
-        if not self.table.n:
+        if not self._has_weight:
             return without(value, NO_WEIGHT)
         name, view, table = query.metric.name, self.view, self.table
         if name == "expected_cost":
             return self._cost(query, value)
         if name == "errors":
-            return _carried(self._accuracy, value, lambda right: (1 - right) * table.n, query)
+            return _carried(self._accuracy, value, (1 - _along(self._accuracy)) * table.n, query)
         if is_pooled(query) and self._pools_to_accuracy:
-            return _carried(
-                self._accuracy, value, lambda right: query.of(self._pooled(right)), query
-            )
+            return _carried(self._accuracy, value, query.of(self._pooled), query)
         if name == "accuracy":
             return self._accuracy
         if is_plain(view) and (share := query.share(table)):
@@ -110,6 +115,10 @@ class _Whole:
         return restated(mean_intervals(means, self.confidence).at(0), value, (0, 1))
 
     @cached_property
+    def _has_weight(self) -> bool:
+        return bool(self.table.n)
+
+    @cached_property
     def _accuracy(self) -> Estimate:
         right = self.view.actual == self.view.predicted[PREDICTED]
         return self._share(cell_means(self.view, right), float(self.table.correct / self.table.n))
@@ -120,7 +129,9 @@ class _Whole:
         table = self.table
         return bool((table.joins == table.present).all() and table.predicted.max() < table.size)
 
-    def _pooled(self, right: Floats) -> Outcomes:
+    @cached_property
+    def _pooled(self) -> Outcomes:
+        right = _along(self._accuracy)
         n, wrong = self.table.n, 1 - right
         others = np.count_nonzero(self.table.joins) - 1
         return Outcomes(n * right, n * wrong, n * wrong, n * np.maximum(others - wrong, 0))
@@ -128,8 +139,8 @@ class _Whole:
     def _cost(self, query: Query, value: float) -> Estimate:
         view, costs = self.view, query.parameters.get("costs")
         if costs is None:
-            return _carried(self._accuracy, value, lambda right: 1 - right, query)
+            return _carried(self._accuracy, value, 1 - _along(self._accuracy), query)
         least, most = float(costs.grid.min()), float(costs.grid.max())
         prices = (costs.of(view.actual, view.predicted[PREDICTED]) - least) / (most - least or 1)
         scaled = mean_intervals(cell_means(view, prices), self.confidence, "score").at(0)
-        return _carried(scaled, value, lambda share: least + share * (most - least), query)
+        return _carried(scaled, value, least + _along(scaled) * (most - least), query)

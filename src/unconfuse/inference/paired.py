@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from unconfuse.inference.against_rest import AgainstRest, against_rest
-from unconfuse.inference.averages import as_average, support
+from unconfuse.inference.averages import Supports, as_average
 from unconfuse.inference.discordant import each_paired, paired_shares
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimates
 from unconfuse.inference.means import withheld
@@ -56,6 +56,7 @@ def _differences(
     joint: View, pairs: Sequence[Pair], queries: Sequence[Query], confidence: Confidence
 ) -> dict[Pair, list[Difference]]:
     models = {name: AgainstRest(joint.model(name)) for name in joint.predicted}
+    supports = {name: Supports(model) for name, model in models.items()}
     has_weight = joint.measures.mass.any()
     found: dict[Pair, dict[int, Difference]] = {pair: {} for pair in pairs}
     figures: dict[Pair, dict[int, Figure]] = {}
@@ -77,7 +78,7 @@ def _differences(
             del changes[pair]
         average = as_average(query)
         drawn = {name for pair in changes for name in pair}
-        known = {name: support(average, models[name]) for name in drawn} if average else {}
+        known = {name: supports[name].of(average) for name in drawn} if average else {}
         for (a, b), value in changes.items():
             shared = known[a].shared_with(known[b]) if known else None
             figures.setdefault((a, b), {})[at] = Figure(query, value, shared)

@@ -6,11 +6,12 @@ import numpy as np
 
 from unconfuse.inference import draws, ratios
 from unconfuse.inference.against_rest import AgainstRest
+from unconfuse.inference.design import is_plain
 from unconfuse.inference.ends import drawn_ends
 from unconfuse.inference.estimate import NAN, Confidence, Estimates
 from unconfuse.inference.means import mean_intervals, withheld
 from unconfuse.inference.reasons import UNSTABLE, explained
-from unconfuse.inference.shares import as_f1, is_f1, outcome_marks
+from unconfuse.inference.shares import Marks, as_f1, is_f1, outcome_marks
 from unconfuse.inference.traits import OF_THE_SAMPLE, is_of_the_sample, is_sturdy
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
@@ -18,6 +19,7 @@ from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.threads import blocks
 
 _CLASSES_AT_ONCE = 32
+_SHARES_AT_ONCE = 1000
 _RATIOS = ("lr_positive", "lr_negative", "dor")
 
 
@@ -31,24 +33,46 @@ def for_classes(
         else query.of_class(outcomes)
         for query in queries
     ]
+    shares = _shares(classes, list(map(outcome_marks, queries)), places, confidence)
     found = [
-        _without_draws(classes, query, places, value, confidence)
-        for query, value in zip(queries, values, strict=True)
+        _without_draws(classes, query, places, value, share, confidence)
+        for query, value, share in zip(queries, values, shares, strict=True)
     ]
     rest = [(queries[at], values[at]) for at, one in enumerate(found) if one is None]
     drawn = iter(_drawn(classes, rest, places, confidence) if rest else ())
     return [explained(one or next(drawn), query) for one, query in zip(found, queries, strict=True)]
 
 
+def _shares(
+    classes: AgainstRest, marks: Sequence[Marks | None], places: Ints, confidence: Confidence
+) -> list[Estimates | None]:
+    """Plain proportions of a few classes go in one array, which takes no longer than one alone."""
+    some = list(filter(None, marks))
+    if not (some and is_plain(classes.view) and len(places) <= _SHARES_AT_ONCE):
+        return [one and mean_intervals(classes.means(one, places), confidence) for one in marks]
+    stacked = Marks._make(map(np.array, zip(*some, strict=True)))
+    every = mean_intervals(classes.means(stacked, places), confidence)
+    assert every.rows is not None
+    each = (
+        Estimates(value, low, high, every.method, {}, rows)
+        for value, low, high, rows in zip(*every[:3], every.rows, strict=True)
+    )
+    return [one and next(each) for one in marks]
+
+
 def _without_draws(
-    classes: AgainstRest, query: Query, places: Ints, value: Floats, confidence: Confidence
+    classes: AgainstRest,
+    query: Query,
+    places: Ints,
+    value: Floats,
+    shares: Estimates | None,
+    confidence: Confidence,
 ) -> Estimates | None:
     if is_of_the_sample(query.metric):
         return withheld(
             Estimates(value, value, value, None), np.ones(len(value), bool), OF_THE_SAMPLE
         )
-    if marks := outcome_marks(query):
-        shares = mean_intervals(classes.means(marks, places), confidence)
+    if shares:
         return _holding(as_f1(shares) if is_f1(query) else shares, value)
     if query.metric.name not in _RATIOS or classes.view.cluster:
         return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.inference import draws
-from unconfuse.inference.averages import SMALL_CLASSES, Support
+from unconfuse.inference.averages import SMALL_CLASSES, Support, averager
 from unconfuse.inference.distributions import normal_critical
 from unconfuse.inference.ends import drawn_ends
 from unconfuse.inference.estimate import Estimate
@@ -16,7 +16,7 @@ from unconfuse.inference.traits import OF_THE_SAMPLE, is_of_the_sample, is_sturd
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Table
 from unconfuse.tally.arrays import Bools, Codes, Floats, Ints, combine, distinct, sum_by
-from unconfuse.tally.view import View
+from unconfuse.tally.view import Classes, View
 
 ONE_CLASS = "only one class has rows"
 SPARSE = "it depends on every cell, and too many of them have too few rows"
@@ -30,6 +30,11 @@ class Figure(NamedTuple):
     query: Query
     value: float
     support: Support | None = None
+
+    @property
+    def is_drawn_whole(self) -> bool:
+        """Whether the draws are of this very figure, not of a part of its classes."""
+        return self.support is None or self.support.is_whole
 
 
 class Cells:
@@ -106,31 +111,35 @@ class Judge:
 
     def __call__(self, figures: Sequence[Figure], mass: Floats) -> Floats:
         """Figures by draws."""
+        results = np.empty((len(figures), *mass.shape[1:]))
+        if mass.shape[1:] == (1,):
+            # Sums are quicker without an axis of draws.
+            mass = mass[:, 0]
         if self.merges:
             mass = sum_by(self.cell, mass, len(self.actual))
-        table = Table(self.classes, self.actual, self.predicted, mass, self.joins)
-        narrow = self._narrowed(table)
-        results = np.empty((len(figures), *mass.shape[1:]))
+        table = narrow = Table(self.classes, self.actual, self.predicted, mass, self.joins)
+        if self._narrowed:
+            narrow = Table(*self._narrowed, mass, self.joins[self.present])
+        averaged = averager(narrow.outcomes)
         for at, (query, _, support) in enumerate(figures):
             if support:
-                results[at] = support.query.averaged(narrow.outcomes, support.known[self.present])
+                results[at] = averaged(support.query, support.known[self.present])
             else:
                 results[at] = query.on(table if _needs_every_class(query) else narrow)
         return results
 
-    def _narrowed(self, table: Table) -> Table:
+    @cached_property
+    def _narrowed(self) -> tuple[Classes, Codes, Codes] | None:
         if self.present.all():
-            return table
+            return None
         kept = self.present.nonzero()[0]
         codes = np.append(self.present.cumsum() - 1, len(kept))
-        classes = table.classes._replace(
-            labels=tuple(table.classes.labels[place] for place in kept.tolist()),
+        classes = self.classes._replace(
+            labels=tuple(self.classes.labels[place] for place in kept.tolist()),
             positive=None,
-            aside=tuple(int(codes[place]) for place in table.classes.aside if self.present[place]),
+            aside=tuple(int(codes[place]) for place in self.classes.aside if self.present[place]),
         )
-        return Table(
-            classes, codes[table.actual], codes[table.predicted], table.mass, table.joins[kept]
-        )
+        return classes, codes[self.actual], codes[self.predicted]
 
 
 def _needs_every_class(query: Query) -> bool:
@@ -154,7 +163,9 @@ def drawn_intervals(
     able = [one for one, obstacle in zip(figures, obstacles, strict=True) if not obstacle]
     found: Iterator[tuple[float, float, float]] = iter(())
     if able:
-        centres = evaluate(able, cells.mass)
+        centres = np.array([one.value for one in able])
+        if partial := [at for at, one in enumerate(able) if not one.is_drawn_whole]:
+            centres[partial] = evaluate([able[at] for at in partial], cells.mass)
         drawn = on_blocks(lambda mass: evaluate(able, mass), cells.drawn())
         sturdy = np.array([is_sturdy(one.query.metric) for one in able])
         averaged = np.array([one.support is not None and cells.classes > 2 for one in able])
