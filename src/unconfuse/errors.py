@@ -70,6 +70,12 @@ def option(keyword: str, value: object = None) -> str:
     return f"{flag} {shlex.quote(str(value))}"
 
 
+def unexpected(keyword: str) -> TypeError:
+    """For a keyword that does not exist, with the right one if it is a flag's name."""
+    meant = [f"; use {known}=" for known, flag in _FLAGS.items() if flag == keyword]
+    return TypeError(f"unexpected keyword argument {keyword!r}{''.join(meant)}")
+
+
 def quoted(value: object) -> str:
     """A user's value, cut short and with its control characters escaped."""
     text = repr(str(value) if isinstance(value, str) else value)

@@ -137,6 +137,27 @@ def test_missing_values_in_containers(container, no, yes):
     assert matrix.left_out == {"missing_actual": 1, "missing_predicted": 1, "ignored": 0}
 
 
+def test_a_late_nan_or_fraction_among_whole_floats_is_seen():
+    actual, predicted = (column.astype(float) for column in codes(450_000, 4))
+    actual[300_001] = np.nan
+    assert uc.confusion_matrix(actual, predicted).left_out["missing_actual"] == 1
+    predicted[123_457] = 1.5
+    with pytest.raises(uc.InputError, match="position 123,457"):
+        uc.confusion_matrix(actual, predicted)
+
+
+@pytest.mark.parametrize("make", [list, np.asarray])
+@pytest.mark.parametrize("late", ["cat", "".join(["c", "at"]), "cow"])
+def test_columns_that_repeat_a_few_objects(make, late):
+    actual, predicted = (
+        np.array(["cat", "dog", "fox"], object)[column] for column in codes(99_000, 3)
+    )
+    actual[77_778] = late
+    assert cells(uc.confusion_matrix(make(actual), make(predicted))) == Counter(
+        zip(actual, predicted, strict=True)
+    )
+
+
 def test_many_labels_in_lists_and_frames():
     actual, predicted = (words(column).tolist() for column in codes(90_000, 70_000))
     expected = Counter(zip(actual, predicted, strict=True))
@@ -175,7 +196,7 @@ def test_masked_entries_are_missing():
         ([0, 1], [[0.9, 0.1], [0.2, 0.8]], r"argmax\(axis=1\)"),
         (np.eye(3, dtype=int), np.eye(3, dtype=int), "one-hot"),
         ([[0], [1, 2]], [[0], [1]], "multilabel"),
-        (pd.Series([[0], [1]]), [0, 1], "multilabel"),
+        *((make([[0], [1]]), [0, 1], "multilabel") for make in (pd.Series, pl.Series, pa.array)),
         (np.arange(40_000) % 2, np.linspace(0, 1, 40_000), "scores"),
         (np.arange(1_100_000) * 3**20, np.arange(1_100_000) % 2, "ids or free text"),
     ],

@@ -136,11 +136,11 @@ def test_costs_follow_the_positive_class_wherever_it_stands():
 @pytest.mark.parametrize(
     ("goal", "message"),
     [
-        ({"min_recall": 1}, "Only flagging every row"),
-        ({"max_fpr": 0}, "Only flagging no row"),
+        ({"min_recall": 1}, "short of flagging every row"),
+        ({"max_fpr": 0}, "short of flagging no row"),
         ({"min_precision": 0.9}, "No threshold"),
-        ({"cost_fn": 100, "cost_fp": 1}, "Only flagging every row"),
-        ({"cost_fn": 1, "cost_fp": 100}, "Only flagging no row"),
+        ({"cost_fn": 100, "cost_fp": 1}, "short of flagging every row"),
+        ({"cost_fn": 1, "cost_fp": 100}, "short of flagging no row"),
         ({"max_fpr": 0.05, "assure": 0.95}, "at least 59 negative rows. There are 3: 56 more"),
     ],
 )
@@ -249,3 +249,16 @@ def test_class_scores_are_not_matched_to_classes_by_a_guess():
         uc.sweep(["a", "c"], scores)
     assert uc.sweep(["a", "c"], scores, labels=list("abc")).accuracy() == 1
     assert uc.sweep(["a", "c"], scores, labels=list("cba")).accuracy() == 0
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_weighted_scores_that_differ_only_in_their_last_digits(kind):
+    random = np.random.default_rng(0)
+    actual, weights = random.random(20_000) < 0.5, random.random(20_000)
+    steps = random.integers(0, 3000, 20_000) + 500 * actual
+    score = (random.choice([-1, 1], 20_000) * (1 + steps * np.finfo(kind).eps)).astype(kind)
+    score[:4] = 0.0, -0.0, 1e-40, -1e-40
+    expected = metrics.roc_curve(actual, score, sample_weight=weights, drop_intermediate=False)
+    np.testing.assert_allclose(
+        uc.sweep(actual, score, weights=weights).roc_curve(), expected, atol=1e-12
+    )

@@ -11,11 +11,15 @@ from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.scores import class_ranking, in_top, roc_auc
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.labels import Label, plain
+from unconfuse.tally.labels import Label, in_order, plain
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, SCORE, Tally
 
 if TYPE_CHECKING:
     from unconfuse.api.sweeps import Sweep
+
+
+#: With more, a sample often lacks class 0, and models count from it.
+_FEW_CLASSES = 20
 
 
 def has_class_scores(actual: Any, score: Any, data: Any) -> bool:
@@ -23,10 +27,15 @@ def has_class_scores(actual: Any, score: Any, data: Any) -> bool:
     if isinstance(score, list | tuple):
         nested = bool(score) and np.ndim(score[0]) == 1 and len(score[0]) > 1
         named = data is not None and bool(score) and isinstance(score[0], str)
-        return named or (nested and not np.ndim(actual[0]))
+        return named or (nested and not _is_mask(actual))
     shape: Any = getattr(score, "shape", ())
     rows = getattr(actual, "shape", shape[:1])
     return len(shape) == 2 and shape[1] > 1 and tuple(rows) != tuple(shape)
+
+
+def _is_mask(actual: Any) -> bool:
+    nested = isinstance(actual, list | tuple) and bool(actual) and np.ndim(actual[0]) > 0
+    return nested or len(getattr(actual, "shape", ())) > 1
 
 
 def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any]) -> Any:
@@ -36,8 +45,11 @@ def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any])
     sides = {
         side: rest.pop(side) for side in ("positive", "negative") if rest.get(side) is not None
     }
-    if "negative" in sides:
-        raise InputError("negative= does not pick one class's scores.", "Pass positive= instead.")
+    if "negative" in sides or np.ndim(sides.get("positive", 0)):
+        raise InputError(
+            "Only positive= with one class picks a column of scores.",
+            "To join classes, pass relabel= as well.",
+        )
 
     def make(tally: Tally) -> "ClassScores":
         declared = tally.declared
@@ -53,30 +65,36 @@ def _score_classes(tally: Tally, headings: list[Label]) -> tuple[Label, ...]:
     """The class of each column: `labels`, the headings, 0 to K-1, or the sorted classes."""
     size, declared = tally.scores[CLASS_SCORES].shape[1], tally.declared
     found: set[Any] = set(tally.keys[ACTUAL].labels) - {None, *declared.ignore}
+    wanted = set(declared.labels) or found
+    # Headings such as p_cat or P(cat) end in their class, and must not be paired by position.
+    endings = [
+        max(
+            (one for one in wanted if str(heading).rstrip(")").endswith(str(one))),
+            key=_length,
+            default=heading,
+        )
+        for heading in headings
+    ]
+    is_named = any(isinstance(heading, str) for heading in headings)
+    choices = [headings, endings] if is_named or headings != list(range(size)) else []
     if declared.labels:
-        choices = [list(declared.labels)]
-    else:
-        # Headings such as p_cat or P(cat) end in their class, and must not be paired by position.
-        endings = [
-            max(
-                (one for one in found if str(heading).rstrip(")").endswith(str(one))),
-                key=_length,
-                default=heading,
-            )
-            for heading in headings
-        ]
-        is_named = any(isinstance(heading, str) for heading in headings)
-        same_type = len({isinstance(label, str) for label in found}) == 1
-        by_position = [list(range(size)), sorted(found) if same_type else []]
-        choices = [headings, endings] + by_position * (not is_named)
+        choices.append(list(declared.labels))
+    elif not is_named:
+        # Classes that lack 0 may as well be counted from 1.
+        choices += [list(range(size))] * (0 in found or size > _FEW_CLASSES)
+        choices += [in_order(found)[0] if not all(map(_is_word, found)) else sorted(found)]
     for classes in choices:
-        if len(set(classes)) == len(classes) == size and (declared.labels or found <= set(classes)):
+        if len(set(classes)) == len(classes) == size and wanted <= set(classes):
             return tuple(classes)
     raise InputError(
         f"It is not known which of the {size} columns of scores belongs to which of the classes "
         f"{listed(declared.labels or sorted(found, key=str))}.",
         "Pass labels= with the class of each column, such as model.classes_.",
     )
+
+
+def _is_word(label: Label) -> bool:
+    return isinstance(label, str)
 
 
 def _length(label: Label) -> int:
@@ -121,4 +139,4 @@ class ClassScores(ConfusionMatrix):
         view = self._view
         place = view.classes.place(label)
         alone = view._replace(predicted={}, scores={SCORE: view.scores[CLASS_SCORES][:, place]})
-        return Sweep._of_view(alone, Declared(positive=(view.classes.labels[place],)))
+        return Sweep._of_view(alone, Declared(positive=(view.classes.labels[place],)), whole=True)

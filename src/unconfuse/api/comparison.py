@@ -66,12 +66,12 @@ def compare(
     declared = {"lower_is_positive": turned, "threshold": threshold, "grid": grid_of(thresholds)}
     if scores is None:
         return judged(Comparison, keys | models, {}, options)
-    return judged(Comparison, keys, models, {**options, **declared})
+    return judged(Comparison, keys, models, options, **declared)
 
 
 def _models(given: Any) -> dict[str, Column]:
     if hasattr(given, "columns"):
-        given = {name: given[name] for name in given.columns}
+        given = {name: given[name] for name in getattr(given, "column_names", given.columns)}
     if not isinstance(given, Mapping):
         if isinstance(given, str) or not all(isinstance(name, str) for name in given):
             raise InputError("The models have no names.", "Pass {'old': a, 'new': b}.")

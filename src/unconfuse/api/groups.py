@@ -9,7 +9,6 @@ from unconfuse.api.results import Result
 from unconfuse.api.sources import group_keys, judged
 from unconfuse.errors import InputError
 from unconfuse.metrics.query import ask
-from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
 from unconfuse.tally.table import ACTUAL, PREDICTED
 from unconfuse.tally.view import View
@@ -56,8 +55,7 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
         return self._cached_parts
 
     def __getitem__(self, group: Label) -> ConfusionMatrix:
-        labels = Declared(labels=self._view.classes.labels)
-        return ConfusionMatrix._of_view(self._parts[group], labels)
+        return ConfusionMatrix._of_view(self._parts[group], whole=True)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._parts)

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 from unconfuse.api.keywords import FileOptions
 from unconfuse.api.matrix import ConfusionMatrix
+from unconfuse.api.reopening import reopened
 from unconfuse.api.results import pooled
-from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.api.sources import check_keywords
+from unconfuse.errors import InputError, option
 from unconfuse.output import PathLike
-from unconfuse.tally.declared import declare
+from unconfuse.tally.declared import NOTHING_DECLARED, declare
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
 from unconfuse.tally.table import (
     CLASS_SCORES,
     GROUP,
     MODEL,
     PREDICTED,
-    Source,
     Tally,
 )
 
@@ -41,6 +42,7 @@ def read(
     groups: Names = None,
     rows: Literal["actual", "predicted"] | None = None,
     label_separator: str | None = None,
+    errors: PathLike | None = None,
     **options: Unpack[FileOptions],
 ) -> Any:
     """Reads files, globs or folders as the command does, finding the columns that are not named.
@@ -51,7 +53,13 @@ def read(
     from unconfuse.counting.grid import grid_of
     from unconfuse.files.wanted import Wanted
 
+    check_keywords(options, FileOptions)
     rest: dict[str, Any] = dict(options)
+    for keyword in ("names", "relabel"):
+        if isinstance(rest.get(keyword), str | os.PathLike):
+            from unconfuse.files.side import read_pairs
+
+            rest[keyword] = dict(read_pairs(rest[keyword], options.get("encoding")))
     columns = {
         key: rest.pop(key, None) for key in ("counts", "weights", "clusters", "sheet", "encoding")
     }
@@ -72,6 +80,8 @@ def read(
         **columns,
     )
     with opened([paths] if isinstance(paths, str | os.PathLike) else list(paths), wanted) as found:
+        if errors is not None:
+            found.write_errors(errors)
         return found.result
 
 
@@ -136,6 +146,14 @@ class Opened(NamedTuple):
     #: The files that still have their rows, if all do.
     reading: "Reading | None"
 
+    def write_errors(self, path: PathLike) -> None:
+        if self.reading is None:
+            raise InputError(
+                f"{option('errors').rstrip('=')} needs rows with one label each, and these are not.",
+                "Read the predictions themselves.",
+            )
+        self.reading.write_errors(self.result._view, path)
+
 
 @contextmanager
 def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
@@ -157,16 +175,19 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
 
             yield Opened(pooled_sets(saved, reading, wanted), None)
             return
-        tallies = [_tally_of(file, one, wanted) for file, one in saved.items()]
+        tallies = [reopened(file, one.tallies[ROWS], wanted) for file, one in saved.items()]
         if reading:
             tallies.append(reading.tally)
         try:
             tally = pooled(tallies)
-            first, *others = saved.values() or [None]
+            first = next(iter(saved.values()), None)
+            # A goal or a prevalence that was saved holds only for the rows and classes it was for.
+            as_saved = len(tallies) == 1 and wanted.purpose != "threshold"
+            as_saved = as_saved and wanted.declared._replace(names=()) == NOTHING_DECLARED
             if (
                 first
                 and first.settings
-                and not (others or reading or wanted.purpose == "threshold")
+                and (as_saved or (first.kind == "projection" and len(tallies) == 1))
             ):
                 result = restored(first._replace(tallies={ROWS: tally}))
             else:
@@ -174,33 +195,3 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
         except InputError as error:
             raise (reading.locate(error) if reading else error) from None
         yield Opened(result, None if saved else reading)
-
-
-def _tally_of(file: str, saved: Saved, wanted: "Wanted") -> Tally:
-    """A saved tally under what is declared now. Its columns were chosen when it was saved."""
-    tally = saved.tallies[ROWS]
-    held = {column for _, column in tally.origin.columns}
-    held |= {name.partition(":")[2] or name for name in (*tally.keys, *tally.scores)}
-    named = (wanted.actual, wanted.counts, wanted.weights, wanted.clusters, *wanted.predicted)
-    named += (*wanted.scores, *wanted.lower_is_positive, *wanted.groups)
-    if absent := [name for name in named if name is not None and name not in held]:
-        raise InputError(
-            f"{quoted(file)} is a saved result, and was not counted by {listed(absent)}.",
-            "Count its rows again with that column, and save that.",
-        )
-    declared = wanted.declared
-    needs_score = declared.threshold is not None or wanted.purpose == "threshold"
-    if needs_score and not tally.scores:
-        raise InputError(
-            f"{quoted(file)} is a saved result with no scores to cut.",
-            f"Count its rows again with {option('score')}, and save that.",
-        )
-    turned = bool(wanted.lower_is_positive) and not tally.declared.lower_is_positive
-    if turned or declared.grid not in ((), tally.declared.grid):
-        raise InputError(
-            f"{quoted(file)} is a saved result, whose scores keep their direction and grid.",
-            "Count its rows again, and save that.",
-        )
-    rows = int(tally.measures.rows.sum()) + sum(tally.left_out)
-    source = Source(file, rows, os.path.abspath(file))
-    return tally.declaring(declared)._replace(origin=tally.origin._replace(files=(source,)))

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from unconfuse.api.keywords import Judging
+from unconfuse.api.sources import check_keywords
+from unconfuse.errors import InputError
 from unconfuse.inference.estimate import confidence
 from unconfuse.output import PathLike
 from unconfuse.render import formats
@@ -23,9 +25,13 @@ if TYPE_CHECKING:
 
 
 def settings_of(**judging: Any) -> tuple[Settings, Display]:
-    if unknown := judging.keys() - Judging.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    check_keywords(judging, Judging)
     get = judging.get
+    required: list[Any] = (
+        [get("require")] if isinstance(get("require"), str) else list(get("require") or ())
+    )
+    if not all(map(several, required)):
+        raise InputError("A requirement is empty.", "Write one such as 'recall>=0.9'.")
     checked_choice("normalize", get("normalize"), Normalize)
     checked_choice("layout", get("layout"), Layout)
     prevalence, (top,) = checked_prevalence(get("prevalence")), checked_ranks("top", get("top", 10))
@@ -37,7 +43,7 @@ def settings_of(**judging: Any) -> tuple[Settings, Display]:
         volume=checked_volume(get("volume"), prevalence),
         top_k=checked_ranks("top_k", get("top_k")),
         reference=get("reference"),
-        require=several(get("require")),
+        require=several(required),
         top=top,
     )
     return settings, Display(get("normalize"), get("layout") or "actual-rows", top)

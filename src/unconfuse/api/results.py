@@ -33,9 +33,11 @@ class Result:
         self._view = view(tally)
 
     @classmethod
-    def _of_view(cls, part: View, declared: Declared = NOTHING_DECLARED) -> Self:
+    def _of_view(
+        cls, part: View, declared: Declared = NOTHING_DECLARED, *, whole: bool = False
+    ) -> Self:
         """A result of cells that have been cleaned already."""
-        return cls(settled(part).declaring(declared))
+        return cls(settled(part, whole=whole).declaring(declared))
 
     @property
     def labels(self) -> list[Label]:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
+from unconfuse.api.keywords import Options
 from unconfuse.counting.frames import count_request, locate
 from unconfuse.counting.request import Request
-from unconfuse.errors import InputError, quoted
+from unconfuse.errors import InputError, quoted, unexpected
 from unconfuse.tally.declared import declare
 from unconfuse.tally.table import (
     ACTUAL,
@@ -22,6 +23,7 @@ from unconfuse.tally.table import (
 
 Made = TypeVar("Made")
 _PATH = (str, os.PathLike)
+_OF_FILES = ("na", "merge_lookalikes", "sheet", "encoding")
 
 
 def judged(
@@ -29,27 +31,37 @@ def judged(
     keys: dict[str, Any],
     scores: Mapping[str, Any],
     options: Mapping[str, Any],
+    **of_scores: Any,
 ) -> Made:
     """What `make` makes of the columns' tally. Its errors gain the first row at fault."""
     data, request = None, Request(keys, scores)
-    if options:
+    if options or of_scores:
+        check_keywords(options, Options)
         rest = dict(options)
         data, counts, weights, clusters = (
             rest.pop(keyword, None) for keyword in ("data", "counts", "weights", "clusters")
         )
-        of_file: dict[str, Any] = {
-            key: rest.pop(key) for key in ("sheet", "encoding") if key in rest
-        }
+        of_file: dict[str, Any] = {key: rest.pop(key, None) for key in ("sheet", "encoding")}
         if clusters is not None:
             keys = keys | {CLUSTER: clusters}
-        request = Request(keys, scores, counts, weights, declare(**rest))
+        request = Request(keys, scores, counts, weights, declare(**rest, **of_scores))
         if are_paths(data):
             return _from_files(make, data, request, of_file)
+        if unused := [keyword for keyword in _OF_FILES if options.get(keyword)]:
+            raise InputError(
+                f"{unused[0]}= is for reading a file, and these columns are not in one.",
+                "To merge labels or mark one as missing, use relabel=, as in {'NA': None}.",
+            )
     tally = count_request(request, data)
     try:
         return make(tally)
     except InputError as error:
         raise locate(error, request, data) from None
+
+
+def check_keywords(given: Mapping[str, Any], known: type) -> None:
+    if unknown := given.keys() - known.__annotations__.keys():
+        raise unexpected(min(unknown))
 
 
 def are_paths(data: Any) -> bool:
@@ -87,7 +99,7 @@ def _from_files(
         **of_file,
     )
     with read_files([paths] if isinstance(paths, _PATH) else paths, wanted) as reading:
-        tally = _renamed(reading.tally, models)
+        tally = renamed(reading.tally, models)
         if PREDICTED in request.keys:
             tally = without_unasked_score(tally)
         try:
@@ -96,8 +108,8 @@ def _from_files(
             raise reading.locate(error) from None
 
 
-def _renamed(tally: Tally, names: Mapping[str, str]) -> Tally:
-    """With the models under the user's names for them, not their columns' names."""
+def renamed(tally: Tally, names: Mapping[str, str]) -> Tally:
+    """With some keys or scores under other names."""
     lower = tuple(names.get(name, name) for name in tally.declared.lower_is_positive)
     columns = tuple((names.get(part, part), column) for part, column in tally.origin.columns)
     return tally._replace(
@@ -126,8 +138,8 @@ def group_keys(groups: Any, data: Any) -> dict[str, Any]:
     """One column, a mapping of names to columns, a frame of them or, with `data`, their names."""
     if groups is None:
         return {}
-    if hasattr(groups, "columns") and not hasattr(groups, "column_names"):
-        groups = {name: groups[name] for name in groups.columns}
+    if hasattr(groups, "columns"):
+        groups = {name: groups[name] for name in getattr(groups, "column_names", groups.columns)}
     if isinstance(groups, Mapping):
         if not groups:
             raise InputError(f"groups is {quoted(groups)}.", "Pass at least one column.")

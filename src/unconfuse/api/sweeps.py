@@ -63,7 +63,7 @@ def sweep(
         return sweep_classes(keys, score, options)
     declared = {"lower_is_positive": [SCORE] * bool(lower_is_positive), "grid": grid_of(thresholds)}
     said = {keyword: value for keyword, value in declared.items() if value}
-    return judged(Sweep, keys, {SCORE: score}, {**options, **said})
+    return judged(Sweep, keys, {SCORE: score}, options, **said)
 
 
 class Sweep(Result):
@@ -89,10 +89,10 @@ class Sweep(Result):
         return self._ranking.cuts.thresholds.copy()
 
     def roc_auc(self) -> float:
-        return of_scores.roc_auc(self._ranking)
+        return of_scores.roc_auc(self._fine_ranking())
 
     def average_precision(self) -> float:
-        return of_scores.average_precision(self._ranking)
+        return of_scores.average_precision(self._fine_ranking())
 
     def brier(self) -> float:
         self._need_probabilities("The Brier score")
@@ -112,7 +112,7 @@ class Sweep(Result):
         if figure == "brier":
             self._need_probabilities("The Brier score")
         estimate: Estimate = getattr(areas, f"{figure}_interval")(
-            self._view, self._ranking, confidence(level)
+            self._view, self._fine_ranking(), confidence(level)
         )
         return estimate
 
@@ -149,6 +149,14 @@ class Sweep(Result):
         if not 0 <= threshold < 1:
             raise InputError(f"The threshold is {threshold}.", "Pass a probability under 1.")
         return float(benefit(self._ranking, np.array([threshold])).model[0])
+
+    def _fine_ranking(self) -> Ranking:
+        if self._tally.declared.grid:
+            from unconfuse.summary.scores import too_coarse
+
+            if reason := too_coarse(self._ranking):
+                raise InputError(f"There is no area: {reason}.", "Pass thresholds= that span them.")
+        return self._ranking
 
     def _need_probabilities(self, purpose: str) -> None:
         if not of_scores.is_probability(self._ranking) or self._tally.declared.grid:
@@ -250,12 +258,19 @@ class Choice(ConfusionMatrix):
         return self._goal | ({"costs": tuple(costs.items())} if costs else {})
 
     def _summarise(self, settings: "Settings") -> "AnySummary":
+        from unconfuse.api.reports import settings_of
         from unconfuse.summary.building import summarise
 
         summary = summarise(
             self._view, settings._replace(score_is_asked=True), self._sweep._ranking
         )
-        return summary._replace(choice=self._choice)
+        # The neighbours were priced and projected as the goal was, and fit no other report.
+        priced = settings_of(**self._defaults())[0]
+        same = all(
+            getattr(settings, key) == getattr(priced, key)
+            for key in ("costs", "prevalence", "volume")
+        )
+        return summary._replace(choice=self._choice) if same else summary
 
     def __add__(self, other: Self) -> Self:
         raise InputError("Choices do not add.", "Add the sweeps and choose again, or add .matrix.")
@@ -271,11 +286,7 @@ class GoalNotMet(InputError):
     """No threshold meets the goal. `nearest` is the `Choice` that comes closest."""
 
     def __init__(self, nearest: Choice) -> None:
-        super().__init__(
-            nearest._choice.verdict,
-            f"The nearest is {nearest.threshold!r}, with recall {nearest.recall():.3g}, FPR "
-            f"{nearest.fpr():.3g} and precision {nearest.precision():.3g} on these rows.",
-        )
+        super().__init__(nearest._choice.verdict, "See the error's `nearest`.")
         self.nearest = nearest
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,6 +1,8 @@
 """The command's flags, in the steps in which they apply."""
 
+import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 import click
@@ -34,6 +36,16 @@ class SteppedCommand(click.Command):
                 formatter.write_dl(records, col_max=26)
 
 
+def _number(text: str) -> float:
+    """A number, which may be written 90% or 10,000."""
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
+        return float(text.replace(",", ""))
+    try:
+        return float(Decimal(text[:-1]) / 100) if text.endswith("%") else float(text)
+    except (ArithmeticError, ValueError):
+        raise ValueError(f"{text!r} is not a number such as 0.9, 90% or 10,000.") from None
+
+
 def metric_names(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
     from unconfuse.metrics.registry import all_metrics
 
@@ -46,7 +58,7 @@ _SWITCH: dict[str, Any] = {"is_flag": True}
 _COLUMN: dict[str, Any] = {"metavar": "COL"}
 _COLUMNS: dict[str, Any] = {"metavar": "COL", "multiple": True}
 _LABELS: dict[str, Any] = {"metavar": "LABEL", "multiple": True}
-_SHARE: dict[str, Any] = {"type": float, "metavar": "X"}
+_SHARE: dict[str, Any] = {"type": _number, "metavar": "X"}
 _COUNT: dict[str, Any] = {"type": int, "metavar": "N"}
 _PATH: dict[str, Any] = {"type": _FILE, "metavar": "FILE"}
 
@@ -81,7 +93,7 @@ def goal_flags() -> Sequence[click.Parameter]:
             ("--min-precision", _SHARE, "At least this share of alarms is real."),
             (
                 "--max-false-alarms",
-                {"type": float, "metavar": "N"},
+                {"type": _number, "metavar": "N"},
                 "At most this many in --volume.",
             ),
             ("--maximize", metric, "Make this metric as good as it gets."),
@@ -99,7 +111,7 @@ def shared_flags() -> Sequence[click.Parameter]:
             ("--actual", _COLUMN, "The true labels. Found by name if not given."),
             ("--predicted", _COLUMNS, "The predicted labels."),
             ("--score", _COLUMNS, "A score, where higher means positive."),
-            ("--threshold", _SHARE, "Cut the score: at or above is positive."),
+            ("--threshold", _SHARE | {"type": float}, "Cut the score: at or above is positive."),
             ("--lower-is-positive", _COLUMNS, "A score where lower means positive."),
             (
                 "--class-scores",

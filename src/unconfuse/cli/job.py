@@ -43,11 +43,7 @@ def run(purpose: str, flags: Flags, arguments: Sequence[str]) -> int:
         if flags["errors"]:
             if result._kind == "multilabel":
                 raise InputError("--errors does not apply to sets of labels.", "Leave it out.")
-            if reading is None:
-                raise InputError(
-                    "A saved result has no rows for --errors.", "Read the predictions."
-                )
-            reading.write_errors(result._view, flags["errors"])
+            Opened(result, reading).write_errors(flags["errors"])
     if flags["save"]:
         result.save(flags["save"])
     _show(report, flags)

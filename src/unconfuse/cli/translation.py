@@ -71,14 +71,14 @@ def wanted_by(purpose: Any, flags: Flags, arguments: Sequence[str]) -> Wanted:
     if purpose != "compare" and max(len(scores), len(set(flags["predicted"]))) > 1:
         raise InputError(
             f"`unconfuse {purpose}` judges one model, and several are named.",
-            "Name one, or use `unconfuse compare`.",
+            "Run it once for each, or use `unconfuse compare`.",
         )
     class_scores = tuple(filter(None, _with_commas(flags["class_scores"])))
     return Wanted(
         purpose=purpose,
         actual=flags["actual"],
         predicted=flags["predicted"],
-        scores=flags["score"],
+        scores=tuple(sorted(scores, key=lambda name: _typed_at(name, arguments))),
         class_scores=class_scores if flags["class_scores"] else None,
         lower_is_positive=flags["lower_is_positive"],
         counts=flags["count"],
@@ -92,6 +92,13 @@ def wanted_by(purpose: Any, flags: Flags, arguments: Sequence[str]) -> Wanted:
         declared=declared_by(flags),
         command=shlex.join(["unconfuse", *arguments]),
     )
+
+
+def _typed_at(score: str, arguments: Sequence[str]) -> int:
+    """Models are compared in the order typed, whichever flag names them."""
+    flags = ("--score", "--lower-is-positive")
+    pairs = ["=".join(arguments[at : at + size]) for at in range(len(arguments)) for size in (1, 2)]
+    return min(at for at, pair in enumerate(pairs) if pair in [f"{flag}={score}" for flag in flags])
 
 
 def judging_by(flags: Flags) -> dict[str, Any]:

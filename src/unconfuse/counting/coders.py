@@ -84,17 +84,19 @@ class _Range:
     def __init__(self, values: Array, low: int, high: int, *, complete: bool) -> None:
         self.values = values
         self.size = high - low + 1
-        self._low = low
+        self.low = low
         self._complete = complete
 
     def codes(self, block: slice) -> Codes:
-        values = self.values[block]
-        if self._low == 0 and self._complete:
+        return self._of(self.values[block])
+
+    def _of(self, values: Array) -> Codes:
+        if self.low == 0 and self._complete:
             return values
         if not values.dtype.isnative:
             values = values.astype(values.dtype.newbyteorder())
-        if self._low:
-            values = values - self._low
+        if self.low:
+            values = values - self.low
         # Read as unsigned, whatever lay below the range has wrapped round to above it.
         codes: Codes = values.view(_UNSIGNED[values.itemsize])
         if not self._complete and int(np.maximum.reduce(codes)) >= self.size:
@@ -103,10 +105,29 @@ class _Range:
 
     def labels(self, codes: Codes) -> list[Label]:
         labels: list[Label] = codes.tolist()
-        return [code + self._low for code in codes.tolist()] if self._low else labels
+        return [code + self.low for code in codes.tolist()] if self.low else labels
 
     def completed(self) -> Coder:
         return self if self._complete else _for_integers(self.values, self.values)
+
+
+class _WholeRange(_Range):
+    """Floats that seem to be whole numbers close together, as labels read through floats are."""
+
+    def codes(self, block: slice) -> Codes:
+        whole = _whole(self.values[block])
+        if whole is None:
+            raise Outgrown
+        return self._of(whole)
+
+    def completed(self) -> Coder:
+        return Lookup(self.values, _sample(self.values), complete=False).completed()
+
+
+@np.errstate(invalid="ignore")
+def _whole(values: Array) -> Array | None:
+    whole = values.astype(np.int32)
+    return None if np.count_nonzero(whole != values) else whole
 
 
 class Lookup:
@@ -159,7 +180,9 @@ class Lookup:
 
     def labels(self, codes: Codes) -> list[Label]:
         known = self._known[codes]
-        return known.tolist() if known.dtype.kind in "iuU" else list(map(plain, known))
+        if known.dtype.kind in "iuU":
+            return list(known.tolist())
+        return list(map(plain, known.tolist() if known.dtype == np.float64 else known))
 
     def completed(self) -> Coder:
         if self._complete:
@@ -185,6 +208,12 @@ def coder_for(values: Array) -> Coder:
     sample = values if length <= 4 * _SAMPLE else _sample(values)
     if kind in "iu":
         return _for_integers(values, sample)
+    if kind == "f" and (whole := _whole(sample)) is not None:
+        known = _for_integers(whole, whole)
+        if sample is values:
+            return known
+        if isinstance(known, _Range):
+            return _WholeRange(values, known.low, known.low + known.size - 1, complete=False)
     coder = Lookup(values, sample, complete=sample is values)
     if coder.size > 0.9 * _SAMPLE and _has_fractions(sample):
         raise TooManyLabels(fractions=True)
@@ -194,7 +223,8 @@ def coder_for(values: Array) -> Coder:
 def _sample(values: Array) -> Array:
     """Short runs from all over, the end included, which cost fewer cache misses than single rows."""
     starts = np.linspace(0, len(values) - _RUN, _SAMPLE // _RUN).astype(np.intp)
-    return values[(starts[:, None] + np.arange(_RUN)).ravel()]
+    sample: Array = values[(starts[:, None] + np.arange(_RUN)).ravel()]
+    return sample
 
 
 def _for_integers(values: Array, sample: Array) -> Coder:

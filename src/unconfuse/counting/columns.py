@@ -151,8 +151,13 @@ def _flattened(columns: Mapping[str, Any], origin: Origin) -> dict[str, Any]:
 
 
 def _is_one_hot(rows: Array) -> bool:
-    return rows.dtype.kind in "biuf" and all(
-        part.min() >= 0 and np.allclose(part.sum(axis=1), 1, atol=0.01) for part in (rows[:8], rows)
+    return (
+        rows.dtype.kind in "biuf"
+        and rows.size > 0
+        and all(
+            part.min() >= 0 and np.allclose(part.sum(axis=1), 1, atol=0.01)
+            for part in (rows[:8], rows)
+        )
     )
 
 
@@ -167,6 +172,8 @@ def _refuse_misaligned(given: Mapping[str, Any], name: str) -> None:
         if hasattr(getattr(values, "index", None), "equals")
     )
     if other is index or other.equals(index):
+        return
+    if other.nlevels != index.nlevels:
         return
     shared = other.isin(index)
     numbered = any(np.array_equal(one, np.arange(len(one))) for one in (index, other))
@@ -186,11 +193,11 @@ def label_coder(values: Any, title: str) -> Coder:
         return coder_for(values)
     code = {"pandas": code_pandas, "polars": code_polars, "pyarrow": code_arrow}
     library = library_of(values)
-    if library in code and len(values) and _is_row(next(iter(_items(values[:1])))):
+    if library == "polars" and values.dtype.is_nested():
         raise _nested(title)
     try:
         coder = code.get(library, code_objects)(values)
-    except TypeError:
+    except (TypeError, NotImplementedError):
         raise _nested(title) from None
     if isinstance(coder, Coded) and any(map(_is_row, coder.labels(np.arange(min(len(values), 1))))):
         raise _nested(title)
@@ -221,6 +228,8 @@ def as_numbers(values: Any, title: str) -> Array:
     array = np.asarray(values) if len(values) else np.zeros(getattr(values, "shape", 0))
     if array.dtype.kind in "biuf":
         return array
+    if array.ndim == 1 and _is_row(array[0]):
+        raise InputError(f"{title} holds several values in a row.", "Stack them with np.stack.")
     items = list(map(plain, array.ravel().tolist() if array.ndim > 1 else _items(values)))
     try:
         if not any(isinstance(item, str) for item in items):

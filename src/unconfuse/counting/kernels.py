@@ -6,7 +6,15 @@ from math import prod
 import numpy as np
 
 from unconfuse.counting.coders import BLOCK, Coder
-from unconfuse.tally.arrays import Array, Codes, Floats, distinct, run_starts, sorting_order
+from unconfuse.tally.arrays import (
+    Array,
+    Codes,
+    Floats,
+    distinct,
+    run_starts,
+    sorted_with_order,
+    sorting_order,
+)
 from unconfuse.tally.table import Measures, refuse_overflow
 from unconfuse.threads import blocks, in_parallel, shares
 
@@ -214,14 +222,13 @@ def count_scores(
     cells, members = _members(joint, bound)
     if counts is None and weights is None:
         return _sorted_alone(cells, members, scores)
-    each = row_measures(slice(0, length), counts, weights)
 
     def sort(rows: Array) -> tuple[Array, Measures]:
         rows = rows.nonzero()[0] if rows.dtype == bool else rows
         rows = rows if counts is None else rows[counts[rows] > 0]
-        mine = scores.take(rows)
-        order = mine.argsort()
-        mine, measures = mine.take(order), each.take(rows.take(order))
+        mine, order = sorted_with_order(scores.take(rows))
+        carried = (None if one is None else one.take(rows).take(order) for one in (counts, weights))
+        measures = row_measures(slice(0, len(mine)), *carried)
         starts = run_starts(mine)
         if starts.all():
             return mine, measures

@@ -94,7 +94,7 @@ def _code_by_identity(values: Sequence[Any] | Array) -> Coder | None:
 def code_pandas(column: Any) -> Coder:
     values = getattr(column, "array", column)
     if hasattr(values, "categories"):
-        labels = tuple(map(plain, values.categories.tolist()))
+        labels = tuple(map(plain, np.asarray(values.categories, object).tolist()))
         # Codes of missing values are -1, and the type always has room for one more.
         codes = values.codes
         if len(codes) and codes.min() < 0:

@@ -10,19 +10,32 @@ from unconfuse.errors import InputError, counted, quoted
 from unconfuse.tally.arrays import Ints
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.folding import pair_named
-from unconfuse.tally.labels import Label, plain
+from unconfuse.tally.labels import Label, Text, in_order, plain
+from unconfuse.tally.spelling import is_numeral, likeness, tidy
 from unconfuse.tally.table import ACTUAL, PREDICTED, Key, Measures, Tally
+
+_TOTALS = {"all", "total", "totals", "sum"}
 
 
 def tally_of_grid(counts: Ints, actual: Sequence[Label], predicted: Sequence[Label]) -> Tally:
     """`counts[i, j]` rows are `actual[i]` and were predicted `predicted[j]`."""
-    order = tuple(dict.fromkeys([*actual, *predicted]))
+    # An order vouches for its labels as one list of classes, so one side must have them all.
+    fuller = tuple(dict.fromkeys(actual if len(actual) >= len(predicted) else predicted))
+    order = fuller if set(map(_alike, (*actual, *predicted))) == set(map(_alike, fuller)) else None
+    alphabetical = in_order(fuller) == (list(fuller), "alphabetical") and not all(
+        map(is_numeral, fuller)
+    )
     rows, columns = counts.nonzero()
     keys = {
         name: Key(labels, codes, order).relabelled(labels)
         for name, labels, codes in ((ACTUAL, actual, rows), (PREDICTED, predicted, columns))
     }
-    return Tally(keys, Measures(counts[rows, columns])).compact()
+    declared = Declared(alphabetical=alphabetical)
+    return Tally(keys, Measures(counts[rows, columns]), {}, declared).compact()
+
+
+def _alike(label: Label) -> Label:
+    return likeness(tidy(label)) if isinstance(label, Text) else label
 
 
 def count_table(table: Any, rows: str | None, declared: Declared) -> Tally:
@@ -36,8 +49,17 @@ def count_table(table: Any, rows: str | None, declared: Declared) -> Tally:
     grid = _grid(table)
     if hasattr(table, "index") and hasattr(table, "columns") and not _is_numbered(table):
         down, across = (list(map(plain, one.tolist())) for one in (table.index, table.columns))
-        if _has_margins(grid) and down[-1] == across[-1] == "All":
+        is_ordered = bool(getattr(table.index, "ordered", False))
+        if _has_margins(grid) and {str(down[-1]).casefold(), str(across[-1]).casefold()} <= _TOTALS:
             grid, down, across = grid[:-1, :-1], down[:-1], across[:-1]
+        if {table.index.name, table.columns.name} == {
+            ACTUAL,
+            PREDICTED,
+        } and table.index.name != rows:
+            raise InputError(
+                f"rows={rows!r}, but the table's index is named {table.index.name!r}.",
+                "Pass what the rows really are.",
+            )
         if set(down).isdisjoint(across) and len(down) > 1:
             raise InputError(
                 "The table's rows and columns have no heading in common.",
@@ -51,9 +73,9 @@ def count_table(table: Any, rows: str | None, declared: Declared) -> Tally:
                 f"{counted(len(down), 'class', 'classes')}.",
                 "Pass a square with a row and a column for each of labels=.",
             )
-        declared = declared._replace(labels=())
+        is_ordered, declared = bool(declared.labels), declared._replace(labels=())
     tally = tally_of_grid(*((grid, down, across) if rows == ACTUAL else (grid.T, across, down)))
-    return tally._replace(declared=declared)
+    return tally._replace(declared=declared) if is_ordered else tally.declaring(declared)
 
 
 def _grid(table: Any) -> Ints:

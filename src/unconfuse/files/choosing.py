@@ -37,10 +37,15 @@ def choose(found: Candidates) -> Plan:
             "Name two different columns.",
         )
     if wanted.class_scores is not None:
-        if scores or wanted.purpose != "report" or wanted.declared.threshold is not None:
+        if (
+            scores
+            or predicted
+            or wanted.purpose != "report"
+            or wanted.declared.threshold is not None
+        ):
             raise InputError(
                 f"{option('class_scores').rstrip('=')} predicts the class with the highest score, "
-                "which leaves no part for another score, a threshold or a second model.",
+                "which leaves no part for another prediction, score, threshold or model.",
                 f"Name one class's column with {option('score').rstrip('=')} instead.",
             )
         plan = _with_class_scores(plan, found)

@@ -17,7 +17,6 @@ from unconfuse.files.table import SAMPLE_ROWS, Row, Table
 from unconfuse.files.wanted import Wanted
 from unconfuse.tally.arrays import Ints
 from unconfuse.tally.labels import Label, Text
-from unconfuse.tally.spelling import likeness
 from unconfuse.tally.table import ACTUAL, GROUP, MAX_ROWS, PREDICTED, Key, Measures, Origin, Tally
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -33,10 +32,6 @@ def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally:
     axis = rows_axis(square, wanted.rows, table, _ask_for_rows())
     down, across = list(map(Text, square.rows)), list(map(Text, square.columns))
     tally = tally_of_grid(*((counts, down, across) if axis == ACTUAL else (counts.T, across, down)))
-    if set(map(likeness, down)).isdisjoint(map(likeness, across)):
-        # An order would vouch for two different codings as one list of classes.
-        keys = {name: key._replace(order=None) for name, key in tally.keys.items()}
-        tally = tally._replace(keys=keys)
     note = f"Read {table.name} as a table of counts whose rows are the {axis} classes."
     return tally._replace(origin=Origin(notes=(note, *square.notes)))
 

@@ -82,6 +82,12 @@ class Reading:
             names = [table.name for table in self._tables]
             what = f"{names[0]} has" if len(names) == 1 else f"{listed(names)} have"
             raise InputError(f"{what} no rows.", "Check the export.")
+        named = [wanted.counts, *wanted.predicted, *wanted.scores]
+        if not self.plans and (any(named) or wanted.label_separator):
+            raise InputError(
+                f"{next(iter(self._counted))} is a table of counts, so it has no columns to name.",
+                "Leave those options out.",
+            )
         if self._counted and self.is_multilabel:
             raise InputError(
                 f"{next(iter(self._counted))} is a table of counts, not of sets of labels.",
@@ -101,7 +107,7 @@ class Reading:
         if not table.names:
             return
         if (tally := _counted_already(table, wanted)) is not None:
-            self._counted[table.name] = tally._replace(declared=wanted.declared)
+            self._counted[table.name] = tally.declaring(wanted.declared)
             return
         table.check_sample()
         if not table.sample:

@@ -116,6 +116,14 @@ def ask(
 
 
 def check_parameters(metric: Metric, parameters: Mapping[str, Any]) -> None:
+    if metric.name == "expected_cost":
+        raise InputError(
+            "The expected cost is one figure of a whole matrix, and needs costs.",
+            either(
+                command="Pass --cost-fn and --cost-fp, or --costs.",
+                python="Use .metric('expected_cost', cost_fn=..., cost_fp=...).",
+            ),
+        )
     for parameter in parameters:
         if parameter not in metric.parameters:
             raise InputError(

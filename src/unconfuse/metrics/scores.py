@@ -103,6 +103,12 @@ def average_precision(ranking: Ranking) -> float:
     return _over_positives(ranking, at_own_score)
 
 
+def tied_share(ranking: Ranking) -> float:
+    """The share of the pairs of a positive and a negative row that have the same score."""
+    tied = _over_positives(ranking, lambda _, above, at_or_above: at_or_above - above)
+    return tied / ranking.negatives.total if ranking.negatives.total else 0.0
+
+
 def is_probability(ranking: Ranking) -> bool:
     """Whether the scores can be read as the chance of being positive."""
     sides = [side.scores for side in (ranking.positives, ranking.negatives) if len(side.scores)]
@@ -140,13 +146,14 @@ def net_benefit(c: Outcomes, threshold: Floats | float) -> Floats:
 def in_top(view: View, k: int) -> Bools:
     """Which cells have their actual class among the `k` highest scores.
 
-    Of tied classes the earlier ranks higher, so the top 1 is the prediction.
+    The prediction ranks first. Of other tied classes, the earlier ranks higher.
     """
-    scores, actual = view.scores[CLASS_SCORES], view.actual.astype(np.intp)[:, None]
+    scores, predicted = view.scores[CLASS_SCORES], view.predicted[PREDICTED]
+    actual, places = view.actual.astype(np.intp)[:, None], np.arange(view.size)
     own = np.take_along_axis(scores, actual, axis=1)
-    ahead = (scores > own) | ((scores == own) & (np.arange(view.size) < actual))
-    hits: Bools = np.count_nonzero(ahead, axis=1) < k
-    return hits & (view.predicted[PREDICTED] < view.size)
+    ahead = (scores > own) | ((scores == own) & (places < actual)) | (places == predicted[:, None])
+    hits: Bools = (predicted == view.actual) | (np.count_nonzero(ahead, axis=1) < k)
+    return hits & (predicted < view.size)
 
 
 def class_ranking(view: View, place: int) -> Ranking:

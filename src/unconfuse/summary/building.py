@@ -96,6 +96,15 @@ def _refuse_unusable(view: View, settings: Settings) -> None:
             f"{option('reference')} names a group, and there are none.",
             either(command="Name their column with --by.", python="Use uc.by_group."),
         )
+    if settings.reference is not None and not view.predicted:
+        raise InputError(
+            f"{option('reference')} is for gaps in rates, and there are only scores.",
+            f"Cut them with {option('threshold')}.",
+        )
+    if view.tally.declared.grid and not view.scores:
+        raise InputError(
+            f"{option('thresholds')} is for a score, and none is used.", _pass_scores()
+        )
     if settings.top_k and CLASS_SCORES not in view.scores:
         raise InputError(
             f"{option('top_k')} needs a score for each class.",

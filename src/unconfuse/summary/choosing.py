@@ -12,11 +12,11 @@ from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.scores import outcomes_at
 from unconfuse.metrics.table import Outcomes
-from unconfuse.summary.model import ChoiceSummary
+from unconfuse.summary.model import ChoiceSummary, Curve
 from unconfuse.summary.requirements import SLACK
 from unconfuse.summary.scores import cost_query, curve_at
 from unconfuse.summary.settings import Named, Settings
-from unconfuse.summary.words import class_word, exact_percent
+from unconfuse.summary.words import class_word, decimal, exact_percent, threshold_text
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.view import View
@@ -40,11 +40,18 @@ class _Limit(NamedTuple):
     metric: str
     bound: float
     words: str
+    #: A row with no answer counts in the false positive rate, but raises no alarm.
+    alarms_only: bool = False
 
-    def shortfall(self, values: Floats) -> Floats:
-        """How far values lie on the wrong side; 0 on the right side, infinite if undefined."""
+    def shortfall(self, outcomes: Outcomes) -> Floats:
+        """How far the metric lies on the wrong side; 0 on the right side, infinite if undefined."""
+        if self.alarms_only:
+            outcomes = outcomes._replace(tn=outcomes.tn + outcomes.unanswered, unanswered=0)
+        values = Query(lookup(self.metric)).of_class(outcomes)
         short = values - self.bound if self.metric == "fpr" else self.bound - values
-        return np.nan_to_num(np.where(short <= SLACK * self.bound, 0, short), nan=np.inf)
+        short[short <= SLACK * self.bound] = 0
+        short[np.isnan(short)] = np.inf
+        return short
 
 
 def choose(view: View, ranking: Ranking, goal: Goal, settings: Settings) -> ChoiceSummary:
@@ -92,12 +99,18 @@ def choose(view: View, ranking: Ranking, goal: Goal, settings: Settings) -> Choi
     if is_met and goal.assure is not None and limits[0].metric == "fpr":
         candidates, place = _most_lenient(ranking, candidates, limits[0])
 
-    if too_few:
-        verdict = too_few
-    elif trivial:
-        verdict = f"Only flagging {joined(trivial, 'or')} gives {words}."
-    elif not is_met:
-        verdict = f"No threshold gives {words}."
+    if goal.assure is not None and not is_met:
+        words += f" on new data with {exact_percent(goal.assure)} confidence"
+    step = max(1, min(place + 1, len(candidates) - place, len(candidates) // 5) // 5)
+    near = [
+        at for at in range(place - 2 * step, place + 3 * step, step) if 0 <= at < len(candidates)
+    ]
+    neighbours, chosen = curve_at(view, ranking, candidates[near], settings), near.index(place)
+    if too_few or trivial or not is_met:
+        unless = f", short of flagging {joined(trivial, 'or')}" * bool(trivial)
+        verdict = (
+            f"{too_few or f'No threshold gives {words}{unless}.'} {_nearest(neighbours, chosen)}"
+        )
     elif goal.assure is not None:
         verdict = (
             f"With {exact_percent(goal.assure)} confidence, this threshold keeps {words} on new "
@@ -108,17 +121,25 @@ def choose(view: View, ranking: Ranking, goal: Goal, settings: Settings) -> Choi
             f"This threshold gives {words} on these rows. The figures are optimistic, since the "
             "same rows chose it: confirm them on new data."
         )
-    step = max(1, min(place + 1, len(candidates) - place, len(candidates) // 5) // 5)
-    near = [
-        at for at in range(place - 2 * step, place + 3 * step, step) if 0 <= at < len(candidates)
-    ]
     return ChoiceSummary(
         goal=words,
         is_met=bool(is_met) and not (trivial or too_few),
         verdict=verdict,
         assurance=goal.assure,
-        neighbours=curve_at(view, ranking, candidates[near], settings),
-        chosen=near.index(place),
+        neighbours=neighbours,
+        chosen=chosen,
+    )
+
+
+def _nearest(curve: Curve, place: int) -> str:
+    at = {name: float(values[place]) for name, values in curve.metrics.items()}
+    alarms = f"an FPR of {decimal(at['fpr'])}"
+    if "expected_fp" in at:
+        alarms = counted(round(at["expected_fp"]), "false alarm")
+    return (
+        f"The nearest threshold, {threshold_text(curve.thresholds[place])}, gives a recall of "
+        f"{decimal(at['recall'])}, {alarms} and a precision of "
+        f"{decimal(at.get('projected_precision', at['precision']))}."
     )
 
 
@@ -148,7 +169,7 @@ def _judge(
         outcomes = projected_outcomes(outcomes, prevalence)
     short = np.zeros(len(outcomes.tp))
     for limit in limits:
-        short += limit.shortfall(Query(lookup(limit.metric)).of_class(outcomes))
+        short += limit.shortfall(outcomes)
     if objective:
         merit = objective(outcomes)
         return short, np.where(np.isnan(merit), -np.inf, merit)
@@ -171,7 +192,7 @@ def _best(short: Floats, merit: Floats) -> int:
 def _most_lenient(ranking: Ranking, candidates: Floats, limit: _Limit) -> tuple[Floats, int]:
     """The lowest observed score within an assured limit, which finds the most on new data."""
     cuts = ranking.cuts
-    within = limit.shortfall(Query(lookup("fpr")).of_class(outcomes_at(ranking, cuts))) == 0
+    within = limit.shortfall(outcomes_at(ranking, cuts)) == 0
     threshold = cuts.thresholds[:-1][within[:-1]][-1]
     stricter = ranking.sign * candidates > ranking.sign * threshold
     rest = candidates[~stricter & (candidates != threshold)]
@@ -202,7 +223,9 @@ def _limits(goal: Goal, settings: Settings) -> list[_Limit]:
             )
         size, unit = settings.volume
         words = f"at most {alarms:,.0f} false alarms in {size:,} {unit}"
-        limits.append(_Limit("fpr", min(alarms / (size * (1 - settings.prevalence)), 1), words))
+        limits.append(
+            _Limit("fpr", min(alarms / (size * (1 - settings.prevalence)), 1), words, True)
+        )
     return limits
 
 

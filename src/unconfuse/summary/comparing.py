@@ -20,9 +20,8 @@ from unconfuse.summary.model import (
     Finding,
     Group,
     Pair,
-    Summary,
 )
-from unconfuse.summary.requirements import Requirement
+from unconfuse.summary.requirements import SAME_AT_ANY_PREVALENCE, Requirement
 from unconfuse.summary.scores import NOT_PROBABILITIES, TITLES
 from unconfuse.summary.settings import Named, Settings
 from unconfuse.summary.words import decimal, group_title, p_phrase, with_interval
@@ -41,13 +40,18 @@ def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
     )
     models = {key: summarise(view.model(key), each) for key in view.model_keys()}
     queries, titles, lower = _compared(view, settings)
+    if settings.prevalence is not None:
+        # A ranking by anything else could turn round at that prevalence.
+        titles = {key: titles[key] for key in titles if key in SAME_AT_ANY_PREVALENCE}
+        titles = titles or {key: queries[key].metric.title for key in ("recall", "specificity")}
     pairs = _adjusted(
         [
             _pair(view, a, b, queries, settings, next(iter(titles)))
             for a, b in combinations(models, 2)
         ]
     )
-    if view.scores and all(pair.differences["brier"].estimate.reason for pair in pairs):
+    unasked_brier = view.scores and next(iter(titles)) != "brier"
+    if unasked_brier and all(pair.differences["brier"].estimate.reason for pair in pairs):
         titles.pop("brier", None)
     level = settings.confidence.level
     pairs = [pair._replace(verdict=_verdict(pair, titles, lower, level)) for pair in pairs]
@@ -66,7 +70,8 @@ def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
         models=named,
         titles=titles,
         figures={
-            key.removeprefix(MODEL): _figures(summary, titles) for key, summary in models.items()
+            name: {key: summary.figures()[key].estimate for key in titles}
+            for name, summary in named.items()
         },
         pairs=pairs,
         findings=[
@@ -82,7 +87,11 @@ def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
 
 def _compared(view: View, settings: Settings) -> tuple[dict[str, Query], dict[str, str], set[str]]:
     """The matrix figures to compare; the titles of those shown; those where less is better."""
-    titles = {name: TITLES[name] for name in ("roc_auc", "brier")} if view.scores else {}
+    asked_of_scores = [SCORE_FIGURES.get(name.casefold()) for name in settings.metrics]
+    if "average_precision" in asked_of_scores:
+        raise InputError("Average precision has no paired test.", "Compare roc_auc or brier.")
+    of_scores = ("brier", "roc_auc") if asked_of_scores[:1] == ["brier"] else ("roc_auc", "brier")
+    titles = {name: TITLES[name] for name in of_scores} if view.scores else {}
     if not view.predicted:
         return {}, titles, {"brier"}
     positive = view.classes.positive
@@ -130,22 +139,6 @@ def _compared(view: View, settings: Settings) -> tuple[dict[str, Query], dict[st
         titles,
         {"brier", *(key for key in queries if queries[key].metric.better == "lower")},
     )
-
-
-def _figures(summary: Summary, titles: Mapping[str, str]) -> dict[str, Estimate]:
-    known = (
-        {key: figure.estimate for key, figure in summary.scores.figures.items()}
-        if summary.scores
-        else {}
-    )
-    if matrix := summary.matrix:
-        known |= {
-            key: one.estimate for key, one in {**matrix.overall, **matrix.of_positive}.items()
-        }
-        known |= {f"macro.{key}": one for key, one in matrix.averages["macro"].items()}
-    if summary.costs:
-        known["expected_cost"] = summary.costs.expected
-    return {key: known[key] for key in titles}
 
 
 def difference_in(
@@ -297,6 +290,8 @@ def _check_differences(requirement: Requirement, view: View, settings: Settings)
     figure: Query | str | None = SCORE_FIGURES.get(requirement.name.casefold())
     if figure is None:
         view, figure = requirement.query(view, settings)
+    elif requirement.label is not None or requirement.average:
+        raise InputError(f"{quoted(requirement.text)} is not understood.", f"Write diff.{figure}.")
     for model in later:
         pair = f"{model.removeprefix(MODEL)} minus {first.removeprefix(MODEL)}"
         for group, part in view.by_group() if view.groups else [((), view)]:

@@ -28,13 +28,14 @@ def findings(summary: Summary) -> list[Finding]:
     if matrix := summary.matrix:
         found += _against_majority(summary, matrix)
         found += _never_predicted(summary.classes, matrix)
-        found += _lopsided(summary.classes, matrix)
+        # Precision on these rows would contradict the projection, which has its own sentence.
+        found += () if summary.projection else _lopsided(summary.classes, matrix)
         found += _dominant_confusion(summary.classes, matrix)
         found += _no_answers(matrix)
     found += _backwards(summary)
     found += _dearer_than_constant(summary)
     if summary.groups:
-        found += _widest_gap(summary.groups)
+        found += _widest_gaps(summary.groups)
     found += _few_rows(summary)
     return found
 
@@ -153,22 +154,23 @@ def _dearer_than_constant(summary: Summary) -> Iterator[Finding]:
         )
 
 
-def _widest_gap(groups: GroupsSummary) -> Iterator[Finding]:
+def _widest_gaps(groups: GroupsSummary) -> Iterator[Finding]:
     clear = [gap for gap in groups.gaps if gap.estimate.low > 0 or gap.estimate.high < 0]
     # Groups that differ in prevalence differ in the share flagged even under a perfect model.
-    errors = [gap for gap in clear if gap.metric != "positive_rate"]
-    gap = max(errors, key=lambda gap: abs(gap.estimate.value), default=None)
-    if gap and gap.a is not None and gap.b is not None:
-        column = groups.rates[gap.metric]
-        a, b = (
-            f"{decimal(column.estimates.value[place])} for {group_title(groups.groups[place])}"
-            for place in (gap.a, gap.b)
-        )
-        yield Finding(
-            "group_gap",
-            f"{column.title} differs between groups by more than chance explains: {b}, against "
-            f"{a}, a gap of {with_interval(gap.estimate, signed=True)}.",
-        )
+    for metric in [name for name in groups.rates if name != "positive_rate"]:
+        own = [gap for gap in clear if gap.metric == metric]
+        gap = max(own, key=lambda gap: abs(gap.estimate.value), default=None)
+        if gap and gap.a is not None and gap.b is not None:
+            column = groups.rates[metric]
+            a, b = (
+                f"{decimal(column.estimates.value[place])} for {group_title(groups.groups[place])}"
+                for place in (gap.a, gap.b)
+            )
+            yield Finding(
+                "group_gap",
+                f"{column.title} differs between groups by more than chance explains: {b}, against "
+                f"{a}, a gap of {with_interval(gap.estimate, signed=True)}.",
+            )
 
 
 def _few_rows(summary: Summary) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from unconfuse.inference.chance import p_above_no_information
 from unconfuse.inference.intervals import class_intervals, intervals
-from unconfuse.metrics.query import AVERAGES, Query
+from unconfuse.metrics.query import AVERAGES, Query, check_parameters
 from unconfuse.metrics.registry import all_metrics, lookup
 from unconfuse.metrics.table import Table
 from unconfuse.summary.model import Cells, Column, Confusion, Figure, MatrixSummary, Normalize
@@ -61,8 +61,9 @@ def summarise_matrix(view: View, settings: Settings) -> MatrixSummary:
     basis = view.summed([PREDICTED], clusters=True) if view.cluster else matrix
     table, positive = Table.of(matrix), view.classes.positive
     asked = asked_metrics(view, settings.metrics)
-    if settings.costs:
-        asked = [one for one in asked if one.metric.name != "expected_cost"]
+    for one in asked if settings.costs is None else ():
+        check_parameters(one.metric, one.parameters)
+    asked = [one for one in asked if one.metric.name != "expected_cost"]
     wanted = {one.key: one for one in (*map(Named.parse, _ALWAYS), *asked)}
     is_diagnostic = "diagnostic" in settings.metrics
     titles = {key: one.title for key, one in wanted.items()} | (
@@ -120,6 +121,7 @@ def summarise_matrix(view: View, settings: Settings) -> MatrixSummary:
         },
         shown=shown,
         shown_by_class=[key for key in (shown if asked else _SHOWN_WITHOUT) if key in by_class],
+        is_chosen=bool(asked),
         is_diagnostic=is_diagnostic,
         confusions=top_confusions(cells, settings.top),
         worst=worst_first(by_class[ranked_by], support > 0),

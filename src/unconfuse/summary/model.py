@@ -81,6 +81,8 @@ class MatrixSummary(NamedTuple):
     #: The metrics that pages for people show, in order. Data formats hold them all.
     shown: Sequence[str]
     shown_by_class: Sequence[str]
+    #: Whether the user chose what is shown.
+    is_chosen: bool
     is_diagnostic: bool
     #: The commonest first.
     confusions: Sequence[Confusion]
@@ -255,6 +257,17 @@ class Summary(NamedTuple):
     #: Most errors first.
     folded: Sequence[Folded] = ()
     checks: Sequence[Check] = ()
+
+    def figures(self) -> dict[str, Figure]:
+        """Every single figure of the rows as they are, by name. Averages read `macro.f1`."""
+        figures = dict(self.scores.figures) if self.scores else {}
+        if matrix := self.matrix:
+            figures |= {**matrix.overall, **matrix.of_positive}
+            for key, estimate in matrix.averages["macro"].items():
+                figures[f"macro.{key}"] = Figure(f"Macro {matrix.by_class[key].title}", estimate)
+        if self.costs:
+            figures["expected_cost"] = Figure("Expected cost", self.costs.expected)
+        return figures
 
 
 class ClassChange(NamedTuple):

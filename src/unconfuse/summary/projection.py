@@ -1,5 +1,6 @@
 """The part of a report that says what the model would do in a population of another make-up."""
 
+from unconfuse.errors import InputError, option
 from unconfuse.inference.estimate import Estimate
 from unconfuse.inference.intervals import intervals
 from unconfuse.inference.projection import projected, projected_outcomes
@@ -29,9 +30,12 @@ def summarise_projection(view: View, prevalence: float, settings: Settings) -> P
     }
     if settings.costs:
         priced, cost = settings.costs.priced(view)
-        queries.pop("expected_cost", None)
-        if priced is view:
-            queries["expected_cost"], titles["expected_cost"] = cost, "Expected cost"
+        if priced is not view:
+            raise InputError(
+                "A prevalence projects two classes, and the costs are of finer ones.",
+                f"Price the two with {option('cost_fn')} and {option('cost_fp')}.",
+            )
+        queries["expected_cost"], titles["expected_cost"] = cost, "Expected cost"
     estimates = projected(view, prevalence, list(queries.values()), settings.confidence)
     figures = {key: Figure(titles[key], one) for key, one in zip(queries, estimates, strict=True)}
 

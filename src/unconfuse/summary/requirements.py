@@ -37,7 +37,7 @@ _SIGNS = {
     "<": operator.lt,
     "==": operator.eq,
 }
-_SAME_AT_ANY_PREVALENCE = ("recall", "specificity", "fpr", "fnr")
+SAME_AT_ANY_PREVALENCE = ("recall", "specificity", "fpr", "fnr", "informedness", "roc_auc")
 _TOP_K = re.compile(r"top_?([1-9]\d*)(?:_accuracy)?")
 
 
@@ -80,12 +80,23 @@ class Requirement(NamedTuple):
                 f"{quoted(self.text)} needs predictions, and there are only scores.",
                 "Give a threshold.",
             )
-        query = ask(view.classes, named.metric.name, self.label, self.average, named.parameters)
-        if named.metric.name != "expected_cost":
-            return view, query
-        if settings.costs is None or self.label is not None:
-            raise InputError(f"{quoted(self.text)} needs costs.", "Give them, and no class.")
-        return settings.costs.priced(view)
+        is_cost = named.metric.name == "expected_cost" and self.label is None and not self.average
+        if is_cost and settings.costs:
+            return settings.costs.priced(view)
+        self._refuse_always_met(*named.metric.bounds)
+        return view, ask(
+            view.classes, named.metric.name, self.label, self.average, named.parameters
+        )
+
+    def _refuse_always_met(self, low: float, high: float) -> None:
+        """A limit beyond a metric's range, such as 10 for 10%, would pass every model."""
+        if self.across:
+            low, high = low - high, high - low
+        if (self.limit > high and "<" in self.sign) or (self.limit < low and ">" in self.sign):
+            raise InputError(
+                f"{quoted(self.text)} can never fail: the figure lies from {low:g} to {high:g}.",
+                "For 10% write 0.1 or 10%.",
+            )
 
 
 def check_model(view: View, settings: Settings) -> list[Check]:
@@ -136,6 +147,11 @@ def _estimate(requirement: Requirement, view: View, settings: Settings) -> Estim
 def _score_estimate(requirement: Requirement, view: View, settings: Settings) -> Estimate:
     name, top_k = SCORE_FIGURES.get(requirement.name.casefold()), _TOP_K.fullmatch(requirement.name)
     plain = requirement.label is None and requirement.average is None
+    if settings.prevalence is not None and name not in SAME_AT_ANY_PREVALENCE:
+        raise InputError(
+            f"{quoted(requirement.text)} is about these rows, not another prevalence.",
+            "Check the two in separate runs.",
+        )
     if SCORE in view.scores:
         if name and plain:
             return score_figures(view, Ranking.of(view), settings.confidence)[name].estimate
@@ -159,8 +175,13 @@ def _check_gaps(requirement: Requirement, view: View, settings: Settings) -> Ite
             f"{quoted(requirement.text)} is about groups, and there are none.",
             either(command="Name their column with --by.", python="Use uc.by_group."),
         )
+    if _is_of_scores(requirement):
+        raise InputError(
+            f"There is no gap in {requirement.name}.",
+            f"Require it of every group instead, as in '{requirement.name}>=0.8'.",
+        )
     priced, query = requirement.query(view, settings)
-    if settings.prevalence is not None and query.metric.name not in _SAME_AT_ANY_PREVALENCE:
+    if settings.prevalence is not None and query.metric.name not in SAME_AT_ANY_PREVALENCE:
         raise InputError(
             f"{quoted(requirement.text)} is about each group's own rows, not another prevalence.",
             "Check the two in separate runs.",

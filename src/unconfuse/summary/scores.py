@@ -7,10 +7,11 @@ import numpy as np
 from unconfuse.errors import InputError, option
 from unconfuse.inference.areas import class_auc_intervals, score_intervals, share_interval
 from unconfuse.inference.estimate import NAN, Confidence, Estimate
+from unconfuse.inference.gaps import group_rates
 from unconfuse.inference.projection import projected_outcomes
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
-from unconfuse.metrics.scores import in_top, is_probability, net_benefit, outcomes_at
+from unconfuse.metrics.scores import in_top, is_probability, net_benefit, outcomes_at, tied_share
 from unconfuse.metrics.table import Outcomes
 from unconfuse.summary.model import (
     Benefit,
@@ -24,7 +25,7 @@ from unconfuse.summary.model import (
 from unconfuse.summary.settings import Settings
 from unconfuse.tally.arrays import Codes, Floats
 from unconfuse.tally.ranking import Cuts, Ranking, Side
-from unconfuse.tally.table import SCORE
+from unconfuse.tally.table import GROUP, PREDICTED, SCORE, Key
 from unconfuse.tally.view import View
 
 TITLES = {"roc_auc": "ROC AUC", "average_precision": "Average precision", "brier": "Brier score"}
@@ -32,14 +33,26 @@ NOT_PROBABILITIES = Estimate(NAN, reason="the scores are not probabilities of th
 
 _MOST_THRESHOLDS = 500
 _CURVE_METRICS = ("recall", "specificity", "fpr", "precision", "npv", "f1", "accuracy", "mcc")
+_MOST_TIED = 0.3
 _BINS = 10
 _ROWS_A_BIN = 20
+
+
+def too_coarse(gridded: Ranking) -> str | None:
+    """Why a grid leaves nothing to say of the areas, if it does."""
+    if not tied_share(gridded) > _MOST_TIED:
+        return None
+    return "most scores fall between the same two thresholds of the grid, or outside it"
 
 
 def score_figures(view: View, ranking: Ranking, confidence: Confidence) -> dict[str, Figure]:
     estimates = {"brier": NOT_PROBABILITIES} | score_intervals(view, ranking, confidence)
     if view.tally.declared.grid:
         estimates["brier"] = Estimate(NAN, reason="the grid has rounded the probabilities")
+        if reason := too_coarse(ranking):
+            estimates |= dict.fromkeys(
+                ("roc_auc", "average_precision"), Estimate(NAN, reason=reason)
+            )
     return {name: Figure(title, estimates[name]) for name, title in TITLES.items()}
 
 
@@ -125,7 +138,7 @@ def benefit(ranking: Ranking, thresholds: Floats) -> Benefit:
 def reliability(view: View, ranking: Ranking, confidence: Confidence) -> list[Bin]:
     """Bins of about equal size that split no tie."""
     sides = [side for side in (ranking.positives, ranking.negatives) if len(side.scores)]
-    fine = np.linspace(0, 1, 2001)
+    fine = np.arange(min(view.n, 2000) + 1) / min(view.n, 2000)
     points = np.unique(
         np.concatenate([side.scores[_places_from_top(side, fine)] for side in sides])
     )
@@ -135,24 +148,37 @@ def reliability(view: View, ranking: Ranking, confidence: Confidence) -> list[Bi
     wanted = np.arange(bins) / bins * (cuts.tp[0] + cuts.fp[0])
     edges = np.unique(points[np.abs(under[:, None] - wanted).argmin(axis=0)])
 
-    score, mass = view.scores[SCORE], view.measures.mass
-    found = []
-    for cells in _between(score, edges):
-        part = view.take(cells)
-        scores, weight = score[cells], mass[cells]
-        if weight.any():
-            observed = share_interval(part, part.actual == view.classes.positive, confidence)
-            mean = float((scores * weight).sum() / weight.sum())
-            found.append(Bin(part.n, float(scores.min()), float(scores.max()), mean, observed))
-    return found
-
-
-def _between(score: Floats, edges: Floats) -> list[Codes]:
-    """The cells whose score lies from each edge up to the next."""
+    score = view.scores[SCORE]
     reached = np.zeros(len(score), np.int8)
     for edge in edges:
         reached += score >= edge
-    return [(reached == place + 1).nonzero()[0] for place in range(len(edges))]
+    binned = view._replace(
+        predicted={PREDICTED: view.actual},
+        groups={GROUP: Key(range(len(edges) + 1), reached)},
+        unfolded=None,
+    )
+    binned = binned if reached.all() else binned.take(reached > 0)
+    codes, score, mass = binned.groups[GROUP].codes, binned.scores[SCORE], binned.measures.mass
+    runs = binned.without_scores()
+    observed = group_rates(runs, [Query(lookup("prevalence"), view.classes.positive)], confidence)[
+        0
+    ]
+    sizes = runs.measures.summed(runs.groups[GROUP].codes, len(edges) + 1).take(slice(1, None))
+    sums = np.bincount(codes, score * mass, len(edges) + 1)[1:]
+    # Each bin ends at the highest score under the next edge.
+    under_next = ((side.scores, side.places(np.append(edges[1:], np.inf))) for side in sides)
+    ends = [np.where(places > 0, scores[places - 1], -np.inf) for scores, places in under_next]
+    return [
+        Bin(
+            int(sizes.rows[at]),
+            float(edges[at]),
+            float(highest),
+            float(sums[at] / sizes.mass[at]),
+            observed.at(at),
+        )
+        for at, highest in enumerate(np.max(ends, axis=0))
+        if sizes.mass[at]
+    ]
 
 
 def top_k_figure(view: View, k: int, confidence: Confidence) -> Figure:

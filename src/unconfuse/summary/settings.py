@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -13,7 +14,9 @@ from unconfuse.summary.model import Volume
 from unconfuse.summary.pricing import Costs
 
 _CALL = re.compile(r"([^()]+)\((?:\s*(\w+)\s*=)?([^()]*)\)")
-_VOLUME = re.compile(r"([0-9][0-9,_]*(?:\.[0-9]+)?(?:e[0-9]{1,2})?)([kKMB]?)(?:\s+(\S.*))?")
+_VOLUME = re.compile(
+    r"([0-9]+(?:[,_][0-9]{3})*(?:\.[0-9]+)?(?:e[0-9]{1,2})?)([kKMB]?)(?:\s+(\S.*))?"
+)
 
 
 class Settings(NamedTuple):
@@ -92,9 +95,9 @@ def checked_volume(volume: float | str | None, prevalence: float | None) -> Volu
             f"Pass it as {option('prevalence')}; a test set's own is seldom the real one.",
         )
     match = _VOLUME.fullmatch(str(volume).strip().replace("e+", "e"))
-    scale = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}[match[2]] if match else 0
-    size = float(match[1].replace(",", "")) * scale if match else 0
-    if not match or size < 1 or size != round(size, 3) // 1:
+    scale = {"": 0, "k": 3, "K": 3, "M": 6, "B": 9}
+    size = Decimal(match[1].replace(",", "")).scaleb(scale[match[2]]) if match else Decimal(0)
+    if not match or size < 1 or size != size.to_integral_value():
         raise InputError(
             f"{option('volume', volume)} is not a whole number of cases.",
             "Write it as 1000000, 1M or '1M connections'.",

@@ -13,6 +13,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 _WIDEST_CODE = 1 << 62
+_FEWEST_PACKED = 1 << 12
 _FLOAT = np.dtype(np.float64)
 
 
@@ -80,3 +81,26 @@ def sorting_order(codes: Codes, bound: int) -> Ints:
     packed = codes.astype(np.int64) << shift | np.arange(len(codes))
     packed.sort()
     return packed & ((1 << shift) - 1)
+
+
+def sorted_with_order(values: Floats) -> tuple[Floats, Ints]:
+    """Floats in rising order, NaN last, and the place that each came from."""
+    length = len(values)
+    if length < _FEWEST_PACKED or np.isnan(values.min()):
+        order = values.argsort()
+        return values.take(order), order
+    # As above the place rides along, here in the last digits, which the second sort makes up for.
+    bits, places = length.bit_length(), np.arange(length)
+    order = values.astype(np.float64).view(np.int64)
+    order ^= (order >> 63) & np.iinfo(np.int64).max
+    order &= -1 << bits
+    order |= places
+    order.sort()
+    order &= (1 << bits) - 1
+    ordered = values.take(order)
+    if (ordered[1:] >= ordered[:-1]).all():
+        return ordered, order
+    again = ordered.argsort(kind="stable")
+    moved = (again != places).nonzero()[0]
+    ordered[moved], order[moved] = ordered[again[moved]], order[again[moved]]
+    return ordered, order

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from unconfuse.errors import either, listed, option, quoted
 from unconfuse.tally.labels import Label, in_order, is_number, known_pair
-from unconfuse.tally.spelling import number_in
+from unconfuse.tally.spelling import is_numeral, number_in
 
 _ROWS_A_LABEL = 10
 _FEWEST_IDS = 50
@@ -52,7 +52,8 @@ def mismatch(actual: Column, predicted: Column, rows: int, *, folded: bool) -> M
     spare = predicted.labels - actual.labels
     if ids := _ids(actual, predicted, rows):
         return ids
-    if sum(map(_is_fraction, actual.labels - predicted.labels)) > _ROWS_A_LABEL:
+    unpredicted = actual.labels - predicted.labels
+    if len(unpredicted) > _ROWS_A_LABEL and sum(map(_is_fraction, unpredicted)) > _ROWS_A_LABEL:
         return Mismatch(
             f"The actual values look like scores: {actual.shown()}, but {predicted.shown()}.",
             f"Actual comes first. If they really are classes, list them in {option('labels')}.",
@@ -66,26 +67,31 @@ def mismatch(actual: Column, predicted: Column, rows: int, *, folded: bool) -> M
             scores_remedy(),
             fractions,
         )
-    both = f"{actual.shown()}, but {predicted.shown()}."
+
+    def both() -> str:
+        return f"{actual.shown()}, but {predicted.shown()}."
+
     declare = f"If they really are all classes, list them in {option('labels')}."
-    if _is_graded(actual.labels, spare):
+    if _is_graded(actual.labels, spare, rows):
         return Mismatch(
-            f"The predictions look like scores or grades: {both}", f"{scores_remedy()} {declare}"
+            f"The predictions look like scores or grades: {both()}", f"{scores_remedy()} {declare}"
         )
     recode = f"Bring them to one with {option('relabel')}. {declare}"
     plenty = rows >= _ROWS_A_LABEL * len(actual.labels | spare)
     if _are_recoded(actual.labels, predicted.labels) or (
         plenty and _are_shifted(actual.labels, predicted.labels)
     ):
-        return Mismatch(f"The columns use different codings: {both}", recode)
+        return Mismatch(f"The columns use different codings: {both()}", recode)
     shared = len(predicted.labels) - len(spare)
-    if (
-        plenty
-        and 2 * shared < min(len(actual.labels), len(predicted.labels))
-        and not (folded and shared)
-        and not known_pair(actual.labels | spare)
-    ):
-        return Mismatch(f"The columns share few labels, as fine and coarse ones do: {both}", recode)
+    fewer, more = sorted((actual.labels, predicted.labels), key=len)
+    if not shared and len(fewer) > 1 and rows >= 3 * len(fewer | more):
+        return Mismatch(f"The columns use different codings: {both()}", recode)
+    # Against attack/normal, the names of many attacks still share "normal".
+    coarse = 2 * shared < len(fewer) or (shared == 1 and len(more) > 3 and known_pair(fewer))
+    if plenty and coarse and not (folded and shared) and not known_pair(fewer | more):
+        return Mismatch(
+            f"The columns share few labels, as fine and coarse ones do: {both()}", recode
+        )
     return None
 
 
@@ -104,7 +110,9 @@ def _ids(actual: Column, predicted: Column, rows: int) -> Mismatch | None:
         if size < 0.9 * rows or any(map(_is_fraction, column.labels)):
             continue
         words = not any(map(is_number, column.labels))
-        if 5 * len(other.labels) < size or (words and 5 * len(column.labels & other.labels) < size):
+        if 1 < len(other.labels) < size / 5 or (
+            words and 5 * len(column.labels & other.labels) < size
+        ):
             return Mismatch(
                 f"The values of {column.title} look like ids or free text, not classes: "
                 f"{size:,} different ones in {rows:,} rows.",
@@ -113,31 +121,26 @@ def _ids(actual: Column, predicted: Column, rows: int) -> Mismatch | None:
     return None
 
 
-def _is_graded(actual: Set[Label], spare: Set[Any]) -> bool:
+def _is_graded(actual: Set[Label], spare: Set[Any], rows: int) -> bool:
     """Two classes against deciles, or against any other ladder of numbers."""
     if len(actual) != 2 or len(spare) < 3 or not all(map(is_number, spare)):
         return False
-    return known_pair(actual) is not None or all(0 <= grade <= 10 for grade in spare)
+    return known_pair(actual) is not None or (
+        rows >= _ROWS_A_LABEL * 3 and all(0 <= grade <= 10 for grade in spare)
+    )
 
 
 def _are_recoded(actual: Set[Label], predicted: Set[Label]) -> bool:
     if len(actual) + len(predicted) > 2 and {-1, 0, 1} == actual | predicted:
         return not any({-1, 0} <= column for column in (actual, predicted))
-    respelled = {_bare(label) for label in actual - predicted} & {
-        _bare(label) for label in predicted - actual
-    }
-    if len(respelled - {None}) > 1:
+    strays = {_bare(label) for label in predicted - actual if isinstance(label, str)} - {None}
+    if len(strays) > 1 and len(strays & set(map(_bare, actual - predicted))) > 1:
         return True
     if actual & predicted:
         return False
-    if all(map(_is_numeral, actual)) != all(map(_is_numeral, predicted)):
+    if all(map(is_numeral, actual)) != all(map(is_numeral, predicted)):
         return True
     return bool(known_pair(actual) and known_pair(predicted) and not known_pair(actual | predicted))
-
-
-def _is_numeral(label: Label) -> bool:
-    """Beside a column of words, a file's numbers stay text."""
-    return is_number(number_in(label) if isinstance(label, str) else label)
 
 
 def _bare(label: Label) -> str | None:
@@ -149,6 +152,10 @@ def _bare(label: Label) -> str | None:
 
 def _are_shifted(actual: Set[Any], predicted: Set[Any]) -> bool:
     """Classes counted from 1 against the same ones counted from 0."""
-    from_zero = set(range(len(actual)))
-    from_one = set(range(1, len(actual) + 1))
-    return len(actual) > 1 and (actual, predicted) in ((from_zero, from_one), (from_one, from_zero))
+    size, first = len(actual), int(0 not in actual)
+    return (
+        size > 1
+        and (0 if first else size) in predicted
+        and actual == set(range(first, size + first))
+        and predicted <= set(range(1 - first, size + 1 - first))
+    )

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.tally.labels import Label, longer_order, plain
+from unconfuse.errors import InputError, listed, option, quoted, unexpected
+from unconfuse.tally.labels import Label, is_number, longer_order, plain
 
 Missing = Literal["drop", "wrong"]
 
 # Where one of two results leaves these unsaid, taking the other's word changes no count.
-_MAY_BE_UNSAID = ("labels", "positive", "negative", "missing", "merge_lookalikes")
+_MAY_BE_UNSAID = ("labels", "positive", "negative", "missing", "merge_lookalikes", "alphabetical")
 
 
 class Declared(NamedTuple):
@@ -33,6 +33,8 @@ class Declared(NamedTuple):
     grid: tuple[float, ...] = ()
     #: The class of each column of the per-class scores.
     score_classes: tuple[Label, ...] = ()
+    #: Whether the keys' `order` merely lists the classes, and so is no scale.
+    alphabetical: bool = False
 
     def updated(self, later: "Declared") -> "Declared":
         """These declarations, overruled by whatever `later` says."""
@@ -80,7 +82,7 @@ def declare(**options: Any) -> Declared:
     fields: dict[str, Any] = {}
     for keyword, value in options.items():
         if keyword not in Declared._fields:
-            raise TypeError(f"unexpected keyword argument {keyword!r}")
+            raise unexpected(keyword)
         if value is None:
             continue
         if keyword in ("names", "relabel"):
@@ -104,8 +106,9 @@ def _checked(declared: Declared) -> Declared:
             f"{option('merge_lookalikes', True)} and {option('exact_labels', True)} conflict.",
             "Pass one of them.",
         )
-    if declared.threshold != declared.threshold:
-        raise InputError("The threshold is NaN.", "Pass a number.")
+    cut = declared.threshold
+    if cut is not None and not (is_number(cut) and cut == cut):
+        raise InputError(f"The threshold is {quoted(cut)}.", "Pass one number.")
     return declared
 
 

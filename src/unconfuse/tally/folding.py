@@ -19,6 +19,9 @@ def with_positive(view: View, find: Callable[[Label], Label]) -> View:
         raise InputError(f"{listed(both)} cannot be both positive and negative.", "Choose one.")
     named = {*positive, *negative}
     rest = [label for label in labels if label not in named]
+    # An ignored class belongs to neither side, so predicting it is no answer.
+    ignored = set(map(find, declared.ignore)) - named if len(labels) > 2 else set()
+    rest = [label for label in rest if label not in ignored]
     for keyword, side in (("positive", positive), ("negative", negative)):
         absent = [label for label in side if label not in labels]
         # A batch may well lack one of two classes; among more, an absent one is a slip.
@@ -39,10 +42,11 @@ def with_positive(view: View, find: Callable[[Label], Label]) -> View:
     )
     if len(labels) == 2 and {no, yes} == set(labels):
         return view._replace(classes=classes._replace(positive=labels.index(yes)))
-    folds = len(positive or rest) > 1 or len(negative or rest) > 1
+    folds = len(positive or rest) > 1 or len(negative or rest) > 1 or bool(ignored & set(labels))
     pair, ordering = ([no, yes], classes.ordering) if folds else in_order([no, yes])
     flagged = set(positive or rest)
-    moves = np.array([*(pair.index(yes if one in flagged else no) for one in labels), 2], np.int8)
+    places = [2 if one in ignored else pair.index(yes if one in flagged else no) for one in labels]
+    moves = np.array([*places, 2], np.int8)
     return view._replace(
         classes=Classes(
             tuple(pair),

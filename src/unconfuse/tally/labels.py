@@ -49,6 +49,8 @@ def plain(value: Any) -> Label:
     if type(value) in _ALREADY_PLAIN:
         same: Label = value
         return same
+    if type(value) is float:
+        return int(value) if value.is_integer() else value if value == value else None
     if isinstance(value, np.datetime64 | np.timedelta64) and "ns" in value.dtype.name:
         value = value.astype(value.dtype.name.replace("ns", "us"))
     if isinstance(value, np.floating):
@@ -72,7 +74,7 @@ def is_number(label: Label) -> bool:
 
 def in_order(labels: Collection[Any]) -> tuple[list[Label], Ordering]:
     """Labels in numeric order, or else in alphabetical order."""
-    if not any(isinstance(label, str) for label in labels):
+    if not any(issubclass(kind, str) for kind in set(map(type, labels))):
         if all(isinstance(label, Enum) and not is_number(label) for label in labels) and labels:
             return sorted(labels, key=lambda member: member._sort_order_), "declared"
         try:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, repeat
+from operator import lt
 
 import numpy as np
 
@@ -45,7 +47,7 @@ class Meanings:
             for name, key in tally.keys.items()
             if name == ACTUAL or is_prediction(name)
         }
-        self.types = {type(label) for column in self.meanings.values() for label in column}
+        self.types = set(map(type, chain(*self.meanings.values())))
         self.from_text = Text in self.types
         if self.from_text:
             spelled, self.notes = read_classes(tally, list(self.meanings))
@@ -147,13 +149,15 @@ class Meanings:
         for labels in seen.values():
             found.update(labels)
         found.update(dict.fromkeys(self.score_classes))
-        mixed = str in self.types and len(self.types) > 1 and not self.from_text
+        types = self.types | set(map(type, self.ignored))
+        mixed = str in types and len(types) > 1 and not self.from_text
         if mixed and (fault := mixed_types(found.keys() | self.ignored)):
             raise InputError(fault.cause, fault.remedy)
         order = self._declared_order(seen) if self.declared.labels else self._own_order(found)
         if order is None and not partial:
             self._check_codings(seen, fates)
-        ordering: Ordering = "declared"
+        listing = self.declared.alphabetical and not self.declared.labels
+        ordering: Ordering = "alphabetical" if listing else "declared"
         if order is None:
             chosen = self.declared.positive or self.declared.negative
             if len(found) == 1 and not chosen and (pair := known_pair(found)):
@@ -184,7 +188,7 @@ class Meanings:
                 remedy,
                 culprit,
             )
-        predicted = {label for labels in seen.values() for label in labels}
+        predicted = {label for labels in (*seen.values(), self.score_classes) for label in labels}
         kept = [label for label in order if label in predicted or label not in self.ignored]
         return kept + in_order(self.ignored & predicted - order.keys())[0]
 
@@ -238,13 +242,13 @@ class Meanings:
         moved = False
         for name, column in self.meanings.items():
             key = tally.keys[name]
-            moves = [places.get(label, size) for label in column[: len(key.labels)]]
+            moves = list(map(places.get, column[: len(key.labels)], repeat(size)))
             if moves == list(range(len(moves))):
                 coded[name] = key.codes
             else:
                 narrow = len(key.codes) > _MANY_CELLS and size < 127
                 coded[name] = np.array(moves, np.int8 if narrow else np.intp)[key.codes]
-                moved = moved or moves != sorted(set(moves))
+                moved = moved or not all(map(lt, moves, moves[1:]))
         scores = tally.scores
         if CLASS_SCORES in scores:
             coded[PREDICTED], scores = self._by_highest_score(places)
@@ -271,14 +275,18 @@ class Meanings:
                 "List every class that has a score.",
             )
         columns = [places[label] for label in self.score_classes]
-        scores = given
-        if columns != list(range(len(places))):
-            # A class that a map has made of several is as likely as the likeliest of them.
-            scores = np.full((len(given), len(places)), -np.inf)
-            for source, column in enumerate(columns):
-                np.maximum(scores[:, column], given[:, source], out=scores[:, column])
-        predicted = scores.argmax(axis=1)
-        predicted[np.isnan(scores.max(axis=1))] = len(places)
+        predicted = np.array(columns)[given.argmax(axis=1)]
+        predicted[np.isnan(given.max(axis=1))] = len(places)
+        if columns == list(range(len(places))):
+            return predicted, {CLASS_SCORES: given}
+        # Where a map has made one class of several, probabilities add; of other scores the
+        # highest stands.
+        adds = np.nanmin(given) >= 0 and np.nanmax(np.abs(given.sum(axis=1) - 1), initial=0) < 0.01
+        scores = np.full((len(given), len(places)), 0.0 if adds else -np.inf)
+        for source, column in enumerate(columns):
+            (np.add if adds else np.maximum)(
+                scores[:, column], given[:, source], out=scores[:, column]
+            )
         return predicted, {CLASS_SCORES: scores}
 
     def annotated(self, result: View) -> View:
@@ -298,7 +306,8 @@ class Meanings:
         notes = result.notes
         if given and not names and not result.unfolded:
             notes += (f"{option('names').rstrip('=')} matched no label.",)
-        if unknown := [label for label in self.declared.background if find(label) not in labels]:
+        unknown = [label for label in self.declared.background if find(label) not in labels]
+        if unknown and not result.unfolded:
             notes += (f"No row has the background class {listed(unknown)}.",)
         if self.ignored and not result.left_out.ignored:
             notes += (f"No row has the ignored class {listed(self.declared.ignore)}.",)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.tally.arrays import Array, Bools, Floats, Ints, run_starts
+from unconfuse.tally.arrays import Array, Bools, Floats, Ints, run_starts, sorted_with_order
 from unconfuse.tally.table import SCORE, Measures
 from unconfuse.tally.view import View
 from unconfuse.threads import in_parallel, shares
@@ -22,8 +22,8 @@ class Side:
         else:
             unanswered = measures.take(slice(0))
         if not (scores[1:] > scores[:-1]).all():
-            order = np.argsort(scores)
-            scores, measures = scores[order], measures.take(order)
+            scores, order = sorted_with_order(scores)
+            measures = measures.take(order)
             starts = run_starts(scores)
             if not starts.all():
                 scores = scores[starts]

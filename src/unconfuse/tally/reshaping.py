@@ -1,19 +1,25 @@
 """New tallies made from a view: cleaned for good, relabelled, or with other sides."""
 
+from collections import Counter
+
 from unconfuse.errors import InputError, listed
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.labels import Label, known_pair
+from unconfuse.tally.labels import Label
 from unconfuse.tally.spelling import Finder
 from unconfuse.tally.table import ACTUAL, CLUSTER, SCORE, Key, Tally
 from unconfuse.tally.view import View
 
 
-def settled(view: View, moves: dict[Label, Label] | None = None) -> Tally:
-    """A view's predictions, or else its score, as a tally that needs no more cleaning."""
-    view = view.without_scores() if view.predicted else view
+def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool = False) -> Tally:
+    """A view's predictions, or else its score, as a tally that needs no more cleaning.
+
+    It keeps what the user declared and nothing inferred, so that it adds as the rows would.
+    A `whole` one also keeps the classes that it has no rows of.
+    """
+    view, moves = view.without_scores() if view.predicted else view, moves or {}
     classes, declared = view.classes, view.tally.declared
-    labels = [(moves or {}).get(label, label) for label in classes.labels]
-    order = tuple(dict.fromkeys(labels)) if classes.ordering == "declared" else None
+    labels = [moves.get(label, label) for label in classes.labels]
+    order = tuple(dict.fromkeys(labels)) if whole or classes.ordering == "declared" else None
     keys = {
         name: Key(labels, codes, order).relabelled([*labels, None])
         for name, codes in {ACTUAL: view.actual, **view.predicted}.items()
@@ -21,19 +27,33 @@ def settled(view: View, moves: dict[Label, Label] | None = None) -> Tally:
     keys.update(view.groups)
     if view.cluster:
         keys[CLUSTER] = view.cluster
-    positive, negative = [], []
-    is_said = declared.positive or declared.negative or (moves and not known_pair(labels))
-    if classes.positive is not None and len(set(labels)) == 2 and is_said:
-        positive, negative = [labels[classes.positive]], [labels[1 - classes.positive]]
+    positive: tuple[Label, ...] = ()
+    negative: tuple[Label, ...] = ()
+    if classes.positive is not None and len(set(labels)) == 2:
+        positive = (labels[classes.positive],) * bool(declared.positive)
+        negative = (labels[1 - classes.positive],) * bool(declared.negative)
+    find = Finder(classes.labels, from_text=classes.from_text)
     judged = {label for place, label in enumerate(labels) if place not in classes.aside}
+
+    def still_aside(given: tuple[Label, ...]) -> tuple[Label, ...]:
+        moved = (moves.get(label, label) for label in map(find, given))
+        return tuple(dict.fromkeys(label for label in moved if label not in judged))
+
+    # A name follows its class, unless that was merged or given a word of its own.
+    uses, names = Counter(labels), {}
+    for old, new in zip(classes.labels, labels, strict=True):
+        if old in classes.names and uses[new] == 1 and (old == new or not isinstance(new, str)):
+            names[new] = classes.names[old]
     kept = Declared(
-        names=tuple(pair for pair in classes.names.items() if pair[0] in labels),
-        positive=tuple(positive),
-        negative=tuple(negative),
-        background=tuple(dict.fromkeys(label for label in labels if label not in judged)),
-        missing=declared.missing,
+        names=tuple(names.items()),
+        positive=positive,
+        negative=negative,
+        ignore=() if view.unfolded else still_aside(declared.ignore),
+        background=() if view.unfolded else still_aside(declared.background),
+        missing="wrong" if view.unfolded and declared.ignore else declared.missing,
         lower_is_positive=declared.lower_is_positive if view.scores else (),
         grid=declared.grid if view.scores else (),
+        alphabetical=whole and classes.ordering == "alphabetical",
     )
     origin = view.tally.origin
     origin = origin._replace(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from unconfuse.errors import Culprit, InputError, counted, listed, option, quoted
 from unconfuse.tally.arrays import sum_by
-from unconfuse.tally.labels import Label, Text
+from unconfuse.tally.labels import Label, Text, is_number
 from unconfuse.tally.table import ACTUAL, Key, Tally
 
 # No leading zeros: those make a code, such as 007. Longer digits are no class's number.
@@ -44,6 +44,11 @@ def number_in(text: str) -> Label:
     if exact == exact.to_integral_value():
         return int(exact)
     return float(exact) if Decimal(repr(float(exact))) == exact else exact
+
+
+def is_numeral(label: Label) -> bool:
+    """Beside a column of words, a file's numbers stay text."""
+    return is_number(number_in(label) if isinstance(label, str) else label)
 
 
 def likeness(text: str, *, keep_case: bool = False) -> Label:

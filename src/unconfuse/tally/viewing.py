@@ -54,6 +54,8 @@ def view(tally: Tally, *, partial: bool = False) -> View:
             "Scores for each class cannot be cut at a threshold, or folded into two classes.",
             f"Pass the positive class's column alone as {option('score')}.",
         )
+    if declared.threshold is not None and not tally.scores:
+        raise InputError("A threshold needs a score to cut.", f"Name it with {option('score')}.")
     return result if declared.threshold is None else result.cut(declared.threshold)
 
 
@@ -88,6 +90,7 @@ def class_places(result: View) -> dict[str, dict[Label, int | None]]:
         named = set(map(reading.find, declared.positive or declared.negative))
         theirs = positive if declared.positive else 1 - positive
         places = {label: theirs if label in named else 1 - theirs for label in places}
+        places |= dict.fromkeys(reading.ignored - named, result.size)
     no_answer = {None: result.size} if tally.declared.missing == "wrong" else {}
     found: dict[str, dict[Label, int | None]] = {}
     for name, meanings in reading.meanings.items():

@@ -1,13 +1,13 @@
 """Models side by side, and their differences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from unconfuse.errors import counted, option
 from unconfuse.inference.estimate import Difference
 from unconfuse.render.document import Block, Bullets, Cell, Display, Grid, Heading, Paragraph
 from unconfuse.render.sections.figures import interval_cell, interval_heading, reasons
 from unconfuse.render.sections.matrix import ALWAYS_LISTED
-from unconfuse.summary.model import ComparisonSummary, Pair
+from unconfuse.summary.model import ComparisonSummary, Pair, ProjectionSummary
 from unconfuse.summary.words import (
     class_title,
     exact_percent,
@@ -53,6 +53,19 @@ def models_section(comparison: ComparisonSummary) -> Iterator[Block]:
         yield Bullets(
             [f"{name}: {in_the_field(comparison.classes, one)}" for name, one in fields.items()]
         )
+        yield from _projected(fields)
+
+
+def _projected(fields: Mapping[str, ProjectionSummary]) -> Iterator[Block]:
+    first = next(iter(fields.values()))
+    keys = [
+        key for key in ("precision", "npv", "accuracy", "expected_cost") if key in first.figures
+    ]
+    rows = [
+        [Cell(name), *(Cell.of(one.figures[key].estimate) for key in keys)]
+        for name, one in fields.items()
+    ]
+    yield Grid(["", *(first.figures[key].title for key in keys)], rows, "l" + "r" * len(keys))
 
 
 def _cells(difference: Difference) -> list[Cell]:
@@ -106,7 +119,7 @@ def _pair(
             for change in pair.classes[: display.top]
         ]
         yield Grid(
-            ["most changed", "rows", "fixed", "broken", "recall", *columns[1:]], rows, "lrrrrrr"
+            ["most changed", "rows", "fixed", "broken", "in recall", *columns[1:]], rows, "lrrrrrr"
         )
         yield Paragraph("Each p allows for all classes (Holm).", "quiet")
     if pair.groups:
@@ -117,7 +130,9 @@ def _pair(
         rows = [
             [Cell(group_title(group)), Cell(f"{n:,}"), *_cells(one)] for group, n, one in groups
         ]
-        yield Grid(["group", "rows", next(iter(titles.values())), *columns[1:]], rows, "lrrrr")
+        yield Grid(
+            ["group", "rows", f"in {next(iter(titles.values()))}", *columns[1:]], rows, "lrrrr"
+        )
         more = f" For all of them pass {option('top', len(pair.groups))}."
         yield Paragraph(
             f"Each p allows for all groups (Holm).{more * (len(groups) < len(pair.groups))}",

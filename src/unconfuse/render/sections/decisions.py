@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from unconfuse.errors import either
 from unconfuse.render.document import Block, Cell, Grid, Heading, Paragraph
-from unconfuse.render.sections.figures import figure_table, interval_cell, interval_heading
+from unconfuse.render.sections.figures import figure_table, interval_cell, interval_heading, reasons
 from unconfuse.render.sections.matrix import confusion_rows
 from unconfuse.summary.model import (
     ChoiceSummary,
@@ -94,7 +94,7 @@ def choice_section(choice: ChoiceSummary) -> Iterator[Block]:
         yield Paragraph(choice.verdict)
     else:
         yield Heading("Goal not met")
-        yield Paragraph(f"{choice.verdict} The nearest threshold, {threshold}, is shown.", "bad")
+        yield Paragraph(choice.verdict, "bad")
     metrics = curve.metrics
     columns: dict[str, Iterator[str]] = {
         "TP": map(amount, curve.outcomes.tp),
@@ -143,7 +143,11 @@ def projection_section(summary: Summary, projection: ProjectionSummary) -> Itera
     confidence = summary.basis.confidence
     yield Heading(f"At a prevalence of {exact_percent(projection.prevalence)}")
     yield Paragraph(in_the_field(summary.classes, projection))
-    figures = [projection.figures[key] for key in _PROJECTED if key in projection.figures]
+    chosen = summary.matrix and summary.matrix.is_chosen and not summary.matrix.is_diagnostic
+    keys = dict.fromkeys(
+        [*_PROJECTED, *(summary.matrix.shown if summary.matrix and chosen else ())]
+    )
+    figures = [projection.figures[key] for key in keys if key in projection.figures]
     is_diagnostic = bool(summary.matrix and summary.matrix.is_diagnostic)
     yield from figure_table(figures, confidence, methods=is_diagnostic)
     if projection.volume:
@@ -156,3 +160,6 @@ def projection_section(summary: Summary, projection: ProjectionSummary) -> Itera
             )
         size, unit = projection.volume
         yield Grid([f"of {size:,} {unit}", "expected", interval_heading(confidence)], rows, "lrr")
+        yield from reasons(
+            (title, projection.expected[cell]) for cell, title in _IN_THE_FIELD.items()
+        )

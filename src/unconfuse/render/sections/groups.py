@@ -34,13 +34,11 @@ def groups_section(summary: Summary, groups: GroupsSummary, display: Display) ->
         rows.append(row)
     pooled = [Cell.of(groups.pooled[key]) for key in groups.rates]
     rows.append([Cell("all, pooled", tone="strong"), Cell(f"{summary.basis.n:,}"), *pooled])
-    if summary.matrix and summary.classes.positive is None:
-        header.append("Macro F1")
-        reports = [*map(groups.report, places), summary]
-        for row, report in zip(rows, reports, strict=True):
-            row.append(
-                Cell.of(report.matrix.averages["macro"]["f1"]) if report.matrix else Cell("")
-            )
+    if more := _more_figures(summary, groups):
+        header += more.values()
+        for row, report in zip(rows, [*map(groups.report, places), summary], strict=True):
+            figures = report.figures()
+            row += [Cell.of(figures[key].estimate) for key in more]
     yield Grid(header, rows, "l" + "r" * (len(header) - 1))
     if any_small:
         yield Paragraph(
@@ -52,6 +50,18 @@ def groups_section(summary: Summary, groups: GroupsSummary, display: Display) ->
         yield Paragraph(f"For more groups pass {option('top', size)}, or use CSV or JSON.", "quiet")
     if groups.gaps:
         yield from _gaps(summary, groups, display)
+
+
+def _more_figures(summary: Summary, groups: GroupsSummary) -> dict[str, str]:
+    """The titles of the figures that each group shows beside its rates."""
+    if summary.matrix is None:
+        return {}
+    names = summary.matrix.shown if summary.matrix.is_chosen else []
+    if not names and summary.classes.positive is None:
+        names = ["f1"]
+    figures = summary.figures()
+    keys = [name if name in figures else f"macro.{name}" for name in (*names, "expected_cost")]
+    return {key: figures[key].title for key in keys if key in figures and key not in groups.rates}
 
 
 def _gaps(summary: Summary, groups: GroupsSummary, display: Display) -> Iterator[Block]:
