@@ -298,3 +298,14 @@ def test_the_default_intervals_do_not_import_scipy():
         "sys.exit('scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_figures_known_to_cover_too_seldom_have_no_interval():
+    three, two = table_view([[40, 5, 1], [4, 30, 2], [1, 0, 3]]), table_view([[40, 5], [4, 30]])
+    for name, average in (("detection_rate", "macro"), ("overlap_coefficient", "weighted")):
+        found = interval(three, name, None, average)
+        assert np.isfinite(found.value)
+        assert (found.method, bool(found.reason)) == (None, True)
+        assert interval(two, name, None, average).reason is None
+    assert "few rows" in interval(three, "lift", 2).reason
+    assert interval(three, "lift", 1).reason is None

@@ -12,7 +12,13 @@ from unconfuse.inference.estimate import NAN, Confidence, Estimates
 from unconfuse.inference.means import mean_intervals, withheld
 from unconfuse.inference.reasons import UNSTABLE, explained
 from unconfuse.inference.shares import Marks, as_f1, is_f1, outcome_marks
-from unconfuse.inference.traits import OF_THE_SAMPLE, is_of_the_sample, is_sturdy
+from unconfuse.inference.traits import (
+    OF_THE_SAMPLE,
+    RARE_CLASS,
+    is_of_the_sample,
+    is_sturdy,
+    least_rows,
+)
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, Ints
@@ -130,6 +136,8 @@ def _drawn(
             lower, upper = _ratio(classes, query, places, confidence)
             low, high = np.minimum(low, lower), np.maximum(high, upper)
         estimates = _holding(Estimates(value, low, high, draws.METHOD), value)
+        rare = classes.sightings[places] < least_rows(query.metric)
+        estimates = withheld(estimates, rare, RARE_CLASS)
         lost = np.isnan(low) | np.isnan(high)
         results.append(withheld(estimates, lost, draws.FEW_CLUSTERS if few else UNSTABLE))
     return results

@@ -12,7 +12,7 @@ from unconfuse.inference.distributions import normal_critical
 from unconfuse.inference.ends import drawn_ends
 from unconfuse.inference.estimate import Estimate
 from unconfuse.inference.reasons import within, without
-from unconfuse.inference.traits import OF_THE_SAMPLE, is_of_the_sample, is_sturdy
+from unconfuse.inference.traits import OF_THE_SAMPLE, average_fault, is_of_the_sample, is_sturdy
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Table
 from unconfuse.tally.arrays import Bools, Codes, Floats, Ints, combine, distinct, sum_by
@@ -79,6 +79,8 @@ class Cells:
             return ONE_CLASS
         if self.urn.has_few_clusters:
             return draws.FEW_CLUSTERS
+        if self.classes > 2 and (fault := average_fault(figure.query)):
+            return fault
         if figure.support:
             return None if figure.support.is_enough else SMALL_CLASSES
         return None if is_sturdy(metric) or metric.scope == "class" or self._is_full else SPARSE

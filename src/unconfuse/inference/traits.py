@@ -1,8 +1,10 @@
 """How far draws can be trusted for a metric. A new metric is treated with the most caution."""
 
+from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import Metric
 
 OF_THE_SAMPLE = "it describes this sample, and estimates nothing"
+RARE_CLASS = "it is divided by the class's share, which so few rows overstate"
 
 # Smooth functions of the right answers and the margins.
 _STURDY = frozenset(
@@ -16,11 +18,27 @@ _STURDY = frozenset(
     }
 )
 _SIZES = frozenset({"total", "mean_class_size", "chi_squared_df"})
+# In simulations with more than two classes, their intervals held the truth too seldom.
+_FAILING_AVERAGES = {
+    ("macro", "detection_rate"): "it falls with the number of classes, and a sample may miss some",
+    ("weighted", "overlap_coefficient"): "the greater of two rates is too high in small classes",
+}
+_LEAST_ROWS = {"lift": 5}
 
 
 def is_sturdy(metric: Metric) -> bool:
     """Whether it has no corner or peak for draws to stop short of, and ignores empty cells."""
     return metric.name in _STURDY
+
+
+def average_fault(query: Query) -> str | None:
+    """Why an average over more than two classes can have no interval."""
+    return _FAILING_AVERAGES.get((str(query.average), query.metric.name))
+
+
+def least_rows(metric: Metric) -> int:
+    """How many actual rows, or clusters, a class must have for the metric to get an interval."""
+    return _LEAST_ROWS.get(metric.name, 0)
 
 
 def is_of_the_sample(metric: Metric) -> bool:
