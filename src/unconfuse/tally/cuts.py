@@ -1,21 +1,31 @@
-"""Counting the rows flagged at every observed score, for callers that want only the curve."""
+"""Running totals down a score: the mass that each observed score flags as a threshold."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.tally.arrays import Array, Bools, run_starts
-from unconfuse.tally.ranking import Cuts
+from unconfuse.tally.arrays import Array, Bools, Floats, run_starts, sorted_with_order
 from unconfuse.threads import blocks, in_parallel
 
 _BLOCK = 1 << 15
 
 
-def count_cuts(positive: Bools, scores: Array, weights: Array | None) -> Cuts:
-    """What `Ranking.cuts` gives, without the tally between. Thresholds keep the scores' type."""
-    if weights is not None:
-        order = scores.argsort()[::-1]
-        ordered, hits, mass = scores[order], positive[order], weights[order]
-        ends = np.append(run_starts(ordered).nonzero()[0][1:], len(ordered)) - 1
-        tp, fp = ((mass * side).cumsum(dtype=float)[ends] for side in (hits, ~hits))
+class Cuts(NamedTuple):
+    """Every observed score as a threshold, strictest first, with the mass flagged at each."""
+
+    thresholds: Floats
+    tp: Array
+    fp: Array
+
+
+def cuts_of(positive: Bools, scores: Array, mass: Array | None) -> Cuts:
+    """Of cells in any order; with no `mass`, each is one row. Thresholds keep the scores' type."""
+    if mass is not None:
+        ordered, order = (part[::-1] for part in sorted_with_order(scores))
+        hits, mass = positive[order], mass[order]
+        ends = np.append(run_starts(ordered).nonzero()[0][1:], len(ordered))[: len(ordered)] - 1
+        kind = np.result_type(mass, np.int64)
+        tp, fp = ((mass * side).cumsum(dtype=kind)[ends] for side in (hits, ~hits))
         return Cuts(ordered[ends], tp, fp)
 
     # Sorting values twice is several times faster than sorting places once.
