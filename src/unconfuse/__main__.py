@@ -1,3 +1,3 @@
-from unconfuse.cli import main
+from unconfuse.cli import process
 
-raise SystemExit(main())
+raise SystemExit(process())

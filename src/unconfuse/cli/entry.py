@@ -1,5 +1,6 @@
 """Running the command, and turning every way that it can end into an exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,17 @@ from unconfuse.output import visible
 BAD_INPUT = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+def process() -> int:
+    """`main` for a process that does nothing else, where start and exit are most of the time."""
+    # Nothing here multiplies large matrices, and idle BLAS threads spin while NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

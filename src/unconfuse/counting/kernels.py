@@ -21,6 +21,7 @@ from unconfuse.threads import blocks, in_parallel, shares
 #: Joint codes that occur, and the measures of each.
 Cells = tuple[Codes, Measures]
 
+_ONE = np.int64(1).tobytes()
 _BATCH = 1 << 19
 _SORTED_BYTES = 1 << 23
 _LARGEST_TABLE = 1 << 17
@@ -28,12 +29,17 @@ _LARGEST_TABLE = 1 << 17
 
 def row_measures(rows: slice, counts: Array | None, weights: Array | None) -> Measures:
     """Each row as a cell of its own."""
-    count = np.broadcast_to(np.int64(1), rows.stop - rows.start) if counts is None else counts[rows]
+    count = _ones(rows.stop - rows.start) if counts is None else counts[rows]
     if weights is None:
         return Measures(count)
     weight = weights[rows].astype(np.float64, copy=False)
     total = weight if counts is None else weight * count
     return Measures(count, total, total * weight)
+
+
+def _ones(length: int) -> Array:
+    """Read-only, and all at one address, so they take no memory."""
+    return np.ndarray((length,), np.int64, _ONE, strides=(0,))
 
 
 def joint_codes(coders: Sequence[Coder], rows: slice, out: Codes, spare: Codes) -> Codes:
@@ -254,7 +260,8 @@ def _sorted_alone(
         [np.count_nonzero(rows) if rows.dtype == bool else len(rows) for rows in members]
     )
     values = np.empty(len(scores), scores.dtype)
-    stretches = np.split(values, sizes.cumsum()[:-1])
+    ends = sizes.cumsum().tolist()
+    stretches = [values[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
     def sort(place: int) -> tuple[Array, Measures]:
         rows, mine = members[place], stretches[place]

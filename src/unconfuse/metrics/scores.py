@@ -8,7 +8,8 @@ from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Array, Bools, Floats
-from unconfuse.tally.ranking import Cuts, Ranking, Side
+from unconfuse.tally.cuts import Cuts
+from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.table import CLASS_SCORES, PREDICTED
 from unconfuse.tally.view import View
 from unconfuse.threads import blocks, in_parallel

@@ -9,7 +9,6 @@ import numpy as np
 
 from unconfuse.counting.coders import Coded
 from unconfuse.counting.columns import as_scores
-from unconfuse.counting.cuts import count_cuts
 from unconfuse.counting.kernels import count_scores
 from unconfuse.errors import InputError, counted, listed
 from unconfuse.metrics.query import mean
@@ -29,7 +28,8 @@ from unconfuse.sklearn._inputs import (
     is_within,
 )
 from unconfuse.tally.arrays import Array, Bools
-from unconfuse.tally.ranking import Cuts, Ranking
+from unconfuse.tally.cuts import Cuts, cuts_of
+from unconfuse.tally.ranking import Ranking
 
 #: The area of one score, given which rows are positive, their scores and their weights.
 Area = Callable[[Bools, Array, Array | None], float]
@@ -56,7 +56,7 @@ def _auc(positive: Bools, scores: Array, weights: Array | None, max_fpr: float =
         return np.nan
     if max_fpr == 1 and (weights is None or weights.min() > 0):
         return roc_auc(_ranking(positive, scores, weights))
-    return _area_up_to(count_cuts(*weighing(positive, scores, weights)), max_fpr)
+    return _area_up_to(cuts_of(*weighing(positive, scores, weights)), max_fpr)
 
 
 def _area_up_to(cuts: Cuts, max_fpr: float) -> float:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unconfuse.counting.coders import BLOCK
-from unconfuse.counting.cuts import count_cuts
 from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
@@ -25,7 +24,7 @@ from unconfuse.sklearn._inputs import (
     check_switch,
 )
 from unconfuse.tally.arrays import Array, Bools, Floats
-from unconfuse.tally.ranking import Cuts
+from unconfuse.tally.cuts import Cuts, cuts_of
 from unconfuse.threads import blocks, in_parallel
 
 
@@ -74,7 +73,7 @@ def _cuts(y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: 
                 "Pass pos_label for one class against the rest.",
             )
         pos_label = implied_positive(labels)
-    return count_cuts(*weighing(actual == pos_label, scores, weights))
+    return cuts_of(*weighing(actual == pos_label, scores, weights))
 
 
 def _thinned(cuts: Cuts, matters: Callable[[Array, Array], Bools]) -> Cuts:

@@ -24,7 +24,8 @@ from unconfuse.summary.model import (
 )
 from unconfuse.summary.settings import Settings
 from unconfuse.tally.arrays import Codes, Floats
-from unconfuse.tally.ranking import Cuts, Ranking, Side
+from unconfuse.tally.cuts import Cuts
+from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.table import GROUP, PREDICTED, SCORE, Key
 from unconfuse.tally.view import View
 

@@ -86,7 +86,7 @@ def sorting_order(codes: Codes, bound: int) -> Ints:
 def sorted_with_order(values: Floats) -> tuple[Floats, Ints]:
     """Floats in rising order, NaN last, and the place that each came from."""
     length = len(values)
-    if length < _FEWEST_PACKED or np.isnan(values.min()):
+    if length < _FEWEST_PACKED or values.dtype.kind != "f" or np.isnan(values.min()):
         order = values.argsort()
         return values.take(order), order
     # As above the place rides along, here in the last digits, which the second sort makes up for.

@@ -1,11 +1,11 @@
 """A score's view of a tally: the positive and the negative rows, each sorted by score."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from unconfuse.tally.arrays import Array, Bools, Floats, Ints, run_starts, sorted_with_order
+from unconfuse.tally.cuts import Cuts, cuts_of
 from unconfuse.tally.table import SCORE, Measures
 from unconfuse.tally.view import View
 from unconfuse.threads import in_parallel, shares
@@ -59,14 +59,6 @@ class Side:
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-class Cuts(NamedTuple):
-    """Every observed score as a threshold, strictest first, with the mass flagged at each."""
-
-    thresholds: Floats
-    tp: Array
-    fp: Array
-
-
 class Ranking:
     """Sides hold `sign * score`, so that higher is always more positive."""
 
@@ -93,22 +85,15 @@ class Ranking:
 
     @cached_property
     def cuts(self) -> Cuts:
-        positives, negatives = self.positives, self.negatives
-        both = np.concatenate([positives.scores, negatives.scores])
-        # The stable sort merges two sorted runs in one pass.
-        order = np.argsort(both, kind="stable")
-        scores = both[order]
-        under = np.zeros(len(both), np.int64)
-        np.cumsum(order[:-1] < len(positives.scores), out=under[1:])
-        starts = run_starts(scores)
-        places = np.arange(len(both)) if starts.all() else starts.nonzero()[0]
-        if len(places) < len(both):
-            scores, under = scores[places], under[places]
-        places -= under
-        thresholds = scores if self.sign > 0 else 0.0 - scores
-        return Cuts(
-            thresholds[::-1], positives.from_top[under][::-1], negatives.from_top[places][::-1]
+        sides = self.positives, self.negatives
+        scores = np.concatenate([side.scores for side in sides])
+        positive = np.arange(len(scores)) < len(self.positives.scores)
+        single = all(
+            side.measures.weight is None and side.from_top[0] == len(side.scores) for side in sides
         )
+        mass = None if single else np.concatenate([side.measures.mass for side in sides])
+        cuts = cuts_of(positive, scores, mass)
+        return cuts if self.sign > 0 else cuts._replace(thresholds=0.0 - cuts.thresholds)
 
 
 def _split(positive: Bools) -> list[Array | slice]:
