@@ -21,7 +21,8 @@ class Cuts(NamedTuple):
 def cuts_of(positive: Bools, scores: Array, mass: Array | None) -> Cuts:
     """Of cells in any order; with no `mass`, each is one row. Thresholds keep the scores' type."""
     if mass is not None:
-        ordered, order = (part[::-1] for part in sorted_with_order(scores))
+        ordered, order = sorted_with_order(scores)
+        ordered, order = ordered[::-1], order[::-1]
         hits, mass = positive[order], mass[order]
         ends = np.append(run_starts(ordered).nonzero()[0][1:], len(ordered))[: len(ordered)] - 1
         kind = np.result_type(mass, np.int64)
