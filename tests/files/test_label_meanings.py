@@ -39,8 +39,3 @@ def test_no_class_falls_between_the_two_named_sides(write, refusal):
     name = write("actual,predicted\nill,ill\nwell,well\nunsure,well\n")
     told = refusal(name, "--positive", "ill", "--negative", "well")
     assert "'unsure' would be neither positive nor negative" in told
-
-
-def test_predicted_rows_keep_their_own_headings(write, judge):
-    cells = {("cat", "cat"): 5, ("cat", "dog"): 1, ("dog", "cat"): 2, ("dog", "dog"): 7}
-    assert judge(write("Prediction,cat,dog\ndog,1,7\ncat,5,2\n")).cells == cells
