@@ -156,14 +156,13 @@ class Comparison(Result):
     ) -> dict[tuple[str, str], Change]:
         from unconfuse.inference.estimate import confidence
         from unconfuse.inference.paired import holm
-        from unconfuse.summary.comparing import difference_in
+        from unconfuse.summary.comparing import differences_in
 
         view, figure = self._view, SCORE_FIGURES.get(name.casefold())
         subject: Query | str
         view, subject = (view, figure) if figure else asked(view, name, label, average, parameters)
-        found = [
-            difference_in(view, MODEL + a, MODEL + b, subject, confidence(level)) for a, b in pairs
-        ]
+        keys = [(MODEL + a, MODEL + b) for a, b in pairs]
+        found = differences_in(view, keys, subject, confidence(level))
         adjusted = holm([one.p for one in found])
         return {
             pair: Change(*estimate[:3], p, p_adjusted, estimate.method, estimate.reason)

@@ -18,7 +18,7 @@ from unconfuse.tally.arrays import Floats
 from unconfuse.tally.view import View
 
 #: The names of models `a` and `b`.
-Pair = tuple[str, str]
+Models = tuple[str, str]
 
 
 def differences(
@@ -29,13 +29,13 @@ def differences(
 
 
 def pair_differences(
-    view: View, pairs: Sequence[Pair], queries: Sequence[Query], confidence: Confidence
-) -> dict[Pair, list[Difference]]:
+    view: View, pairs: Sequence[Models], queries: Sequence[Query], confidence: Confidence
+) -> dict[Models, list[Difference]]:
     """Pairs that are asked together share each model's work, and none changes another's result."""
     joint = view.summed(list({name: None for pair in pairs for name in pair}), clusters=True)
     if view.size == 2:
         return _differences(joint, pairs, queries, confidence)
-    found: dict[Pair, dict[int, Difference]] = {pair: {} for pair in pairs}
+    found: dict[Models, dict[int, Difference]] = {pair: {} for pair in pairs}
     for place in {query.place for query in queries}:
         asked = {at: query for at, query in enumerate(queries) if query.place == place}
         if place is None:
@@ -48,21 +48,21 @@ def pair_differences(
     return _in_order(found)
 
 
-def _in_order(found: Mapping[Pair, Mapping[int, Difference]]) -> dict[Pair, list[Difference]]:
+def _in_order(found: Mapping[Models, Mapping[int, Difference]]) -> dict[Models, list[Difference]]:
     return {pair: [mine[at] for at in sorted(mine)] for pair, mine in found.items()}
 
 
 def _differences(
-    joint: View, pairs: Sequence[Pair], queries: Sequence[Query], confidence: Confidence
-) -> dict[Pair, list[Difference]]:
+    joint: View, pairs: Sequence[Models], queries: Sequence[Query], confidence: Confidence
+) -> dict[Models, list[Difference]]:
     models = {name: AgainstRest(joint.model(name)) for name in joint.predicted}
     supports = {name: Supports(model) for name, model in models.items()}
     has_weight = joint.measures.mass.any()
-    found: dict[Pair, dict[int, Difference]] = {pair: {} for pair in pairs}
-    figures: dict[Pair, dict[int, Figure]] = {}
+    found: dict[Models, dict[int, Difference]] = {pair: {} for pair in pairs}
+    figures: dict[Models, dict[int, Figure]] = {}
     for at, query in enumerate(queries):
         values = {name: float(query.on(model.table)) for name, model in models.items()}
-        changes: dict[Pair, float] = {}
+        changes: dict[Models, float] = {}
         for a, b in pairs:
             value = values[b] - values[a]
             if value != value:
@@ -93,9 +93,9 @@ def _of_shares(
     joint: View,
     models: Mapping[str, AgainstRest],
     query: Query,
-    changes: Mapping[Pair, float],
+    changes: Mapping[Models, float],
     confidence: Confidence,
-) -> dict[Pair, Difference]:
+) -> dict[Models, Difference]:
     """For the pairs whose figure is a proportion of the same rows for both models."""
     if query.place is not None or query.average:
         kinds = outcome_marks(query)

@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.errors import InputError, quoted
 from unconfuse.inference.areas import score_differences
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimate
-from unconfuse.inference.paired import class_differences, differences, holm
+from unconfuse.inference.paired import Models, class_differences, holm, pair_differences
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import SCORE_FIGURES, lookup
 from unconfuse.summary.building import basis_of, summarise
@@ -32,6 +32,8 @@ from unconfuse.tally.view import View
 _OF_POSITIVE = ("recall", "specificity", "precision", "f1")
 _NO_POSITIVE = Difference(Estimate(NAN, reason="there is no positive class"))
 
+_InGroups = list[tuple[Group, int, Difference]]
+
 
 def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
     requirements = list(map(Requirement.parse, settings.require))
@@ -44,11 +46,11 @@ def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
         # A ranking by anything else could turn round at that prevalence.
         titles = {key: titles[key] for key in titles if key in SAME_AT_ANY_PREVALENCE}
         titles = titles or {key: queries[key].metric.title for key in ("recall", "specificity")}
+    found = _all_differences(view, list(combinations(models, 2)), queries, settings)
+    lead = next(iter(titles))
+    groups = _group_differences(view, list(found), queries.get(lead, lead), settings)
     pairs = _adjusted(
-        [
-            _pair(view, a, b, queries, settings, next(iter(titles)))
-            for a, b in combinations(models, 2)
-        ]
+        [_pair(view, two, found[two], groups[two], settings.confidence) for two in found]
     )
     unasked_brier = view.scores and next(iter(titles)) != "brier"
     if unasked_brier and all(pair.differences["brier"].estimate.reason for pair in pairs):
@@ -141,65 +143,80 @@ def _compared(view: View, settings: Settings) -> tuple[dict[str, Query], dict[st
     )
 
 
-def difference_in(
-    view: View, a: str, b: str, figure: Query | str, confidence: Confidence
-) -> Difference:
-    """Two models' difference in a matrix's figure, or in a score's by its name."""
+def differences_in(
+    view: View, pairs: Sequence[Models], figure: Query | str, confidence: Confidence
+) -> list[Difference]:
+    """Each pair's difference in a matrix's figure, or in a score's by its name."""
     if isinstance(figure, Query) and view.predicted:
-        return differences(view, a, b, [figure], confidence)[0]
+        found = pair_differences(view, pairs, [figure], confidence)
+        return [found[pair][0] for pair in pairs]
     if view.scores and figure in ("roc_auc", "brier"):
-        found = score_differences(view, a, b, confidence)
-        return found.get(str(figure), Difference(NOT_PROBABILITIES))
+        return [_of_scores(view, pair, confidence)[str(figure)] for pair in pairs]
     raise InputError(
         "These models cannot be compared in that.",
         "Predictions differ in a matrix's metrics, and scores in roc_auc or brier.",
     )
 
 
+def _of_scores(view: View, pair: Models, confidence: Confidence) -> dict[str, Difference]:
+    return {"brier": Difference(NOT_PROBABILITIES)} | score_differences(view, *pair, confidence)
+
+
 def _all_differences(
-    view: View, a: str, b: str, queries: Mapping[str, Query], settings: Settings
-) -> dict[str, Difference]:
-    """Two models' differences in some matrix figures and, with scores, in theirs."""
-    confidence, found = settings.confidence, {}
+    view: View, pairs: Sequence[Models], queries: Mapping[str, Query], settings: Settings
+) -> dict[Models, dict[str, Difference]]:
+    """Each pair's differences in some matrix figures and, with scores, in theirs."""
+    confidence = settings.confidence
+    found: dict[Models, dict[str, Difference]] = {pair: {} for pair in pairs}
     plain = {key: query for key, query in queries.items() if key != "expected_cost"}
     if plain:
-        found = dict(
-            zip(plain, differences(view, a, b, [*plain.values()], confidence), strict=True)
-        )
+        for pair, mine in pair_differences(view, pairs, [*plain.values()], confidence).items():
+            found[pair].update(zip(plain, mine, strict=True))
     if len(plain) < len(queries) and settings.costs:
         priced, cost = settings.costs.priced(view)
-        found["expected_cost"] = differences(priced, a, b, [cost], confidence)[0]
+        for pair, one in zip(pairs, differences_in(priced, pairs, cost, confidence), strict=True):
+            found[pair]["expected_cost"] = one
     if view.scores:
-        found |= {"brier": Difference(NOT_PROBABILITIES)} | score_differences(
-            view, a, b, confidence
-        )
+        for pair in pairs:
+            found[pair] |= _of_scores(view, pair, confidence)
+    return found
+
+
+def _group_differences(
+    view: View, pairs: Sequence[Models], figure: Query | str, settings: Settings
+) -> dict[Models, _InGroups]:
+    if not view.groups:
+        return {pair: [] for pair in pairs}
+    if settings.costs and isinstance(figure, Query) and figure.metric.name == "expected_cost":
+        view, figure = settings.costs.priced(view)
+    parts = [
+        (group, part.n, differences_in(part, pairs, figure, settings.confidence))
+        for group, part in view.by_group()
+    ]
+    found = {}
+    for at, pair in enumerate(pairs):
+        adjusted = holm([each[at].p for _, _, each in parts])
+        found[pair] = [
+            (group, n, each[at]._replace(p_adjusted=p))
+            for (group, n, each), p in zip(parts, adjusted, strict=True)
+        ]
     return found
 
 
 def _pair(
-    view: View, a: str, b: str, queries: Mapping[str, Query], settings: Settings, lead: str
+    view: View,
+    models: Models,
+    found: dict[str, Difference],
+    groups: _InGroups,
+    confidence: Confidence,
 ) -> Pair:
-    found = _all_differences(view, a, b, queries, settings)
+    a, b = models
     fixed = broken = None
     changes: list[ClassChange] = []
     if view.predicted:
         found |= {name: _NO_POSITIVE for name in _OF_POSITIVE if name not in found}
-        changes = _class_changes(view, a, b, settings.confidence)
+        changes = _class_changes(view, a, b, confidence)
         fixed, broken = sum(one.fixed for one in changes), sum(one.broken for one in changes)
-    groups: list[tuple[Group, int, Difference]] = []
-    if view.groups:
-        priced, figure = view, queries.get(lead, lead)
-        if lead == "expected_cost" and settings.costs:
-            priced, figure = settings.costs.priced(view)
-        groups = [
-            (group, part.n, difference_in(part, a, b, figure, settings.confidence))
-            for group, part in priced.by_group()
-        ]
-        adjusted = holm([difference.p for _, _, difference in groups])
-        groups = [
-            (group, n, difference._replace(p_adjusted=p))
-            for (group, n, difference), p in zip(groups, adjusted, strict=True)
-        ]
     return Pair(
         a.removeprefix(MODEL), b.removeprefix(MODEL), found, fixed, broken, changes, groups, ""
     )
@@ -295,6 +312,6 @@ def _check_differences(requirement: Requirement, view: View, settings: Settings)
     for model in later:
         pair = f"{model.removeprefix(MODEL)} minus {first.removeprefix(MODEL)}"
         for group, part in view.by_group() if view.groups else [((), view)]:
-            difference = difference_in(part, first, model, figure, settings.confidence)
+            [difference] = differences_in(part, [(first, model)], figure, settings.confidence)
             subject = f"{pair}, {group_title(group)}" if group else pair
             yield requirement.check(subject, difference.estimate)
