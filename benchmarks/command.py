@@ -16,7 +16,8 @@ from benchmarks.targets import DUCKDB_SCRIPT, NAMES, PANDAS_SCRIPT, same_accurac
 WITHIN = 1 / 1.2
 READ = "import sys, pandas\nfrom sklearn import metrics\nframe = pandas.read_csv(sys.argv[1])\n"
 SCRIPTS = {
-    "threshold": "_, recall, cuts = metrics.roc_curve(frame.actual, frame.score, drop_intermediate=False)\n"
+    "threshold": "_, recall, cuts = "
+    "metrics.roc_curve(frame.actual, frame.score, drop_intermediate=False)\n"
     "print(cuts[(recall >= 0.9).argmax()])",
     "compare": "from statsmodels.stats.contingency_tables import mcnemar\n"
     "a, b = frame.predicted == frame.actual, frame.other == frame.actual\n"

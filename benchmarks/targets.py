@@ -31,7 +31,8 @@ print(accuracy_score(frame.actual, frame.predicted))
 """
 DUCKDB_SCRIPT = """
 import sys, duckdb
-cells = duckdb.sql(f"SELECT actual, predicted, count(*) FROM '{sys.argv[1]}' GROUP BY ALL").fetchall()
+query = f"SELECT actual, predicted, count(*) FROM '{sys.argv[1]}' GROUP BY ALL"
+cells = duckdb.sql(query).fetchall()
 print(sum(n for a, p, n in cells if a == p) / sum(n for _, _, n in cells))
 """
 

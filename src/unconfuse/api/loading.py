@@ -149,7 +149,7 @@ class Opened(NamedTuple):
     def write_errors(self, path: PathLike) -> None:
         if self.reading is None:
             raise InputError(
-                f"{option('errors').rstrip('=')} needs rows with one label each, and these are not.",
+                f"{option('errors').rstrip('=')} needs rows that have one label each.",
                 "Read the predictions themselves.",
             )
         self.reading.write_errors(self.result._view, path)

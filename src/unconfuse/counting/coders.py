@@ -221,7 +221,7 @@ def coder_for(values: Array) -> Coder:
 
 
 def _sample(values: Array) -> Array:
-    """Short runs from all over, the end included, which cost fewer cache misses than single rows."""
+    """Short runs from all over, which cost fewer cache misses than as many single rows."""
     starts = np.linspace(0, len(values) - _RUN, _SAMPLE // _RUN).astype(np.intp)
     sample: Array = values[(starts[:, None] + np.arange(_RUN)).ravel()]
     return sample

@@ -47,7 +47,8 @@ class RowShape(NamedTuple):
     def _suspect(self, at: int) -> str:
         """Reads this one column alone, by padding its text to whole lines."""
         separator = literal(self.separator)
-        padded = f"repeat({separator}, {at}) || {column(at)} || repeat({separator}, {self.width - at - 1})"
+        before, after = (f"repeat({separator}, {count})" for count in (at, self.width - at - 1))
+        padded = f"{before} || {column(at)} || {after}"
         lines = f"[string_split(line, {separator}) FOR line IN string_split({padded}, chr(10))]"
         label = f"trim(cells[{self.at + 1}], ' ' || chr(13))"
         known = f"{label} ~ '[0-9]+'" if self._is_numbered else one_of(label, self.labels)

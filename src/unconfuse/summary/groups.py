@@ -93,8 +93,9 @@ def summarise_folded(view: View, fine: View, confidence: Confidence) -> list[Fol
 
 def rates_in(view: View, query: Query, confidence: Confidence) -> Estimates:
     if query.average or (query.share(Table.of(view)) is None and query.metric.name != "f1"):
+        figure = "an average" if query.average else query.metric.name
         raise InputError(
-            f"Groups have no rate or gap in {'an average' if query.average else query.metric.name}.",
+            f"Groups have no rate or gap in {figure}.",
             "Gaps are between rates, such as recall, fpr, precision, positive_rate or accuracy.",
         )
     return group_rates(view, [query], confidence)[0]
