@@ -56,10 +56,9 @@ def _differences(
     joint: View, pairs: Sequence[Models], queries: Sequence[Query], confidence: Confidence
 ) -> dict[Models, list[Difference]]:
     models = {name: AgainstRest(joint.model(name)) for name in joint.predicted}
-    supports = {name: Supports(model) for name, model in models.items()}
     has_weight = joint.measures.mass.any()
     found: dict[Models, dict[int, Difference]] = {pair: {} for pair in pairs}
-    figures: dict[Models, dict[int, Figure]] = {}
+    rest: dict[Models, dict[int, float]] = {}
     for at, query in enumerate(queries):
         values = {name: float(query.on(model.table)) for name, model in models.items()}
         changes: dict[Models, float] = {}
@@ -76,17 +75,21 @@ def _differences(
         for pair, share in _of_shares(joint, models, query, changes, confidence).items():
             found[pair][at] = share
             del changes[pair]
-        average = as_average(query)
-        drawn = {name for pair in changes for name in pair}
-        known = {name: supports[name].of(average) for name in drawn} if average else {}
-        for (a, b), value in changes.items():
-            shared = known[a].shared_with(known[b]) if known else None
-            figures.setdefault((a, b), {})[at] = Figure(query, value, shared)
-    for pair, mine in figures.items():
+        for pair, value in changes.items():
+            rest.setdefault(pair, {})[at] = value
+    supports = {name: Supports(model) for name, model in models.items()}
+    for pair, mine in rest.items():
+        known = [supports[name] for name in pair]
+        figures = [_figure(queries[at], value, *known) for at, value in mine.items()]
         both = [models[name] for name in pair]
-        results = _drawn(Cells(joint, pair), both, list(mine.values()), confidence.level)
+        results = _drawn(Cells(joint, pair), both, figures, confidence.level)
         found[pair].update(zip(mine, results, strict=True))
     return _in_order(found)
+
+
+def _figure(query: Query, value: float, first: Supports, second: Supports) -> Figure:
+    average = as_average(query)
+    return Figure(query, value, average and first.of(average).shared_with(second.of(average)))
 
 
 def _of_shares(
