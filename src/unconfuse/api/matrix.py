@@ -9,7 +9,7 @@ from unconfuse.api.figures import Figures
 from unconfuse.api.keywords import Column, Declarations, Labels, Options
 from unconfuse.api.sources import judged
 from unconfuse.errors import InputError, counted, option
-from unconfuse.metrics.query import Query, check_parameters
+from unconfuse.metrics.query import Query, check_parameters, refuse_unpriced
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Table
 from unconfuse.tally.arrays import Array
@@ -127,6 +127,7 @@ class ConfusionMatrix(Figures):
     def per_class(self, name: str, **parameters: Any) -> dict[Label, float]:
         """A metric for each class against the rest."""
         metric = lookup(name)
+        refuse_unpriced(metric)
         check_parameters(metric, parameters)
         values = Query(metric, parameters=parameters).for_each_class(self._table)
         return dict(zip(self._view.classes.labels, values.tolist(), strict=True))

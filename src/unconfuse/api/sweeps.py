@@ -12,7 +12,7 @@ from unconfuse.api.sources import group_keys, judged
 from unconfuse.counting.grid import grid_of
 from unconfuse.errors import InputError, quoted
 from unconfuse.metrics import scores as of_scores
-from unconfuse.metrics.query import Query, check_parameters
+from unconfuse.metrics.query import Query, check_parameters, refuse_unpriced
 from unconfuse.metrics.registry import SCORE_FIGURES, lookup
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import declare
@@ -119,6 +119,7 @@ class Sweep(Result):
     def curve(self, name: str, **parameters: Any) -> Floats:
         """Any metric at each of `thresholds`."""
         metric = lookup(name)
+        refuse_unpriced(metric)
         check_parameters(metric, parameters)
         outcomes = of_scores.outcomes_at(self._ranking, self._ranking.cuts)
         return Query(metric, parameters=parameters).of_class(outcomes)

@@ -1,5 +1,6 @@
 """Running the command, and turning every way that it can end into an exit status."""
 
+import atexit
 import gc
 import os
 import sys
@@ -23,9 +24,11 @@ def process() -> int:
     # Nothing here multiplies large matrices, and idle BLAS threads spin while NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    status = main()
-    gc.freeze()
-    return status
+    # Registered first, this runs after every other exit handler, and skips unloading modules.
+    statuses: list[int] = []
+    atexit.register(lambda: statuses and os._exit(statuses[0]))
+    statuses.append(main())
+    return statuses[0]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -115,7 +115,8 @@ def ask(
     return Query(metric, classes.positive if metric.scope == "class" else None, None, parameters)
 
 
-def check_parameters(metric: Metric, parameters: Mapping[str, Any]) -> None:
+def refuse_unpriced(metric: Metric) -> None:
+    """Where no costs are at hand, the expected cost would only be the error rate."""
     if metric.name == "expected_cost":
         raise InputError(
             "The expected cost is one figure of a whole matrix, and needs costs.",
@@ -124,6 +125,9 @@ def check_parameters(metric: Metric, parameters: Mapping[str, Any]) -> None:
                 python="Use .metric('expected_cost', cost_fn=..., cost_fp=...).",
             ),
         )
+
+
+def check_parameters(metric: Metric, parameters: Mapping[str, Any]) -> None:
     for parameter in parameters:
         if parameter not in metric.parameters:
             raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.inference.assurance import assured_count, rows_needed
 from unconfuse.inference.projection import projected_outcomes
-from unconfuse.metrics.query import Query
+from unconfuse.metrics.query import Query, refuse_unpriced
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.scores import outcomes_at
 from unconfuse.metrics.table import Outcomes
@@ -243,6 +243,7 @@ def _objective(
             return (lambda outcomes: -cost.of_class(outcomes)), f"the least cost{where}"
         if named is None:
             return None, ""
+    refuse_unpriced(named.metric)
     if named.metric.better is None:
         raise InputError(f"{named.key} has no best value.", "Choose a metric that judges a model.")
     query, sign = named.query(), 1 if named.metric.better == "higher" else -1

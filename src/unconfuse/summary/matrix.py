@@ -7,7 +7,7 @@ import numpy as np
 
 from unconfuse.inference.chance import p_above_no_information
 from unconfuse.inference.intervals import class_intervals, intervals
-from unconfuse.metrics.query import AVERAGES, Query, check_parameters
+from unconfuse.metrics.query import AVERAGES, Query, refuse_unpriced
 from unconfuse.metrics.registry import all_metrics, lookup
 from unconfuse.metrics.table import Table
 from unconfuse.summary.model import Cells, Column, Confusion, Figure, MatrixSummary, Normalize
@@ -62,7 +62,7 @@ def summarise_matrix(view: View, settings: Settings) -> MatrixSummary:
     table, positive = Table.of(matrix), view.classes.positive
     asked = asked_metrics(view, settings.metrics)
     for one in asked if settings.costs is None else ():
-        check_parameters(one.metric, one.parameters)
+        refuse_unpriced(one.metric)
     asked = [one for one in asked if one.metric.name != "expected_cost"]
     wanted = {one.key: one for one in (*map(Named.parse, _ALWAYS), *asked)}
     is_diagnostic = "diagnostic" in settings.metrics

@@ -9,7 +9,7 @@ from unconfuse.errors import InputError, either, quoted
 from unconfuse.inference.estimate import NAN, Estimate
 from unconfuse.inference.intervals import intervals
 from unconfuse.inference.projection import projected
-from unconfuse.metrics.query import AVERAGES, Query, ask
+from unconfuse.metrics.query import AVERAGES, Query, ask, refuse_unpriced
 from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.metrics.table import Table
 from unconfuse.summary.groups import gaps_in
@@ -83,6 +83,7 @@ class Requirement(NamedTuple):
         is_cost = named.metric.name == "expected_cost" and self.label is None and not self.average
         if is_cost and settings.costs:
             return settings.costs.priced(view)
+        refuse_unpriced(named.metric)
         self._refuse_always_met(*named.metric.bounds)
         return view, ask(
             view.classes, named.metric.name, self.label, self.average, named.parameters
