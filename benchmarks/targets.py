@@ -4,6 +4,7 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -135,7 +136,9 @@ def text_jobs() -> Iterator[Job]:
         lambda: uc.confusion_matrix(*series),
         [Peer("crosstab", lambda: pd.crosstab(*series), 2, same_grid)],
     )
-    for name, columns in (("lists", lists), ("NumPy", arrays)):
+    shared = [NAMES.astype(object)[column].tolist() for column in predictions(1_000_000, 10)]
+    forms = {"lists of shared strings": shared, "lists of separate strings": lists, "NumPy": arrays}
+    for name, columns in forms.items():
         peers = [
             Peer(
                 "scikit-learn",
@@ -144,9 +147,9 @@ def text_jobs() -> Iterator[Job]:
                 same_grid,
             )
         ]
-        if columns is lists:
+        if columns is not arrays:
             same = lambda ours, theirs: same_grid(ours, theirs.to_array())  # noqa: E731
-            peers.append(Peer("PyCM", lambda: pycm.ConfusionMatrix(*lists), 5, same))
+            peers.append(Peer("PyCM", partial(pycm.ConfusionMatrix, *columns), 5, same))
         yield Job(
             f"Matrix, 1M text labels, {name}",
             lambda columns=columns: uc.confusion_matrix(*columns),

@@ -137,6 +137,16 @@ def test_missing_values_in_containers(container, no, yes):
     assert matrix.left_out == {"missing_actual": 1, "missing_predicted": 1, "ignored": 0}
 
 
+@pytest.mark.parametrize("form", ["int64", "negative", "sparse", "text"])
+@pytest.mark.parametrize("lacking", [0, 1])
+def test_many_classes_of_which_one_column_lacks_some(form, lacking):
+    columns = list(codes(600_000, 600))
+    columns[lacking] = columns[lacking].clip(20, 500)
+    actual, predicted = map(ARRAYS[form], columns)
+    expected = Counter(zip(actual.tolist(), predicted.tolist(), strict=True))
+    assert cells(uc.confusion_matrix(actual, predicted)) == expected
+
+
 def test_a_late_nan_or_fraction_among_whole_floats_is_seen():
     actual, predicted = (column.astype(float) for column in codes(450_000, 4))
     actual[300_001] = np.nan
@@ -230,14 +240,15 @@ def test_a_result_does_not_change_with_its_input():
 
 
 @pytest.mark.parametrize("form", ["int64", "sparse", "float64", "bool"])
-@pytest.mark.parametrize("classes", [10, 400])
-def test_counting_adds_at_most_64_mb(form, classes):
+@pytest.mark.parametrize("classes", [10, 400, 1000])
+def test_counting_adds_at_most_64_mb_beside_the_tally(form, classes):
     actual, predicted = map(ARRAYS[form], codes(10_000_000, classes))
     tracemalloc.start()
-    uc.confusion_matrix(actual, predicted)
-    peak = tracemalloc.get_traced_memory()[1]
+    matrix = uc.confusion_matrix(actual, predicted)
+    tally, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 64e6
+    assert matrix.n == len(actual)
+    assert peak - tally < 64e6
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -15,7 +15,7 @@ from unconfuse.tally.codings import scores_remedy
 from unconfuse.tally.labels import MAX_LABELS, Label, plain
 from unconfuse.threads import blocks
 
-BLOCK = 1 << 16
+BLOCK = 3 << 15
 _SAMPLE = 1 << 13
 _RUN = 8
 _WIDEST_RANGE = 1 << 11

@@ -23,7 +23,7 @@ Cells = tuple[Codes, Measures]
 
 _ONE = np.int64(1).tobytes()
 _BATCH = 1 << 19
-_SORTED_BYTES = 1 << 23
+_SORTED_BYTES = 14_000_000
 _LARGEST_TABLE = 1 << 17
 
 
@@ -76,16 +76,21 @@ def count_cells(coders: Sequence[Coder], counts: Array | None, weights: Array | 
             return _occurring(Measures(np.bincount(joint)))
         return _by_sorting(joint, bound, None if plain else row_measures(rows, counts, weights))
 
-    def count_share(share: slice) -> Cells:
-        if plain and [coder.size for coder in coders] == [2, 2]:
-            return _two_by_two(coders[0], coders[1], share)
-        if bound <= _LARGEST_TABLE:
-            return _in_table(coders, share, bound, counts, weights)
-        return _in_batches(coders, share, bound, counts, weights)
-
     if counts is not None:
         refuse_overflow(counts)
-    return _pooled(in_parallel(count_share, shares(length), length), bound)
+    if bound > _LARGEST_TABLE:
+        parts = in_parallel(
+            lambda share: _in_batches(coders, share, bound, counts, weights), shares(length), length
+        )
+        return _pooled(parts, bound)
+    table, *others = in_parallel(
+        lambda share: _in_table(coders, share, bound, counts, weights), shares(length), length
+    )
+    while others:
+        for total, part in zip(table, others.pop(), strict=True):
+            if total is not None and part is not None:
+                total += part
+    return _occurring(table)
 
 
 def _batches(
@@ -103,10 +108,13 @@ def _batches(
 
 def _in_table(
     coders: Sequence[Coder], share: slice, bound: int, counts: Array | None, weights: Array | None
-) -> Cells:
+) -> Measures:
+    """The measures of every joint code, whether it occurs or not."""
     if counts is None and weights is None:
+        if [coder.size for coder in coders] == [2, 2]:
+            return Measures(_two_by_two(coders, share))
         batches = (joint for _, joint in _batches(coders, share, bound, _BATCH))
-        return _occurring(Measures(_histogram(batches, bound)))
+        return Measures(_histogram(batches, bound))
     rows = np.zeros(bound, np.int64)
     weight, squares = np.zeros((2, bound))
     for batch, joint in _batches(coders, share, bound, max(BLOCK // 2, bound)):
@@ -118,53 +126,63 @@ def _in_table(
         if weights is not None:
             weight += np.bincount(joint, each.weight, bound)
             squares += np.bincount(joint, each.squares, bound)
-    return _occurring(Measures(rows) if weights is None else Measures(rows, weight, squares))
+    return Measures(rows) if weights is None else Measures(rows, weight, squares)
 
 
 def _histogram(batches: Iterable[Codes], bound: int) -> Array:
+    if bound > 256:
+        return np.asarray(sum(np.bincount(joint, minlength=bound) for joint in batches))
     rows = np.zeros(bound, np.int64)
-    # Two bytes read as one number halve the steps; the table's margins give the counts back.
-    pairs = np.zeros((bound, 256), np.int64) if bound <= 256 else None
+    pairs = None
     for joint in batches:
-        if pairs is None or len(joint) < BLOCK:
-            rows += np.bincount(joint, minlength=bound)
-            continue
-        even = len(joint) & ~1
-        pairs.ravel()[:] += np.bincount(joint[:even].view(np.uint16), minlength=pairs.size)
-        rows[joint[even:]] += 1
+        # Two bytes read as one number halve the steps; the table's margins give the counts back.
+        paired = len(joint) & ~1 if len(joint) >= BLOCK else 0
+        if paired:
+            found = np.bincount(joint[:paired].view(np.uint16), minlength=256 * bound)
+            pairs = found if pairs is None else np.add(pairs, found, out=found)
+        rows += np.bincount(joint[paired:], minlength=bound)
     if pairs is not None:
-        rows += pairs[:, :bound].sum(axis=0) + pairs[:, :bound].sum(axis=1)
+        table = pairs.reshape(bound, 256)[:, :bound]
+        rows += table.sum(axis=0) + table.sum(axis=1)
     return rows
 
 
-def _two_by_two(first: Coder, second: Coder, share: slice) -> Cells:
+def _two_by_two(coders: Sequence[Coder], share: slice) -> Array:
     """Counting the ones in two columns, and in both at once, is quicker than any histogram."""
+
+    def flags(coder: Coder) -> Iterator[Array]:
+        if coder.values.dtype == bool:
+            return map(coder.codes, blocks(share, _BATCH))
+        return (codes.view(bool) for _, codes in _batches([coder], share, 2, _BATCH))
+
     ones = np.zeros(3, np.int64)
-    for rows in blocks(share, BLOCK * max(4 // first.values.itemsize, 1)):
-        left, right = (coder.codes(rows).astype(bool, copy=False) for coder in (first, second))
+    for left, right in zip(*map(flags, coders), strict=True):
         ones += np.count_nonzero(left), np.count_nonzero(right), np.count_nonzero(left & right)
     lefts, rights, both = ones.tolist()
     neither = share.stop - share.start - lefts - rights + both
-    return _occurring(Measures(np.array([neither, rights - both, lefts - both, both])))
+    return np.array([neither, rights - both, lefts - both, both])
 
 
 def _occurring(table: Measures) -> Cells:
     cells = (table.rows if len(table.rows) < 1024 else table.rows > 0).nonzero()[0]
-    return cells, Measures(table.rows[cells]) if table.weight is None else table.take(cells)
+    return cells, Measures(table.rows.take(cells)) if table.weight is None else table.take(cells)
 
 
 def _in_batches(
     coders: Sequence[Coder], share: slice, bound: int, counts: Array | None, weights: Array | None
 ) -> Cells:
     plain = counts is None and weights is None
-    size = _SORTED_BYTES // np.dtype(code_type(bound)).itemsize if plain else _BATCH // 4
+    # The threads share the memory for sorting, and the more is sorted at once, the less is merged.
+    threads = len(shares(len(coders[0].values)))
+    size = _SORTED_BYTES // threads // np.dtype(code_type(bound)).itemsize if plain else _BATCH // 4
     parts: list[Cells] = []
     for batch, joint in _batches(coders, share, bound, size):
         parts.append(
             _by_sorting(joint, bound, None if plain else row_measures(batch, counts, weights))
         )
-        if sum(len(cells) for cells, _ in parts) > 2 * len(parts[0][0]) + _BATCH:
+        if sum(len(cells) for cells, _ in parts) > 3 * len(parts[0][0]) + _BATCH:
             parts = [_pooled(parts, bound)]
+    del joint
     return _pooled(parts, bound)
 
 
@@ -190,22 +208,26 @@ def _runs(ordered: Array) -> tuple[Array, Measures]:
     rows = np.empty(len(places), np.int64)
     np.subtract(places[1:], places[:-1], out=rows[:-1])
     rows[-1] = len(ordered) - places[-1]
-    return ordered[places], Measures(rows)
+    return ordered.take(places), Measures(rows)
 
 
-def _pooled(parts: Sequence[Cells], bound: int) -> Cells:
+def _pooled(parts: list[Cells], bound: int) -> Cells:
+    """It empties `parts` as it goes, to free them."""
     if len(parts) == 1:
-        return parts[0]
+        return parts.pop()
     if bound > 4 * sum(len(cells) for cells, _ in parts) + 4096:
         joint = np.concatenate([cells for cells, _ in parts])
-        return _by_sorting(joint, bound, Measures.stacked([measures for _, measures in parts]))
+        each = Measures.stacked([measures for _, measures in parts])
+        parts.clear()
+        return _by_sorting(joint, bound, each)
     table = Measures._make(
         None if one is None else np.zeros(bound, one.dtype) for one in parts[0][1]
     )
-    for cells, measures in parts:
+    while parts:
+        cells, measures = parts.pop()
         for total, part in zip(table, measures, strict=True):
-            if total is not None:
-                np.add.at(total, cells, part)  # type: ignore[arg-type]
+            if total is not None and part is not None:
+                np.add.at(total, cells, part)
     return _occurring(table)
 
 

@@ -163,11 +163,13 @@ class Table:
 
     def _split(self, mass: Array) -> Outcomes:
         actual, predicted, size = self.actual, self.predicted, self.size
-        right = (actual == predicted).nonzero()[0]
-        tp = np.zeros((size, *mass.shape[1:]), mass.dtype)
-        tp[actual[right]] = mass[right]
-        wrong = mass.copy()
-        wrong[right] = 0
+        if mass.ndim == 1:
+            wrong = mass * (actual != predicted)
+            tp = sum_by(actual, mass - wrong, size)
+        else:
+            right = (actual == predicted).nonzero()[0]
+            wrong, tp = mass.copy(), np.zeros((size, *mass.shape[1:]), mass.dtype)
+            wrong[right], tp[actual[right]] = 0, mass[right]
         fn, answers = sum_by(actual, wrong, size), sum_by(predicted, wrong, size + 1)
         fp, errors = answers[:size], np.add.reduce(fn)
         elsewhere = errors - fn - fp
