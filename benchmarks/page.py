@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import unconfuse as uc
-from benchmarks.harness import Job, Peer, imagenet
+from benchmarks.harness import DATA, Job, Peer, imagenet
 
 _ACTIONS = {
     "Pick a class": ".list tbody tr:nth-child({turn}) button",
@@ -35,6 +35,8 @@ def jobs() -> Iterator[Job]:
     from matplotlib.figure import Figure
     from sklearn.metrics import ConfusionMatrixDisplay
 
+    if not DATA.exists():
+        return
     actual, predicted, names = imagenet()
 
     def drawn() -> np.ndarray:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import ConfusionMatrixDisplay
 
 import unconfuse as uc
-from benchmarks.harness import Job, Peer, imagenet, predictions
+from benchmarks.harness import DATA, Job, Peer, imagenet, predictions
 from unconfuse.render.plots import DOTS_AN_INCH
 
 
@@ -33,11 +33,12 @@ def _job(name: str, folder: str, actual: np.ndarray, predicted: np.ndarray, name
         return np.array_equal(matrix.to_numpy(), counts)
 
     peer = "ConfusionMatrixDisplay" + ", no cell text" * (not has_text)
-    return Job(name, ours, [Peer(peer, theirs, 1, agrees)])
+    return Job(name, ours, [Peer(peer, theirs, 2, agrees)])
 
 
 def jobs() -> Iterator[Job]:
     with tempfile.TemporaryDirectory() as folder:
         for classes in (2, 5, 10, 30):
             yield _job(f"PNG of {classes} classes", folder, *predictions(10_000, classes))
-        yield _job("ImageNet's PNG", folder, *imagenet())
+        if DATA.exists():
+            yield _job("ImageNet's PNG", folder, *imagenet())
