@@ -93,7 +93,7 @@ def measure(job: Job) -> list[Timing]:
     for turn in range(_MOST_ROUNDS):
         for side, run in enumerate(sides):
             # The first call may have paid for imports, so all but the slowest get a second.
-            if turn * best[side] < _SECONDS_A_SIDE and best[side] < 10 * _SECONDS_A_SIDE:
+            if turn * best[side] < _SECONDS_A_SIDE and best[side] < 3 * _SECONDS_A_SIDE:
                 calls = max(1, int(_SHORTEST_SAMPLE / best[side]))
                 best[side] = min(best[side], _sample(run, calls)[0])
     return [

@@ -91,7 +91,7 @@ class _Range:
         return self._of(self.values[block])
 
     def _of(self, values: Array) -> Codes:
-        if self.low == 0 and self._complete:
+        if self.low == 0 and self._complete and values.dtype.kind == "i":
             return values
         if not values.dtype.isnative:
             values = values.astype(values.dtype.newbyteorder())

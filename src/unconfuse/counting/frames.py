@@ -58,7 +58,7 @@ def _accelerator(request: Request) -> Any:
     tensor = sys.modules["torch"].Tensor
     for columns in (request.keys, request.scores):
         for values in columns.values():
-            if isinstance(values, tensor) and not values.is_cpu:
+            if type(values) is not np.ndarray and isinstance(values, tensor) and not values.is_cpu:
                 return values.device
     return None
 

@@ -68,10 +68,10 @@ def count_cells(coders: Sequence[Coder], counts: Array | None, weights: Array | 
     plain = counts is None and weights is None
     if length <= BLOCK // 4:
         rows = slice(0, length)
-        joint = coders[0].codes(rows).astype(np.intp)
+        joint: Array = coders[0].codes(rows).astype(np.intp)
         for coder in coders[1:]:
             joint *= coder.size
-            np.add(joint, coder.codes(rows), out=joint, casting="unsafe", dtype=np.intp)
+            joint += coder.codes(rows)
         if plain and bound <= 4 * length + 4096:
             return _occurring(Measures(np.bincount(joint)))
         return _by_sorting(joint, bound, None if plain else row_measures(rows, counts, weights))

@@ -143,14 +143,14 @@ def _row_keys(coders: Mapping[str, Coder], rows: slice) -> dict[str, Key]:
 def _cell_keys(coders: Mapping[str, Coder], cells: Codes) -> dict[str, Key]:
     """It uses `cells` up."""
     (first, head), *others = coders.items()
-    columns = {}
+    columns: dict[str, Any] = dict.fromkeys(coders)
     for name, coder in reversed(others):
         # Dividing by a constant is vectorised, and taking a remainder is not.
         rest = cells // coder.size
         cells -= rest * coder.size
         columns[name], cells = _key(coder, cells), rest
     columns[first] = _key(head, cells)
-    return {name: columns[name] for name in coders}
+    return columns
 
 
 def _key(coder: Coder, codes: Codes) -> Key:

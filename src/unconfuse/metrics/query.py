@@ -69,7 +69,8 @@ class Query(NamedTuple):
         if np.count_nonzero(joins) < len(joins):
             outcomes = outcomes.take(joins)
         values = self.of(outcomes)
-        values[np.isnan(values)] = self.metric.worst if undefined is None else undefined
+        if np.count_nonzero(lacking := np.isnan(values)):
+            values[lacking] = self.metric.worst if undefined is None else undefined
         return mean(values, outcomes.positives if self.average == "weighted" else None)
 
 

@@ -171,15 +171,19 @@ class Table:
             wrong, tp = mass.copy(), np.zeros((size, *mass.shape[1:]), mass.dtype)
             wrong[right], tp[actual[right]] = 0, mass[right]
         fn, answers = sum_by(actual, wrong, size), sum_by(predicted, wrong, size + 1)
-        fp, errors = answers[:size], np.add.reduce(fn)
-        elsewhere = errors - fn - fp
+        fp = answers[:size]
         unanswered: Array | float = 0
+        mistaken = fn + fp
         if answers[size] if mass.ndim == 1 else answers[size].any():
             silent = predicted == size
             unanswered = answers[size] - sum_by(actual[silent], mass[silent], size)
-            elsewhere -= unanswered
-        if self.mass.dtype.kind == "f":
-            elsewhere[np.abs(elsewhere) < np.abs(errors) * _ROUNDING] = 0
+            mistaken += unanswered
+        if self.mass.dtype.kind != "f":
+            return Outcomes(tp, fn, fp, np.add.reduce(mass) - tp - mistaken, unanswered)
+        # Right and wrong weights are kept apart, so that no true negatives come out as exactly 0.
+        errors = np.add.reduce(fn)
+        elsewhere = errors - mistaken
+        elsewhere[np.abs(elsewhere) < np.abs(errors) * _ROUNDING] = 0
         return Outcomes(tp, fn, fp, np.add.reduce(tp) - tp + elsewhere, unanswered)
 
     @property
