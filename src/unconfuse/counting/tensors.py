@@ -159,13 +159,19 @@ def _in_table(
         tables = list(map(torch.add, tables, sums)) if tables else sums
     cells = tables[0].nonzero()[:, 0]
     measures = Measures(*(table[cells].cpu().numpy() for table in tables))
-    places = np.unravel_index(cells.cpu().numpy(), [span.size for span in spans])
-    found = {}
-    for (name, column), span, codes in zip(keys.items(), spans, places, strict=True):
-        labels = range(span.low, span.low + span.size)
-        key = Key(list(map(bool, labels)) if column.dtype == torch.bool else labels, codes).pruned()
-        found[name] = Key(list(key.labels), key.codes)
+    found, cells = {}, cells.int()
+    for (name, column), span in zip(keys.items(), spans, strict=True):
+        bound //= span.size
+        found[name] = _key(cells // bound % span.size, span, is_truth=column.dtype == torch.bool)
     return Tally(found, measures)
+
+
+def _key(codes: Tensor, span: _Span, *, is_truth: bool) -> Key:
+    """Of the span's labels, those that some cell has."""
+    used = codes.new_zeros(span.size).index_fill_(0, codes.long(), 1)
+    labels = [span.low + code for code in used.nonzero()[:, 0].tolist()]
+    ranks = used.cumsum(0, dtype=torch.int32) - 1
+    return Key(list(map(bool, labels)) if is_truth else labels, ranks[codes].cpu().numpy())
 
 
 def _joint(columns: list[Tensor], spans: list[_Span], bound: int) -> Tensor:
@@ -187,12 +193,20 @@ def _sums(cells: Tensor, size: int, counts: Tensor, weights: Tensor) -> list[Ten
     def total(values: Tensor) -> Tensor:
         return values.new_zeros(size).index_add_(0, cells.long(), values)
 
-    rows = torch.bincount(cells, minlength=size) if counts is None else total(counts.long())
+    rows = _histogram(cells, size) if counts is None else total(counts.long())
     if weights is None:
         return [rows]
     weights = weights.double()
     mass = weights if counts is None else weights * counts
     return [rows, total(mass), total(mass * weights)]
+
+
+def _histogram(cells: Tensor, size: int) -> Tensor:
+    # `histc` adds in 32 bits, which CUDA does several times faster than the 64 of `bincount`.
+    fits = len(cells) <= _BLOCK and size <= _LARGEST_TABLE
+    if cells.is_cuda and fits and not torch.are_deterministic_algorithms_enabled():
+        return torch.histc(cells.int(), size, 0, size).long()
+    return torch.bincount(cells, minlength=size)
 
 
 def ranked(column: Tensor) -> tuple[Tensor, Tensor]:
