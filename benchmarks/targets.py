@@ -26,9 +26,10 @@ PANDAS_SCRIPT = """
 import sys, pandas
 from sklearn.metrics import accuracy_score, classification_report, confusion_matrix
 frame = pandas.read_csv(sys.argv[1])
-print(confusion_matrix(frame.actual, frame.predicted))
-print(classification_report(frame.actual, frame.predicted, zero_division=0))
-print(accuracy_score(frame.actual, frame.predicted))
+columns = frame.actual.to_numpy(), frame.predicted.to_numpy()
+print(confusion_matrix(*columns))
+print(classification_report(*columns, zero_division=0))
+print(accuracy_score(*columns))
 """
 DUCKDB_SCRIPT = """
 import sys, duckdb
