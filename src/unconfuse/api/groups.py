@@ -80,7 +80,7 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
 
         view = self._view
         rates = rates_in(view, ask(view.classes, name, label), confidence(level, method))
-        return {_key(group): rates.at(place) for place, group in enumerate(view.group_codes()[0])}
+        return dict(zip(map(_key, view.group_codes()[0]), rates.each(), strict=True))
 
     def gaps(
         self,

@@ -18,6 +18,7 @@ from unconfuse.threads import blocks
 BLOCK = 3 << 15
 _SAMPLE = 1 << 13
 _RUN = 8
+_SPREAD = np.linspace(0, 1, _SAMPLE // _RUN)
 _WIDEST_RANGE = 1 << 11
 _UNSIGNED = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
@@ -222,8 +223,8 @@ def coder_for(values: Array) -> Coder:
 
 def _sample(values: Array) -> Array:
     """Short runs from all over, which cost fewer cache misses than as many single rows."""
-    starts = np.linspace(0, len(values) - _RUN, _SAMPLE // _RUN).astype(np.intp)
-    sample: Array = values[(starts[:, None] + np.arange(_RUN)).ravel()]
+    starts = (_SPREAD * (len(values) - _RUN)).astype(np.intp)
+    sample: Array = values[(np.arange(_RUN)[:, None] + starts).T.ravel()]
     return sample
 
 

@@ -130,17 +130,16 @@ def _in_table(
 
 
 def _histogram(batches: Iterable[Codes], bound: int) -> Array:
-    if bound > 256:
-        return np.asarray(sum(np.bincount(joint, minlength=bound) for joint in batches))
+    """By `add.at`, since `bincount` reads its input twice and makes a new table each time."""
     rows = np.zeros(bound, np.int64)
     pairs = None
     for joint in batches:
         # Two bytes read as one number halve the steps; the table's margins give the counts back.
-        paired = len(joint) & ~1 if len(joint) >= BLOCK else 0
+        paired = len(joint) & ~1 if bound <= 256 and len(joint) >= BLOCK else 0
         if paired:
-            found = np.bincount(joint[:paired].view(np.uint16), minlength=256 * bound)
-            pairs = found if pairs is None else np.add(pairs, found, out=found)
-        rows += np.bincount(joint[paired:], minlength=bound)
+            pairs = np.zeros(256 * bound, np.int64) if pairs is None else pairs
+            np.add.at(pairs, joint[:paired].view(np.uint16).astype(np.intp), 1)
+        np.add.at(rows, joint[paired:].astype(np.intp), 1)
     if pairs is not None:
         table = pairs.reshape(bound, 256)[:, :bound]
         rows += table.sum(axis=0) + table.sum(axis=1)

@@ -1,7 +1,10 @@
 """A figure with its interval, and how sure the interval is to be."""
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import NamedTuple, Self
+
+import numpy as np
 
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.tally.arrays import Floats, Ints
@@ -54,6 +57,14 @@ class Estimates(NamedTuple):
         low, high = self.low[place], self.high[place]
         method = self.method if low == low else None
         return Estimate(self.value[place], low, high, method, self.reasons.get(place))
+
+    def each(self) -> list[Estimate]:
+        """All of them, without a call in Python for any that has an interval."""
+        rows = zip(self.value.tolist(), self.low.tolist(), self.high.tolist(), repeat(self.method))
+        found = list(map(tuple.__new__, repeat(Estimate), rows))
+        for place in {*self.reasons, *np.isnan(self.low).nonzero()[0].tolist()}:
+            found[place] = self.at(place)
+        return found
 
 
 class Difference(NamedTuple):

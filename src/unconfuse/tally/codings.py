@@ -77,8 +77,8 @@ def mismatch(actual: Column, predicted: Column, rows: int, *, folded: bool) -> M
             f"The predictions look like scores or grades: {both()}", f"{scores_remedy()} {declare}"
         )
     recode = f"Bring them to one with {option('relabel')}. {declare}"
-    plenty = rows >= _ROWS_A_LABEL * len(actual.labels | spare)
-    if _are_recoded(actual.labels, predicted.labels) or (
+    plenty = rows >= _ROWS_A_LABEL * (len(actual.labels) + len(spare))
+    if _are_recoded(actual.labels, predicted.labels, spare, unpredicted) or (
         plenty and _are_shifted(actual.labels, predicted.labels)
     ):
         return Mismatch(f"The columns use different codings: {both()}", recode)
@@ -130,13 +130,15 @@ def _is_graded(actual: Set[Label], spare: Set[Any], rows: int) -> bool:
     )
 
 
-def _are_recoded(actual: Set[Label], predicted: Set[Label]) -> bool:
-    if len(actual) + len(predicted) > 2 and {-1, 0, 1} == actual | predicted:
+def _are_recoded(
+    actual: Set[Label], predicted: Set[Label], spare: Set[Label], unpredicted: Set[Label]
+) -> bool:
+    if len(actual) + len(spare) == 3 and {-1, 0, 1} == actual | spare:
         return not any({-1, 0} <= column for column in (actual, predicted))
-    strays = {_bare(label) for label in predicted - actual if isinstance(label, str)} - {None}
-    if len(strays) > 1 and len(strays & set(map(_bare, actual - predicted))) > 1:
+    strays = {_bare(label) for label in spare if isinstance(label, str)} - {None}
+    if len(strays) > 1 and len(strays & set(map(_bare, unpredicted))) > 1:
         return True
-    if actual & predicted:
+    if len(spare) < len(predicted):
         return False
     if all(map(is_numeral, actual)) != all(map(is_numeral, predicted)):
         return True

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, repeat
-from operator import lt
 
 import numpy as np
 
@@ -242,13 +241,14 @@ class Meanings:
         moved = False
         for name, column in self.meanings.items():
             key = tally.keys[name]
-            moves = list(map(places.get, column[: len(key.labels)], repeat(size)))
-            if moves == list(range(len(moves))):
+            labels = column[: len(key.labels)]
+            if tuple(labels) == classes.labels[: len(labels)]:
                 coded[name] = key.codes
             else:
-                narrow = len(key.codes) > _MANY_CELLS and size < 127
-                coded[name] = np.array(moves, np.int8 if narrow else np.intp)[key.codes]
-                moved = moved or not all(map(lt, moves, moves[1:]))
+                kind = np.int8 if len(key.codes) > _MANY_CELLS and size < 127 else np.intp
+                moves = np.fromiter(map(places.get, labels, repeat(size)), kind, len(labels))
+                coded[name] = moves[key.codes]
+                moved = moved or bool(np.count_nonzero(moves[1:] <= moves[:-1]))
         scores = tally.scores
         if CLASS_SCORES in scores:
             coded[PREDICTED], scores = self._by_highest_score(places)
