@@ -36,7 +36,8 @@ class Held:
     def clear(self) -> None:
         self._actual: list[Any] = []
         self._predicted: list[Any] = []
-        self._room = HELD_ROWS
+        # Labels on the host are counted while they still fit the cache.
+        self._room = HELD_ROWS if self._row or self._kind[2] else HELD_ROWS // 4
 
     def add(self, actual: Any, predicted: Any) -> bool:
         """Whether the batch was taken. It is not while there is no room, or others differ."""
@@ -64,12 +65,8 @@ class Held:
             return False
         if self._allowed and not self._is_good(self._allowed, actual, predicted):
             return False
-        if device is None:
-            actual, predicted = actual.tobytes(), predicted.tobytes()
-        else:
-            actual, predicted = actual.clone(), predicted.clone()
-        self._actual.append(actual)
-        self._predicted.append(predicted)
+        self._actual.append(actual.tobytes() if device is None else actual.clone())
+        self._predicted.append(predicted.tobytes() if device is None else predicted.clone())
         self._room -= size + _HEADER
         return True
 
@@ -78,6 +75,7 @@ class Held:
         fits = actual in _INTEGERS and predicted in (_FLOATS if self._row else _INTEGERS)
         if fits and not self._actual:
             self._kind = kind
+            self.clear()
         return self._kind is kind
 
     def _is_good(self, allowed: "_Allowed", actual: Any, predicted: Any) -> bool:
