@@ -20,6 +20,7 @@ from tests.engines.clusters import dask_cluster, spark_cluster
 ROWS = 100_000_000
 FILE_ROWS = 2_500_000
 CLASSES = 10
+WARM_UPS = 4
 ENGINES = ("DuckDB", "Polars", "Dask", "Spark")
 PAIR = ["actual", "predicted"]
 
@@ -29,9 +30,12 @@ def jobs(rows=ROWS):
         for engine in ENGINES:
             with _opened(engine, folder) as (frame, group_by):
                 peers = [Peer(f"{engine} group-by", group_by, 1 / 1.2, _agrees)]
+                ours = partial(uc.confusion_matrix, *PAIR, data=frame)
                 if engine == "Spark":
                     peers.append(Peer("MulticlassMetrics", partial(_mllib, frame), 2, _agrees))
-                ours = partial(uc.confusion_matrix, *PAIR, data=frame)
+                    # Java compiles as it runs, which would slow whichever side went first.
+                    for run in (group_by, ours) * WARM_UPS:
+                        run()
                 yield Job(f"Matrix, {rows / 1e6:g}M rows of Parquet in {engine}", ours, peers)
 
 
