@@ -246,7 +246,7 @@ class Meanings:
                 coded[name] = key.codes
             else:
                 kind = np.int8 if len(key.codes) > _MANY_CELLS and size < 127 else np.intp
-                moves = np.fromiter(map(places.get, labels, repeat(size)), kind, len(labels))
+                moves: Array = np.fromiter(map(places.get, labels, repeat(size)), kind)
                 coded[name] = moves[key.codes]
                 moved = moved or bool(np.count_nonzero(moves[1:] <= moves[:-1]))
         scores = tally.scores
