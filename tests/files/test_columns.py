@@ -1,5 +1,9 @@
 """Finding the columns, and the proof that one found unasked must give."""
 
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from unconfuse.files import reading
@@ -295,3 +299,50 @@ def test_ids_as_labels_are_refused(write, refusal, monkeypatch):
     assert "ids or free text" in refusal(name, "--actual", "id")
     monkeypatch.setattr("unconfuse.files.plan.MAX_LABELS", 1200)
     assert "the limit for labels" in refusal(name, "--actual", "id")
+
+
+def test_spark_vectors_are_no_candidates(write, judge):
+    import pyarrow.parquet
+
+    vector = {"type": 1, "size": None, "indices": [0], "values": [0.2, 0.8]}
+    columns = {"label": [0.0, 1.0, 1.0], "prediction": [0.0, 1.0, 0.0]}
+    columns |= dict.fromkeys(("rawPrediction", "probability"), [vector] * 3)
+    pyarrow.parquet.write_table(pyarrow.table(columns), "spark.parquet")
+    report = judge("spark.parquet")
+    assert report.cells == {(0, 0): 1, (1, 0): 1, (1, 1): 1}
+    assert not report.says("probability.type")
+
+
+def test_class_scores_are_folded_after_the_highest_is_picked(write, judge):
+    file = write(
+        "label,prob_cat,prob_dog,prob_fox\n"
+        "cat,0.4,0.3,0.3\ncat,0.1,0.8,0.1\ndog,0.2,0.1,0.7\nfox,0.5,0.1,0.4\nfox,0.1,0.1,0.8\n"
+    )
+    cells = {("cat", "cat"): 1, ("cat", "not cat"): 1, ("not cat", "cat"): 1}
+    cells["not cat", "not cat"] = 2
+    report = judge(file, "--negative", "cat", "--save", "saved.json", "--errors", "wrong.csv")
+    assert report.cells == judge("saved.json").cells == cells
+    assert "scores" not in report
+    assert Path("wrong.csv").read_text().count("\n") == 3
+
+
+@pytest.mark.parametrize("kind", [list, tuple, set, np.array, lambda row: list(np.array(row))])
+@pytest.mark.parametrize("labels", [("a, b", 'it\'s "x"'), (3, 12)])
+def test_lists_written_as_text(kind, labels, write, judge, refusal):
+    first, second = labels
+    columns = {
+        "actual": [[first, second], [second], [first], []],
+        "predicted": [[second, first], [second], [second], []],
+    }
+    frame = pd.DataFrame({name: [str(kind(row)) for row in rows] for name, rows in columns.items()})
+    file = write(frame.to_csv(index=False))
+    assert "lists written as text" in refusal(file)
+    report = judge(file, "--label-separator", ",")
+    assert report["labels"] == [first, second]
+    assert [one["tp"] for one in report["classes"]] == [1, 2]
+
+
+def test_classes_in_brackets(write, judge):
+    assert judge(write("actual,predicted\n[CLS],[CLS]\n[SEP],[CLS]\n"))["n"] == 2
+    ranges = write('actual,predicted\n"[0, 9]","[0, 9]"\n"[10, 19]","[0, 9]"\n')
+    assert judge(ranges, "--exact-labels")["labels"] == ["[0, 9]", "[10, 19]"]

@@ -178,3 +178,22 @@ def test_no_extension_is_fetched():
             "FROM duckdb_settings() SELECT value WHERE name LIKE 'auto%_known_ext%'"
         )
     assert settings == [("false",), ("false",)]
+
+
+@pytest.mark.parametrize(("lowest", "has_score"), [(0.35, False), (0.5, True)])
+def test_a_saved_score_proves_itself_again(lowest, has_score, write, judge):
+    header = "actual,predicted,prob\n"
+    write(header + "0,0,0.1\n0,0,0.4\n1,1,0.6\n1,1,0.9\n", "a.csv")
+    write(header + f"0,0,0.1\n0,1,{lowest}\n1,1,0.7\n1,1,0.9\n", "b.csv")
+    judge("a.csv", "--save", "a.json")
+    for first in ("a.csv", "a.json"):
+        report = judge(first, "b.csv")
+        assert ("scores" in report, report.says("taken as the score")) == (has_score, has_score)
+
+
+def test_a_dash_is_never_a_file(write, judge, refusal, monkeypatch):
+    good = write("actual,predicted\n1,1\n0,0\n")
+    assert "not -" in refusal(good, "--save", "-")
+    judge(good, "--save", "./-")
+    monkeypatch.setattr("sys.stdin", io.StringIO("actual,predicted\n1,0\n0,1\n"))
+    assert judge("-").value("accuracy") == 0

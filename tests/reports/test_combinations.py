@@ -269,7 +269,6 @@ def test_names_follow_their_classes():
         (["normal", "pod", "nmap", "land"] * 20, ["normal", "attack"] * 40),
         ([2, 4] * 10, [0, 1] * 10),
         (["M", "B"] * 10, ["malignant", "benign"] * 10),
-        ([1, 2, 3, 4] * 30, [0, 1, 2, 2] * 30),
     ],
 )
 def test_more_columns_in_different_codings(actual, predicted):
@@ -307,3 +306,10 @@ def test_python_keywords(file, frame, tmp_path):
     ]
     uc.read(file, predicted="old", errors=tmp_path / "wrong.csv")
     assert len(pd.read_csv(tmp_path / "wrong.csv")) == (frame.actual != frame.old).sum()
+
+
+@pytest.mark.parametrize("predicted", [[0, 1, 2, 2], [0, 1, 2, 3]])
+def test_shifted_codings_are_not_sent_to_a_map(predicted):
+    with pytest.raises(uc.InputError, match="Add 1 to each value") as refused:
+        uc.confusion_matrix([1, 2, 3, 4] * 30, predicted * 30)
+    assert "relabel" not in str(refused.value)

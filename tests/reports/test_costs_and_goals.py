@@ -47,3 +47,18 @@ def test_the_class_with_few_rows_is_the_one_that_is_named(positive):
     (text,) = (one.text for one in scores.report().findings if one.code == "few_rows")
     assert "rare" in text
     assert "common" not in text
+
+
+@pytest.mark.parametrize(("miss", "prevalence", "is_dearer"), [(10, 0.05, False), (2, 0.001, True)])
+def test_the_constant_answer_follows_the_prevalence(miss, prevalence, is_dearer):
+    cm = uc.ConfusionMatrix.from_counts(tp=78, fn=22, fp=9, tn=91)
+    report = cm.report(cost_fn=miss, cost_fp=1, prevalence=prevalence).to_dict()
+    projection = report["projection"]
+    assert (projection["best_constant"], projection["constant_cost"]) == (0, miss * prevalence)
+    assert (0.22 * prevalence * miss + 0.09 * (1 - prevalence) > miss * prevalence) == is_dearer
+    assert ("no_cheaper_than_constant" in [one["code"] for one in report["findings"]]) == is_dearer
+
+
+def test_an_area_is_no_goal():
+    with pytest.raises(uc.InputError, match="same at every threshold"):
+        uc.sweep([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.9]).choose(maximize="roc_auc")

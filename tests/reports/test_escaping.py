@@ -31,3 +31,10 @@ def test_a_page_holds_no_tag_from_a_label(report):
     page = report.to_html()
     assert "<i>it" not in page
     assert set(LABELS) <= set(texts_in(page))
+
+
+def test_csv_on_a_terminal_shows_escape_codes(command, csv_file, monkeypatch):
+    file = csv_file(actual=["\x1b[31mred", "b"], predicted=["\x1b[31mred", "b"])
+    assert "\x1b[31mred" in command("report", file, "--format", "csv").out
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert "\\x1b[31mred" in command("report", file, "--format", "csv").out

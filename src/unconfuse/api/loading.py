@@ -125,8 +125,9 @@ def result_of(tally: Tally, *, of_score: bool = False) -> Any:
     if CLASS_SCORES in tally.scores:
         from unconfuse.api.class_scores import ClassScores
 
-        return ClassScores(tally)
-    if (
+        if (result := ClassScores(tally))._view.scores:
+            return result
+    elif (
         tally.scores
         and tally.declared.threshold is None
         and (of_score or PREDICTED not in tally.keys)
@@ -149,7 +150,8 @@ class Opened(NamedTuple):
     def write_errors(self, path: PathLike) -> None:
         if self.reading is None:
             raise InputError(
-                f"{option('errors').rstrip('=')} needs rows that have one label each.",
+                f"{option('errors').rstrip('=')} needs the rows of a file, with one label each. "
+                "A saved result has none.",
                 "Read the predictions themselves.",
             )
         self.reading.write_errors(self.result._view, path)
@@ -161,7 +163,7 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
     from unconfuse.files.reading import expand, read_files
 
     files = expand(paths)
-    saved = {file: load_result(file) for file in files if is_saved(file)}
+    saved = {file: load_result(file) for file in files if file != "-" and is_saved(file)}
     of_score = bool(wanted.scores or wanted.lower_is_positive or wanted.purpose == "threshold")
     of_score = of_score or (bool(saved) and all(one.kind == "sweep" for one in saved.values()))
     with ExitStack() as stack:
@@ -179,7 +181,7 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
         if reading:
             tallies.append(reading.tally)
         try:
-            tally = pooled(tallies)
+            tally = pooled(tallies, of_score=of_score)
             first = next(iter(saved.values()), None)
             # A goal or a prevalence that was saved holds only for the rows and classes it was for.
             as_saved = len(tallies) == 1 and wanted.purpose != "threshold"

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
 
+import numpy as np
+
 from unconfuse.api.keywords import Judging
 from unconfuse.api.sources import without_unasked_score
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Label
 from unconfuse.tally.reshaping import settled
-from unconfuse.tally.table import Tally, merge
+from unconfuse.tally.table import PREDICTED, SCORE, Tally, merge
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import view
 
@@ -94,7 +96,7 @@ class Result:
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Result) or type(other) is not type(self):
             return NotImplemented
-        return type(self)(pooled([self._tally, other._tally]))
+        return type(self)(pooled([self._tally, other._tally], of_score=self._kind == "sweep"))
 
     def __radd__(self, other: int) -> Self:
         """`sum` starts from 0."""
@@ -122,8 +124,18 @@ class Result:
         return self.report()._repr_html_()
 
 
-def pooled(tallies: Sequence[Tally]) -> Tally:
-    """Their sum. A score that came with only some of the predictions is left behind."""
+def pooled(tallies: Sequence[Tally], *, of_score: bool) -> Tally:
+    """Their sum. A score that was not asked for stays only if one cut gives every prediction."""
     if len({frozenset(tally.scores) for tally in tallies}) > 1:
-        tallies = list(map(without_unasked_score, tallies))
-    return merge(tallies)
+        return merge(list(map(without_unasked_score, tallies)))
+    whole = merge(tallies)
+    if of_score or len(tallies) == 1 or SCORE not in whole.scores or PREDICTED not in whole.keys:
+        return whole
+    result = view(whole)
+    if (positive := result.classes.positive) is not None:
+        answers = result.predicted[PREDICTED]
+        score = result.scores[SCORE] * (-1 if whole.declared.lower_is_positive else 1)
+        lowest = score[answers == positive].min(initial=np.inf)
+        if lowest > score[answers == 1 - positive].max(initial=-np.inf):
+            return whole
+    return without_unasked_score(whole)

@@ -17,6 +17,7 @@ from unconfuse.tally.table import (
     MODEL,
     PREDICTED,
     SCORE,
+    TAKEN_AS_SCORE,
     Tally,
     is_prediction,
 )
@@ -127,10 +128,11 @@ def without_unasked_score(tally: Tally) -> Tally:
     if tally.declared.threshold is not None:
         return tally
     columns = tuple(pair for pair in tally.origin.columns if pair[0] != SCORE)
+    notes = tuple(note for note in tally.origin.notes if not note.endswith(TAKEN_AS_SCORE))
     return tally._replace(
         scores={},
         declared=tally.declared._replace(lower_is_positive=(), grid=()),
-        origin=tally.origin._replace(columns=columns),
+        origin=tally.origin._replace(columns=columns, notes=notes),
     ).compact()
 
 

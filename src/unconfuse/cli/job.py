@@ -92,6 +92,8 @@ def _check_outputs(flags: Flags, inputs: Sequence[str]) -> None:
     outputs = given(flags, "output", "save", "errors")
     if outputs.get("output") == "-":
         del outputs["output"]
+    if "-" in outputs.values():
+        raise InputError("Only the report can go to standard output.", "Name a file, not -.")
     if len(set(map(os.path.realpath, outputs.values()))) < len(outputs):
         raise InputError("Two outputs have the same name.", "Give each its own.")
     for path in outputs.values():
@@ -112,7 +114,11 @@ def _show(report: Report, flags: Flags) -> None:
         display = display._replace(width=terminal_width(), colour=has_colour())
     elif hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.stdout.write(render(report._summary, format, display))
+    text = render(report._summary, format, display)
+    if format != "text" and sys.stdout.isatty():
+        # In a file a label keeps its escape codes, but a terminal would obey them.
+        text = "\n".join(map(visible, text.replace("\r\n", "\n").split("\n")))
+    sys.stdout.write(text)
     sys.stdout.flush()
 
 

@@ -152,7 +152,8 @@ def _numbers(request: Request, kinds: Mapping[str, str], commas: frozenset[str])
         column, kind = identifier(name), kinds[name]
         double = as_double(column, kind, decimal_comma=name in commas)
         if part == COUNTS:
-            rule = _count(column, kind, double), "a whole number of rows, 0 or more", COUNTS_REMEDY
+            value = _count(column, kind, double, decimal_comma=name in commas)
+            rule = value, "a whole number of rows, 0 or more", COUNTS_REMEDY
         elif part == WEIGHTS:
             value = f"CASE WHEN {double} BETWEEN 0 AND {LARGEST_WEIGHT} THEN {double} END"
             rule = value, "a finite weight, 0 or more", WEIGHTS_REMEDY
@@ -176,15 +177,17 @@ def score_value(column: str, kind: str, na: Iterable[str], *, decimal_comma: boo
     return f"CASE WHEN {one_of(text, na)} THEN {_NAN} ELSE {value} END" if na else value
 
 
-def _count(column: str, kind: str, double: str) -> str:
+def _count(column: str, kind: str, double: str, *, decimal_comma: bool) -> str:
     if kind in (*_SMALL_INTEGERS, *_WIDE_INTEGERS):
         return f"CASE WHEN {column}::DOUBLE >= 0 THEN try_cast({column} AS BIGINT) END"
     whole = f"WHEN {double} BETWEEN 0 AND {LARGEST_EXACT_FLOAT} AND {double} = floor({double})"
     if kind != "varchar":
         return f"CASE {whole} THEN {double}::BIGINT END"
+    digits = "[0-9]+" if decimal_comma else "([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)"
     # 1.000 is one in some countries and a thousand in others.
     return (
-        f"CASE WHEN regexp_full_match({column}, ' *[0-9]+ *') THEN try_cast({column} AS BIGINT) "
+        f"CASE WHEN regexp_full_match({column}, ' *{digits} *') "
+        f"THEN try_cast(replace({column}, ',', '') AS BIGINT) "
         f"WHEN regexp_full_match({column}, ' *[1-9][0-9]{{0,2}}[.,]000 *') THEN NULL "
         f"{whole} THEN {double}::BIGINT END"
     )

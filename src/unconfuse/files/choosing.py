@@ -12,7 +12,7 @@ from unconfuse.files.plan import Plan
 from unconfuse.files.proving import binary_view, gather, proofs, reproducing
 from unconfuse.tally.labels import Text, known_pair
 from unconfuse.tally.spelling import tidy
-from unconfuse.tally.table import ACTUAL, CLUSTER, GROUP, MODEL, PREDICTED, SCORE
+from unconfuse.tally.table import ACTUAL, CLUSTER, GROUP, MODEL, PREDICTED, SCORE, TAKEN_AS_SCORE
 
 _MOST_PROVED = 16
 _MOST_CLASSES = 50_000
@@ -257,11 +257,8 @@ def with_unasked_score(
     proven = list(compress(everywhere, proofs(evidence) or ()))
     if not proven:
         return None, (
-            f"Passed over {listed(names)} as a score: no cut on it gives every prediction. "
-            f"If it is the positive class's, pass {option('score', names[0])}."
+            f"Passed over {listed(names)} as a score: no cut on it gives every prediction, or a "
+            f"value is missing. If it is the positive class's, pass {option('score', names[0])}."
         )
     scored = [plan._replace(scores={SCORE: plan.table.names.index(proven[0])}) for plan in plans]
-    return (
-        scored,
-        f"Column {quoted(proven[0])} was taken as the score: one cut on it gives the predictions.",
-    )
+    return scored, f"Column {quoted(proven[0])} {TAKEN_AS_SCORE}"

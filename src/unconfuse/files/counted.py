@@ -14,6 +14,7 @@ from unconfuse.files.cells import Number, numbers, rows_axis, without_margins
 from unconfuse.files.headings import outcome
 from unconfuse.files.squares import Square
 from unconfuse.files.table import SAMPLE_ROWS, Row, Table
+from unconfuse.files.totals import without_totals
 from unconfuse.files.wanted import Wanted
 from unconfuse.tally.arrays import Ints
 from unconfuse.tally.labels import Label, Text
@@ -170,4 +171,5 @@ def _of_outcomes(
         key = Key(labels, np.arange(len(lines)).repeat(4))
         keys[GROUP + table.names[at]] = key.relabelled(labels)
     note = f"Read TP, FP, TN and FN from {table.name}: class 1 is positive and class 0 negative."
-    return Tally(keys, Measures(counts), origin=Origin(notes=(note,))).compact()
+    tally = Tally(keys, Measures(counts), origin=Origin(notes=(note,))).compact()
+    return without_totals(tally, table.name)

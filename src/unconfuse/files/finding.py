@@ -17,7 +17,7 @@ _FEW_CLASSES = 20
 
 def as_float(text: str) -> float | None:
     try:
-        return float(text.replace(",", "."))
+        return float(text.replace(",", "." if text.count(",") == 1 else ""))
     except ValueError:
         return None
 

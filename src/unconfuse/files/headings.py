@@ -31,6 +31,7 @@ _ABOUT_A_LABEL = _set(
 )
 _COUNT = _set("count counts cnt freq frequency n cases")
 _MAYBE_COUNT = _set("num number rows tally total")
+_RATE = _set("proportion prop percent percentage pct perc share fraction frac rate normalized")
 TOTALS = _set(
     "total totals all sum sums margin overall support summe gesamt totaal totale somme suma soma "
     "\N{GREEK SMALL LETTER SIGMA} \N{N-ARY SUMMATION} итого 合計 合计 总计 합계"
@@ -139,12 +140,16 @@ def is_remark(name: str) -> bool:
 
 def is_count(name: str, *, surely: bool = False) -> bool:
     """A `number` or a `total` may be a count, but not `surely`."""
-    said = set(words(name))
+    said = set(words(name.removesuffix("(1)")))
     return bool(said & (_COUNT if surely else _COUNT | _MAYBE_COUNT)) and said <= {
         *_COUNT,
         *_MAYBE_COUNT,
         *("of", "samples", "sample", "row", "star"),
     }
+
+
+def is_rate(name: str) -> bool:
+    return "%" in name or not _RATE.isdisjoint(words(name))
 
 
 def is_weight(name: str) -> bool:

@@ -7,9 +7,12 @@ from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.sql import BadValue, FileRules, count_relation
 from unconfuse.files.table import Table, column
+from unconfuse.files.totals import named_as_totals, without_totals
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import MAX_LABELS
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, Origin, Source, Tally
+
+_WIDEST_LONG_FORM = 12
 
 
 class Plan(NamedTuple):
@@ -59,7 +62,21 @@ class Plan(NamedTuple):
         )
 
     def tally(self) -> Tally:
-        """The tally. Columns that are not judged stay unread, unless some line may be no row."""
+        """The tally, without the totals of a table of counts."""
+        table, used = self.table, {at for _, at in self.parts()}
+        if self.counts is None:
+            return self._of_every_row()
+        # A site that is not asked for may still have rows that total the others.
+        spare = [at for at in range(len(table.names))[:_WIDEST_LONG_FORM] if at not in used]
+        sites = {column(at): at for at in spare if named_as_totals(set(table.values(at)))}
+        tally = self._replace(keys={**self.keys, **sites})._of_every_row()
+        tally = without_totals(tally, table.name)
+        origin = self.origin()._replace(notes=tally.origin.notes)
+        tally = tally._replace(keys={name: tally.keys[name] for name in self.keys}, origin=origin)
+        return tally.compact() if sites else tally
+
+    def _of_every_row(self) -> Tally:
+        """Columns that are not judged stay unread, unless some line may be no row."""
         table = self.table
         self._refuse_ids()
         if not table.is_whole and table.real_rows():

@@ -1,4 +1,4 @@
-"""The proof that a column found unasked is what its name suggests."""
+"""The proof that a score found unasked gives the predictions."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -8,21 +8,15 @@ import numpy as np
 
 from unconfuse.counting.request import Request
 from unconfuse.counting.rows import from_cells
-from unconfuse.errors import InputError, either, option, quoted
-from unconfuse.files import headings
-from unconfuse.files.advice import to_type
-from unconfuse.files.finding import Candidates
+from unconfuse.errors import InputError
 from unconfuse.files.plan import Plan
-from unconfuse.files.table import Table, column
+from unconfuse.files.table import Table
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Text
-from unconfuse.tally.table import ACTUAL, PREDICTED, Measures, Tally, is_prediction, merge
+from unconfuse.tally.table import ACTUAL, PREDICTED, Measures, Tally, merge
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_places, view
-
-_MOST_SITE_COLUMNS = 3
-_MOST_TRIED = 40
 
 
 def binary_view(tally: Tally) -> View | None:
@@ -99,80 +93,3 @@ def proofs(files: Sequence[Evidence], *, named: bool = False) -> list[bool] | No
         is_complete = ranges[~np.isnan(sides), :, 2].sum(axis=0) == 0
         proven &= is_complete & (len(higher) > 0) & (len(lower) > 0)
     return list(map(bool, proven))
-
-
-def with_count(plan: Plan, found: Candidates) -> Plan:
-    """The plan with its count, if a column is one. A doubt that matters stops the run."""
-    table = plan.table
-    used = {at for _, at in plan.parts()}
-    spare = [at for at in found.free if at not in used]
-    counts = [at for at in spare if headings.is_count(table.names[at]) and found.is_numeric(at)]
-    pair = [at for name, at in plan.keys.items() if name == ACTUAL or is_prediction(name)]
-    if not counts:
-        return _minding_unnamed_count(plan, found, pair, spare)
-    at, name = counts[0], table.names[counts[0]]
-    has_score = bool(plan.scores or plan.class_scores)
-    if not has_score and _never_repeat(table, pair):
-        if len(counts) > 1 or not headings.is_count(name, surely=True):
-            raise _may_be_count(plan, found, counts, "No pair of labels repeats")
-        return plan._replace(counts=at).noting(
-            f"Column {quoted(name)} was taken as a count of rows: no pair of labels repeats."
-        )
-    if name == "Freq":
-        raise _may_be_count(plan, found, [at], "R gives that name to counts, but pairs repeat")
-    pair += plan.scores.values()
-    given = [one for part, one in plan.keys.items() if one not in pair]
-    others = [one for one in spare if one not in counts and not headings.is_index(table.names[one])]
-    sites = [one for one in others if 2 * len(set(table.values(one))) <= len(table.sample)]
-    trials = [[*given, one] for one in sites[:_MOST_TRIED]] + [given] * bool(given or not others)
-    if len(sites) == len(others) <= _MOST_SITE_COLUMNS:
-        trials.append([*given, *sites])
-    for trial in sorted(trials, key=len):
-        if _never_repeat(table, pair + trial):
-            across = f"only across {table.titles(trial)}" if trial else "nowhere"
-            raise _may_be_count(plan, found, [at], f"Rows repeat {across}")
-    return plan.noting(
-        f"Column {quoted(name)} was passed over as a count, since pairs of labels repeat: "
-        f"each row counts once. If it is one, pass {option('counts', name)}."
-    )
-
-
-def _never_repeat(table: Table, places: Sequence[int]) -> bool:
-    if len({tuple(row[at] for at in places) for row in table.sample}) < len(table.sample):
-        return False
-    joint = ", ".join(map(column, places))
-    return table.is_whole or not table.query(joint, "GROUP BY ALL HAVING count(*) > 1 LIMIT 1")
-
-
-def _minding_unnamed_count(
-    plan: Plan, found: Candidates, pair: Sequence[int], spare: Sequence[int]
-) -> Plan:
-    """Most pairs of classes once each, beside a column of numbers, is a table by any name."""
-    table = plan.table
-    size = len(set(table.values(pair[0])))
-    numbers = [
-        at for at in spare if not headings.is_index(table.names[at]) and found.is_numeric(at)
-    ]
-    if len(pair) != 2 or len(numbers) != 1 or len(table.sample) < max(size * size // 2, 4):
-        return plan
-    name = table.names[numbers[0]]
-    if headings.is_score(name) or not _never_repeat(table, pair):
-        return plan
-    sizes = table.values(numbers[0])
-    if (
-        all(map(str.isdecimal, sizes))
-        and (size > 2 or len(spare) == 1)
-        and max(map(len, sizes), default=0) > 1
-    ):
-        raise _may_be_count(plan, found, numbers, "No pair of labels repeats")
-    return plan
-
-
-def _may_be_count(plan: Plan, found: Candidates, places: Sequence[int], why: str) -> InputError:
-    table = plan.table
-    none = either(command="--count ''", python="counts=''")
-    return InputError(
-        f"In {table.name}, {table.titles(places)} may say how many cases a row stands for. {why}.",
-        f"Pass {none} if each row is one case. Otherwise name the count"
-        + to_type(found.wanted, counts=table.names[places[0]]),
-    )

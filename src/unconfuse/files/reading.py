@@ -15,17 +15,19 @@ from functools import cached_property
 from typing import Self
 
 from unconfuse.counting.sql import one_of
+from unconfuse.counting.written_lists import items_in
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files import headings
 from unconfuse.files.choosing import choose, with_unasked_score
 from unconfuse.files.counted import tally_of_outcomes, tally_of_square
 from unconfuse.files.engine import Engine
 from unconfuse.files.finding import LISTS, Candidates
+from unconfuse.files.long_form import with_count
 from unconfuse.files.mistakes import added_columns, write_mistakes
 from unconfuse.files.opening import open_table
 from unconfuse.files.paths import STANDARD_INPUT, expand, partitions
 from unconfuse.files.plan import Plan
-from unconfuse.files.proving import binary_view, with_count
+from unconfuse.files.proving import binary_view
 from unconfuse.files.squares import find_square
 from unconfuse.files.table import Table
 from unconfuse.files.wanted import Wanted
@@ -81,7 +83,9 @@ class Reading:
         if not (self.plans or self._counted):
             names = [table.name for table in self._tables]
             what = f"{names[0]} has" if len(names) == 1 else f"{listed(names)} have"
-            raise InputError(f"{what} no rows.", "Check the export.")
+            is_spaced = any(table.names and table.separator == " " for table in self._tables)
+            aligned = " Columns that are aligned with spaces are not read: save it as CSV."
+            raise InputError(f"{what} no rows.", "Check the export." + aligned * is_spaced)
         named = [wanted.counts, *wanted.predicted, *wanted.scores]
         if not self.plans and (any(named) or wanted.label_separator):
             raise InputError(
@@ -123,6 +127,7 @@ class Reading:
             table.notes += (f"{table.name} holds only the rows that a model got wrong.",)
         found = Candidates(table, wanted, added)
         table.check_labels(found.actual)
+        _refuse_written_lists(table, found.actual, wanted)
         plan = choose(found)
         if wanted.counts is None and not _has_sets(plan, wanted):
             plan = with_count(plan, found)
@@ -159,12 +164,13 @@ class Reading:
         with self._engine.progress("Counting"):
             tallies = [plan.tally() for plan in self.plans]
             tally = merge([*tallies, *self._counted.values()])
+            notes = [note for one in tallies for note in one.origin.notes]
             scored, note = self._unasked_score(tally)
             if scored:
                 self.plans = scored
                 tally = merge([plan.tally() for plan in scored])
         origin = self.origin(list(map(_rows, tallies)))
-        return tally._replace(origin=origin.plus(Origin(notes=(note,) if note else ())))
+        return tally._replace(origin=origin.plus(Origin(notes=(*notes, *filter(None, [note])))))
 
     def _unasked_score(self, tally: Tally) -> tuple[list[Plan] | None, str]:
         names = self._scores
@@ -239,6 +245,21 @@ def _has_sets(plan: Plan, wanted: Wanted) -> bool:
         for name, at in plan.keys.items()
         if name == ACTUAL or is_prediction(name)
     )
+
+
+def _refuse_written_lists(table: Table, at: int, wanted: Wanted) -> None:
+    if wanted.label_separator or wanted.declared.exact_labels or wanted.declared.labels:
+        return
+    values = set(table.values(at))
+    if all(items_in(one) is not None for one in values) and any(
+        len(items_in(one) or ()) != 1 for one in values
+    ):
+        raise InputError(
+            f"Column {table.titles([at])} in {table.name} holds lists written as text, such as "
+            f"{quoted(max(values, key=len))}.",
+            f"Pass {option('label_separator', ',')} if they are sets of labels, "
+            f"or {option('exact_labels', True)} if each is one class.",
+        )
 
 
 def _refuse_unlike(first: Plan, plan: Plan) -> None:

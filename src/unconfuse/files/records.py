@@ -61,11 +61,15 @@ class Parquet(_Records):
 def _fields(parent: _Path, children: Any) -> Iterator[tuple[_Path, str, str]]:
     for name, kind in children:
         path = (*parent, name)
-        if kind.id == "struct" and len(path) < MAX_NESTING:
+        if kind.id == "struct" and len(path) < MAX_NESTING and not _is_spark_vector(kind):
             yield from _fields(path, kind.children)
         else:
             inner = "".join(f"[{literal(part)}]" for part in path[1:])
             yield path, identifier(path[0]) + inner, kind.id
+
+
+def _is_spark_vector(kind: Any) -> bool:
+    return [name for name, _ in kind.children] == ["type", "size", "indices", "values"]
 
 
 class Json(_Records):

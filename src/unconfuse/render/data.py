@@ -136,6 +136,10 @@ def report_data(summary: Summary, *, in_group: bool = False) -> Json:
             "prevalence": projection.prevalence,
             "metrics": _figures(projection.figures),
         }
+        if projection.best_constant:
+            best, cost = projection.best_constant
+            data["projection"]["best_constant"] = label_data(summary.classes.labels[best])
+            data["projection"]["constant_cost"] = number(cost)
         if projection.volume:
             expected = {cell: estimate_data(one) for cell, one in projection.expected.items()}
             data["projection"] |= {"volume": projection.volume.size, "expected": expected}

@@ -9,7 +9,7 @@ from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.inference.assurance import assured_count, rows_needed
 from unconfuse.inference.projection import projected_outcomes
 from unconfuse.metrics.query import Query, refuse_unpriced
-from unconfuse.metrics.registry import lookup
+from unconfuse.metrics.registry import SCORE_FIGURES, lookup
 from unconfuse.metrics.scores import outcomes_at
 from unconfuse.metrics.table import Outcomes
 from unconfuse.summary.model import ChoiceSummary, Curve
@@ -237,6 +237,11 @@ def _objective(
         if settings.prevalence is None
         else f" at {exact_percent(settings.prevalence)} prevalence"
     )
+    if str(goal.maximize).casefold() in SCORE_FIGURES:
+        raise InputError(
+            f"{goal.maximize} judges the whole score, and is the same at every threshold.",
+            "Choose a metric of one matrix, such as f1 or informedness.",
+        )
     named = None if goal.maximize is None else Named.parse(goal.maximize)
     if named is None or named.metric.name == "expected_cost":
         if cost := cost_query(view, settings):

@@ -11,6 +11,7 @@ from unconfuse.summary.words import (
     class_title,
     class_word,
     decimal,
+    exact_percent,
     group_title,
     p_phrase,
     percent,
@@ -145,12 +146,17 @@ def _backwards(summary: Summary) -> Iterator[Finding]:
 
 
 def _dearer_than_constant(summary: Summary) -> Iterator[Finding]:
-    if (costs := summary.costs) and costs.expected.value >= costs.constant_cost:
+    if not (costs := summary.costs):
+        return
+    cost, best, least, where = costs.expected, costs.best_constant, costs.constant_cost, ""
+    if (projection := summary.projection) and projection.best_constant:
+        cost, (best, least) = projection.figures["expected_cost"].estimate, projection.best_constant
+        where = f" and {exact_percent(projection.prevalence)} prevalence"
+    if cost.value >= least:
         yield Finding(
             "no_cheaper_than_constant",
-            f"At {decimal(costs.expected.value)} a row, the model costs no less than always "
-            f"answering {class_word(costs.classes, costs.best_constant)} "
-            f"({decimal(costs.constant_cost)}).",
+            f"At {decimal(cost.value)} a row{where}, the model costs no less than always "
+            f"answering {class_word(costs.classes, best)} ({decimal(least)}).",
         )
 
 

@@ -168,6 +168,8 @@ class ProjectionSummary(NamedTuple):
     volume: Volume | None
     #: What is expected of that many cases: "tp", "fn", "fp" and "tn".
     expected: Mapping[str, Estimate]
+    #: With costs: the cheapest class to answer always, and what that costs a row.
+    best_constant: tuple[int, float] | None = None
 
 
 class Gap(NamedTuple):

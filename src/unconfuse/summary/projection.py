@@ -28,6 +28,7 @@ def summarise_projection(view: View, prevalence: float, settings: Settings) -> P
         key: one.query(positive if one.metric.scope == "class" else None)
         for key, one in wanted.items()
     }
+    constant = None
     if settings.costs:
         priced, cost = settings.costs.priced(view)
         if priced is not view:
@@ -36,6 +37,9 @@ def summarise_projection(view: View, prevalence: float, settings: Settings) -> P
                 f"Price the two with {option('cost_fn')} and {option('cost_fp')}.",
             )
         queries["expected_cost"], titles["expected_cost"] = cost, "Expected cost"
+        mix = (1 - prevalence, prevalence) if positive else (prevalence, 1 - prevalence)
+        always = mix @ cost.parameters["costs"].grid
+        constant = int(always.argmin()), float(always.min())
     estimates = projected(view, prevalence, list(queries.values()), settings.confidence)
     figures = {key: Figure(titles[key], one) for key, one in zip(queries, estimates, strict=True)}
 
@@ -54,4 +58,4 @@ def summarise_projection(view: View, prevalence: float, settings: Settings) -> P
                 if same
                 else Estimate(value, reason=rate.reason or "some rows have no answer")
             )
-    return ProjectionSummary(prevalence, figures, settings.volume, expected)
+    return ProjectionSummary(prevalence, figures, settings.volume, expected, constant)

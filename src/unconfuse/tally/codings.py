@@ -78,10 +78,14 @@ def mismatch(actual: Column, predicted: Column, rows: int, *, folded: bool) -> M
         )
     recode = f"Bring them to one with {option('relabel')}. {declare}"
     plenty = rows >= _ROWS_A_LABEL * (len(actual.labels) + len(spare))
-    if _are_recoded(actual.labels, predicted.labels, spare, unpredicted) or (
-        plenty and _are_shifted(actual.labels, predicted.labels)
-    ):
+    if _are_recoded(actual.labels, predicted.labels, spare, unpredicted):
         return Mismatch(f"The columns use different codings: {both()}", recode)
+    if plenty and _are_shifted(actual.labels, predicted.labels):
+        # A map changes both columns alike, so it cannot mend this.
+        return Mismatch(
+            f"The columns use different codings: {both()}",
+            f"Add 1 to each value of the column that counts from 0. {declare}",
+        )
     shared = len(predicted.labels) - len(spare)
     fewer, more = sorted((actual.labels, predicted.labels), key=len)
     if not shared and len(fewer) > 1 and rows >= 3 * len(fewer | more):

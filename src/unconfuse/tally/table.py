@@ -24,6 +24,9 @@ CLASS_SCORES = "class_scores"
 GROUP = "group:"
 MODEL = "model:"
 
+#: How the note ends that says why a score was used unasked.
+TAKEN_AS_SCORE = "was taken as the score: one cut on it gives the predictions."
+
 MAX_ROWS = (1 << 63) - 1
 
 

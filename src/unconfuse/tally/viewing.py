@@ -49,11 +49,18 @@ def view(tally: Tally, *, partial: bool = False) -> View:
         result = with_positive(result, reading.find)
     if declared.names or declared.background or declared.ignore:
         result = reading.annotated(result)
-    if CLASS_SCORES in tally.scores and (result.unfolded or declared.threshold is not None):
+    if CLASS_SCORES in tally.scores and declared.threshold is not None:
         raise InputError(
-            "Scores for each class cannot be cut at a threshold, or folded into two classes.",
+            "Scores for each class cannot be cut at a threshold.",
             f"Pass the positive class's column alone as {option('score')}.",
         )
+    if CLASS_SCORES in tally.scores and result.unfolded:
+        note = (
+            "The classes were folded after the highest score had been picked, so there is no AUC. "
+            f"To fold the scores too, use {option('relabel').rstrip('=')}."
+        )
+        fine = result.unfolded._replace(scores={})
+        result = result._replace(scores={}, unfolded=fine, notes=(*result.notes, note))
     if declared.threshold is not None and not tally.scores:
         raise InputError("A threshold needs a score to cut.", f"Name it with {option('score')}.")
     return result if declared.threshold is None else result.cut(declared.threshold)

@@ -120,7 +120,7 @@ def choice_section(choice: ChoiceSummary) -> Iterator[Block]:
 
 
 def costs_section(summary: Summary, costs: CostSummary) -> Iterator[Block]:
-    yield Heading("Costs")
+    yield Heading("Costs at these rows' own prevalence" if summary.projection else "Costs")
     yield from figure_table(
         [Figure("Expected cost a row", costs.expected)], summary.basis.confidence
     )
@@ -150,6 +150,12 @@ def projection_section(summary: Summary, projection: ProjectionSummary) -> Itera
     figures = [projection.figures[key] for key in keys if key in projection.figures]
     is_diagnostic = bool(summary.matrix and summary.matrix.is_diagnostic)
     yield from figure_table(figures, confidence, methods=is_diagnostic)
+    if projection.best_constant:
+        best, cost = projection.best_constant
+        yield Paragraph(
+            f"The best constant answer at this prevalence, always "
+            f"{class_word(summary.classes, best)}, would cost {decimal(cost)} a row."
+        )
     if projection.volume:
         rows = []
         for cell, title in _IN_THE_FIELD.items():

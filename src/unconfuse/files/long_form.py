@@ -1,0 +1,124 @@
+"""Telling a table of counts in long form from a row for each case."""
+
+import re
+from collections.abc import Sequence
+
+from unconfuse.errors import InputError, either, option, quoted
+from unconfuse.files import headings
+from unconfuse.files.advice import to_type
+from unconfuse.files.finding import Candidates, as_float
+from unconfuse.files.plan import Plan
+from unconfuse.files.table import Table, column
+from unconfuse.tally.table import ACTUAL, is_prediction
+
+_MOST_SITE_COLUMNS = 3
+_MOST_TRIED = 40
+_WHOLE = re.compile(r"\d+|[1-9]\d{0,2}(,\d{3})+")
+
+
+def with_count(plan: Plan, found: Candidates) -> Plan:
+    """The plan with its count, if a column is one. A doubt that matters stops the run."""
+    table = plan.table
+    used = {at for _, at in plan.parts()}
+    spare = [at for at in found.free if at not in used]
+    counts = [at for at in spare if headings.is_count(table.names[at]) and found.is_numeric(at)]
+    pair = [at for name, at in plan.keys.items() if name == ACTUAL or is_prediction(name)]
+    if not counts:
+        return _minding_unnamed_count(plan, found, pair, spare)
+    at, name = counts[0], table.names[counts[0]]
+    has_score = bool(plan.scores or plan.class_scores)
+    if not has_score and _never_repeat(table, pair):
+        if len(counts) > 1 or not headings.is_count(name, surely=True):
+            raise _may_be_count(plan, found, counts, "No pair of labels repeats")
+        return plan._replace(counts=at).noting(
+            f"Column {quoted(name)} was taken as a count of rows: no pair of labels repeats."
+        )
+    if name == "Freq":
+        raise _may_be_count(plan, found, [at], "R gives that name to counts, but pairs repeat")
+    pair += plan.scores.values()
+    given = [one for part, one in plan.keys.items() if one not in pair]
+    others = [one for one in spare if one not in counts and not headings.is_index(table.names[one])]
+    sites = [one for one in others if _may_be_site(table, one)]
+    trials = [[*given, one] for one in sites[:_MOST_TRIED]] + [given] * bool(given or not others)
+    if len(sites) == len(others) <= _MOST_SITE_COLUMNS:
+        trials.append([*given, *sites])
+    for trial in sorted(trials, key=len):
+        if _never_repeat(table, pair + trial):
+            across = f"only across {table.titles(trial)}" if trial else "nowhere"
+            raise _may_be_count(plan, found, [at], f"Rows repeat {across}")
+    return plan.noting(
+        f"Column {quoted(name)} was passed over as a count, since pairs of labels repeat: "
+        f"each row counts once. If it is one, pass {option('counts', name)}."
+    )
+
+
+def _never_repeat(table: Table, places: Sequence[int]) -> bool:
+    if len({tuple(row[at] for at in places) for row in table.sample}) < len(table.sample):
+        return False
+    joint = ", ".join(map(column, places))
+    return table.is_whole or not table.query(joint, "GROUP BY ALL HAVING count(*) > 1 LIMIT 1")
+
+
+def _minding_unnamed_count(
+    plan: Plan, found: Candidates, pair: Sequence[int], spare: Sequence[int]
+) -> Plan:
+    """Most pairs of classes once at each site, beside numbers, is a table by any name."""
+    table = plan.table
+    others = [at for at in spare if not headings.is_index(table.names[at])]
+    if len(pair) != 2 or len(others) > _MOST_SITE_COLUMNS + 1 or plan.weights is not None:
+        return plan
+    size = len(set(table.values(pair[0])))
+    rates = [at for at in others if _holds_rates(found, at, size)]
+    sizes = [at for at in others if at not in rates and _holds_sizes(found, at)]
+    given = [at for at in plan.keys.values() if at not in pair]
+    for at in sizes + rates:
+        rest = [one for one in others if one != at and one not in rates]
+        sites = given + [one for one in rest if _may_be_site(table, one)]
+        places = len({tuple(row[one] for one in sites) for row in table.sample})
+        is_dense = len(table.sample) >= max(places * max(size * size // 2, 3), 4)
+        # Four rows beside some features are as likely to be four cases.
+        is_bare = size > 2 or len(spare) + len(given) == len({at, *sites, *rates})
+        if not (is_dense and (is_bare or places > 1) and _never_repeat(table, [*pair, *sites])):
+            continue
+        if at in rates:
+            raise InputError(
+                f"{table.name} holds rates in {table.titles([at])}, not counts. Without the number "
+                "of cases, precision, accuracy and every interval would be wrong.",
+                f"Export it without normalising, or pass {_no_count()} if each row is one case.",
+            )
+        across = f"Rows repeat only across {table.titles(sites)}"
+        raise _may_be_count(plan, found, [at], across if sites else "No pair of labels repeats")
+    return plan
+
+
+def _may_be_site(table: Table, at: int) -> bool:
+    return 2 * len(set(table.values(at))) <= len(table.sample)
+
+
+def _holds_sizes(found: Candidates, at: int) -> bool:
+    values = [value.removesuffix(".0") for value in found.table.values(at)]
+    are_whole = all(map(_WHOLE.fullmatch, values)) and max(map(len, values), default=0) > 1
+    return are_whole and not headings.is_score(found.table.names[at])
+
+
+def _holds_rates(found: Candidates, at: int, classes: int) -> bool:
+    """By its name, or because it adds up to one whole, or to one for each class."""
+    name, values = found.table.names[at], found.table.values(at)
+    if headings.is_score(name) or not found.is_fractional(at):
+        return headings.is_rate(name)
+    total = sum(as_float(value) or 0 for value in values)
+    wholes = (1, 100, classes, 100 * classes)
+    return headings.is_rate(name) or any(abs(total / whole - 1) < 0.011 for whole in wholes)
+
+
+def _no_count() -> str:
+    return either(command="--count ''", python="counts=''")
+
+
+def _may_be_count(plan: Plan, found: Candidates, places: Sequence[int], why: str) -> InputError:
+    table = plan.table
+    return InputError(
+        f"In {table.name}, {table.titles(places)} may say how many cases a row stands for. {why}.",
+        f"Pass {_no_count()} if each row is one case. Otherwise name the count"
+        + to_type(found.wanted, counts=table.names[places[0]]),
+    )

@@ -1,0 +1,95 @@
+"""Tables of counts in long form, as pandas, R and Spark write them."""
+
+import pandas as pd
+import pytest
+
+CELLS = {("no", "no"): 51, ("no", "yes"): 12, ("yes", "no"): 6, ("yes", "yes"): 99}
+PAIR = ["actual", "predicted"]
+
+
+@pytest.fixture
+def cases():
+    frame = pd.DataFrame([pair for pair, rows in CELLS.items() for _ in range(rows)], columns=PAIR)
+    return frame.assign(fold=[1, 2, 3] * 56)
+
+
+@pytest.mark.parametrize("name", ["size", "0", "value", "count(1)"])
+def test_a_count_by_any_name_across_folds_stops(name, cases, write, judge, refusal):
+    counts = cases.groupby(["fold", *PAIR]).size().rename(name)
+    file = write(counts.to_csv())
+    for flags in ([], ["--by", "fold"]):
+        assert "Rows repeat only across 'fold'" in refusal(file, *flags)
+    assert judge(file, "--count", name).cells == CELLS
+    assert judge(file, "--count", "")["n"] == 12
+
+
+@pytest.mark.parametrize(
+    ("name", "scale"), [("proportion", 1), ("percent", 100), ("value", 1), ("value", 100)]
+)
+def test_rates_are_refused(name, scale, cases, write, refusal):
+    rates = cases[PAIR].value_counts(normalize=True).rename(name) * scale
+    assert "holds rates" in refusal(write(rates.round(3).to_csv()))
+
+
+def test_a_count_beside_its_share_stops(write, refusal):
+    file = write("actual,predicted,value,pct\na,a,50,50%\na,b,10,10%\nb,a,5,5%\nb,b,35,35%\n")
+    assert "'value' may say how many" in refusal(file)
+
+
+def test_counts_with_thousands(write, judge, refusal):
+    rows = 'a,a,"5,000"\na,b,"1,234,567"\nb,a,7\nb,b,"12,500"\n'
+    assert judge(write("actual,predicted,count\n" + rows))["n"] == 5000 + 1234567 + 7 + 12500
+    assert "may say how many" in refusal(write("actual,predicted,Total Records\n" + rows))
+    assert "whole number" in refusal(write("actual;predicted;count\na;a;5,000\na;b;2\n"))
+
+
+def test_a_few_cases_with_features_are_cases(write, judge):
+    file = write("actual,predicted,age,height\na,a,51,1.7\na,b,12,1.5\nb,a,66,1.8\nb,b,40,1.9\n")
+    assert judge(file)["n"] == 4
+
+
+def test_margins_are_passed_over(cases, write, judge):
+    margins = pd.crosstab(cases.actual, cases.predicted, margins=True).stack().rename("count")
+    report = judge(write(margins.to_csv()), "--errors", "wrong.csv")
+    assert report.cells == CELLS
+    assert report.says("Passed over 'All' in run.csv, as totals")
+    assert pd.read_csv("wrong.csv")["count"].tolist() == [12, 6]
+
+
+@pytest.mark.parametrize("last", ["Total,Total,168", "Grand total,,168"])
+def test_a_last_row_of_totals(last, cases, write, judge):
+    assert judge(write(cases[PAIR].value_counts().to_csv() + last)).cells == CELLS
+
+
+@pytest.mark.parametrize("flags", [[], ["--by", "fold"]])
+def test_a_fold_that_totals_the_others(flags, cases, write, judge):
+    both = pd.concat([cases, cases.assign(fold="overall")])
+    file = write(both.value_counts(["fold", *PAIR]).to_csv())
+    assert judge(file, "--count", "count", *flags).cells == CELLS
+
+
+def test_four_counts_with_a_total(write, judge):
+    report = judge(
+        write("fold,tp,fp,fn,tn\n1,5,1,2,7\n2,6,0,3,8\nTotal,11,1,5,15\n"), "--by", "fold"
+    )
+    assert (report["n"], len(report["groups"])) == (32, 2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "size"),
+    [("ALL,ALL,20\nAML,AML,20\n", 40), ("ALL,ALL,30\nAML,AML,20\nCML,CML,10\nAML,ALL,1\n", 61)],
+)
+def test_a_class_named_like_a_total(rows, size, write, judge):
+    assert judge(write("actual,predicted,count\n" + rows))["n"] == size
+
+
+def test_merged_cells_stand_in_each_row(cases, write, judge):
+    cases.groupby(PAIR).size().rename("count").to_excel("counts.xlsx", startrow=2, startcol=1)
+    assert judge("counts.xlsx").cells == CELLS
+    cases.set_index(["fold", cases.index]).sort_index().to_excel("folds.xlsx")
+    assert [group["n"] for group in judge("folds.xlsx", "--by", "fold")["groups"]] == [56] * 3
+
+
+def test_a_printed_table_names_its_layout(write, refusal):
+    printed = "          Reference\nPrediction  no yes\n       no   50   5\n       yes  10 100\n"
+    assert "aligned with spaces" in refusal(write(printed))
