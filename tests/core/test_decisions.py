@@ -7,7 +7,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 from sklearn.datasets import load_iris, make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import make_scorer, recall_score
+from sklearn.metrics import make_scorer, recall_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_validate
 from support import data_file, published, reference
 
@@ -94,6 +94,7 @@ def test_a_volume_is_said_in_events(command):
         (uc.scorer("mcc"), "matthews_corrcoef", 1),
         (uc.scorer("roc_auc"), "roc_auc", 1),
         (uc.scorer("average_precision"), "average_precision", 1),
+        (uc.scorer("average_precision", negative=0), "average_precision", 1),
         (uc.scorer("brier"), "neg_brier_score", 1),
         (uc.scorer("error_rate"), make_scorer(lambda y, p: np.mean(y != p)), -1),
         (
@@ -122,6 +123,17 @@ def test_a_search_in_two_processes():
     ]
     assert searches[0].best_params_ == searches[1].best_params_
     assert searches[0].best_score_ == approx(searches[1].best_score_)
+
+
+def test_a_scorer_of_scores_joins_classes_by_a_map():
+    features, target = load_iris(return_X_y=True)
+    model = LogisticRegression(max_iter=500).fit(features[:, :1], target)
+    with pytest.raises(uc.InputError, match="relabel="):
+        uc.scorer("roc_auc", positive=[1, 2])(model, features[:, :1], target)
+    joined = uc.scorer("roc_auc", relabel={2: 1}, positive=1)(model, features[:, :1], target)
+    assert joined == approx(
+        roc_auc_score(target > 0, 1 - model.predict_proba(features[:, :1])[:, 0])
+    )
 
 
 def test_a_bad_scorer_fails_before_any_fitting():

@@ -1,26 +1,33 @@
-"""Tables of counts whose two axes are headed differently, or that seem to have totals."""
+"""`from_table` on frames, whose headings are their classes."""
 
 import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
 
 import unconfuse as uc
 
-
-def test_predicted_rows_keep_their_own_headings():
-    table = pd.DataFrame([[1, 7], [5, 2]], index=["dog", "cat"], columns=["cat", "dog"])
-    matrix = uc.ConfusionMatrix.from_table(table, rows="predicted")
-    for predicted in table.index:
-        for actual in table.columns:
-            assert matrix.count(actual, predicted) == table.loc[predicted, actual]
+from_table = uc.ConfusionMatrix.from_table
 
 
-def test_predicted_rows_of_a_file_keep_their_own_headings(tmp_path):
-    (tmp_path / "table.csv").write_text("Prediction,cat,dog\ndog,1,7\ncat,5,2\n")
-    matrix = uc.read(tmp_path / "table.csv", labels=["cat", "dog"])
-    assert matrix.to_numpy().tolist() == [[5, 1], [2, 7]]
+def test_a_lone_line_of_totals_is_no_class():
+    table = pd.DataFrame([[4, 2, 6], [1, 3, 4]], ["a", "b"], ["a", "b", "Total"])
+    assert from_table(table, "actual").to_numpy().tolist() == [[4, 2], [1, 3]]
+    assert from_table(table.T, "predicted").to_numpy().tolist() == [[4, 2], [1, 3]]
 
 
-def test_a_class_named_all_is_not_taken_for_totals():
-    classes = ["Few", "Most", "All"]
-    table = pd.DataFrame([[5, 1, 0], [2, 7, 1], [0, 3, 9]], index=classes, columns=classes)
-    matrix = uc.ConfusionMatrix.from_table(table, rows="actual")
-    assert (matrix.labels, matrix.n) == (classes, 28)
+@pytest.mark.parametrize("frame", [pl.DataFrame, pa.table])
+@pytest.mark.parametrize(("yes", "no", "labels"), [("yes", "no", ["no", "yes"]), ("1", "0", None)])
+def test_a_frame_without_an_index_is_read_by_its_headings(frame, yes, no, labels):
+    table = frame({yes: [90, 5], no: [10, 895]})
+    assert from_table(table, "actual", labels=labels).recall() == 0.9
+
+
+def test_numbered_columns_are_no_headings():
+    table = pl.DataFrame([[4, 2], [1, 3]], orient="row")
+    assert from_table(table, "actual", labels=["a", "b"]).count("a", "b") == 2
+
+
+def test_an_arrow_table_of_class_scores():
+    scores = pa.table({"b": [0.1, 0.8, 0.6], "a": [0.9, 0.2, 0.4]})
+    assert uc.sweep(["a", "b", "a"], scores).to_numpy().tolist() == [[1, 1], [0, 1]]

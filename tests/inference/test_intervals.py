@@ -102,7 +102,8 @@ def test_degenerate_tables(matrix):
 
 
 @pytest.mark.parametrize(
-    "weights", [[0] * 4, [0, 0, 1, 2], [1e-300, 1, 1e100, 1], [1e-200] * 4, [1e100] * 4]
+    "weights",
+    [[0] * 4, [0, 0, 1, 2], [1e-300, 1, 1e100, 1], [1e-200] * 3 + [1], [1e-100] * 4, [1e100] * 4],
 )
 @pytest.mark.parametrize("cluster", [None, [1, 1, 1, 1], [1, 2, 3, 4]])
 def test_degenerate_designs(weights, cluster):

@@ -40,7 +40,8 @@ def _is_mask(actual: Any) -> bool:
 
 def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any]) -> Any:
     named = isinstance(scores, list | tuple) and isinstance(scores[0], str)
-    headings = list(scores) if named else list(map(plain, getattr(scores, "columns", ())))
+    columns = getattr(scores, "column_names", getattr(scores, "columns", ()))
+    headings = list(scores) if named else list(map(plain, columns))
     rest = dict(options)
     sides = {
         side: rest.pop(side) for side in ("positive", "negative") if rest.get(side) is not None
@@ -48,7 +49,7 @@ def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any])
     if "negative" in sides or np.ndim(sides.get("positive", 0)):
         raise InputError(
             "Only positive= with one class picks a column of scores.",
-            "To join classes, pass relabel= as well.",
+            "Join several with relabel=, and pass the class that they become as positive=.",
         )
 
     def make(tally: Tally) -> "ClassScores":
@@ -116,7 +117,8 @@ class ClassScores(ConfusionMatrix):
         """The share of rows whose actual class is among the `k` highest scores."""
         from unconfuse.summary.settings import checked_ranks
 
-        return float(mean(in_top(self._view, *checked_ranks("k", k)), self._view.measures.mass))
+        (rank,) = checked_ranks("k", [k])
+        return float(mean(in_top(self._view, rank), self._view.measures.mass))
 
     def roc_auc(
         self, label: Label = None, average: Literal["macro", "weighted"] = "macro"

@@ -57,7 +57,11 @@ def compare(
         )
     models = _models(scores if predicted is None else predicted)
     lower = [lower_is_positive] if isinstance(lower_is_positive, str) else lower_is_positive
-    turned = list(models) * lower if isinstance(lower, bool) else [f"{MODEL}{one}" for one in lower]
+    turned = (
+        [f"{MODEL}{one}" for one in lower]
+        if isinstance(lower, Iterable)
+        else list(models) * bool(lower)
+    )
     if scores is None and (turned or threshold is not None or thresholds is not None):
         raise InputError("Thresholds and directions belong to scores.", "Pass scores=.")
     if unknown := [name.removeprefix(MODEL) for name in turned if name not in models]:
@@ -124,9 +128,12 @@ class Comparison(Result):
         level: float = 0.95,
         **parameters: Any,
     ) -> Change:
-        """`b` minus `a`, which default to the last and the first model."""
+        """`b` minus `a`, which default to the last and the first of the other models."""
         names = self.names
-        pair = names[0] if a is None else a, names[-1] if b is None else b
+        a = next(model for model in names if model != b) if a is None else a
+        pair = a, next(model for model in reversed(names) if model != a) if b is None else b
+        if a == b:
+            raise InputError(f"a and b are both {quoted(a)}.", f"Name two of {listed(names)}.")
         for model in pair:
             if model not in names:
                 raise InputError(f"There is no model {quoted(model)}.", f"Use {listed(names)}.")
@@ -159,6 +166,8 @@ class Comparison(Result):
         from unconfuse.summary.comparing import differences_in
 
         view, figure = self._view, SCORE_FIGURES.get(name.casefold())
+        if figure and (label is not None or average or parameters):
+            raise InputError(f"{name} takes no label, average or other keyword.", "Leave it out.")
         subject: Query | str
         view, subject = (view, figure) if figure else asked(view, name, label, average, parameters)
         keys = [(MODEL + a, MODEL + b) for a, b in pairs]

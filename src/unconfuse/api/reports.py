@@ -27,11 +27,10 @@ if TYPE_CHECKING:
 def settings_of(**judging: Any) -> tuple[Settings, Display]:
     check_keywords(judging, Judging)
     get = judging.get
-    required: list[Any] = (
-        [get("require")] if isinstance(get("require"), str) else list(get("require") or ())
-    )
-    if not all(map(several, required)):
-        raise InputError("A requirement is empty.", "Write one such as 'recall>=0.9'.")
+    given = get("require") or ()
+    required = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if not all(isinstance(one, str) and several(one) for one in required):
+        raise InputError("A requirement is empty, or not text.", "Write one such as 'recall>=0.9'.")
     checked_choice("normalize", get("normalize"), Normalize)
     checked_choice("layout", get("layout"), Layout)
     prevalence, (top,) = checked_prevalence(get("prevalence")), checked_ranks("top", get("top", 10))

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from unconfuse.api.matrix import confusion_matrix
-from unconfuse.errors import InputError
+from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import Average, check_average, check_parameters
 from unconfuse.metrics.registry import SCORE_FIGURES, lookup
-from unconfuse.tally.declared import Declared
+from unconfuse.tally.declared import Declared, declare
 from unconfuse.tally.labels import Label
 
 
@@ -86,15 +86,25 @@ class Scorer:
     ) -> float:
         from unconfuse.api.sweeps import sweep
 
-        if self._name == "brier" or hasattr(estimator, "predict_proba"):
+        if hasattr(estimator, "predict_proba"):
             scores = estimator.predict_proba(features)
+        elif self._name == "brier":
+            raise InputError("brier needs probabilities.", "Use a model that has predict_proba.")
         else:
             scores = estimator.decision_function(features)
         if scores.ndim == 1:
             scores = np.column_stack([-scores, scores])
-        positive = options.pop("positive", self._label)
+        sides = declare(
+            positive=options.pop("positive", self._label), negative=options.pop("negative", None)
+        )
         result = sweep(actual, scores, **(options | {"labels": estimator.classes_}))
-        positive = result.positive if positive is None else positive
+        named = sides.positive or [one for one in result.labels if one not in sides.negative]
+        if (sides.positive or sides.negative) and len(named) != 1:
+            raise InputError(
+                f"{self._name} judges one class's score, and {listed(named)} would be positive.",
+                "Join them with relabel=, which adds their probabilities, and name that class.",
+            )
+        positive = named[0] if sides.positive or sides.negative else result.positive
         if self._name == "roc_auc" and (positive is None or self._average):
             return float(result.roc_auc(average=self._average or "macro"))
         if positive is None:

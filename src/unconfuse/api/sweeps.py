@@ -205,7 +205,7 @@ class Sweep(Result):
 
 
 def _checked(threshold: float) -> float:
-    declare(threshold=float(threshold))
+    declare(threshold=np.nan if threshold is None else np.asarray(threshold).tolist())
     return float(threshold)
 
 

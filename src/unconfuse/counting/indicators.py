@@ -7,9 +7,12 @@ import numpy as np
 from unconfuse.counting.set_columns import Batch, Sets
 from unconfuse.errors import InputError, counted, listed, option
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.labels import Label, Text
-from unconfuse.tally.spelling import Finder, number_in, tidy
+from unconfuse.tally.labels import Label, Text, known_pair
+from unconfuse.tally.spelling import Finder, is_numeral, number_in, tidy
 from unconfuse.tally.table import Key, Origin
+
+#: Present, absent and unknown.
+_MOST_MARKS = 3
 
 
 class Indicators:
@@ -20,14 +23,16 @@ class Indicators:
         lists = {
             name: _as_indicators(sets)
             for name, sets in first.columns.items()
-            if sets.columns is None
+            if sets.columns is None and sets.has_positions
         }
+        is_alike = all(lists.values()) and all(one.has_positions for one in first.columns.values())
         # [0, 1] may be a set, but a longer list of only 0 and 1 would repeat its labels.
         found = {
             name: sets
             for name, sets in lists.items()
-            if sets and (len(sets.columns or ()) > 2 or all(lists.values()))
+            if sets and (len(sets.columns or ()) > 2 or is_alike)
         }
+        _refuse_near_misses(first, found, declared, origin)
         self.notes = tuple(
             f"The lists of 0 and 1 in {origin.describe(name)} were read as indicators."
             for name in found
@@ -80,10 +85,54 @@ class Indicators:
         return columns
 
 
+def _refuse_near_misses(
+    first: Batch, found: Mapping[str, Sets], declared: Declared, origin: Origin
+) -> None:
+    """Read as sets, rows of -1 and 1 or of scores would give a result that means nothing."""
+    lists = {
+        name: sets
+        for name, sets in first.columns.items()
+        if sets.columns is None and name not in found
+    }
+    for name, sets in lists.items() if len(lists) == 1 else ():
+        if any(isinstance(_value(label), float) for label in sets.members.labels):
+            raise InputError(
+                f"{origin.describe(name)} holds scores, and the other column indicators.",
+                "Cut the scores first, as with scores >= 0.5.",
+            )
+    widths = set(map(_width_of_marks, lists.values()))
+    if len(lists) == 2 and len(widths) == 1 and 0 not in widths and not declared.labels:
+        values = {label for sets in lists.values() for label in sets.members.labels} - {None}
+        raise InputError(
+            f"The rows repeat {listed(sorted(values, key=str))} as indicators do, but indicators "
+            "are the numbers 0 and 1, in rows of one length.",
+            f"Write them so, or list these in {option('labels')} if they are labels.",
+        )
+
+
+def _width_of_marks(sets: Sets) -> int:
+    """The length of most rows, if those hold a few values over and over; else 0."""
+    labels, codes = sets.members.labels, sets.members.codes
+    if not (sets.has_positions and 1 < len(labels) <= _MOST_MARKS):
+        return 0
+    marks = set(labels) - {None}
+    if not (all(map(is_numeral, marks)) or known_pair(marks)):
+        return 0
+    width = int(np.bincount(sets.sizes).argmax())
+    held = np.zeros((len(sets.sizes), len(labels)), bool)
+    held[sets.rows, codes] = True
+    repeats = (held.sum(axis=1) < width) | (set(map(_value, labels)) == {-1, 1} and width > 1)
+    return width if 2 * np.count_nonzero(repeats & (sets.sizes == width)) >= len(held) else 0
+
+
+def _value(label: Label) -> Label:
+    return number_in(tidy(label)) if isinstance(label, Text) else label
+
+
 def _as_indicators(sets: Sets, width: int = 0) -> Sets | None:
     """If the lists all have one length, and hold only 0 and 1."""
     labels, codes = sets.members.labels, sets.members.codes
-    values = [number_in(tidy(one)) if isinstance(one, Text) else one for one in labels]
+    values = list(map(_value, labels))
     pairs = zip(values, labels, strict=True)
     if any(value not in (0, 1) and label is not None for value, label in pairs):
         return None

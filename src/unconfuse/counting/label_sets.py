@@ -94,7 +94,7 @@ def _mentions(batches: Iterable[Batch], declared: Declared, origin: Origin) -> T
     named: dict[str, Counter[Label]] = {ACTUAL: Counter(), PREDICTED: Counter()}
     for batch in batches:
         refuse_overflow(batch.measures.rows)
-        for name, (sizes, (labels, codes, _), _) in batch.columns.items():
+        for name, (sizes, (labels, codes, _), *_) in batch.columns.items():
             rows = sum_by(codes, batch.measures.rows.repeat(sizes), len(labels))
             named[name].update(dict(zip(labels, rows.tolist(), strict=True)))
             if len(named[name]) > MAX_LABELS:

@@ -32,6 +32,8 @@ class Sets(NamedTuple):
     members: Key
     #: For an indicator matrix, what its columns are called.
     columns: Sequence[Label] | None = None
+    #: Python's own sets have no positions, so they are never rows of indicators.
+    has_positions: bool = True
 
     @property
     def rows(self) -> Codes:
@@ -169,7 +171,8 @@ def _listed(rows: list[Any], title: str, separator: str | None, place: Place) ->
             )
         return (None,)
 
-    if not _ROWS.issuperset(map(type, rows)):
+    kinds = set(map(type, rows))
+    if not kinds <= _ROWS:
         rows = list(map(members, range(len(rows)), rows))
     sizes = np.fromiter(map(len, rows), np.int64, len(rows))
     try:
@@ -182,7 +185,7 @@ def _listed(rows: list[Any], title: str, separator: str | None, place: Place) ->
         raise excess.about(title) from None
     labels = coder.labels(np.arange(coder.size)) if len(coder.values) else []
     key = Key(labels, coder.codes(slice(0, len(coder.values)))).pruned()
-    sets = Sets(sizes, key.relabelled(key.labels))
+    sets = Sets(sizes, key.relabelled(key.labels), None, kinds.isdisjoint((set, frozenset)))
     return as_spelled(sets) if separator else sets
 
 

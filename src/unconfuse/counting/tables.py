@@ -1,5 +1,6 @@
 """Tables of counts that someone else has counted."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,7 +40,7 @@ def _alike(label: Label) -> Label:
 
 
 def count_table(table: Any, rows: str | None, declared: Declared) -> Tally:
-    """A square of counts, or a pandas table whose headings are its labels."""
+    """A square of counts, or a frame whose headings are its labels."""
     if rows not in (ACTUAL, PREDICTED):
         raise InputError(
             "A table does not show which way it lies"
@@ -50,8 +51,7 @@ def count_table(table: Any, rows: str | None, declared: Declared) -> Tally:
     if hasattr(table, "index") and hasattr(table, "columns") and not _is_numbered(table):
         down, across = (list(map(plain, one.tolist())) for one in (table.index, table.columns))
         is_ordered = bool(getattr(table.index, "ordered", False))
-        if _has_margins(grid) and {str(down[-1]).casefold(), str(across[-1]).casefold()} <= _TOTALS:
-            grid, down, across = grid[:-1, :-1], down[:-1], across[:-1]
+        grid, down, across = _without_totals(grid, down, across)
         if {table.index.name, table.columns.name} == {
             ACTUAL,
             PREDICTED,
@@ -66,14 +66,16 @@ def count_table(table: Any, rows: str | None, declared: Declared) -> Tally:
                 "Head both by the classes, or pass table.to_numpy() with labels=.",
             )
     else:
-        down = across = list(declared.labels or range(len(grid)))
+        headings = _headings(table)
+        down = across = headings or list(declared.labels or range(len(grid)))
         if grid.shape != (len(down), len(down)):
             raise InputError(
                 f"The table is {grid.shape[0]} by {grid.shape[1]}, but there are "
                 f"{counted(len(down), 'class', 'classes')}.",
                 "Pass a square with a row and a column for each of labels=.",
             )
-        is_ordered, declared = bool(declared.labels), declared._replace(labels=())
+        is_ordered = bool(declared.labels)
+        declared = declared if headings else declared._replace(labels=())
     tally = tally_of_grid(*((grid, down, across) if rows == ACTUAL else (grid.T, across, down)))
     return tally._replace(declared=declared) if is_ordered else tally.declaring(declared)
 
@@ -101,12 +103,27 @@ def _is_numbered(table: Any) -> bool:
     )
 
 
-def _has_margins(grid: Ints) -> bool:
-    return bool(
-        min(grid.shape) > 1
-        and (grid[:-1].sum(axis=0) == grid[-1]).all()
-        and (grid[:, :-1].sum(axis=1) == grid[:, -1]).all()
-    )
+def _headings(table: Any) -> list[Label]:
+    """Of a frame that has no index, unless they only number its columns."""
+    names = getattr(table, "column_names", getattr(table, "columns", ()))
+    if hasattr(table, "index") or all(re.fullmatch(r"column_\d+", str(name)) for name in names):
+        return []
+    return list(map(Text, names))
+
+
+def _without_totals(
+    grid: Ints, down: list[Label], across: list[Label]
+) -> tuple[Ints, list[Label], list[Label]]:
+    def is_total(lines: Ints, headings: list[Label]) -> bool:
+        named = len(headings) > 1 and str(headings[-1]).casefold() in _TOTALS
+        return named and bool((lines[:-1].sum(axis=0) == lines[-1]).all())
+
+    row, column = is_total(grid, down), is_total(grid.T, across)
+    # One side may add up by chance; a class that is on both sides is still a class.
+    if row != column and down[-1] == across[-1]:
+        return grid, down, across
+    rows, columns = len(down) - row, len(across) - column
+    return grid[:rows, :columns], down[:rows], across[:columns]
 
 
 def count_outcomes(tp: Any, fn: Any, fp: Any, tn: Any, declared: Declared) -> Tally:

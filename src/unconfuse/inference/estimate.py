@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import repeat
+from numbers import Real
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -84,7 +85,7 @@ class Confidence(NamedTuple):
 
 def confidence(level: float = 0.95, method: str | None = None) -> Confidence:
     """Users' settings, checked."""
-    if not 0 < level < 1:
+    if not (isinstance(level, Real) and 0 < level < 1):
         raise InputError(
             f"{option('level', level)} is not between 0 and 1.", "For 95% intervals pass 0.95."
         )

@@ -41,7 +41,7 @@ def reach(room: Floats, variance: Floats, size: Floats, z: Floats | float) -> Fl
     move the mean that far.
     """
     square = z * z
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         steep = 1 + square / size
         half = square * (room / size - variance / room) / 2
         distance = (half + np.sqrt(half * half + steep * square * variance)) / steep

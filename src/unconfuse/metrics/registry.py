@@ -135,7 +135,10 @@ def lookup(name: str) -> Metric:
     if wanted in SCORE_FIGURES:
         raise InputError(
             f"{name} belongs to scores, not to one matrix.",
-            either(command="Name their column with --score.", python="Use uc.sweep."),
+            either(
+                command="Name their column with --score.",
+                python="Use uc.sweep; with class scores, its .sweep(label) or .report().",
+            ),
         )
     from difflib import get_close_matches
 

@@ -1,6 +1,6 @@
 """Putting one model's report together."""
 
-from unconfuse.errors import InputError, counted, either, option
+from unconfuse.errors import InputError, counted, either, listed, option
 from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.summary.findings import findings
 from unconfuse.summary.groups import summarise_folded, summarise_groups
@@ -8,6 +8,7 @@ from unconfuse.summary.matrix import summarise_matrix
 from unconfuse.summary.model import Basis, Summary
 from unconfuse.summary.pricing import summarise_costs
 from unconfuse.summary.settings import Settings
+from unconfuse.summary.words import group_title
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.table import CLASS_SCORES, SCORE
 from unconfuse.tally.view import View
@@ -21,6 +22,12 @@ def basis_of(view: View, settings: Settings) -> Basis:
             f"Scores were counted on a grid of {counted(len(grid), 'threshold')}. Counts at those "
             "are exact; the areas treat scores between two of them as tied."
         )
+    if view.groups and view.left_by_group:
+        present = set(view.group_codes()[0])
+        if gone := [group_title(group) for group in view.left_by_group if group not in present]:
+            notes.append(
+                f"Every row of {listed(gone)} was left out, so there are no figures there."
+            )
     return Basis(
         n=view.n,
         left_out=view.left_out,

@@ -18,6 +18,7 @@ from unconfuse.summary.scores import cost_query, curve_at
 from unconfuse.summary.settings import Named, Settings
 from unconfuse.summary.words import class_word, decimal, exact_percent, threshold_text
 from unconfuse.tally.arrays import Floats
+from unconfuse.tally.labels import is_number
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.view import View
 from unconfuse.threads import blocks, in_parallel
@@ -212,7 +213,7 @@ def _limits(goal: Goal, settings: Settings) -> list[_Limit]:
         ("min_precision", "precision", "a precision of at least {:g}" + where),
     ):
         if (bound := getattr(goal, keyword)) is not None:
-            if not 0 <= bound <= 1:
+            if not (is_number(bound) and 0 <= bound <= 1):
                 raise InputError(f"{option(keyword, bound)} is not a share.", "For 90% pass 0.9.")
             limits.append(_Limit(metric, bound, words.format(bound)))
     if (alarms := goal.max_false_alarms) is not None:

@@ -77,9 +77,12 @@ def costs_of(cost_fn: float | None, cost_fp: float | None, costs: Any) -> Costs 
     if costs is None:
         if cost_fn is None or cost_fp is None:
             raise InputError("One kind of error has a cost and the other none.", f"Pass {both}.")
-        if not (0 <= cost_fn < math.inf and 0 <= cost_fp < math.inf):
+        if not all(
+            isinstance(one, Real) and 0 <= float(one) < math.inf for one in (cost_fn, cost_fp)
+        ):
             raise InputError(
-                f"{both} are {cost_fn} and {cost_fp}.", "Pass finite costs, 0 or more."
+                f"{both} are {quoted(cost_fn)} and {quoted(cost_fp)}.",
+                "Pass finite costs, 0 or more.",
             )
         return Costs(float(cost_fn), float(cost_fp))
     if cost_fn is not None or cost_fp is not None:

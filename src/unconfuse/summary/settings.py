@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from unconfuse.errors import InputError, option, quoted
@@ -79,7 +79,7 @@ def several(names: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 def checked_prevalence(prevalence: float | None) -> float | None:
-    if prevalence is not None and not 0 < prevalence < 1:
+    if prevalence is not None and not (isinstance(prevalence, Real) and 0 < prevalence < 1):
         raise InputError(
             f"{option('prevalence', prevalence)} is not between 0 and 1.", "For 2% pass 0.02."
         )

@@ -125,9 +125,11 @@ def headline(classes: Classes, c: Outcomes, *, weighted: bool = False) -> str:
 def in_the_field(classes: Classes, projection: ProjectionSummary) -> str:
     """What an alarm is worth at the real prevalence, in cases if their number is known."""
     yes = class_word(classes, classes.need_positive("A prevalence"))
-    precision = projection.figures["precision"].estimate.value
+    precision, lowest, *_ = projection.figures["precision"].estimate
     if not precision > 0:
         worth = "no alarm is real" if precision == 0 else "it is not known what an alarm is worth"
+    elif precision == 1 and lowest < 1:
+        worth = f"no false alarm was seen, yet as few as {percent(lowest)} of alarms may be real"
     elif precision < 0.4:
         worth = f"1 alarm in {round(1 / precision):,} is real"
     else:

@@ -144,6 +144,10 @@ def _pairs(keyword: str, value: Any) -> tuple[tuple[Label, Any], ...]:
             f"{keyword} takes a mapping, since a list could be matched to the wrong classes.",
             "Pass one such as {0: 'cat', 1: 'dog'}; dict(enumerate(names)) makes it from a list.",
         )
+    if keyword == "relabel" and any(isinstance(one, list | set | dict) for one in value.values()):
+        raise InputError(
+            "relabel maps a label to several.", "Map each old label to its new one: {old: new}."
+        )
     convert = str if keyword == "names" else plain
     return tuple((plain(label), convert(target)) for label, target in value.items())
 

@@ -16,6 +16,9 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
     It keeps what the user declared and nothing inferred, so that it adds as the rows would.
     A `whole` one also keeps the classes that it has no rows of.
     """
+    if (fine := view.unfolded) and not moves and fine.predicted.keys() == view.predicted.keys():
+        same = {name: getattr(view, name) for name in ("tally", "left_out", "groups", "notes")}
+        return _with_sides(fine._replace(**same), view.tally.declared, whole=True)
     view, moves = view.without_scores() if view.predicted else view, moves or {}
     classes, declared = view.classes, view.tally.declared
     labels = [moves.get(label, label) for label in classes.labels]
@@ -30,14 +33,17 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
     positive: tuple[Label, ...] = ()
     negative: tuple[Label, ...] = ()
     if classes.positive is not None and len(set(labels)) == 2:
-        positive = (labels[classes.positive],) * bool(declared.positive)
-        negative = (labels[1 - classes.positive],) * bool(declared.negative)
+        # No other rows bear the label made up for several classes, so none may join the other side.
+        is_closed = len(declared.positive) > 1 or len(declared.negative) > 1
+        positive = (labels[classes.positive],) * (is_closed or bool(declared.positive))
+        negative = (labels[1 - classes.positive],) * (is_closed or bool(declared.negative))
     find = Finder(classes.labels, from_text=classes.from_text)
     judged = {label for place, label in enumerate(labels) if place not in classes.aside}
 
     def still_aside(given: tuple[Label, ...]) -> tuple[Label, ...]:
         moved = (moves.get(label, label) for label in map(find, given))
-        return tuple(dict.fromkeys(label for label in moved if label not in judged))
+        kept = (label for label in moved if not view.unfolded or label in labels)
+        return tuple(dict.fromkeys(label for label in kept if label not in judged))
 
     # A name follows its class, unless that was merged or given a word of its own.
     uses, names = Counter(labels), {}
@@ -49,7 +55,7 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
         positive=positive,
         negative=negative,
         ignore=() if view.unfolded else still_aside(declared.ignore),
-        background=() if view.unfolded else still_aside(declared.background),
+        background=still_aside(declared.background),
         missing="wrong" if view.unfolded and declared.ignore else declared.missing,
         lower_is_positive=declared.lower_is_positive if view.scores else (),
         grid=declared.grid if view.scores else (),
@@ -77,6 +83,10 @@ def relabelled(view: View, declared: Declared) -> Tally:
 
 def with_sides(view: View, sides: Declared) -> Tally:
     fine = view.unfolded if view.unfolded and view.unfolded.predicted else view
+    return _with_sides(fine, sides, whole=False)
+
+
+def _with_sides(fine: View, sides: Declared, *, whole: bool) -> Tally:
     find = Finder(fine.classes.labels, from_text=fine.classes.from_text)
     positive, negative = (tuple(map(find, side)) for side in (sides.positive, sides.negative))
-    return settled(fine).declaring(Declared(positive=positive, negative=negative))
+    return settled(fine, whole=whole).declaring(Declared(positive=positive, negative=negative))

@@ -39,6 +39,8 @@ class Classes(NamedTuple):
 
     def place(self, value: Label) -> int:
         """The place of the class that a user's value names."""
+        if isinstance(value, list | set | dict):
+            raise InputError(f"{quoted(value)} is not one class.", "Name them one at a time.")
         label = plain(value)
         if label not in self.labels:
             label = Finder(self.labels, from_text=self.from_text)(label)

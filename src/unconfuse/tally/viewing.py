@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, option
-from unconfuse.tally.arrays import Codes
+from unconfuse.tally.arrays import Codes, Floats
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.folding import with_positive
 from unconfuse.tally.labels import Label, Text, in_order, positive_place
@@ -26,9 +26,13 @@ from unconfuse.tally.table import (
 )
 from unconfuse.tally.view import Classes, View
 
+_SMALLEST_WEIGHT = 1e-100
+
 
 def view(tally: Tally, *, partial: bool = False) -> View:
     """The cleaned view. A `partial` tally, such as one batch, is spared checks of the whole."""
+    if not partial and (weight := tally.measures.weight) is not None and len(weight):
+        _refuse_tiny_weights(weight)
     if tally.declared is NOTHING_DECLARED and (ready := _needing_nothing(tally)):
         return ready
     reading = Meanings(tally)
@@ -40,6 +44,7 @@ def view(tally: Tally, *, partial: bool = False) -> View:
         result = _with_groups(result)
     if fates is not None:
         result = _without_leavers(result, fates)
+    _refuse_missing_clusters(result)
     if partial:
         return result
     if not len(result.actual):
@@ -121,15 +126,28 @@ def _with_groups(result: View) -> View:
             moves = np.array([places[label] for label in key.labels], np.int32)
             groups[name] = Key(list(places), moves[key.codes])
     cluster = read_groups(tally.keys[CLUSTER], tally) if CLUSTER in tally.keys else None
-    if cluster and None in cluster.labels:
-        rows = tally.measures.rows[cluster.codes == cluster.labels.index(None)].sum()
+    return result._replace(groups=groups, cluster=cluster)
+
+
+def _refuse_missing_clusters(result: View) -> None:
+    tally, cluster = result.tally, result.cluster
+    if not cluster or None not in cluster.labels:
+        return
+    if rows := result.measures.rows[cluster.codes == cluster.labels.index(None)].sum():
         raise InputError(
             f"{counted(int(rows), 'row has', 'rows have')} no value for "
             f"{tally.origin.describe(CLUSTER)}, so it is not known which belong together.",
             "Give every row its patient, host or other cluster.",
             Culprit(CLUSTER, (None, Text(""))),
         )
-    return result._replace(groups=groups, cluster=cluster)
+
+
+def _refuse_tiny_weights(weight: Floats) -> None:
+    if weight[0] < _SMALLEST_WEIGHT and 0 < weight.max() < _SMALLEST_WEIGHT:
+        raise InputError(
+            f"Every weight is under {_SMALLEST_WEIGHT:g}, where their products round to 0.",
+            "Divide them by the largest; only their ratios matter.",
+        )
 
 
 def _without_leavers(result: View, fates: Codes) -> View:
