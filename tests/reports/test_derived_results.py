@@ -88,3 +88,19 @@ def test_weights_too_small_to_multiply_are_refused():
 def test_values_of_the_wrong_type(call):
     with pytest.raises(uc.InputError):
         call(uc.sweep([0, 1, 1, 0], [0.1, 0.9, 0.3, 0.4]))
+
+
+def test_equal_losses_have_one_interval_however_they_are_summed():
+    actual, counts = np.ones(4, int), [3, 3, 2, 2]
+    score, weights = np.array([2, 2, 0, 0]) / 3, np.array([2, 3.3, 0, 0])
+
+    def ends(rows, **more):
+        scores = {"x": score[rows], "y": (np.array([2, 1, 0, 1]) / 3)[rows]}
+        result = uc.compare(actual[rows], scores=scores, weights=weights[rows], **more)
+        brier = result.report().to_dict()["models"][0]["scores"]["brier"]
+        return brier["low"], brier["high"]
+
+    expected = ends(np.arange(4), counts=counts)
+    for seed in range(20):
+        rows = np.random.default_rng(seed).permutation(np.arange(4).repeat(counts))
+        assert ends(rows) == pytest.approx(expected)

@@ -14,6 +14,7 @@ from unconfuse.tally.view import View
 
 # A variance this far below what independent rows would have is rounding.
 _ROUNDING = 1e-9
+_LAST_DIGITS = 1e-14
 # A sample may have missed a cluster that is much worse than the others, however alike those are.
 _MOST_ROWS_A_CLUSTER = 2
 
@@ -63,7 +64,10 @@ def _totals(values: Array, measures: Measures, codes: Codes | None, size: int) -
     with np.errstate(invalid="ignore"):
         mean = np.minimum(summed(values * measures.mass) / sums.mass, 1)
     distances = values - (mean if codes is None else mean[codes])
-    return _Totals(mean, sums, summed(distances * distances * squares(measures)))
+    scatter = summed(distances * distances * squares(measures))
+    # Equal values lie a rounding error from their mean, in some orders of the rows.
+    scatter[scatter < (mean * _LAST_DIGITS) ** 2 * squares(sums)] = 0
+    return _Totals(mean, sums, scatter)
 
 
 def by_cluster(

@@ -127,7 +127,7 @@ def _grid(grid: Grid, display: Display) -> Iterator[str]:
         column.stacked = True
     wordy = [column for column in columns if column.align == "l"]
     longest = max((column.width for column in wordy), default=0)
-    least = max(_NARROWEST_WORDS, display.width // 4)
+    least = max(_NARROWEST_WORDS, display.width // 4 + 1)
     for width in range(min(longest, display.width), least - 1, -1):
         if _span(columns) <= display.width:
             break

@@ -146,8 +146,10 @@ def reliability(view: View, ranking: Ranking, confidence: Confidence) -> list[Bi
     cuts = ranking.at(points)
     under = cuts.tp[0] + cuts.fp[0] - cuts.tp - cuts.fp
     bins = min(_BINS, max(view.n // _ROWS_A_BIN, 2))
-    wanted = np.arange(bins) / bins * (cuts.tp[0] + cuts.fp[0])
-    edges = np.unique(points[np.abs(under[:, None] - wanted).argmin(axis=0)])
+    shares = under / (cuts.tp[0] + cuts.fp[0] or 1)
+    # Rounded, so that the last digits of a sum of weights break no tie.
+    apart = np.abs(shares[:, None] - np.arange(bins) / bins).round(12)
+    edges = np.unique(points[apart.argmin(axis=0)])
 
     score = view.scores[SCORE]
     reached = np.zeros(len(score), np.int8)
