@@ -346,3 +346,23 @@ def test_classes_in_brackets(write, judge):
     assert judge(write("actual,predicted\n[CLS],[CLS]\n[SEP],[CLS]\n"))["n"] == 2
     ranges = write('actual,predicted\n"[0, 9]","[0, 9]"\n"[10, 19]","[0, 9]"\n')
     assert judge(ranges, "--exact-labels")["labels"] == ["[0, 9]", "[10, 19]"]
+
+
+@pytest.mark.parametrize(
+    ("both", "first", "last"),
+    [("[a, b]", "[a]", "[b]"), ("[True, True]", "[True, False]", "[False, True]")],
+)
+def test_lists_without_quotes(both, first, last, write, judge, refusal):
+    frame = pd.DataFrame(
+        {"actual": [both, first, both, last], "predicted": [both, both, last, last]}
+    )
+    file = write(frame.to_csv(index=False))
+    assert "lists written as text" in refusal(file)
+    classes = judge(file, "--label-separator", ",")["classes"]
+    assert [(one["tp"], one["fn"], one["fp"]) for one in classes] == [(2, 1, 0), (3, 0, 1)]
+
+
+def test_the_negative_class_probability_is_not_taken(write, judge, refusal):
+    file = write("label,neg_prob\n1,0.1\n0,0.8\n1,0.3\n0,0.6\n")
+    assert "--lower-is-positive neg_prob" in refusal(file)
+    assert judge(file, "--lower-is-positive", "neg_prob").value("roc_auc", "scores") == 1

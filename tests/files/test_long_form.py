@@ -1,5 +1,6 @@
 """Tables of counts in long form, as pandas, R and Spark write them."""
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -93,3 +94,94 @@ def test_merged_cells_stand_in_each_row(cases, write, judge):
 def test_a_printed_table_names_its_layout(write, refusal):
     printed = "          Reference\nPrediction  no yes\n       no   50   5\n       yes  10 100\n"
     assert "aligned with spaces" in refusal(write(printed))
+
+
+TABLE = "0,0,50\n0,1,5\n1,0,10\n1,1,35\n"
+
+
+def each_line(change, text=TABLE):
+    return "".join(change(at, line) + "\n" for at, line in enumerate(text.splitlines()))
+
+
+@pytest.mark.parametrize("name", ["count(id)", "Count of ID"])
+def test_counts_as_sql_and_excel_head_them(name, write, judge):
+    assert judge(write(f"actual,predicted,{name}\n{TABLE}"))["n"] == 100
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "actual,predicted,patient_id\n" + TABLE,
+        "actual,predicted,size\n0,0,50\n1,0,10\n1,1,35\n",
+        ",actual,predicted,size\n" + each_line(lambda at, line: f"{at},{line}"),
+        "actual,predicted,size,cell\n" + each_line(lambda at, line: f"{line},kind{at}"),
+        "site_id,actual,predicted,count\n" + each_line(lambda at, x: f"{at // 4},{x}", TABLE * 2),
+        "fold,actual,predicted,size\n"
+        + "".join(f"{f},{k},{k},90\n{f},{k},{(k + 1) % 10},1\n" for f in (1, 2) for k in range(10)),
+    ],
+)
+def test_more_tables_stop(text, write, refusal):
+    assert "may say how many cases" in refusal(write(text))
+
+
+@pytest.mark.parametrize("ending", ["%", ".4"])
+def test_shares_and_means_of_counts_stop(ending, write, refusal):
+    text = "actual,predicted,value\n" + each_line(lambda _, line: line + ending)
+    assert "holds rates" in refusal(write(text))
+
+
+def test_a_pivot_with_blank_repeats_stops(write, refusal):
+    text = "Actual,Predicted,Count\ncat,cat,50\n,dog,5\ndog,cat,10\n,dog,35\n"
+    assert "Repeat All Item Labels" in refusal(write(text))
+
+
+def test_a_mean_score_beside_a_count_is_passed_over(write, judge):
+    text = "actual,predicted,count,avg_score\n0,0,400,.25\n0,1,100,.62\n1,0,100,.38\n1,1,400,.75\n"
+    report = judge(write(text))
+    assert ("scores" in report, report.says("may be a mean")) == (False, True)
+
+
+def test_totals_beside_a_class_named_like_one(cases, write, judge):
+    named = cases.replace({"yes": "support", "no": "sales"})
+    margins = pd.crosstab(named.actual, named.predicted, margins=True).stack().rename("count")
+    report = judge(write(margins.to_csv()))
+    assert (report["labels"], report["n"]) == (["sales", "support"], 168)
+
+
+@pytest.mark.parametrize("flag", ["--count", "--weight"])
+def test_subtotals(flag, write, judge):
+    file = write(f"actual,predicted,w\n{TABLE}0,Subtotal,55\n1,Subtotal,45\n")
+    assert judge(file, flag, "w").value("accuracy") == 0.85
+
+
+@pytest.mark.parametrize("name", ["All sites", "Pooled", ""])
+def test_a_site_of_sums_by_other_names(name, cases, write, judge):
+    both = pd.concat([cases, cases.assign(fold=name)])
+    assert judge(write(both.value_counts(["fold", *PAIR]).to_csv()), "--count", "count")["n"] == 168
+
+
+def test_a_line_of_sums_under_cases_stops(write, refusal):
+    text = "id,actual,predicted\n" + "a,1,1\nb,0,1\nc,0,0\n" * 6 + "Total,6,12\n"
+    assert "holds the sums of its columns" in refusal(write(text))
+
+
+def merged_sheet(rows, *ranges):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in ranges:
+        book.active.merge_cells(cells)
+    book.save("merged.xlsx")
+    return "merged.xlsx"
+
+
+def test_a_merged_heading_is_no_case(write, judge):
+    header = [[*PAIR, "Details", None], [None, None, "age", "sex"]]
+    rows = [[0, 0, 3, "m"], [0, 1, 3, "m"], [1, 1, 3, "f"], [1, 1, 4, "f"]] * 10
+    report = judge(merged_sheet(header + rows, "A1:A2", "B1:B2", "C1:D1"))
+    assert report.cells == {(0, 0): 10, (0, 1): 10, (1, 1): 20}
+
+
+def test_a_case_merged_over_its_comments_stops(write, refusal):
+    rows = [[*PAIR, "comment"], [1, 1, "first"], [None, None, "second"], [0, 1, "third"]]
+    assert "one case or several" in refusal(merged_sheet(rows, "A2:A3", "B2:B3"))

@@ -197,3 +197,10 @@ def test_a_dash_is_never_a_file(write, judge, refusal, monkeypatch):
     judge(good, "--save", "./-")
     monkeypatch.setattr("sys.stdin", io.StringIO("actual,predicted\n1,0\n0,1\n"))
     assert judge("-").value("accuracy") == 0
+
+
+def test_a_saved_score_is_not_the_other_class_too(write, judge):
+    file = write("actual,predicted,prob\n0,0,.1\n0,1,.6\n1,0,.4\n1,1,.8\n")
+    judge(file, "--save", "saved.json")
+    assert "scores" in judge("saved.json")
+    assert "scores" not in judge("saved.json", "--positive", "0")

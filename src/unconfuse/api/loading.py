@@ -181,7 +181,7 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
         if reading:
             tallies.append(reading.tally)
         try:
-            tally = pooled(tallies, of_score=of_score)
+            tally = pooled(tallies, of_score=of_score) if saved else tallies[0]
             first = next(iter(saved.values()), None)
             # A goal or a prevalence that was saved holds only for the rows and classes it was for.
             as_saved = len(tallies) == 1 and wanted.purpose != "threshold"

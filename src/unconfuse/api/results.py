@@ -129,7 +129,7 @@ def pooled(tallies: Sequence[Tally], *, of_score: bool) -> Tally:
     if len({frozenset(tally.scores) for tally in tallies}) > 1:
         return merge(list(map(without_unasked_score, tallies)))
     whole = merge(tallies)
-    if of_score or len(tallies) == 1 or SCORE not in whole.scores or PREDICTED not in whole.keys:
+    if of_score or SCORE not in whole.scores or PREDICTED not in whole.keys:
         return whole
     result = view(whole)
     if (positive := result.classes.positive) is not None:

@@ -13,7 +13,7 @@ from unconfuse.counting.frames import is_lazy, picked
 from unconfuse.counting.kernels import row_measures
 from unconfuse.counting.objects import code_objects, library_of
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
-from unconfuse.counting.written_lists import items_in
+from unconfuse.counting.written_lists import parts_of
 from unconfuse.errors import InputError, counted, either, option, quoted
 from unconfuse.tally.arrays import Array, Bools, Codes, Ints
 from unconfuse.tally.labels import Label, Text, plain
@@ -157,9 +157,7 @@ def _checked_indicators(sets: Sets, values: Array, title: str) -> Sets:
 def _listed(rows: list[Any], title: str, separator: str | None, place: Place) -> Sets:
     def members(at: int, row: Any) -> Any:
         if isinstance(row, str) and separator is not None:
-            written = items_in(row)
-            parts = row.split(separator) if written is None else written
-            return [part for part in parts if part.strip()]
+            return [part for part in parts_of(row, separator) if part.strip()]
         several = isinstance(row, Iterable) and getattr(row, "ndim", None) != 0
         if several and not isinstance(row, str | bytes | Mapping):
             return row.tolist() if hasattr(row, "tolist") else list(row)

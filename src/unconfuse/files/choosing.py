@@ -211,6 +211,11 @@ def _score(plan: Plan, found: Candidates) -> int:
     if len(proven or scores) > 1:
         raise found.several("the score", "score", proven or scores)
     name = table.names[scores[0]]
+    if not (proven or family) and headings.is_of_negatives(name):
+        raise InputError(
+            f"By its name, {quoted(name)} in {table.name} is the score of the negative class.",
+            f"If so, pass {option('lower_is_positive', name)}. {ask}" + to_type(wanted, score=name),
+        )
     if proven == [] or (proven is None and headings.is_confidence(name)):
         raise InputError(
             f"Column {quoted(name)} in {table.name} may be the model's confidence in its answer, "

@@ -73,6 +73,7 @@ _CLASS_LAST = re.compile(
     rf"(\.?(?:y_)?(?:(?:{_SCORE_WORD})(?:{_GAP}+|(?=\d)))+)(.+?)[)\]]?", re.IGNORECASE
 )
 _CLASS_FIRST = re.compile(rf"(.+?)((?:{_GAP}+(?:{_SCORE_WORD}))+)", re.IGNORECASE)
+_COUNT_OF = re.compile(r"count(\(|\sof\s)", re.IGNORECASE)
 _LONGEST_NAME = 200
 
 
@@ -110,6 +111,10 @@ def is_confidence(name: str) -> bool:
     return not {"confidence", "conf", "max", "top"}.isdisjoint(words(name))
 
 
+def is_of_negatives(name: str) -> bool:
+    return not {"neg", "negative"}.isdisjoint(words(name))
+
+
 def actual_rank(name: str) -> int:
     """2 if a name says only that it is the actual label, 1 if it says more, else 0."""
     said = set(words(name))
@@ -140,7 +145,9 @@ def is_remark(name: str) -> bool:
 
 def is_count(name: str, *, surely: bool = False) -> bool:
     """A `number` or a `total` may be a count, but not `surely`."""
-    said = set(words(name.removesuffix("(1)")))
+    if _COUNT_OF.match(name):
+        return True
+    said = set(words(name))
     return bool(said & (_COUNT if surely else _COUNT | _MAYBE_COUNT)) and said <= {
         *_COUNT,
         *_MAYBE_COUNT,

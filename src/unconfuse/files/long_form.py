@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from unconfuse.errors import InputError, either, option, quoted
 from unconfuse.files import headings
@@ -13,7 +14,8 @@ from unconfuse.tally.table import ACTUAL, is_prediction
 
 _MOST_SITE_COLUMNS = 3
 _MOST_TRIED = 40
-_WHOLE = re.compile(r"\d+|[1-9]\d{0,2}(,\d{3})+")
+#: A per cent sign, or a comma between thousands.
+_WRITTEN_OUT = re.compile(r"%|(?<!^0),(?=\d{3}\b)")
 
 
 def with_count(plan: Plan, found: Candidates) -> Plan:
@@ -26,6 +28,7 @@ def with_count(plan: Plan, found: Candidates) -> Plan:
     if not counts:
         return _minding_unnamed_count(plan, found, pair, spare)
     at, name = counts[0], table.names[counts[0]]
+    _refuse_blank_repeats(table, found.actual)
     has_score = bool(plan.scores or plan.class_scores)
     if not has_score and _never_repeat(table, pair):
         if len(counts) > 1 or not headings.is_count(name, surely=True):
@@ -37,7 +40,7 @@ def with_count(plan: Plan, found: Candidates) -> Plan:
         raise _may_be_count(plan, found, [at], "R gives that name to counts, but pairs repeat")
     pair += plan.scores.values()
     given = [one for part, one in plan.keys.items() if one not in pair]
-    others = [one for one in spare if one not in counts and not headings.is_index(table.names[one])]
+    others = [one for one in spare if one not in counts and not _numbers_rows(table, one)]
     sites = [one for one in others if _may_be_site(table, one)]
     trials = [[*given, one] for one in sites[:_MOST_TRIED]] + [given] * bool(given or not others)
     if len(sites) == len(others) <= _MOST_SITE_COLUMNS:
@@ -59,28 +62,52 @@ def _never_repeat(table: Table, places: Sequence[int]) -> bool:
     return table.is_whole or not table.query(joint, "GROUP BY ALL HAVING count(*) > 1 LIMIT 1")
 
 
+def _refuse_blank_repeats(table: Table, actual: int) -> None:
+    labels = [row[actual].strip() for row in table.sample]
+    runs = sum(1 for is_filled, _ in groupby(labels, bool) if not is_filled)
+    if runs > 1 and labels[0] and len(set(table.values(actual))) == len(table.values(actual)):
+        raise InputError(
+            f"{table.name} looks like a table of counts that leaves a repeated label blank in "
+            f"{table.titles([actual])}.",
+            "Write the label in every row. In Excel, choose Repeat All Item Labels.",
+        )
+
+
 def _minding_unnamed_count(
     plan: Plan, found: Candidates, pair: Sequence[int], spare: Sequence[int]
 ) -> Plan:
-    """Most pairs of classes once at each site, beside numbers, is a table by any name."""
+    """Several pairs for each class, once at each site, beside numbers, is a table by any name."""
     table = plan.table
-    others = [at for at in spare if not headings.is_index(table.names[at])]
+    others = [at for at in spare if not _numbers_rows(table, at)]
     if len(pair) != 2 or len(others) > _MOST_SITE_COLUMNS + 1 or plan.weights is not None:
         return plan
-    size = len(set(table.values(pair[0])))
+    size, rows = len(set(table.values(pair[0]))), len(table.sample)
     rates = [at for at in others if _holds_rates(found, at, size)]
-    sizes = [at for at in others if at not in rates and _holds_sizes(found, at)]
     given = [at for at in plan.keys.values() if at not in pair]
-    for at in sizes + rates:
+    for at in sorted(spare, key=rates.__contains__):
+        values = [as_float(_WRITTEN_OUT.sub("", row[at])) for row in table.sample]
+        if None in values or (at not in rates and headings.is_score(table.names[at])):
+            continue
+        if at not in others and max(filter(None, values), default=0) <= rows:
+            continue
         rest = [one for one in others if one != at and one not in rates]
         sites = given + [one for one in rest if _may_be_site(table, one)]
         places = len({tuple(row[one] for one in sites) for row in table.sample})
-        is_dense = len(table.sample) >= max(places * max(size * size // 2, 3), 4)
-        # Four rows beside some features are as likely to be four cases.
-        is_bare = size > 2 or len(spare) + len(given) == len({at, *sites, *rates})
-        if not (is_dense and (is_bare or places > 1) and _never_repeat(table, [*pair, *sites])):
+        is_whole = not any((value or 0) % 1 for value in values)
+        # A few rows beside some features may as well be cases, unless the numbers act as counts.
+        is_dense = rows >= max(places * max(size * size // 2, 3), 4)
+        is_bare = size > 2 or places > 1 or len(sites) - len(given) == len(rest)
+        is_likely = (
+            is_dense
+            and is_bare
+            and at in others
+            and (at in rates or (is_whole and max(filter(None, values), default=0) > 9))
+        )
+        if not (is_likely or (rows >= 1.5 * places * size and _is_diagonal(table, pair, values))):
             continue
-        if at in rates:
+        if not _never_repeat(table, [*pair, *sites]):
+            continue
+        if at in rates or not is_whole:
             raise InputError(
                 f"{table.name} holds rates in {table.titles([at])}, not counts. Without the number "
                 "of cases, precision, accuracy and every interval would be wrong.",
@@ -95,20 +122,30 @@ def _may_be_site(table: Table, at: int) -> bool:
     return 2 * len(set(table.values(at))) <= len(table.sample)
 
 
-def _holds_sizes(found: Candidates, at: int) -> bool:
-    values = [value.removesuffix(".0") for value in found.table.values(at)]
-    are_whole = all(map(_WHOLE.fullmatch, values)) and max(map(len, values), default=0) > 1
-    return are_whole and not headings.is_score(found.table.names[at])
+def _numbers_rows(table: Table, at: int) -> bool:
+    return headings.is_index(table.names[at]) and not _may_be_site(table, at)
+
+
+def _is_diagonal(table: Table, pair: Sequence[int], values: Sequence[float | None]) -> bool:
+    """Whether the numbers are much larger where the answer is right, as counts of cases are."""
+    sides: tuple[list[float], list[float]] = [], []
+    for row, value in zip(table.sample, values, strict=True):
+        sides[row[pair[0]] == row[pair[1]]].append(value or 0)
+    wrong, right = sides
+    if not wrong or len(right) < 2 or min(wrong) < 0:
+        return False
+    return min(right) > 2 * sum(wrong) / len(wrong)
 
 
 def _holds_rates(found: Candidates, at: int, classes: int) -> bool:
-    """By its name, or because it adds up to one whole, or to one for each class."""
+    """By its name or its signs, or because it adds up to one whole, or to one for each class."""
     name, values = found.table.names[at], found.table.values(at)
+    if headings.is_rate(name) or (values and all(value.endswith("%") for value in values)):
+        return True
     if headings.is_score(name) or not found.is_fractional(at):
-        return headings.is_rate(name)
+        return False
     total = sum(as_float(value) or 0 for value in values)
-    wholes = (1, 100, classes, 100 * classes)
-    return headings.is_rate(name) or any(abs(total / whole - 1) < 0.011 for whole in wholes)
+    return any(abs(total / whole - 1) < 0.011 for whole in (1, 100, classes, 100 * classes))
 
 
 def _no_count() -> str:

@@ -7,7 +7,7 @@ from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.sql import BadValue, FileRules, count_relation
 from unconfuse.files.table import Table, column
-from unconfuse.files.totals import named_as_totals, without_totals
+from unconfuse.files.totals import named_as_totals, refuse_sums_as_labels, without_totals
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import MAX_LABELS
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, Origin, Source, Tally
@@ -64,11 +64,13 @@ class Plan(NamedTuple):
     def tally(self) -> Tally:
         """The tally, without the totals of a table of counts."""
         table, used = self.table, {at for _, at in self.parts()}
-        if self.counts is None:
-            return self._of_every_row()
+        if (self.counts is None and self.weights is None) or self.scores or self.class_scores:
+            tally = self._of_every_row()
+            refuse_sums_as_labels(tally, table.name)
+            return tally
         # A site that is not asked for may still have rows that total the others.
         spare = [at for at in range(len(table.names))[:_WIDEST_LONG_FORM] if at not in used]
-        sites = {column(at): at for at in spare if named_as_totals(set(table.values(at)))}
+        sites = {column(at): at for at in spare if _may_have_totals(table, at)}
         tally = self._replace(keys={**self.keys, **sites})._of_every_row()
         tally = without_totals(tally, table.name)
         origin = self.origin()._replace(notes=tally.origin.notes)
@@ -119,6 +121,15 @@ class Plan(NamedTuple):
             if size > MAX_LABELS:
                 fractions = all("." in value and value[-1].isdigit() for value in values)
                 raise TooManyLabels(fractions).about(self.origin().describe(part))
+
+
+def _may_have_totals(table: Table, at: int) -> bool:
+    values = table.values(at)
+    if not table.is_whole and _is_scattered(values):
+        return False
+    return bool(named_as_totals(set(values))) or (
+        table.is_whole and len(values) < len(table.sample)
+    )
 
 
 def _is_scattered(values: list[str]) -> bool:

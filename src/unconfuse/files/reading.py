@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import Self
 
 from unconfuse.counting.sql import one_of
-from unconfuse.counting.written_lists import items_in
+from unconfuse.counting.written_lists import are_lists
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files import headings
 from unconfuse.files.choosing import choose, with_unasked_score
@@ -181,6 +181,11 @@ class Reading:
             if len(names) > 2:
                 return None, f"{passed}: AUC and top-k need {option('class_scores', True)}."
             return None, f"{passed}: a score needs a positive class ({option('positive')})."
+        if any(plan.counts is not None for plan in self.plans):
+            return None, (
+                f"{passed}: beside a count it may be a mean. If it is each case's own score, "
+                f"pass {option('score', names[0])}."
+            )
         if _rows(tally) > MOST_ROWS_FOR_UNASKED_SCORE:
             return None, (
                 f"{passed}: past {MOST_ROWS_FOR_UNASKED_SCORE:,} rows a score is read only "
@@ -251,9 +256,7 @@ def _refuse_written_lists(table: Table, at: int, wanted: Wanted) -> None:
     if wanted.label_separator or wanted.declared.exact_labels or wanted.declared.labels:
         return
     values = set(table.values(at))
-    if all(items_in(one) is not None for one in values) and any(
-        len(items_in(one) or ()) != 1 for one in values
-    ):
+    if are_lists(values):
         raise InputError(
             f"Column {table.titles([at])} in {table.name} holds lists written as text, such as "
             f"{quoted(max(values, key=len))}.",

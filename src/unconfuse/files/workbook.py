@@ -4,7 +4,6 @@ import csv
 import datetime
 import re
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
@@ -15,13 +14,13 @@ from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.delimited import Delimited
 from unconfuse.files.engine import Engine
 from unconfuse.files.headings import is_header, matches
+from unconfuse.files.merges import may_have_merges, unmerged
 
 MAX_UNPACKED = 1 << 30
 MAX_SHEET_CELLS = 50_000_000
 
 _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d{1,9})"')
 _CELL_WITH_VALUE = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
-_ROWS_SPANNED = re.compile(rb'number-rows-spanned="(?!1")')
 # Excel shows a line break in a cell as one; here a row must stay one line to keep its number.
 _BREAKS = str.maketrans("\r\n", "  ")
 
@@ -34,13 +33,14 @@ def open_sheet(
     engine: Engine, name: str, path: str, sheet: str | None, named: Sequence[str]
 ) -> Sheet:
     _refuse_oversized(path, name)
-    copy, merges = engine.scratch_file(), _may_have_merges(path)
+    copy, merges = engine.scratch_file(), may_have_merges(path)
     try:
         with open(path, "rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
         chosen, notes = _chosen_sheet(book, name, sheet, named, merges=merges)
+        rows = unmerged(chosen, _rows(chosen), name, named) if merges else _rows(chosen)
         with open(copy, "w", encoding="utf-8", newline="") as text:
-            csv.writer(text).writerows(_unmerged(chosen) if merges else _rows(chosen))
+            csv.writer(text).writerows(rows)
     except BaseException as error:
         # A fault inside the Rust reader arrives as a PanicException, which is no Exception.
         if not isinstance(error, calamine.CalamineError) and "Panic" not in type(error).__name__:
@@ -97,34 +97,6 @@ def _rows(sheet: calamine.CalamineSheet) -> Iterator[list[str]]:
     if sheet.start is not None:
         for row in sheet.iter_rows(preserve_errors=True):
             yield list(map(_text, row))
-
-
-def _unmerged(sheet: calamine.CalamineSheet) -> Iterator[list[str]]:
-    """A cell that is merged down a column stands in each of its rows, as pandas means it."""
-    first_column = sheet.start[1] if sheet.start else 0
-    starting = defaultdict(list)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-        if left == right >= first_column:
-            starting[top].append((left - first_column, bottom))
-    merged: dict[int, tuple[str, int]] = {}
-    for number, row in enumerate(_rows(sheet)):
-        # A row with nothing of its own is only the lower half of a tall one.
-        for at, (text, bottom) in merged.items() if any(row) else ():
-            row[at] = text if number <= bottom else row[at]
-        for at, bottom in starting.get(number, ()):
-            if at < len(row):
-                merged[at] = row[at], bottom
-        yield row
-
-
-def _may_have_merges(path: str) -> bool:
-    """The reader refuses to look for them in OpenDocument, so it is asked only if there are any."""
-    if not zipfile.is_zipfile(path):
-        return True
-    with zipfile.ZipFile(path) as archive:
-        return "content.xml" not in archive.namelist() or bool(
-            _ROWS_SPANNED.search(archive.read("content.xml"))
-        )
 
 
 def _text(cell: Any) -> str:
