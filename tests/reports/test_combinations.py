@@ -93,7 +93,8 @@ def test_models_are_not_ranked_by_what_a_prevalence_would_turn_round():
     report = both.report(prevalence=0.01, cost_fn=5, cost_fp=1)
     verdict = report.to_dict()["pairs"][0]["verdict"]
     assert ("better than a in recall" in verdict, "worse in specificity" in verdict) == (True, True)
-    assert "cost" not in verdict
+    assert "expected cost" not in verdict
+    assert "would cost" in verdict
     assert f"{0.01 * 0.4 * 5 + 0.99 * 0.01:.3f}" in str(report).split("At a prevalence")[1]
 
 

@@ -43,7 +43,7 @@ def test_compas_by_race_as_published(compas):
         (
             ("--require", "gap.fpr<=0.1"),
             1,
-            "gap.fpr<=0.1 (African-American against Other) is 0.3009",
+            "(African-American against Other; 2 groups under 30 rows not compared) is 0.3009",
         ),
         (("--require", "gap.fpr<=0.31"), 0, ""),
         (("--require", "gap.fpr.high<=0.31"), 1, "gap.fpr.high"),

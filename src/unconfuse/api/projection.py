@@ -5,9 +5,9 @@ from typing import Any, Self
 from unconfuse.api.figures import Figures
 from unconfuse.errors import InputError
 from unconfuse.inference.estimate import Confidence, Estimate
-from unconfuse.inference.projection import projected
 from unconfuse.metrics.query import Query
-from unconfuse.summary.settings import checked_prevalence, checked_volume
+from unconfuse.summary.projection import projected_figure
+from unconfuse.summary.settings import Settings, checked_prevalence, checked_volume
 from unconfuse.tally.table import Tally
 from unconfuse.tally.view import View
 
@@ -30,7 +30,9 @@ class Projection(Figures):
         return self._prevalence
 
     def _estimate(self, view: View, query: Query, confidence: Confidence) -> Estimate:
-        return projected(view.without_scores(), self._prevalence, [query], confidence)[0]
+        volume = checked_volume(self._volume, self._prevalence)
+        settings = Settings(confidence=confidence, prevalence=self._prevalence, volume=volume)
+        return projected_figure(view.without_scores(), query, settings)
 
     def _value(self, view: View, query: Query) -> float:
         return self._estimate(view, query, Confidence()).value

@@ -122,7 +122,7 @@ class Sweep(Result):
         refuse_unpriced(metric)
         check_parameters(metric, parameters)
         outcomes = of_scores.outcomes_at(self._ranking, self._ranking.cuts)
-        return Query(metric, parameters=parameters).of_class(outcomes)
+        return Query(metric, parameters=parameters).of_class(outcomes, self._ranking.silent)
 
     def roc_curve(self) -> RocCurve:
         """It starts at an infinite threshold, which flags no row."""

@@ -63,8 +63,12 @@ def _means(view: View, query: Query, codes: Codes, size: int) -> Means:
     return outcome_means(marks, measures, view.cluster and clustered, sampled)
 
 
-def gaps(rates: Estimates, reference: int | None, confidence: Confidence) -> list[Gap]:
+def gaps(
+    rates: Estimates, reference: int | None, confidence: Confidence, end: str | None = None
+) -> list[Gap]:
     """Between the extremes, or of each other group from a reference.
+
+    With an `end`, "low" or "high", the extremes are the pair whose interval has the highest such.
 
     Newcombe's intervals, made to hold at once for every pair that could have been shown.
     """
@@ -83,6 +87,8 @@ def gaps(rates: Estimates, reference: int | None, confidence: Confidence) -> lis
     else:
         pairs, choices = [(reference, b) for b in large.tolist() if b != reference], count - 1
     down, up = _reaches(rates, confidence.level, choices)
+    if end and reference is None:
+        pairs = [_highest_end(rates.value, down, up, large, is_high=end == "high")]
 
     def gap(a: int, b: int) -> Estimate:
         value = rates.value[b] - rates.value[a]
@@ -92,6 +98,23 @@ def gaps(rates: Estimates, reference: int | None, confidence: Confidence) -> lis
         return within(value, low, high, METHOD, (-1, 1))
 
     return [Gap(a, b, gap(a, b)) for a, b in pairs]
+
+
+def _highest_end(
+    value: Floats, down: Floats, up: Floats, places: Codes, *, is_high: bool
+) -> tuple[int, int]:
+    """A small group may be near the others, and yet be the one whose gap could be the largest."""
+    sign, of_b, of_a = (1, up, down[places]) if is_high else (-1, down, up[places])
+    ceilings = value + sign * of_b - np.min(value[places] - is_high * of_a)
+    best, pair = -np.inf, (0, 0)
+    for b in places[np.argsort(-ceilings[places], kind="stable")].tolist():
+        if ceilings[b] <= best:
+            break
+        ends = value[b] - value[places] + sign * np.hypot(of_b[b], of_a)
+        ends[places == b] = -np.inf
+        if ends.max() > best:
+            best, pair = ends.max(), (int(places[ends.argmax()]), b)
+    return pair
 
 
 def _reaches(rates: Estimates, level: float, choices: int) -> Floats:

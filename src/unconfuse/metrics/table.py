@@ -103,12 +103,19 @@ class Table:
         return table
 
     @classmethod
-    def binary(cls, outcomes: Outcomes) -> "Table":
-        """One class against the rest, as a table whose class 1 is that class."""
+    def binary(cls, outcomes: Outcomes, silent: float = 0) -> "Table":
+        """One class against the rest, as a table whose class 1 is that class.
+
+        `silent` is the share of that class's rows that have no answer.
+        """
         tp, fn, fp, tn, unanswered = outcomes
-        cells = 5 if np.any(unanswered) else 4
-        mass = np.stack(np.broadcast_arrays(*(tp, fn, fp, tn, unanswered)[:cells]))
-        actual, predicted = np.array([[1, 1, 0, 0, 0], [1, 0, 1, 0, 2]])[:, :cells]
+        parts = [tp, fn, fp, tn, unanswered]
+        if silent:
+            parts.append(np.minimum(outcomes.positives * silent, fn))
+            parts[1] = fn - parts[-1]
+        cells = 6 if silent else 5 if np.any(unanswered) else 4
+        mass = np.stack(np.broadcast_arrays(*parts[:cells]))
+        actual, predicted = np.array([[1, 1, 0, 0, 0, 1], [1, 0, 1, 0, 2, 2]])[:, :cells]
         return cls(_BINARY, actual, predicted, mass, np.ones(2, bool))
 
     def with_mass(self, mass: Array) -> "Table":

@@ -14,7 +14,7 @@ from unconfuse.metrics.scores import outcomes_at
 from unconfuse.metrics.table import Outcomes
 from unconfuse.summary.model import ChoiceSummary, Curve
 from unconfuse.summary.requirements import SLACK
-from unconfuse.summary.scores import cost_query, curve_at
+from unconfuse.summary.scores import cost_query, curve_at, too_coarse
 from unconfuse.summary.settings import Named, Settings
 from unconfuse.summary.words import class_word, decimal, exact_percent, threshold_text
 from unconfuse.tally.arrays import Floats
@@ -59,7 +59,7 @@ def choose(view: View, ranking: Ranking, goal: Goal, settings: Settings) -> Choi
     if not (ranking.positives.total and ranking.negatives.total):
         raise InputError("A threshold needs rows of both classes.", "Add rows of the other one.")
     limits = _limits(goal, settings)
-    objective, aim = _objective(view, goal, settings)
+    objective, aim = _objective(view, goal, settings, ranking.silent)
     if not (limits or objective):
         flags = [option(name) for name in ("min_recall", "max_fpr", "min_precision", "maximize")]
         raise InputError(
@@ -109,9 +109,12 @@ def choose(view: View, ranking: Ranking, goal: Goal, settings: Settings) -> Choi
     neighbours, chosen = curve_at(view, ranking, candidates[near], settings), near.index(place)
     if too_few or trivial or not is_met:
         unless = f", short of flagging {joined(trivial, 'or')}" * bool(trivial)
-        verdict = (
-            f"{too_few or f'No threshold gives {words}{unless}.'} {_nearest(neighbours, chosen)}"
-        )
+        failure = f"No threshold gives {words}{unless}."
+        if view.tally.declared.grid:
+            failure = failure.replace("threshold", "threshold of the grid", 1)
+            if reason := too_coarse(ranking):
+                failure += f" Another may, since {reason}."
+        verdict = f"{too_few or failure} {_nearest(neighbours, chosen)}"
     elif goal.assure is not None:
         verdict = (
             f"With {exact_percent(goal.assure)} confidence, this threshold keeps {words} on new "
@@ -231,7 +234,7 @@ def _limits(goal: Goal, settings: Settings) -> list[_Limit]:
 
 
 def _objective(
-    view: View, goal: Goal, settings: Settings
+    view: View, goal: Goal, settings: Settings, silent: float
 ) -> tuple[Callable[[Outcomes], Floats] | None, str]:
     where = (
         ""
@@ -246,14 +249,16 @@ def _objective(
     named = None if goal.maximize is None else Named.parse(goal.maximize)
     if named is None or named.metric.name == "expected_cost":
         if cost := cost_query(view, settings):
-            return (lambda outcomes: -cost.of_class(outcomes)), f"the least cost{where}"
+            return (lambda outcomes: -cost.of_class(outcomes, silent)), f"the least cost{where}"
         if named is None:
             return None, ""
     refuse_unpriced(named.metric)
     if named.metric.better is None:
         raise InputError(f"{named.key} has no best value.", "Choose a metric that judges a model.")
     query, sign = named.query(), 1 if named.metric.better == "higher" else -1
-    return (lambda outcomes: sign * query.of_class(outcomes)), f"the best {named.key}{where}"
+    return (
+        lambda outcomes: sign * query.of_class(outcomes, silent)
+    ), f"the best {named.key}{where}"
 
 
 def _assured(

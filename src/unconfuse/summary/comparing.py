@@ -24,7 +24,8 @@ from unconfuse.summary.model import (
 from unconfuse.summary.requirements import SAME_AT_ANY_PREVALENCE, Requirement
 from unconfuse.summary.scores import NOT_PROBABILITIES, TITLES
 from unconfuse.summary.settings import Named, Settings
-from unconfuse.summary.words import decimal, group_title, p_phrase, with_interval
+from unconfuse.summary.verdicts import unranked, verdict_of
+from unconfuse.summary.words import group_title
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.table import MODEL
 from unconfuse.tally.view import View
@@ -56,8 +57,9 @@ def summarise_comparison(view: View, settings: Settings) -> ComparisonSummary:
     if unasked_brier and all(pair.differences["brier"].estimate.reason for pair in pairs):
         titles.pop("brier", None)
     level = settings.confidence.level
-    pairs = [pair._replace(verdict=_verdict(pair, titles, lower, level)) for pair in pairs]
+    pairs = [pair._replace(verdict=verdict_of(pair, titles, lower, level)) for pair in pairs]
     named = {key.removeprefix(MODEL): summary for key, summary in models.items()}
+    pairs = [pair._replace(verdict=pair.verdict + unranked(pair, named)) for pair in pairs]
     checks = [
         check._replace(subject=", ".join(filter(None, (name, check.subject))))
         for name, summary in named.items()
@@ -260,42 +262,6 @@ def _adjusted(pairs: Sequence[Pair]) -> list[Pair]:
     ]
 
 
-def _verdict(pair: Pair, titles: Mapping[str, str], lower: set[str], level: float) -> str:
-    def standing(key: str) -> int:
-        """1 where b is clearly better, -1 where clearly worse, else 0."""
-        estimate, _, p = pair.differences[key]
-        clear = p < 1 - level if p == p else estimate.low > 0 or estimate.high < 0
-        return int(np.sign(estimate.value)) * (-1 if key in lower else 1) if clear else 0
-
-    def name(key: str) -> str:
-        title = titles[key]
-        return title[0].lower() + title[1:] if title[1:2].islower() else title
-
-    lead = next(iter(titles))
-    estimate, _, p = pair.differences[lead]
-    test = f", {p_phrase(p)}" if p == p else ""
-    if standing(lead):
-        verdict = (
-            f"{pair.b} is {'better' if standing(lead) > 0 else 'worse'} than {pair.a} in "
-            f"{name(lead)}: {with_interval(estimate, signed=True)}{test}."
-        )
-    elif estimate.low != estimate.low:
-        verdict = (
-            f"These rows cannot rank {pair.a} and {pair.b} by {name(lead)}: {estimate.reason}."
-        )
-    else:
-        verdict = (
-            f"These rows do not show whether {pair.b} or {pair.a} is better in {name(lead)}{test}. "
-            f"A real difference is not ruled out: {pair.b} minus {pair.a} could be anywhere from "
-            f"{decimal(estimate.low, signed=True)} to {decimal(estimate.high, signed=True)}."
-        )
-    others = [key for key in titles if standing(key) not in (0, standing(lead))]
-    for word, side in (("better", 1), ("worse", -1)):
-        if names := [name(key) for key in others if standing(key) == side]:
-            verdict += f" {pair.b} is clearly {word} in {', '.join(names[:4])}."
-    return verdict
-
-
 def _check_differences(requirement: Requirement, view: View, settings: Settings) -> Iterator[Check]:
     """Each later model against the first."""
     if settings.prevalence is not None:
@@ -305,6 +271,8 @@ def _check_differences(requirement: Requirement, view: View, settings: Settings)
         )
     first, *later = view.model_keys()
     figure: Query | str | None = SCORE_FIGURES.get(requirement.name.casefold())
+    if figure:
+        requirement.refuse_always_met(0, 1)
     if figure is None:
         view, figure = requirement.query(view, settings)
     elif requirement.label is not None or requirement.average:

@@ -102,14 +102,14 @@ def rates_in(view: View, query: Query, confidence: Confidence) -> Estimates:
 
 
 def gaps_in(
-    view: View, query: Query, reference: Any, confidence: Confidence
+    view: View, query: Query, reference: Any, confidence: Confidence, end: str | None = None
 ) -> list[tuple[Group | None, Group | None, Estimate]]:
     """The gaps in any one rate, each as (a, b, b minus a)."""
     groups = view.group_codes()[0]
     rates = rates_in(view, query, confidence)
     return [
         (None if a is None else groups[a], None if b is None else groups[b], estimate)
-        for a, b, estimate in gaps(rates, reference_place(view, groups, reference), confidence)
+        for a, b, estimate in gaps(rates, reference_place(view, groups, reference), confidence, end)
     ]
 
 

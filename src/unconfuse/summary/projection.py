@@ -4,6 +4,8 @@ from unconfuse.errors import InputError, option
 from unconfuse.inference.estimate import Estimate
 from unconfuse.inference.intervals import intervals
 from unconfuse.inference.projection import projected, projected_outcomes
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Table
 from unconfuse.summary.matrix import asked_metrics
 from unconfuse.summary.model import Figure, ProjectionSummary
@@ -59,3 +61,19 @@ def summarise_projection(view: View, prevalence: float, settings: Settings) -> P
                 else Estimate(value, reason=rate.reason or "some rows have no answer")
             )
     return ProjectionSummary(prevalence, figures, settings.volume, expected, constant)
+
+
+def projected_figure(view: View, query: Query, settings: Settings) -> Estimate:
+    """One figure at the settings' prevalence. A count is of the settings' volume."""
+    assert settings.prevalence is not None
+    if query.metric.scale_free:
+        return projected(view, settings.prevalence, [query], settings.confidence)[0]
+    cell = next((cell for cell in _RATES if lookup(cell) is query.metric), None)
+    if not (settings.volume and cell and query.place == view.classes.positive):
+        raise InputError(
+            f"{query.metric.name} grows with the number of cases, which a prevalence leaves open.",
+            f"Use a rate, or the positive class's tp, fn, fp or tn with {option('volume')}.",
+        )
+    return summarise_projection(view, settings.prevalence, settings._replace(metrics=())).expected[
+        cell
+    ]

@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from unconfuse.errors import InputError, either, quoted
+from unconfuse.errors import InputError, counted, either, quoted
 from unconfuse.inference.estimate import NAN, Estimate
+from unconfuse.inference.gaps import SMALL
 from unconfuse.inference.intervals import intervals
-from unconfuse.inference.projection import projected
 from unconfuse.metrics.query import AVERAGES, Query, ask, refuse_unpriced
 from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.metrics.table import Table
-from unconfuse.summary.groups import gaps_in
+from unconfuse.summary.groups import gaps_in, rates_in
 from unconfuse.summary.model import Check
+from unconfuse.summary.projection import projected_figure
 from unconfuse.summary.scores import score_figures, summarise_class_scores, top_k_figure
 from unconfuse.summary.settings import Named, Settings
 from unconfuse.summary.words import exact_percent, group_title
@@ -84,19 +85,24 @@ class Requirement(NamedTuple):
         if is_cost and settings.costs:
             return settings.costs.priced(view)
         refuse_unpriced(named.metric)
-        self._refuse_always_met(*named.metric.bounds)
+        self.refuse_always_met(*named.metric.bounds)
         return view, ask(
             view.classes, named.metric.name, self.label, self.average, named.parameters
         )
 
-    def _refuse_always_met(self, low: float, high: float) -> None:
+    def refuse_always_met(self, low: float, high: float) -> None:
         """A limit beyond a metric's range, such as 10 for 10%, would pass every model."""
         if self.across:
             low, high = low - high, high - low
-        if (self.limit > high and "<" in self.sign) or (self.limit < low and ">" in self.sign):
+        is_one_percent = self.sign == "<=" and self.limit == high == 1 and not self.across
+        if (
+            is_one_percent
+            or (self.limit > high and "<" in self.sign)
+            or (self.limit < low and ">" in self.sign)
+        ):
             raise InputError(
                 f"{quoted(self.text)} can never fail: the figure lies from {low:g} to {high:g}.",
-                "For 10% write 0.1 or 10%.",
+                "For 1% write 0.01 or 1%.",
             )
 
 
@@ -113,11 +119,11 @@ def check_model(view: View, settings: Settings) -> list[Check]:
             )
         if requirement.across == "gap":
             checks += _check_gaps(requirement, view, settings)
-            continue
-        for subject, part in parts or [("", view)]:
-            estimate = _estimate(requirement, part, settings)
+        else:
             place = "" if _is_of_scores(requirement) else where
-            checks.append(requirement.check(f"{subject} {place}".strip(), estimate))
+            for subject, part in parts or [("", view)]:
+                estimate = _estimate(requirement, part, settings)
+                checks.append(requirement.check(f"{subject} {place}".strip(), estimate))
         # A group whose every row was left out has no value, and so cannot pass.
         vanished = view.left_by_group.keys() - set(view.group_codes()[0]) if parts else ()
         checks += [
@@ -139,7 +145,7 @@ def _estimate(requirement: Requirement, view: View, settings: Settings) -> Estim
         return _score_estimate(requirement, view, settings)
     priced, query = requirement.query(view, settings)
     if settings.prevalence is not None:
-        return projected(priced, settings.prevalence, [query], settings.confidence)[0]
+        return projected_figure(priced, query, settings)
     if requirement.end is None and (value := float(query.on(Table.of(priced)))) == value:
         return Estimate(value)
     return intervals(priced, [query], settings.confidence)[0]
@@ -148,6 +154,7 @@ def _estimate(requirement: Requirement, view: View, settings: Settings) -> Estim
 def _score_estimate(requirement: Requirement, view: View, settings: Settings) -> Estimate:
     name, top_k = SCORE_FIGURES.get(requirement.name.casefold()), _TOP_K.fullmatch(requirement.name)
     plain = requirement.label is None and requirement.average is None
+    requirement.refuse_always_met(0, 1)
     if settings.prevalence is not None and name not in SAME_AT_ANY_PREVALENCE:
         raise InputError(
             f"{quoted(requirement.text)} is about these rows, not another prevalence.",
@@ -187,8 +194,13 @@ def _check_gaps(requirement: Requirement, view: View, settings: Settings) -> Ite
             f"{quoted(requirement.text)} is about each group's own rows, not another prevalence.",
             "Check the two in separate runs.",
         )
-    for a, b, gap in gaps_in(priced, query, settings.reference, settings.confidence):
+    rows = rates_in(priced, query, settings.confidence).rows
+    small = 0 if rows is None else int(((rows > 0) & (rows < SMALL)).sum())
+    spared = [f"{counted(small, 'group')} under {SMALL} rows not compared"] * bool(small)
+    found = gaps_in(priced, query, settings.reference, settings.confidence, requirement.end)
+    for a, b, gap in found:
         # A limit on a gap bounds its size, whichever group is ahead.
         nearest, furthest = max(gap.low, -gap.high, 0), max(gap.high, -gap.low)
         size = Estimate(abs(gap.value), nearest, furthest, gap.method, gap.reason)
-        yield requirement.check(" against ".join(group_title(one) for one in (b, a) if one), size)
+        pair = " against ".join(group_title(one) for one in (b, a) if one)
+        yield requirement.check("; ".join(filter(None, [pair, *spared])), size)

@@ -24,7 +24,6 @@ from unconfuse.summary.model import (
 )
 from unconfuse.summary.settings import Settings
 from unconfuse.tally.arrays import Codes, Floats
-from unconfuse.tally.cuts import Cuts
 from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.table import GROUP, PREDICTED, SCORE, Key
 from unconfuse.tally.view import View
@@ -89,7 +88,9 @@ def cost_query(view: View, settings: Settings) -> Query | None:
 
 def curve_at(view: View, ranking: Ranking, thresholds: Floats, settings: Settings) -> Curve:
     outcomes = outcomes_at(ranking, ranking.at(thresholds))
-    metrics = {name: Query(lookup(name)).of_class(outcomes) for name in _CURVE_METRICS}
+    metrics = {
+        name: Query(lookup(name)).of_class(outcomes, ranking.silent) for name in _CURVE_METRICS
+    }
     field = outcomes
     if settings.prevalence is not None:
         field = projected_outcomes(outcomes, settings.prevalence)
@@ -100,7 +101,7 @@ def curve_at(view: View, ranking: Ranking, thresholds: Floats, settings: Setting
     # Costs of finer classes cannot follow a cut between two.
     binary_costs = settings.costs and settings.costs.priced(view)[0] is view
     if binary_costs and (cost := cost_query(view, settings)):
-        metrics["expected_cost"] = cost.of_class(field)
+        metrics["expected_cost"] = cost.of_class(field, ranking.silent)
     return Curve(thresholds, outcomes, metrics)
 
 
@@ -127,13 +128,14 @@ def _places_from_top(side: Side, shares: Floats) -> Codes:
 
 
 def benefit(ranking: Ranking, thresholds: Floats) -> Benefit:
-    def of(cuts: Cuts) -> Floats:
-        outcomes: Outcomes = outcomes_at(ranking, cuts)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            return net_benefit(outcomes, thresholds)
-
-    everyone = ranking.at(np.full(len(thresholds), -np.inf))
-    return Benefit(thresholds, of(ranking.at(thresholds)), of(everyone))
+    # Flagging everyone needs no score, so it takes in the rows that have none.
+    totals = ranking.positives.total, 0, ranking.negatives.total, 0
+    everyone = Outcomes(*(np.full(len(thresholds), total, float) for total in totals))
+    model = outcomes_at(ranking, ranking.at(thresholds))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return Benefit(
+            thresholds, net_benefit(model, thresholds), net_benefit(everyone, thresholds)
+        )
 
 
 def reliability(view: View, ranking: Ranking, confidence: Confidence) -> list[Bin]:

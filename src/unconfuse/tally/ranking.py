@@ -77,6 +77,12 @@ class Ranking:
         sign = -1 if score in view.tally.declared.lower_is_positive else 1
         return cls(view.scores[score], positive, view.measures, sign)
 
+    @property
+    def silent(self) -> float:
+        """The share of the positive rows that have no score."""
+        unscored = float(self.positives.unanswered.mass.sum())
+        return unscored and unscored / self.positives.total
+
     def at(self, thresholds: Floats) -> Cuts:
         """The mass flagged at thresholds in the score's own units."""
         turned = self.sign * thresholds
