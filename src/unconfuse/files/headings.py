@@ -31,7 +31,7 @@ _ABOUT_A_LABEL = _set(
 )
 _COUNT = _set("count counts cnt freq frequency n cases")
 _MAYBE_COUNT = _set("num number rows tally total")
-_RATE = _set("proportion prop percent percentage pct perc share fraction frac rate normalized")
+_RATE = _set("proportion prop percent percentage pct perc share fraction frac normalized")
 TOTALS = _set(
     "total totals all sum sums margin overall support summe gesamt totaal totale somme suma soma "
     "\N{GREEK SMALL LETTER SIGMA} \N{N-ARY SUMMATION} итого 合計 合计 总计 합계"

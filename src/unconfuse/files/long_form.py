@@ -81,29 +81,23 @@ def _minding_unnamed_count(
     others = [at for at in spare if not _numbers_rows(table, at)]
     if len(pair) != 2 or len(others) > _MOST_SITE_COLUMNS + 1 or plan.weights is not None:
         return plan
-    size, rows = len(set(table.values(pair[0]))), len(table.sample)
-    rates = [at for at in others if _holds_rates(found, at, size)]
+    classes = len(set(table.values(pair[0])))
+    rates = [at for at in others if _holds_rates(found, at, classes)]
     given = [at for at in plan.keys.values() if at not in pair]
     for at in sorted(spare, key=rates.__contains__):
-        values = [as_float(_WRITTEN_OUT.sub("", row[at])) for row in table.sample]
-        if None in values or (at not in rates and headings.is_score(table.names[at])):
-            continue
-        if at not in others and max(filter(None, values), default=0) <= rows:
+        values = _sizes(table, at)
+        if not values or (at not in rates and headings.is_score(table.names[at])):
             continue
         rest = [one for one in others if one != at and one not in rates]
         sites = given + [one for one in rest if _may_be_site(table, one)]
         places = len({tuple(row[one] for one in sites) for row in table.sample})
-        is_whole = not any((value or 0) % 1 for value in values)
-        # A few rows beside some features may as well be cases, unless the numbers act as counts.
-        is_dense = rows >= max(places * max(size * size // 2, 3), 4)
-        is_bare = size > 2 or places > 1 or len(sites) - len(given) == len(rest)
-        is_likely = (
-            is_dense
-            and is_bare
-            and at in others
-            and (at in rates or (is_whole and max(filter(None, values), default=0) > 9))
-        )
-        if not (is_likely or (rows >= 1.5 * places * size and _is_diagonal(table, pair, values))):
+        cells, is_whole = len(values) / places, all(value.is_integer() for value in values)
+        is_full = len(values) > 3 and cells >= max(classes * classes // 2, 3)
+        # Four rows beside some features may as well be four cases.
+        is_bare = classes > 2 or places > 1 or set(rest) <= set(sites)
+        by_shape = is_full and is_bare and (at in rates or (is_whole and max(values) > 9))
+        by_values = cells >= 1.5 * classes and _is_diagonal(table, pair, values)
+        if not ((by_shape and at in others) or by_values):
             continue
         if not _never_repeat(table, [*pair, *sites]):
             continue
@@ -118,6 +112,16 @@ def _minding_unnamed_count(
     return plan
 
 
+def _sizes(table: Table, at: int) -> list[float]:
+    """A column's numbers, or none if it holds anything else or only numbers the rows."""
+    numbers = []
+    for row in table.sample:
+        if (value := as_float(_WRITTEN_OUT.sub("", row[at]))) is None or value < 0:
+            return []
+        numbers.append(value)
+    return [] if _numbers_rows(table, at) and max(numbers) <= len(numbers) else numbers
+
+
 def _may_be_site(table: Table, at: int) -> bool:
     return 2 * len(set(table.values(at))) <= len(table.sample)
 
@@ -126,15 +130,13 @@ def _numbers_rows(table: Table, at: int) -> bool:
     return headings.is_index(table.names[at]) and not _may_be_site(table, at)
 
 
-def _is_diagonal(table: Table, pair: Sequence[int], values: Sequence[float | None]) -> bool:
+def _is_diagonal(table: Table, pair: Sequence[int], values: Sequence[float]) -> bool:
     """Whether the numbers are much larger where the answer is right, as counts of cases are."""
     sides: tuple[list[float], list[float]] = [], []
     for row, value in zip(table.sample, values, strict=True):
-        sides[row[pair[0]] == row[pair[1]]].append(value or 0)
+        sides[row[pair[0]] == row[pair[1]]].append(value)
     wrong, right = sides
-    if not wrong or len(right) < 2 or min(wrong) < 0:
-        return False
-    return min(right) > 2 * sum(wrong) / len(wrong)
+    return bool(wrong) and len(right) > 1 and min(right) > 2 * sum(wrong) / len(wrong)
 
 
 def _holds_rates(found: Candidates, at: int, classes: int) -> bool:
