@@ -246,3 +246,15 @@ def test_scores_of_different_widths_do_not_add():
 def test_top_k_needs_scores():
     with pytest.raises(uc.InputError, match="scores=True"):
         filled(([0], [0])).top_k_accuracy(1)
+
+
+@pytest.mark.parametrize("headings", [("dog", "cat"), ("p_dog", "p_cat")])
+def test_a_frame_of_scores_is_matched_by_its_headings_and_index(headings):
+    import pandas as pd
+
+    accumulator = uc.Accumulator(scores=True, labels=["cat", "dog"])
+    scores = pd.DataFrame([[0.1, 0.9], [0.9, 0.1]], columns=headings)
+    accumulator.update(["cat", "dog"], scores)
+    assert accumulator.result().accuracy() == 1
+    with pytest.raises(uc.InputError, match="different orders"):
+        accumulator.update(pd.Series(["dog", "cat"], index=[1, 0]), scores)

@@ -366,3 +366,14 @@ def test_the_negative_class_probability_is_not_taken(write, judge, refusal):
     file = write("label,neg_prob\n1,0.1\n0,0.8\n1,0.3\n0,0.6\n")
     assert "--lower-is-positive neg_prob" in refusal(file)
     assert judge(file, "--lower-is-positive", "neg_prob").value("roc_auc", "scores") == 1
+
+
+@pytest.mark.parametrize("flag", ["--weight", "--count"])
+def test_lists_with_a_measure(flag, write, judge):
+    lines = '{"actual":["a","b"],"pred":["a"],"w":2}\n{"actual":["b"],"pred":["b"],"w":1}\n'
+    assert judge(write(lines, "tags.jsonl"), flag, "w").value("exact_match") == pytest.approx(1 / 3)
+
+
+def test_a_lone_label_among_lists(write, refusal):
+    lines = '{"actual":[0,1],"pred":[0,1]}\n{"actual":[2],"pred":2}\n'
+    assert "Write a lone label as a list" in refusal(write(lines, "tags.jsonl"))

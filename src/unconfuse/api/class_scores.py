@@ -7,11 +7,12 @@ import numpy as np
 
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.sources import judged
+from unconfuse.counting.score_headings import headed_classes, headings_of
 from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.scores import class_ranking, in_top, roc_auc
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.labels import Label, in_order, plain
+from unconfuse.tally.labels import Label, in_order
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, SCORE, Tally
 
 if TYPE_CHECKING:
@@ -40,8 +41,7 @@ def _is_mask(actual: Any) -> bool:
 
 def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any]) -> Any:
     named = isinstance(scores, list | tuple) and isinstance(scores[0], str)
-    columns = getattr(scores, "column_names", getattr(scores, "columns", ()))
-    headings = list(scores) if named else list(map(plain, columns))
+    headings = list(scores) if named else headings_of(scores)
     rest = dict(options)
     sides = {
         side: rest.pop(side) for side in ("positive", "negative") if rest.get(side) is not None
@@ -67,17 +67,8 @@ def _score_classes(tally: Tally, headings: list[Label]) -> tuple[Label, ...]:
     size, declared = tally.scores[CLASS_SCORES].shape[1], tally.declared
     found: set[Any] = set(tally.keys[ACTUAL].labels) - {None, *declared.ignore}
     wanted = set(declared.labels) or found
-    # Headings such as p_cat or P(cat) end in their class, and must not be paired by position.
-    endings = [
-        max(
-            (one for one in wanted if str(heading).rstrip(")").endswith(str(one))),
-            key=_length,
-            default=heading,
-        )
-        for heading in headings
-    ]
     is_named = any(isinstance(heading, str) for heading in headings)
-    choices = [headings, endings] if is_named or headings != list(range(size)) else []
+    choices = [headed_classes(headings, wanted) or []]
     if declared.labels:
         choices.append(list(declared.labels))
     elif not is_named:
@@ -96,10 +87,6 @@ def _score_classes(tally: Tally, headings: list[Label]) -> tuple[Label, ...]:
 
 def _is_word(label: Label) -> bool:
     return isinstance(label, str)
-
-
-def _length(label: Label) -> int:
-    return len(str(label))
 
 
 class ClassScores(ConfusionMatrix):

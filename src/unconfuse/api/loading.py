@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 from unconfuse.api.keywords import FileOptions
 from unconfuse.api.matrix import ConfusionMatrix
-from unconfuse.api.reopening import reopened
-from unconfuse.api.results import pooled
+from unconfuse.api.pooling import pooled
+from unconfuse.api.reopening import refuse_own_sources, reopened
 from unconfuse.api.sources import check_keywords
 from unconfuse.errors import InputError, option
 from unconfuse.output import PathLike
@@ -180,20 +180,25 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
         tallies = [reopened(file, one.tallies[ROWS], wanted) for file, one in saved.items()]
         if reading:
             tallies.append(reading.tally)
+            for file in saved.keys() - {os.fspath(path) for path in paths}:
+                refuse_own_sources(file, saved[file].tallies[ROWS], reading.tally)
         try:
             tally = pooled(tallies, of_score=of_score) if saved else tallies[0]
-            first = next(iter(saved.values()), None)
-            # A goal or a prevalence that was saved holds only for the rows and classes it was for.
-            as_saved = len(tallies) == 1 and wanted.purpose != "threshold"
-            as_saved = as_saved and wanted.declared._replace(names=()) == NOTHING_DECLARED
-            if (
-                first
-                and first.settings
-                and (as_saved or (first.kind == "projection" and len(tallies) == 1))
-            ):
-                result = restored(first._replace(tallies={ROWS: tally}))
-            else:
-                result = result_of(tally, of_score=of_score)
+            result = result_of(tally, of_score=of_score)
+            if len(tallies) == len(saved) == 1:
+                result = _with_saved_settings(result, saved[files[0]], tally, wanted)
         except InputError as error:
             raise (reading.locate(error) if reading else error) from None
         yield Opened(result, None if saved else reading)
+
+
+def _with_saved_settings(result: Any, saved: Saved, tally: Tally, wanted: "Wanted") -> Any:
+    """A goal or a prevalence that was saved holds only for the rows and classes it was for."""
+    if not saved.settings:
+        return result
+    if saved.kind == "projection":
+        holds = restored(saved).positive == result.positive
+    else:
+        unchanged = wanted.declared._replace(names=()) == NOTHING_DECLARED
+        holds = unchanged and wanted.purpose != "threshold"
+    return restored(saved._replace(tallies={ROWS: tally})) if holds else result

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from unconfuse.api.sources import renamed
 from unconfuse.counting.request import COUNTS, WEIGHTS
@@ -15,6 +15,7 @@ from unconfuse.tally.table import (
     MODEL,
     PREDICTED,
     SCORE,
+    TAKEN_AS_SCORE,
     Source,
     Tally,
     is_prediction,
@@ -65,6 +66,14 @@ def reopened(file: str, tally: Tally, wanted: "Wanted") -> Tally:
     if saved.relabel and declared.relabel not in ((), saved.relabel):
         raise refuse(f"which has a {option('relabel').rstrip('=')} already")
 
+    # What was left out of the saved result stays out.
+    for field in ("ignore", "background", "na"):
+        if more := getattr(declared, field):
+            both: Any = tuple(dict.fromkeys(getattr(saved, field) + more))
+            declared = declared._replace(**{field: both})
+    if SCORE in tally.scores and (declared.threshold is not None or wanted.purpose == "threshold"):
+        tally = _without_predictions(tally)
+
     rows = int(tally.measures.rows.sum()) + sum(tally.left_out)
     source = Source(file, rows, os.path.abspath(file))
     tally = tally.declaring(declared)._replace(origin=tally.origin._replace(files=(source,)))
@@ -74,6 +83,27 @@ def reopened(file: str, tally: Tally, wanted: "Wanted") -> Tally:
     if len(named) == 1 and wanted.purpose != "compare":
         return renamed(tally, {named[0]: PREDICTED if models else SCORE})
     return tally
+
+
+def refuse_own_sources(file: str, saved: Tally, beside: Tally) -> None:
+    """A result that was saved into the folder of its rows would count them twice."""
+    counted = {(source.name, source.rows) for source in saved.origin.files}
+    for source in beside.origin.files:
+        if (os.path.basename(source.name), source.rows) in counted:
+            raise InputError(
+                f"{quoted(file)} was saved from {source.name}, so pooling both would count its "
+                "rows twice.",
+                "Move it out of the folder, or name the files one by one.",
+            )
+
+
+def _without_predictions(tally: Tally) -> Tally:
+    columns = tuple(pair for pair in tally.origin.columns if pair[0] != PREDICTED)
+    notes = tuple(note for note in tally.origin.notes if not note.endswith(TAKEN_AS_SCORE))
+    return tally._replace(
+        keys={name: key for name, key in tally.keys.items() if name != PREDICTED},
+        origin=tally.origin._replace(columns=columns, notes=notes),
+    )
 
 
 def _only(tally: Tally, kind: str, chosen: Sequence[str]) -> Tally:

@@ -1,17 +1,15 @@
 """What every result can do: report, draw, add up and be saved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
 
-import numpy as np
-
 from unconfuse.api.keywords import Judging
-from unconfuse.api.sources import without_unasked_score
+from unconfuse.api.pooling import pooled
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Label
 from unconfuse.tally.reshaping import settled
-from unconfuse.tally.table import PREDICTED, SCORE, Tally, merge
+from unconfuse.tally.table import Tally
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import view
 
@@ -122,20 +120,3 @@ class Result:
 
     def _repr_html_(self) -> str:
         return self.report()._repr_html_()
-
-
-def pooled(tallies: Sequence[Tally], *, of_score: bool) -> Tally:
-    """Their sum. A score that was not asked for stays only if one cut gives every prediction."""
-    if len({frozenset(tally.scores) for tally in tallies}) > 1:
-        return merge(list(map(without_unasked_score, tallies)))
-    whole = merge(tallies)
-    if of_score or SCORE not in whole.scores or PREDICTED not in whole.keys:
-        return whole
-    result = view(whole)
-    if (positive := result.classes.positive) is not None:
-        answers = result.predicted[PREDICTED]
-        score = result.scores[SCORE] * (-1 if whole.declared.lower_is_positive else 1)
-        lowest = score[answers == positive].min(initial=np.inf)
-        if lowest > score[answers == 1 - positive].max(initial=-np.inf):
-            return whole
-    return without_unasked_score(whole)

@@ -111,7 +111,7 @@ def code_pandas(column: Any) -> Coder:
     if getattr(values.dtype, "storage", None) == "python":
         return code_objects(np.asarray(values))
     if isinstance(column.dtype, np.dtype):
-        return code_objects(np.asarray(values))
+        return (coder_for if column.dtype.kind in "Mm" else code_objects)(np.asarray(values))
     return _code_in_blocks(factorise, len(values))
 
 

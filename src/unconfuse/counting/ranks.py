@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.counting.columns import as_column, as_numbers, label_coder
+from unconfuse.counting.columns import as_column, as_numbers, flat_columns, label_coder
 from unconfuse.counting.frames import count_request
 from unconfuse.counting.objects import library_of
 from unconfuse.counting.request import Request
+from unconfuse.counting.score_headings import headed_classes, headings_of
 from unconfuse.errors import InputError, listed, option
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, plain
-from unconfuse.tally.table import ACTUAL, GROUP, PREDICTED, Key, Tally
+from unconfuse.tally.table import ACTUAL, CLASS_SCORES, GROUP, PREDICTED, Key, Tally
 
 #: 1 where the actual class is on top, and None where a score is NaN.
 RANK = GROUP + "rank"
@@ -25,6 +26,8 @@ RANK = GROUP + "rank"
 def count_ranks(request: Request) -> Tally:
     """The tally by actual, predicted and `RANK` of a request that has scores for predictions."""
     actual, scores = request.keys[ACTUAL], request.keys[PREDICTED]
+    if headings := headings_of(scores):
+        flat_columns({ACTUAL: actual, CLASS_SCORES: scores}, request.origin)
     if library_of(scores) == "torch":
         library, scores = sys.modules["torch"], scores.detach()
         along = library.take_along_dim
@@ -34,6 +37,8 @@ def count_ranks(request: Request) -> Tally:
     if not library_of(actual) == library.__name__ == "torch":
         actual = as_column(actual, ACTUAL)
     classes = _classes(actual, tuple(scores.shape), request.declared)
+    if headed := headed_classes(headings, classes):
+        scores = scores[:, list(map(headed.index, classes))]
     labels, codes = _coded(actual)
     places = library.asarray(_places(labels, classes, request.declared), device=scores.device)
     own = places[library.asarray(codes, device=scores.device)].reshape(scores[:, :1].shape)

@@ -125,7 +125,7 @@ class Plan(NamedTuple):
 
 def _may_have_totals(table: Table, at: int) -> bool:
     values = table.values(at)
-    if not table.is_whole and _is_scattered(values):
+    if not values or (not table.is_whole and _is_scattered(values)):
         return False
     return bool(named_as_totals(set(values))) or (
         table.is_whole and len(values) < len(table.sample)

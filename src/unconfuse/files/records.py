@@ -86,6 +86,11 @@ class Json(_Records):
         )
         records = self._first_records(options)
         flat = [dict(_flattened((), record)) for record in records]
+        if len(records) == 1 and {"schema", "checksum", "tallies"} <= records[0].keys():
+            raise InputError(
+                f"{name} is a saved result, which is read only from a plain file.",
+                "Unpack it, and pass its path.",
+            )
         is_lines = re.search(r"\.(jsonl|ndjson)\b", name, re.IGNORECASE)
         if len(flat) == 1 and layout != "array" and not is_lines and _holds_columns(records[0]):
             raise InputError(
@@ -141,6 +146,11 @@ class Json(_Records):
             raise InputError(
                 f"A record of {self.name} is longer than {2 * MAX_LINE >> 20} MB, the limit.",
                 "Save the file with one record for each case, and leave long fields out.",
+            ) from None
+        if "Expected ARRAY" in str(error):
+            raise InputError(
+                f"A field of {self.name} holds a list in some records and one value in others.",
+                "Write a lone label as a list too, as in [2].",
             ) from None
         if re.search("utf-?8", str(error), re.IGNORECASE):
             raise not_utf8(self.name) from None

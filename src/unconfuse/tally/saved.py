@@ -3,6 +3,7 @@
 docs/saved-results.md describes the format. Every later release must open what this one writes.
 """
 
+import codecs
 import json
 import os
 import re
@@ -69,7 +70,10 @@ def is_saved(path: PathLike) -> bool:
         if not file.is_file():
             return False
         with file.open("rb") as opened:
-            return re.match(_SIGNS, opened.read(_HEAD), re.DOTALL) is not None
+            return (
+                re.match(_SIGNS, opened.read(_HEAD).removeprefix(codecs.BOM_UTF8), re.DOTALL)
+                is not None
+            )
     except OSError:
         return False
 

@@ -1,4 +1,6 @@
-"""`from_table` on frames, whose headings are their classes."""
+"""Frames, whose headings and types carry meaning."""
+
+from datetime import datetime
 
 import pandas as pd
 import polars as pl
@@ -31,3 +33,10 @@ def test_numbered_columns_are_no_headings():
 def test_an_arrow_table_of_class_scores():
     scores = pa.table({"b": [0.1, 0.8, 0.6], "a": [0.9, 0.2, 0.4]})
     assert uc.sweep(["a", "b", "a"], scores).to_numpy().tolist() == [[1, 1], [0, 1]]
+
+
+@pytest.mark.parametrize("unit", ["ns", "us", "s"])
+def test_days_stay_dates(unit):
+    days = pd.Series(["2020-01-01", "2020-01-02", None], dtype=f"M8[{unit}]")
+    groups = uc.by_group([1, 0, 1], [1, 1, 1], days)
+    assert list(groups) == [datetime(2020, 1, 1), datetime(2020, 1, 2), None]
