@@ -185,3 +185,10 @@ def test_a_merged_heading_is_no_case(write, judge):
 def test_a_case_merged_over_its_comments_stops(write, refusal):
     rows = [[*PAIR, "comment"], [1, 1, "first"], [None, None, "second"], [0, 1, "third"]]
     assert "one case or several" in refusal(merged_sheet(rows, "A2:A3", "B2:B3"))
+
+
+def test_thousands_count_in_mistakes_and_sets_too(write, judge):
+    file = write('actual,predicted,count\na,a,"5,000"\na,b,"1,234"\nb,a,7\nb,b,9\n')
+    judge(file, "--errors", "wrong.csv")
+    assert pd.read_csv("wrong.csv")["source_row"].tolist() == [2, 3]
+    assert judge(file, "--label-separator", "|", "--count", "count")["n"] == 6250

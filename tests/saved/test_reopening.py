@@ -37,6 +37,13 @@ def test_a_result_in_the_folder_of_its_rows_stops(command, csv_file, tmp_path):
     assert "count its rows twice" in command("report", tmp_path).prose
 
 
+def test_that_folder_may_be_named_by_a_relative_path(command, csv_file, tmp_path, monkeypatch):
+    csv_file(**COLUMNS)
+    monkeypatch.chdir(tmp_path.parent)
+    assert command("report", tmp_path.name, "--save", tmp_path / "run.json").status == 0
+    assert "count its rows twice" in command("report", tmp_path.name).prose
+
+
 def test_a_saved_score_is_cut_beside_a_file(command, csv_file, tmp_path):
     command("report", csv_file("a.csv", **COLUMNS), "--save", tmp_path / "a.json")
     files = tmp_path / "a.json", csv_file("b.csv", **COLUMNS)

@@ -87,7 +87,7 @@ def reopened(file: str, tally: Tally, wanted: "Wanted") -> Tally:
 
 def refuse_own_sources(file: str, saved: Tally, beside: Tally) -> None:
     """A result that was saved into the folder of its rows would count them twice."""
-    counted = {(source.name, source.rows) for source in saved.origin.files}
+    counted = {(os.path.basename(source.name), source.rows) for source in saved.origin.files}
     for source in beside.origin.files:
         if (os.path.basename(source.name), source.rows) in counted:
             raise InputError(

@@ -152,7 +152,7 @@ def _numbers(request: Request, kinds: Mapping[str, str], commas: frozenset[str])
         column, kind = identifier(name), kinds[name]
         double = as_double(column, kind, decimal_comma=name in commas)
         if part == COUNTS:
-            value = _count(column, kind, double, decimal_comma=name in commas)
+            value = count_value(column, kind, decimal_comma=name in commas)
             rule = value, "a whole number of rows, 0 or more", COUNTS_REMEDY
         elif part == WEIGHTS:
             value = f"CASE WHEN {double} BETWEEN 0 AND {LARGEST_WEIGHT} THEN {double} END"
@@ -177,7 +177,9 @@ def score_value(column: str, kind: str, na: Iterable[str], *, decimal_comma: boo
     return f"CASE WHEN {one_of(text, na)} THEN {_NAN} ELSE {value} END" if na else value
 
 
-def _count(column: str, kind: str, double: str, *, decimal_comma: bool) -> str:
+def count_value(column: str, kind: str, *, decimal_comma: bool) -> str:
+    """SQL for a count of rows, which is NULL where it is none."""
+    double = as_double(column, kind, decimal_comma=decimal_comma)
     if kind in (*_SMALL_INTEGERS, *_WIDE_INTEGERS):
         return f"CASE WHEN {column}::DOUBLE >= 0 THEN try_cast({column} AS BIGINT) END"
     whole = f"WHEN {double} BETWEEN 0 AND {LARGEST_EXACT_FLOAT} AND {double} = floor({double})"

@@ -11,7 +11,6 @@ import numpy as np
 from unconfuse.counting.label_sets import count_sets
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.set_columns import Batch, as_spelled, batch_of
-from unconfuse.counting.sql import as_double, label_text
 from unconfuse.errors import InputError
 from unconfuse.files.finding import LISTS
 from unconfuse.files.plan import Plan
@@ -81,10 +80,10 @@ def _has_nulls(plan: Plan) -> bool:
 def _selected(plan: Plan, part: str, at: int) -> str:
     name, kind = column(at), plan.table.kinds[at]
     if part in (COUNTS, WEIGHTS):
-        return as_double(name, kind, decimal_comma=plan.table.has_decimal_comma(at))
+        return plan.table.count(at) if part == COUNTS else plan.table.number(at)
     if kind in LISTS:
         return name
-    text = name if kind == "varchar" else label_text(name, kind)
+    text = name if kind == "varchar" else plan.table.label(at)
     return text if _has_nulls(plan) else f"coalesce({text}, '')"
 
 

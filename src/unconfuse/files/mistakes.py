@@ -142,7 +142,7 @@ def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) 
         stays += [
             f"NOT isnan({plan.table.score(at, plan.declared.na)})" for at in plan.scores.values()
         ]
-    cases = "1" if plan.counts is None else table.number(plan.counts)
+    cases = "1" if plan.counts is None else table.count(plan.counts)
     chosen = [f"({side})::INTEGER AS p{at}" for at, side in enumerate(sides)]
     return (
         f"(SELECT place, {cases} AS cases, {', '.join([*chosen, *columns])} "

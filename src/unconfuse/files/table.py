@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from unconfuse.counting.sql import as_double, label_text, literal, score_value
+from unconfuse.counting.sql import as_double, count_value, label_text, literal, score_value
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.engine import Engine, Result
 from unconfuse.files.headings import matches
@@ -90,6 +90,10 @@ class Table:
     def number(self, at: int) -> str:
         """SQL for a column's numbers, which is NULL where it holds anything else."""
         return as_double(column(at), self.kinds[at], decimal_comma=self.has_decimal_comma(at))
+
+    def count(self, at: int) -> str:
+        """SQL for a column's counts of rows, which is NULL where it holds anything else."""
+        return count_value(column(at), self.kinds[at], decimal_comma=self.has_decimal_comma(at))
 
     def score(self, at: int, na: Sequence[str]) -> str:
         """SQL for a column's scores, which is NaN where one is missing."""
