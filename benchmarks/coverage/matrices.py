@@ -8,7 +8,7 @@ from benchmarks.coverage.trials import Trial
 from unconfuse.inference.estimate import Confidence
 from unconfuse.inference.gaps import gaps, group_rates
 from unconfuse.inference.intervals import intervals
-from unconfuse.inference.paired import differences
+from unconfuse.inference.paired import pair_differences
 from unconfuse.inference.projection import projected
 from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import Query
@@ -138,7 +138,8 @@ class TwoModels(Trial):
     def ours(self, sample, answers, keys):
         names = MODEL + "a", MODEL + "b"
         view = sample.view(dict(zip(names, answers, strict=True)))
-        found = differences(view, *names, [self.queries[key] for key in keys], Confidence())
+        queries = [self.queries[key] for key in keys]
+        found = pair_differences(view, [names], queries, Confidence())[names]
         return {key: one.estimate for key, one in zip(keys, found, strict=True)}
 
     def resampled(self, sample, answers, mass):

@@ -26,12 +26,16 @@ from support import published, reference
 
 from unconfuse.inference.gaps import gaps, group_rates
 from unconfuse.inference.intervals import intervals
-from unconfuse.inference.paired import class_differences, differences, holm, pair_differences
+from unconfuse.inference.paired import class_differences, holm, pair_differences
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import all_metrics
 
 ASKED = [query("accuracy"), query("mcc"), query("f1", None, "macro")]
 ASKED += [query(name, 1) for name in ("recall", "specificity", "precision", "f1")]
+
+
+def differences(view, a, b, queries, confidence):
+    return pair_differences(view, [(a, b)], queries, confidence)[a, b]
 
 
 def by_rightness(both_right, only_a_right, only_b_right, both_wrong):

@@ -9,6 +9,7 @@ from unconfuse.api.keywords import Column, Options
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.api.sources import group_keys, judged
+from unconfuse.counting.objects import column_names
 from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.metrics.query import Average, Query
 from unconfuse.metrics.registry import SCORE_FIGURES
@@ -75,7 +76,7 @@ def compare(
 
 def _models(given: Any) -> dict[str, Column]:
     if hasattr(given, "columns"):
-        given = {name: given[name] for name in getattr(given, "column_names", given.columns)}
+        given = {name: given[name] for name in column_names(given)}
     if not isinstance(given, Mapping):
         if isinstance(given, str) or not all(isinstance(name, str) for name in given):
             raise InputError("The models have no names.", "Pass {'old': a, 'new': b}.")

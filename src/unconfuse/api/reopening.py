@@ -15,7 +15,6 @@ from unconfuse.tally.table import (
     MODEL,
     PREDICTED,
     SCORE,
-    TAKEN_AS_SCORE,
     Source,
     Tally,
     is_prediction,
@@ -54,7 +53,8 @@ def reopened(file: str, tally: Tally, wanted: "Wanted") -> Tally:
     scores = parts(wanted.scores + wanted.lower_is_positive, list(tally.scores), "score")
 
     saved, declared = tally.declared, wanted.declared
-    if (declared.threshold is not None or wanted.purpose == "threshold") and not tally.scores:
+    is_cut = declared.threshold is not None or wanted.purpose == "threshold"
+    if is_cut and not tally.scores:
         raise refuse("with no scores to cut")
     if wanted.label_separator or (
         wanted.class_scores is not None and CLASS_SCORES not in tally.scores
@@ -71,8 +71,9 @@ def reopened(file: str, tally: Tally, wanted: "Wanted") -> Tally:
         if more := getattr(declared, field):
             both: Any = tuple(dict.fromkeys(getattr(saved, field) + more))
             declared = declared._replace(**{field: both})
-    if SCORE in tally.scores and (declared.threshold is not None or wanted.purpose == "threshold"):
-        tally = _without_predictions(tally)
+    if SCORE in tally.scores and is_cut:
+        keys = {name: key for name, key in tally.keys.items() if name != PREDICTED}
+        tally = tally._replace(keys=keys, origin=tally.origin.without(PREDICTED))
 
     rows = int(tally.measures.rows.sum()) + sum(tally.left_out)
     source = Source(file, rows, os.path.abspath(file))
@@ -95,15 +96,6 @@ def refuse_own_sources(file: str, saved: Tally, beside: Tally) -> None:
                 "rows twice.",
                 "Move it out of the folder, or name the files one by one.",
             )
-
-
-def _without_predictions(tally: Tally) -> Tally:
-    columns = tuple(pair for pair in tally.origin.columns if pair[0] != PREDICTED)
-    notes = tuple(note for note in tally.origin.notes if not note.endswith(TAKEN_AS_SCORE))
-    return tally._replace(
-        keys={name: key for name, key in tally.keys.items() if name != PREDICTED},
-        origin=tally.origin._replace(columns=columns, notes=notes),
-    )
 
 
 def _only(tally: Tally, kind: str, chosen: Sequence[str]) -> Tally:

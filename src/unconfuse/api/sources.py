@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from unconfuse.api.keywords import Options
 from unconfuse.counting.frames import count_request, locate
+from unconfuse.counting.objects import column_names
 from unconfuse.counting.request import Request
 from unconfuse.errors import InputError, quoted, unexpected
 from unconfuse.tally.declared import declare
@@ -17,7 +18,6 @@ from unconfuse.tally.table import (
     MODEL,
     PREDICTED,
     SCORE,
-    TAKEN_AS_SCORE,
     Tally,
     is_prediction,
 )
@@ -127,12 +127,10 @@ def without_unasked_score(tally: Tally) -> Tally:
         return tally
     if tally.declared.threshold is not None:
         return tally
-    columns = tuple(pair for pair in tally.origin.columns if pair[0] != SCORE)
-    notes = tuple(note for note in tally.origin.notes if not note.endswith(TAKEN_AS_SCORE))
     return tally._replace(
         scores={},
         declared=tally.declared._replace(lower_is_positive=(), grid=()),
-        origin=tally.origin._replace(columns=columns, notes=notes),
+        origin=tally.origin.without(SCORE),
     ).compact()
 
 
@@ -141,7 +139,7 @@ def group_keys(groups: Any, data: Any) -> dict[str, Any]:
     if groups is None:
         return {}
     if hasattr(groups, "columns"):
-        groups = {name: groups[name] for name in getattr(groups, "column_names", groups.columns)}
+        groups = {name: groups[name] for name in column_names(groups)}
     if isinstance(groups, Mapping):
         if not groups:
             raise InputError(f"groups is {quoted(groups)}.", "Pass at least one column.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from unconfuse.counting.columns import as_column, as_scores
-from unconfuse.counting.objects import library_of
+from unconfuse.counting.objects import column_names, library_of
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.rows import count_rows, located
 from unconfuse.errors import InputError, listed, quoted
@@ -77,13 +77,10 @@ def is_lazy(data: Any) -> bool:
 def _eager_names(data: Any) -> list[Hashable]:
     if isinstance(data, Mapping):
         return list(data)
-    # The type is asked, since pandas offers a frame's columns as its attributes.
-    if hasattr(type(data), "column_names"):
-        return list(data.column_names)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return list(data.dtype.names)
-    if hasattr(data, "columns"):
-        return list(data.columns)
+    if hasattr(type(data), "column_names") or hasattr(data, "columns"):
+        return column_names(data)
     raise InputError(
         f"data= is of type {type(data).__name__}, which has no named columns.",
         "Pass a data frame, a dict of columns or a file's path.",

@@ -43,6 +43,13 @@ def library_of(values: Any) -> str:
     return package
 
 
+def column_names(frame: Any) -> list[Any]:
+    """Of any library's frame; none for anything else."""
+    # The type is asked, since pandas offers a frame's columns as its attributes.
+    is_arrow = hasattr(type(frame), "column_names")
+    return list(frame.column_names if is_arrow else getattr(frame, "columns", ()))
+
+
 def code_objects(values: Sequence[Any] | Array) -> Coder:
     """Raises TypeError where an item cannot be hashed."""
     if isinstance(values, list | tuple) and values and type(values[0]) is int:

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from unconfuse.counting.objects import column_names
 from unconfuse.tally.labels import Label, plain
 
 
 def headings_of(scores: Any) -> list[Label]:
-    return list(map(plain, getattr(scores, "column_names", getattr(scores, "columns", ()))))
+    return list(map(plain, column_names(scores)))
 
 
 def headed_classes(headings: Sequence[Label], wanted: Collection[Label]) -> list[Label] | None:

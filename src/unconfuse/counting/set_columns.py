@@ -11,7 +11,7 @@ from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.columns import as_column, as_counts, as_weights, flat_columns
 from unconfuse.counting.frames import is_lazy, picked
 from unconfuse.counting.kernels import row_measures
-from unconfuse.counting.objects import code_objects, library_of
+from unconfuse.counting.objects import code_objects, column_names, library_of
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.written_lists import parts_of
 from unconfuse.errors import InputError, counted, either, option, quoted
@@ -129,8 +129,7 @@ def _as_sets(rows: Any, source: Any, title: str, separator: str | None, place: P
         return _checked_indicators(sets, matrix.data, title)
     marked = rows != 0 if rows.dtype.kind in "biuf" else np.vectorize(_is_mark)(rows)
     owners, places = np.divmod(np.flatnonzero(marked), max(rows.shape[1], 1))
-    heads = getattr(source, "column_names", getattr(source, "columns", range(rows.shape[1])))
-    labels = list(map(plain, heads))
+    labels = list(map(plain, column_names(source) or range(rows.shape[1])))
     sets = Sets(np.bincount(owners, minlength=len(rows)), Key(labels, places), labels)
     return _checked_indicators(sets, rows[owners, places], title)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from unconfuse.counting.columns import as_counts, as_numbers
+from unconfuse.counting.objects import column_names
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.tally.arrays import Ints
 from unconfuse.tally.declared import Declared
@@ -105,7 +106,7 @@ def _is_numbered(table: Any) -> bool:
 
 def _headings(table: Any) -> list[Label]:
     """Of a frame that has no index, unless they only number its columns."""
-    names = getattr(table, "column_names", getattr(table, "columns", ()))
+    names = column_names(table)
     if hasattr(table, "index") or all(re.fullmatch(r"column_\d+", str(name)) for name in names):
         return []
     return list(map(Text, names))

@@ -21,7 +21,7 @@ from unconfuse.files.stray_quotes import RowShape
 from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Row, Table, column, not_utf8
 
 _SEPARATORS = ",\t;|"
-_TITLE_ROWS = 100
+TITLE_ROWS = 100
 _SAMPLE_CELLS = 100_000
 _LONGEST_WALK = 1_000_000
 _UNIT = re.compile(r":?-+:?|[(\[](-|[^\W\d]+)[)\]]")
@@ -108,7 +108,7 @@ def _separator(lines: Sequence[str], named: Sequence[str]) -> str:
 def header_among(rows: Sequence[Row], named: Sequence[str]) -> int:
     """The place of the header, below any title or details of the export."""
     width = _usual_width([row for row in rows if len(row.cells) > 1])[0]
-    wide = [at for at, row in enumerate(rows[:_TITLE_ROWS]) if filled(row.cells) > 1]
+    wide = [at for at, row in enumerate(rows[:TITLE_ROWS]) if filled(row.cells) > 1]
     known = None
     for at in wide:
         cells = rows[at].cells
@@ -144,7 +144,7 @@ class Delimited(Table):
                     f"{name} has more than {MAX_COLUMNS:,} columns, the limit for a file.",
                     "Keep only the columns that are judged, with a row for each case.",
                 )
-            if len(rows) > SAMPLE_ROWS or (cells > _SAMPLE_CELLS and len(rows) > _TITLE_ROWS):
+            if len(rows) > SAMPLE_ROWS or (cells > _SAMPLE_CELLS and len(rows) > TITLE_ROWS):
                 self.is_whole = False
                 break
             rows.append(row)
@@ -156,7 +156,7 @@ class Delimited(Table):
 
     def _first_lines(self) -> list[str]:
         lines, size = [], 0
-        for line in islice(lines_of(self._path, self.name), _TITLE_ROWS):
+        for line in islice(lines_of(self._path, self.name), TITLE_ROWS):
             lines.append(line)
             if (size := size + len(line)) > MAX_LINE // 8 and len(lines) > 4:
                 break

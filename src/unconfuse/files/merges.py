@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import python_calamine as calamine
 
 from unconfuse.errors import InputError
+from unconfuse.files.delimited import TITLE_ROWS
 from unconfuse.files.headings import actual_rank, is_header, predicted_rank
 
 _ROWS_SPANNED = re.compile(rb'number-rows-spanned="(?!1")')
-_TITLE_ROWS = 100
 
 
 def may_have_merges(path: str) -> bool:
@@ -36,7 +36,7 @@ def unmerged(
             spans[left - first_column][top] = bottom
     merged: dict[int, tuple[str, int]] = {}
     for number, row in enumerate(rows):
-        if spans and number < _TITLE_ROWS and is_header(row, named):
+        if spans and number < TITLE_ROWS and is_header(row, named):
             for bottoms in spans.values():
                 bottoms.pop(number, None)
             _refuse_tall_cases(row, spans, name, named)

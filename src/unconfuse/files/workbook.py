@@ -11,7 +11,7 @@ from typing import IO, Any
 import python_calamine as calamine
 
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.files.delimited import Delimited
+from unconfuse.files.delimited import TITLE_ROWS, Delimited
 from unconfuse.files.engine import Engine
 from unconfuse.files.headings import is_header, matches
 from unconfuse.files.merges import may_have_merges, unmerged
@@ -83,7 +83,9 @@ def _chosen_sheet(
         raise InputError(f"No visible sheet of {name} holds anything.", "Check the export.")
     if len(used) == 1:
         return used[0], ()
-    fit = [one for one in used if any(is_header(row, named) for row in islice(_rows(one), 100))]
+    fit = [
+        one for one in used if any(is_header(row, named) for row in islice(_rows(one), TITLE_ROWS))
+    ]
     if len(fit) != 1:
         raise InputError(
             f"{name} has several sheets: {listed([one.name for one in used], 20)}.",

@@ -21,13 +21,6 @@ from unconfuse.tally.view import View
 Models = tuple[str, str]
 
 
-def differences(
-    view: View, a: str, b: str, queries: Sequence[Query], confidence: Confidence
-) -> list[Difference]:
-    """Each figure of model `b` less that of model `a`."""
-    return pair_differences(view, [(a, b)], queries, confidence)[a, b]
-
-
 def pair_differences(
     view: View, pairs: Sequence[Models], queries: Sequence[Query], confidence: Confidence
 ) -> dict[Models, list[Difference]]:

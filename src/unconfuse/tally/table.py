@@ -123,6 +123,13 @@ class Origin(NamedTuple):
         place = f" in {files[0] if len(files) == 1 else listed(files, 3)}" if files else ""
         return f"column {quoted(column)}{place}"
 
+    def without(self, part: str) -> "Origin":
+        """Without the score or the predictions, or the claim that one gives the other."""
+        return self._replace(
+            columns=tuple(pair for pair in self.columns if pair[0] != part),
+            notes=tuple(note for note in self.notes if not note.endswith(TAKEN_AS_SCORE)),
+        )
+
     def plus(self, other: "Origin") -> "Origin":
         return Origin(
             self.files + other.files,
