@@ -65,6 +65,8 @@ def option(keyword: str, value: object = None) -> str:
     flag = "--" + _FLAGS.get(keyword, keyword).replace("_", "-")
     if value is None or value is True:
         return flag
+    if value is False:
+        return "--no-" + flag[2:]
     import shlex
 
     return f"{flag} {shlex.quote(str(value))}"

@@ -19,6 +19,8 @@ class Declarations(TypedDict, total=False):
     ignore: Labels
     background: Labels
     missing: Literal["drop", "wrong"] | None
+    unknown: Literal["wrong", "keep"] | None
+    logits: bool | None
     relabel: Mapping[Any, Label] | None
 
 

@@ -24,7 +24,7 @@ from unconfuse.tally.table import (
 
 Made = TypeVar("Made")
 _PATH = (str, os.PathLike)
-_OF_FILES = ("na", "merge_lookalikes", "sheet", "encoding")
+_OF_FILES = ("sheet", "encoding")
 
 
 def judged(
@@ -51,7 +51,7 @@ def judged(
         if unused := [keyword for keyword in _OF_FILES if options.get(keyword)]:
             raise InputError(
                 f"{unused[0]}= is for reading a file, and these columns are not in one.",
-                "To merge labels or mark one as missing, use relabel=, as in {'NA': None}.",
+                "Leave it out, or pass the file as data=.",
             )
     tally = count_request(request, data)
     try:

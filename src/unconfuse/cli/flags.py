@@ -118,6 +118,7 @@ def shared_flags() -> Sequence[click.Parameter]:
                 per_class,
                 "A score for each class: found, or by names or a prefix.",
             ),
+            ("--logits/--no-logits", _SWITCH | {"default": None}, "Class scores need a softmax."),
             ("--grid", _COUNT, "Count scores at N thresholds from 0 to 1."),
             ("--count", _COLUMN, "How many rows each row stands for; '' for none."),
             ("--weight", _COLUMN, "Sampling weights."),
@@ -139,6 +140,7 @@ def shared_flags() -> Sequence[click.Parameter]:
             ("--merge-lookalikes", _SWITCH, "Cat and cat are one class."),
             ("--exact-labels", _SWITCH, "Cat and cat are two classes."),
             ("--missing", _choice("drop", "wrong"), "What becomes of missing predictions."),
+            ("--unknown", _choice("wrong", "keep"), "What becomes of answers that are no class."),
         ),
         *_flags(
             "Shape",

@@ -45,12 +45,12 @@ def declared_by(flags: Flags) -> Declared:
     from unconfuse.counting.grid import grid_of
 
     options = given(
-        flags, "na", "no_na", "merge_lookalikes", "exact_labels", "missing", "threshold"
+        flags, "na", "no_na", "merge_lookalikes", "exact_labels", "missing", "unknown", "threshold"
     )
     for name, labels in given(flags, "positive", "negative", "ignore", "background").items():
         options[name] = list(map(Text, labels))
     options["labels"] = list(map(Text, _with_commas(flags["labels"])))
-    declared = declare(**options, grid=grid_of(flags["grid"]))
+    declared = declare(**options, logits=flags["logits"], grid=grid_of(flags["grid"]))
     for flag, field in (("map", "relabel"), ("names", "names")):
         if flags[flag] is not None:
             from unconfuse.files.side import read_pairs

@@ -9,7 +9,10 @@ from unconfuse.tally.labels import Label, is_number, longer_order, plain
 Missing = Literal["drop", "wrong"]
 
 # Where one of two results leaves these unsaid, taking the other's word changes no count.
-_MAY_BE_UNSAID = ("labels", "positive", "negative", "missing", "merge_lookalikes", "alphabetical")
+_MAY_BE_UNSAID = (
+    *("labels", "positive", "negative", "missing", "merge_lookalikes", "alphabetical"),
+    *("unknown", "logits"),
+)
 
 
 class Declared(NamedTuple):
@@ -35,10 +38,14 @@ class Declared(NamedTuple):
     score_classes: tuple[Label, ...] = ()
     #: Whether the keys' `order` merely lists the classes, and so is no scale.
     alphabetical: bool = False
+    #: Whether a predicted label that is no class counts as no answer or as a class of its own.
+    unknown: Literal["wrong", "keep"] | None = None
+    #: Whether the scores for each class need a softmax. None: the user has not said.
+    logits: bool | None = None
 
     def updated(self, later: "Declared") -> "Declared":
         """These declarations, overruled by whatever `later` says."""
-        said = {field: value for field, value in later._asdict().items() if _is_said(value)}
+        said = {field: value for field, value in later._asdict().items() if _is_said(field, value)}
         if later.positive or later.negative:
             said |= {"positive": later.positive, "negative": later.negative}
         return self._replace(**said)
@@ -57,10 +64,11 @@ class Declared(NamedTuple):
                 shared[field] = longer_order(mine, theirs)
                 agreed = shared[field] is not None
             else:
-                shared[field] = mine if _is_said(mine) else theirs
+                shared[field] = mine if _is_said(field, mine) else theirs
                 unordered = isinstance(mine, tuple) and field != "score_classes"
                 agreed = (set(mine) == set(theirs) if unordered else mine == theirs) or (
-                    field in _MAY_BE_UNSAID and not (_is_said(mine) and _is_said(theirs))
+                    field in _MAY_BE_UNSAID
+                    and not (_is_said(field, mine) and _is_said(field, theirs))
                 )
             if not agreed:
                 raise InputError(
@@ -72,7 +80,7 @@ class Declared(NamedTuple):
 
 
 NOTHING_DECLARED = Declared()
-_SWITCHES = ("no_na", "merge_lookalikes", "exact_labels")
+_SWITCHES = ("no_na", "merge_lookalikes", "exact_labels", "logits")
 
 
 def declare(**options: Any) -> Declared:
@@ -89,7 +97,7 @@ def declare(**options: Any) -> Declared:
             fields[keyword] = _pairs(keyword, value)
         elif keyword in _SWITCHES:
             fields[keyword] = bool(value)
-        elif keyword in ("missing", "threshold"):
+        elif keyword in ("missing", "unknown", "threshold"):
             fields[keyword] = value
         else:
             fields[keyword] = _labels(keyword, value)
@@ -100,6 +108,10 @@ def _checked(declared: Declared) -> Declared:
     if declared.missing not in (None, "drop", "wrong"):
         raise InputError(
             f"{option('missing', declared.missing)} is not understood.", "Use 'drop' or 'wrong'."
+        )
+    if declared.unknown not in (None, "wrong", "keep"):
+        raise InputError(
+            f"{option('unknown', declared.unknown)} is not understood.", "Use 'wrong' or 'keep'."
         )
     if declared.merge_lookalikes and declared.exact_labels:
         raise InputError(
@@ -152,8 +164,8 @@ def _pairs(keyword: str, value: Any) -> tuple[tuple[Label, Any], ...]:
     return tuple((plain(label), convert(target)) for label, target in value.items())
 
 
-def _is_said(value: object) -> bool:
-    return value is not None and value is not False and value != ()
+def _is_said(field: str, value: object) -> bool:
+    return bool(value != Declared._field_defaults[field])
 
 
 def _shown(value: object) -> str:
