@@ -1,6 +1,8 @@
-"""Ties and merged classes, where each class has a score."""
+"""A score for each class: which column is whose, ties and merged classes."""
 
 import numpy as np
+import pandas as pd
+import pytest
 from pytest import approx  # noqa: PT013
 
 import unconfuse as uc
@@ -17,3 +19,68 @@ def test_a_merged_class_is_as_likely_as_the_likeliest_of_its_parts():
     scores = uc.sweep(["ant", "bee", "cat"], rows, relabel={"ant": "bug", "bee": "bug"})
     assert scores.labels == ["bug", "cat"]
     assert scores.to_numpy().tolist() == [[2, 0], [0, 1]]
+
+
+def through_sweep(actual, scores, **options):
+    return uc.sweep(actual, scores, **options)
+
+
+def through_accumulator(actual, scores, **options):
+    accumulator = uc.Accumulator(scores=True, **options)
+    accumulator.update(actual, scores)
+    return accumulator.result()
+
+
+both_ways = pytest.mark.parametrize("judge", [through_sweep, through_accumulator])
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "pattern", ["{}", "{}_prob", "p_{}", "P({})", "resnet_{}", "{} (v2)", "prob.class_{}"]
+)
+@pytest.mark.parametrize(
+    ("classes", "spelled"),
+    [
+        (["cat", "dog", "emu"], None),
+        (["cab", "car", "cat"], None),
+        (["HER2+", "HER2-", "HER2"], None),
+        (["C", "C#", "C++"], None),
+        ([-1, 1, 11], None),
+        ([0, 1, 2], ["00", "01", "02"]),
+        (["At Risk", "non-fraud", "1-2"], ["at_risk", "Non_Fraud", "1_2"]),
+    ],
+)
+def test_a_frame_is_paired_with_the_classes_by_its_headings(judge, pattern, classes, spelled):
+    headings = [pattern.format(one) for one in spelled or classes]
+    frame = pd.DataFrame(np.eye(3), columns=headings).iloc[:, [2, 0, 1]]
+    assert judge(classes, frame, labels=classes).accuracy() == 1
+
+
+@both_ways
+def test_headings_that_name_no_class_are_paired_by_position(judge):
+    frame = pd.DataFrame(np.eye(2), columns=["second", "first"])
+    assert judge(["b", "a"], frame, labels=["b", "a"]).accuracy() == 1
+
+
+@both_ways
+def test_a_heading_is_never_overruled_by_its_position(judge):
+    frame = pd.DataFrame(np.eye(3), columns=["p_dog", "p_cat", "p_bird"])
+    with pytest.raises(uc.InputError, match="'p_dog' is headed as the class 'dog'"):
+        judge(["dog", "cat", "emu"], frame, labels=["cat", "dog", "emu"])
+
+
+def test_a_headed_class_may_have_no_rows_but_another_figure_is_no_class():
+    rows = [[0.7, 0.2, 0.1, 0.8], [0.3, 0.6, 0.1, 0.9]]
+    frame = pd.DataFrame(rows, columns=["prob_cat", "prob_dog", "prob_emu", "prob_entropy"])
+    assert uc.sweep(["cat", "dog"], frame.iloc[:, :3]).labels == ["cat", "dog", "emu"]
+    with pytest.raises(uc.InputError, match="a class that 'prob_entropy' would name"):
+        uc.sweep(["cat", "dog"], frame)
+
+
+@pytest.mark.parametrize("size", [3, 26, 200])
+def test_classes_that_may_count_from_0_or_1_need_labels(size):
+    actual = np.arange(1, size)
+    scores = np.eye(size)[actual - 1]
+    with pytest.raises(uc.InputError, match="labels="):
+        uc.sweep(actual, scores)
+    assert uc.sweep(actual, scores, labels=range(1, size + 1)).accuracy() == 1

@@ -7,20 +7,22 @@ import numpy as np
 
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.sources import judged
-from unconfuse.counting.score_headings import headed_classes, headings_of
+from unconfuse.counting.score_headings import (
+    class_columns,
+    headed_classes,
+    headings_of,
+    refuse_other_order,
+)
 from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.scores import class_ranking, in_top, roc_auc
+from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, in_order
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, SCORE, Tally
 
 if TYPE_CHECKING:
     from unconfuse.api.sweeps import Sweep
-
-
-#: With more, a sample often lacks class 0, and models count from it.
-_FEW_CLASSES = 20
 
 
 def has_class_scores(actual: Any, score: Any, data: Any) -> bool:
@@ -63,26 +65,41 @@ def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any])
 
 
 def _score_classes(tally: Tally, headings: list[Label]) -> tuple[Label, ...]:
-    """The class of each column: `labels`, the headings, 0 to K-1, or the sorted classes."""
-    size, declared = tally.scores[CLASS_SCORES].shape[1], tally.declared
+    """The class of each column: the headings, `labels`, 0 to K-1, or the sorted classes."""
+    scores, declared = tally.scores[CLASS_SCORES], tally.declared
+    size = scores.shape[1]
     found: set[Any] = set(tally.keys[ACTUAL].labels) - {None, *declared.ignore}
     wanted = set(declared.labels) or found
-    is_named = any(isinstance(heading, str) for heading in headings)
-    choices = [headed_classes(headings, wanted) or []]
-    if declared.labels:
-        choices.append(list(declared.labels))
-    elif not is_named:
+    choices: list[list[Label]] = []
+    if headed := headed_classes(headings, wanted):
+        _refuse_other_columns(scores, headings, [label in wanted for label in headed])
+        choices = [headed]
+    elif declared.labels:
+        refuse_other_order(headings, declared.labels)
+        choices = [list(declared.labels)]
+    elif not headings:
+        choices = [sorted(found) if all(map(_is_word, found)) else in_order(found)[0]]
         # Classes that lack 0 may as well be counted from 1.
-        choices += [list(range(size))] * (0 in found or size > _FEW_CLASSES)
-        choices += [in_order(found)[0] if not all(map(_is_word, found)) else sorted(found)]
+        if 0 in found:
+            choices.append(list(range(size)))
     for classes in choices:
-        if len(set(classes)) == len(classes) == size and wanted <= set(classes):
+        if len(classes) == size and wanted <= set(classes):
             return tuple(classes)
     raise InputError(
         f"It is not known which of the {size} columns of scores belongs to which of the classes "
-        f"{listed(declared.labels or sorted(found, key=str))}.",
+        f"{listed(declared.labels or in_order(found)[0])}.",
         "Pass labels= with the class of each column, such as model.classes_.",
     )
+
+
+def _refuse_other_columns(scores: Floats, headings: list[Label], known: list[bool]) -> None:
+    are_classes = class_columns(scores, known) or [True] * len(known)
+    if others := [one for one, is_class in zip(headings, are_classes, strict=True) if not is_class]:
+        raise InputError(
+            f"No row has a class that {listed(others)} would name, and the other columns of "
+            "scores already sum to 1.",
+            "Pass only the columns of the classes.",
+        )
 
 
 def _is_word(label: Label) -> bool:

@@ -11,9 +11,9 @@ import numpy as np
 
 from unconfuse.counting.columns import as_column, as_numbers, flat_columns, label_coder
 from unconfuse.counting.frames import count_request
-from unconfuse.counting.objects import library_of
+from unconfuse.counting.objects import column_names, library_of
 from unconfuse.counting.request import Request
-from unconfuse.counting.score_headings import headed_classes, headings_of
+from unconfuse.counting.score_headings import headed_classes, headings_of, refuse_other_order
 from unconfuse.errors import InputError, listed, option
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, plain
@@ -26,7 +26,8 @@ RANK = GROUP + "rank"
 def count_ranks(request: Request) -> Tally:
     """The tally by actual, predicted and `RANK` of a request that has scores for predictions."""
     actual, scores = request.keys[ACTUAL], request.keys[PREDICTED]
-    if headings := headings_of(scores):
+    headings = headings_of(scores)
+    if column_names(scores):
         flat_columns({ACTUAL: actual, CLASS_SCORES: scores}, request.origin)
     if library_of(scores) == "torch":
         library, scores = sys.modules["torch"], scores.detach()
@@ -39,6 +40,8 @@ def count_ranks(request: Request) -> Tally:
     classes = _classes(actual, tuple(scores.shape), request.declared)
     if headed := headed_classes(headings, classes):
         scores = scores[:, list(map(headed.index, classes))]
+    else:
+        refuse_other_order(headings, classes)
     labels, codes = _coded(actual)
     places = library.asarray(_places(labels, classes, request.declared), device=scores.device)
     own = places[library.asarray(codes, device=scores.device)].reshape(scores[:, :1].shape)
