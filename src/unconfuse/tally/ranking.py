@@ -10,6 +10,9 @@ from unconfuse.tally.table import SCORE, Measures
 from unconfuse.tally.view import View
 from unconfuse.threads import in_parallel, shares
 
+#: The share of pairs that may tie beyond a grid's ends. The AUC is then off by half that at most.
+_MOST_TIED_OUTSIDE = 0.01
+
 
 class Side:
     """The rows of one class: distinct scores in rising order, with the measures of each."""
@@ -62,6 +65,9 @@ class Side:
 class Ranking:
     """Sides hold `sign * score`, so that higher is always more positive."""
 
+    #: The thresholds that the scores were rounded to, if they were.
+    grid: tuple[float, ...] = ()
+
     def __init__(self, scores: Floats, positive: Bools, measures: Measures, sign: int = 1) -> None:
         def side(cells: Array | slice) -> Side:
             if sign > 0:
@@ -75,7 +81,22 @@ class Ranking:
     def of(cls, view: View, score: str = SCORE) -> "Ranking":
         positive = view.actual == view.classes.need_positive("A score")
         sign = -1 if score in view.tally.declared.lower_is_positive else 1
-        return cls(view.scores[score], positive, view.measures, sign)
+        ranking = cls(view.scores[score], positive, view.measures, sign)
+        ranking.grid = view.tally.declared.grid
+        return ranking
+
+    @property
+    def overflows_grid(self) -> bool:
+        """Whether both classes have so many scores beyond an end of the grid that areas are off."""
+        if not self.grid:
+            return False
+        ends = -np.inf, max(self.sign * self.grid[0], self.sign * self.grid[-1])
+        positives, negatives = (
+            np.array([side.measures.mass[side.scores == end].sum() for end in ends], float)
+            for side in (self.positives, self.negatives)
+        )
+        pairs = self.positives.total * self.negatives.total
+        return bool(positives @ negatives > _MOST_TIED_OUTSIDE * pairs)
 
     @property
     def silent(self) -> float:
