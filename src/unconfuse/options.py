@@ -1,0 +1,447 @@
+"""Every option of the library and the command, declared once.
+
+A row of `OPTIONS` gives an option's keyword, flag and help, the check of its value, how it merges
+between saved results, and what it needs of the input. A `Scope` says what a command or a source of
+rows lacks, and so refuses the options that it would otherwise ignore.
+
+    checked({"level": 0.9, "metrics": "recall,mcc"})  # {"level": 0.9, "metrics": ("recall", "mcc")}
+    SETS.refuse({"positive": "cat"})  # InputError: positive does not apply to sets of labels.
+
+`--help` is made from this module, so it imports nothing that is slow to load.
+"""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
+
+from unconfuse.errors import InputError, joined, option, quoted
+
+#: The steps of a run, in order. `--help` lists the flags under them.
+Stage = Literal["goal", "read", "counts", "clean", "shape", "judge", "show", "write"]
+
+#: What an option needs of the input. `any_file` may be a map or costs beside the input, and
+#: `decisions` are predictions that are given and not still to be chosen.
+Need = Literal["file", "any_file", "rows", "one_label", "decisions", "scores", "class_scores"]
+
+#: How two results that are added must agree. `same`: both say the same. `either`: one may leave it
+#: unsaid, since taking the other's word changes no count. `order`: one list holds the other in
+#: order. `pairs`: two mappings join, and agree where they overlap.
+Merge = Literal["same", "either", "order", "pairs"]
+
+#: What a new value does to a saved result. `replace` and `extend` change the saved value, `once`
+#: needs there to be none, and `fixed` must equal it. `display` replaces it and changes no count.
+Reopen = Literal["replace", "extend", "once", "fixed", "display"]
+
+#: How a value is typed on a command line. `cli/flags.py` and `cli/translation.py` read each.
+Typed = Literal[
+    "text", "number", "float", "int", "switch", "yes_or_no", "path", "costs",
+    "label", "label_list", "column_list", "metric",
+]  # fmt: skip
+
+
+class Volume(NamedTuple):
+    """A number of real cases, and the word for them."""
+
+    size: int
+    unit: str = "cases"
+
+
+def _as_given(keyword: str, value: Any) -> Any:
+    return value
+
+
+def _switch(keyword: str, value: Any) -> bool:
+    return bool(value)
+
+
+def _number(keyword: str, value: Any) -> Any:
+    if not isinstance(value, Real | Decimal) or value != value:
+        raise InputError(f"The {keyword} is {quoted(value)}.", "Pass one number.")
+    return value
+
+
+def _share(keyword: str, value: Any) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise InputError(
+            f"{option(keyword, value)} is not between 0 and 1.",
+            "For 2% pass 0.02, and for 95% pass 0.95.",
+        )
+    return float(value)
+
+
+def _rank(keyword: str, value: Any) -> int:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{option(keyword, value)} is not a whole number.", "Pass 1 or more.")
+    return int(value)
+
+
+def _ranks(keyword: str, value: Any) -> tuple[int, ...]:
+    return tuple(_rank(keyword, one) for one in _listed(value))
+
+
+def _phrases(keyword: str, value: Any) -> tuple[str, ...]:
+    """Texts given singly, in a list, or with commas between them that are not in brackets."""
+    texts = _listed(value)
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{option(keyword, value)} is not text.", "Pass text, or a list of it.")
+    parts = (part.strip() for text in texts for part in re.split(r",(?![^\[\]]*\])", text))
+    return tuple(filter(None, parts))
+
+
+def _rules(keyword: str, value: Any) -> tuple[str, ...]:
+    rules = _listed(value)
+    if not all(isinstance(rule, str) and _phrases(keyword, rule) for rule in rules):
+        raise InputError("A requirement is empty, or not text.", "Write one such as 'recall>=0.9'.")
+    return _phrases(keyword, rules)
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _volume(keyword: str, value: Any) -> Volume:
+    match = re.fullmatch(
+        r"([0-9]+(?:[,_][0-9]{3})*(?:\.[0-9]+)?(?:e[0-9]{1,2})?)([kKMB]?)(?:\s+(\S.*))?",
+        str(value).strip().replace("e+", "e"),
+    )
+    zeros = {"": 0, "k": 3, "K": 3, "M": 6, "B": 9}
+    size = Decimal(match[1].replace(",", "")).scaleb(zeros[match[2]]) if match else Decimal(0)
+    if not match or size < 1 or size != size.to_integral_value():
+        raise InputError(
+            f"{option(keyword, value)} is not a whole number of cases.",
+            "Write it as 1000000, 1M or '1M connections'.",
+        )
+    return Volume(round(size), match[3] or "cases")
+
+
+def _cost(keyword: str, value: Any) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+        raise InputError(f"{option(keyword, value)} is no cost.", "Pass finite costs, 0 or more.")
+    return float(value)
+
+
+def _costs(keyword: str, value: Any) -> dict[tuple[Any, Any], float]:
+    def is_price(pair: Any, cost: Any) -> bool:
+        is_pair = isinstance(pair, tuple) and len(pair) == 2
+        return is_pair and isinstance(cost, Real) and math.isfinite(cost)
+
+    if not (isinstance(value, Mapping) and value and all(map(is_price, value, value.values()))):
+        raise InputError(
+            "costs must say which class is actual and which predicted, with a finite cost each.",
+            "Pass a mapping such as {(actual, predicted): cost, ...}.",
+        )
+    return {pair: float(cost) for pair, cost in value.items()}
+
+
+class Kind(NamedTuple):
+    """A kind of value: how it is typed after a flag, and how it is checked."""
+
+    metavar: str
+    typed: Typed = "text"
+    #: Takes the keyword and a value. It gives the value in one form, or raises `InputError`.
+    parse: Callable[[str, Any], Any] = _as_given
+    #: Whether the flag may be given several times.
+    repeats: bool = False
+    choices: tuple[str, ...] = ()
+    #: What the command's help adds to the option's own.
+    hint: str = ""
+
+
+def one_of(*choices: str) -> Kind:
+    """The kind of a value that is one of some words."""
+
+    def parse(keyword: str, value: Any) -> str:
+        if not isinstance(value, str) or value not in choices:
+            raise InputError(
+                f"{option(keyword, value)} is not understood.",
+                f"Use {joined(list(map(quoted, choices)), 'or')}.",
+            )
+        return value
+
+    return Kind("", parse=parse, choices=choices)
+
+
+SWITCH = Kind("", "switch", _switch)
+YES_OR_NO = Kind("", "yes_or_no", _switch)
+NAME = Kind("NAME")
+TEXT = Kind("TEXT")
+PATH = Kind("FILE", "path")
+COLUMN = Kind("COL")
+COLUMNS = Kind("COL", repeats=True)
+COLUMN_LIST = Kind("[COLS]", "column_list", repeats=True)
+COUNT = Kind("N", "int")
+NUMBER = Kind("X", "number")
+CUT = Kind("X", "float", _number)
+SHARE = Kind("X", "number", _share)
+RANK = Kind("N", "int", _rank)
+RANKS = Kind("N", "int", _ranks, repeats=True)
+VOLUME = Kind("N", parse=_volume)
+COST = Kind("X", "number", _cost)
+COSTS = Kind("FILE", "costs", _costs, hint="FILE is a table of them.")
+METRIC = Kind("METRIC", "metric")
+METRICS = Kind("NAMES", "metric", _phrases, repeats=True)
+RULES = Kind("RULE", parse=_rules, repeats=True, hint="Exit 1 if one fails.")
+GROUP = Kind("GROUP", "label")
+# It takes NumPy to tell what a label is, so `tally/declared.py` checks the values of these.
+TEXTS = Kind("TEXT", repeats=True)
+LABELS = Kind("LABEL", "label", repeats=True)
+ORDER = Kind("A,B,...", "label_list", repeats=True)
+NEW_LABELS = Kind("FILE", "path", hint="FILE has two columns: a label, and the one to use.")
+NEW_NAMES = Kind("FILE", "path", hint="FILE has two columns: a label, and its name.")
+
+
+class Option(NamedTuple):
+    """One option, as a keyword and as a flag."""
+
+    keyword: str
+    stage: Stage
+    kind: Kind
+    #: Whole sentences that suit both `--help` and a docstring.
+    help: str
+    #: The flag's spellings, if it is not the keyword with hyphens.
+    flags: tuple[str, ...] = ()
+    default: Any = None
+    needs: tuple[Need, ...] = ()
+    #: Other options that must be given with this one, or that must not.
+    requires: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    #: An option that has a `merge` is saved with the tally, as a field of `Declared`.
+    merge: Merge | None = None
+    reopen: Reopen = "replace"
+    #: What other libraries call it, for "did you mean".
+    elsewhere: tuple[str, ...] = ()
+
+    @property
+    def flag(self) -> str:
+        """The long flag, such as `--min-recall`."""
+        return self.flags[-1] if self.flags else "--" + self.keyword.replace("_", "-")
+
+
+# fmt: off
+_ROWS = (
+    Option("min_recall", "goal", NUMBER, "Find at least this share of the positives."),
+    Option("max_fpr", "goal", NUMBER, "Flag at most this share of the negatives."),
+    Option("min_precision", "goal", NUMBER, "At least this share of alarms is real."),
+    Option("max_false_alarms", "goal", NUMBER, "At most this many false alarms in the volume."),
+    Option("maximize", "goal", METRIC, "Make this metric as good as it gets."),
+    Option("assure", "goal", NUMBER, "Keep the limit on new data with this confidence."),
+
+    Option("actual", "read", COLUMN, "The true labels. Found by name if not given.",
+           needs=("rows",), elsewhere=("y_true", "target", "references")),
+    Option("predicted", "read", COLUMNS, "The predicted labels.",
+           needs=("rows", "decisions"), elsewhere=("y_pred", "preds", "predictions")),
+    Option("score", "read", COLUMNS, "A score, where higher means positive.",
+           needs=("rows", "one_label"), elsewhere=("y_score", "y_prob", "y_proba")),
+    Option("threshold", "read", CUT, "Cut the score: at or above is positive.",
+           needs=("rows", "one_label", "decisions", "scores"), merge="same",
+           elsewhere=("cutoff",)),
+    Option("lower_is_positive", "read", COLUMNS, "A score where lower means positive.",
+           default=False, needs=("rows", "one_label")),
+    Option("class_scores", "read", COLUMN_LIST,
+           "A score for each class: found, or by names or a prefix.",
+           default=False, needs=("rows", "one_label", "decisions")),
+    Option("logits", "read", YES_OR_NO, "Whether the scores for each class need a softmax.",
+           needs=("rows", "one_label", "decisions", "class_scores"), merge="either",
+           elsewhere=("from_logits",)),
+    Option("thresholds", "read", COUNT, "Count scores at this many thresholds from 0 to 1.",
+           flags=("--grid",), needs=("rows", "one_label", "scores"), merge="same", reopen="fixed"),
+    Option("counts", "read", COLUMN, "How many rows each row stands for; '' for no such column.",
+           flags=("--count",), needs=("rows",)),
+    Option("weights", "read", COLUMN, "Sampling weights, which do not add to the sample size.",
+           flags=("--weight",), needs=("rows",), elsewhere=("sample_weight", "case_weights")),
+    Option("clusters", "read", COLUMN, "The patient or host that several rows share.",
+           flags=("--cluster",), needs=("rows", "one_label")),
+    Option("groups", "read", COLUMNS, "Report each group. Several columns cross.",
+           flags=("--by",), needs=("rows", "one_label"), elsewhere=("sensitive_features",)),
+    Option("rows", "read", one_of("actual", "predicted"), "What lies on a table's rows.",
+           needs=("one_label",)),
+    Option("label_separator", "read", TEXT, "Cells hold several labels, parted by this.",
+           needs=("rows", "decisions"), elsewhere=("sep", "separator")),
+    Option("sheet", "read", NAME, "A workbook's sheet.",
+           needs=("file",), elsewhere=("sheet_name",)),
+    Option("encoding", "read", NAME, "A file's encoding, such as cp1252, if it is not UTF-8.",
+           needs=("any_file",)),
+
+    Option("tp", "counts", COUNT, "True positives."),
+    Option("fn", "counts", COUNT, "False negatives: misses, Type II errors."),
+    Option("fp", "counts", COUNT, "False positives: false alarms, Type I errors."),
+    Option("tn", "counts", COUNT, "True negatives."),
+
+    Option("na", "clean", TEXTS, "This text means missing.",
+           merge="same", reopen="extend", elsewhere=("na_values", "null_values")),
+    Option("no_na", "clean", SWITCH, "NA, null and the like are labels.",
+           default=False, merge="same"),
+    Option("merge_lookalikes", "clean", SWITCH, "Cat and cat are one class.",
+           default=False, conflicts=("exact_labels",), merge="either"),
+    Option("exact_labels", "clean", SWITCH, "Cat and cat are two classes.",
+           default=False, merge="same"),
+    Option("missing", "clean", one_of("drop", "wrong"),
+           "Leave out the rows with no prediction, or count them as errors.", merge="either"),
+    Option("unknown", "clean", one_of("wrong", "keep"),
+           "Count a prediction that is no class as no answer, or keep it as a class.",
+           needs=("one_label",), merge="either"),
+
+    Option("relabel", "shape", NEW_LABELS, "Replace labels in both columns.",
+           flags=("--map",), merge="same", reopen="once", elsewhere=("mapping",)),
+    Option("ignore", "shape", LABELS, "Leave out the rows with this actual label.",
+           merge="same", reopen="extend", elsewhere=("ignore_index",)),
+    Option("labels", "shape", ORDER, "The classes, in order.",
+           merge="order", reopen="display", elsewhere=("classes", "num_classes")),
+    Option("positive", "shape", LABELS, "The positive class; all others are negative.",
+           needs=("one_label",), merge="either", elsewhere=("pos_label",)),
+    Option("negative", "shape", LABELS, "The negative class; all others are positive.",
+           needs=("one_label",), merge="either", elsewhere=("neg_label",)),
+    Option("background", "shape", LABELS, "Keep this class out of averages.",
+           needs=("one_label",), merge="same", reopen="extend"),
+    Option("names", "shape", NEW_NAMES, "Names to show for the labels.",
+           merge="pairs", reopen="display",
+           elsewhere=("target_names", "display_labels", "class_names")),
+
+    Option("prevalence", "judge", SHARE, "The real share of positives.", needs=("one_label",)),
+    Option("volume", "judge", VOLUME, "Real cases, such as 1000000 or '1M connections'.",
+           needs=("one_label",), requires=("prevalence",)),
+    Option("cost_fn", "judge", COST, "The cost of a miss.",
+           needs=("one_label",), requires=("cost_fp",)),
+    Option("cost_fp", "judge", COST, "The cost of a false alarm.",
+           needs=("one_label",), requires=("cost_fn",)),
+    Option("costs", "judge", COSTS, "The cost of each pair of an actual and a predicted class.",
+           needs=("one_label",), conflicts=("cost_fn", "cost_fp")),
+    Option("top_k", "judge", RANKS, "Top-N accuracy, from a score for each class.",
+           default=(), needs=("rows", "one_label", "decisions", "class_scores"), elsewhere=("k",)),
+    Option("reference", "judge", GROUP, "Measure gaps against this group.",
+           needs=("rows", "one_label")),
+    Option("level", "judge", SHARE, "The confidence level of the intervals.",
+           default=0.95, elsewhere=("confidence", "confidence_level", "conf_level", "alpha")),
+    Option("method", "judge", one_of("wilson", "exact"), "The method of the intervals.",
+           flags=("--interval",)),
+    Option("require", "judge", RULES, "A rule that must hold, such as 'recall>=0.9'.", default=()),
+
+    Option("metrics", "show", METRICS, "Names with commas between, diagnostic, or all.",
+           default=()),
+    Option("normalize", "show", one_of("actual", "predicted", "all"), "Show shares in the grid.",
+           needs=("one_label",)),
+    Option("layout", "show", one_of("actual-rows", "predicted-rows"), "Turn the grid.",
+           default="actual-rows", needs=("one_label",)),
+    Option("top", "show", RANK, "How many classes, confusions and groups to list.", default=10),
+
+    Option("format", "write", one_of("text", "json", "csv", "markdown", "latex", "html"),
+           "The report's format, if it is not text."),
+    Option("output", "write", PATH, "Write here, as the ending says; .png, .svg and .pdf too.",
+           flags=("-o", "--output")),
+    Option("plot", "write", Kind("KIND"), "The picture for -o, such as matrix, roc or classes."),
+    Option("save", "write", PATH, "Save the tally, to load or pool later."),
+    Option("errors", "write", PATH, "Write the misclassified rows to this file.",
+           needs=("rows", "one_label")),
+)
+# fmt: on
+
+OPTIONS = {row.keyword: row for row in _ROWS}
+FLAGS = {row.keyword: row.flag for row in _ROWS}
+_DEFAULTS = {row.keyword: row.default for row in _ROWS}
+
+
+class Scope(NamedTuple):
+    """A command, a source of rows or a kind of result, and what it cannot offer an option."""
+
+    #: It ends the sentence "This option does not apply to ...".
+    name: str
+    lacks: tuple[Need, ...] = ()
+    remedy: str = "Leave it out."
+
+    def takes(self, keyword: str) -> bool:
+        """Whether an option applies here."""
+        return keyword not in OPTIONS or set(self.lacks).isdisjoint(OPTIONS[keyword].needs)
+
+    def refuse(self, options: Mapping[str, Any]) -> None:
+        """Raises `InputError` for the first option that is given and does not apply."""
+        for keyword, value in options.items():
+            if not self.takes(keyword) and _is_given(keyword, value):
+                name = option(keyword, False) if value is False else option(keyword).rstrip("=")
+                raise InputError(f"{name} does not apply to {self.name}.", self.remedy)
+
+
+IN_MEMORY = Scope("columns that are not in a file", ("file", "any_file"))
+FOUR_COUNTS = Scope("four counts", ("file", "rows"), "Leave it out, or read the predictions.")
+SETS = Scope("sets of labels", ("one_label",))
+NO_SCORES = Scope("a result with no scores", ("scores",), "Name the score, or leave it out.")
+NO_CLASS_SCORES = Scope(
+    "a result without a score for each class",
+    ("class_scores",),
+    "Name those scores, or leave it out.",
+)
+
+
+def _is_given(keyword: str, value: Any) -> bool:
+    default = _DEFAULTS[keyword]
+    return value is not None and not (type(value) is type(default) and value == default)
+
+
+def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The options among a function's `locals()` that its caller set."""
+    return {
+        keyword: value
+        for keyword, value in arguments.items()
+        if value is not None and value is not _DEFAULTS.get(keyword, value)
+    }
+
+
+def of_stages(options: Mapping[str, Any], *stages: Stage) -> dict[str, Any]:
+    """Those of some options that belong to these stages."""
+    return {key: value for key, value in options.items() if OPTIONS[key].stage in stages}
+
+
+def checked(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options with each value checked and in one form. None means that one is not given."""
+    parsed = {}
+    for keyword, value in options.items():
+        if keyword not in OPTIONS:
+            raise unexpected(keyword, OPTIONS)
+        if value is not None:
+            parsed[keyword] = OPTIONS[keyword].kind.parse(keyword, value)
+    used = [OPTIONS[keyword] for keyword, value in parsed.items() if value is not False]
+    for row in used:
+        for other in row.conflicts:
+            if OPTIONS[other] in used:
+                raise InputError(
+                    f"{option(row.keyword)} and {option(other)} conflict.", "Pass one of them."
+                )
+    for row in used:
+        for other in row.requires:
+            if other not in parsed:
+                meaning = OPTIONS[other].help
+                raise InputError(
+                    f"{option(row.keyword)} needs {option(other)}.",
+                    f"Pass it too: {meaning[0].lower()}{meaning[1:]}",
+                )
+    return parsed
+
+
+_REPORT_DEFAULTS = of_stages(_DEFAULTS, "judge", "show")
+
+
+def report_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Every keyword of a report, checked, with its default where it is not given."""
+    for keyword in options:
+        if keyword not in _REPORT_DEFAULTS:
+            raise unexpected(keyword, _REPORT_DEFAULTS)
+    return _REPORT_DEFAULTS | checked(options)
+
+
+def unexpected(keyword: str, known: Collection[str], function: str = "") -> TypeError:
+    """The error for a keyword that is not `known`, with the one that was probably meant."""
+    from difflib import get_close_matches
+
+    spellings = {name: name for name in known}
+    for row in _ROWS:
+        if row.keyword in known:
+            others = (row.flag[2:].replace("-", "_"), *row.elsewhere)
+            spellings = dict.fromkeys(others, row.keyword) | spellings
+    close = get_close_matches(keyword, spellings, 1, 0.75)
+    start = f"{function}() got an " if function else ""
+    hint = f"; did you mean `{spellings[close[0]]}`?" if close else ""
+    if keyword in _REPORT_DEFAULTS and spellings.get(keyword) is None:
+        hint = "; pass it to the result's `report`"
+    return TypeError(f"{start}unexpected keyword argument {keyword!r}{hint}")
