@@ -30,8 +30,45 @@ TAKEN_AS_SCORE = "was taken as the score: one cut on it gives the predictions."
 MAX_ROWS = (1 << 63) - 1
 
 
+def model_key(name: object) -> str:
+    """The key or score of the model that the user calls `name`."""
+    return f"{MODEL}{name}"
+
+
+def group_key(name: object) -> str:
+    """The key of the group column that the user calls `name`."""
+    return f"{GROUP}{name}"
+
+
+def is_model(key: str) -> bool:
+    """Whether a key or score belongs to one of several named models."""
+    return key.startswith(MODEL)
+
+
+def is_group(key: str) -> bool:
+    """Whether a key is a group column."""
+    return key.startswith(GROUP)
+
+
 def is_prediction(key: str) -> bool:
-    return key == PREDICTED or key.startswith(MODEL)
+    """Whether a key holds predicted labels, of the only model or of a named one."""
+    return key == PREDICTED or is_model(key)
+
+
+def name_of(key: str) -> str:
+    """The user's name for a model or a group column. Any other key is its own name."""
+    return key.partition(":")[2] if is_model(key) or is_group(key) else key
+
+
+class ScoreNote(str):
+    """A note that holds only while a tally has both its score and its predictions."""
+
+    __slots__ = ()
+
+
+def score_note(column: str) -> ScoreNote:
+    """The note that says why a column was used as the score unasked."""
+    return ScoreNote(f"Column {quoted(column)} {TAKEN_AS_SCORE}")
 
 
 class Key(NamedTuple):

@@ -1,5 +1,6 @@
 """A tally as it is judged: cleaned, with every label key coded by one list of classes."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -82,6 +83,26 @@ class View(NamedTuple):
     is_matrix: bool = False
     #: The rows that left, by group.
     left_by_group: Mapping[tuple[Label, ...], LeftOut] = {}
+    #: For each prediction key, the rows of each label that is no actual label and is not declared.
+    unknown_by_model: Mapping[str, Mapping[Label, int]] = {}
+
+    @property
+    def unknown_answers(self) -> tuple[tuple[Label, int], ...]:
+        """Each unknown answer with its rows, commonest first. Several models' rows are summed."""
+        rows: Counter[Label] = Counter()
+        for answers in self.unknown_by_model.values():
+            rows.update(answers)
+        return tuple(sorted(rows.items(), key=lambda pair: (-pair[1], str(pair[0]))))
+
+    @property
+    def no_answer_labels(self) -> tuple[Label, ...]:
+        """What the no-answer column holds: unknown answers, then None for any other rows."""
+        named = self.unknown_answers if self.tally.declared.unknown == "wrong" else ()
+        rows = sum(
+            int(self.measures.rows[codes == self.size].sum()) for codes in self.predicted.values()
+        )
+        labels = tuple(label for label, _ in named)
+        return (*labels, None) if rows > sum(count for _, count in named) else labels
 
     @property
     def n(self) -> int:
@@ -121,6 +142,9 @@ class View(NamedTuple):
             cluster=cluster and cluster.take(holders),
             notes=self.notes,
             is_matrix=len(models) == 1 and not cluster,
+            unknown_by_model={
+                name: answers for name, answers in self.unknown_by_model.items() if name in models
+            },
         )
 
     def matrix(self) -> "View":
@@ -159,6 +183,7 @@ class View(NamedTuple):
             tally=self.tally._replace(declared=declared._replace(lower_is_positive=lower)),
             unfolded=self.unfolded and self.unfolded.model(name),
             is_matrix=False,
+            unknown_by_model={PREDICTED: self.unknown_by_model.get(name, {})},
         )
 
     def cut(self, threshold: float) -> "View":
@@ -184,6 +209,7 @@ class View(NamedTuple):
             tally=self.tally._replace(declared=declared._replace(threshold=threshold)),
             unfolded=self.unfolded and self.unfolded._replace(predicted={}),
             is_matrix=False,
+            unknown_by_model={},
         )
 
     def group_codes(self) -> tuple[list[tuple[Label, ...]], Codes]:
@@ -197,7 +223,8 @@ class View(NamedTuple):
 
     def by_group(self) -> Iterator[tuple[tuple[Label, ...], "View"]]:
         groups, codes = self.group_codes()
-        ordered = self._replace(groups={}, left_by_group={}).take(sorting_order(codes, len(groups)))
+        ungrouped = self._replace(groups={}, left_by_group={}, unknown_by_model={})
+        ordered = ungrouped.take(sorting_order(codes, len(groups)))
         ends = np.bincount(codes, minlength=len(groups)).cumsum().tolist()
         for group, start, end in zip(groups, [0, *ends], ends, strict=False):
             part = ordered.take(slice(start, end))
