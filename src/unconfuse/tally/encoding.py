@@ -201,6 +201,8 @@ def _decode_declared(saved: Any) -> Declared:
             fields[field] = decode(value) if default is None else of_type(type(default), value)
     declared = Declared(**fields)
     expect(declared.missing in (None, "drop", "wrong"), "missing is neither drop nor wrong")
+    expect(declared.unknown in (None, "wrong", "keep"), "unknown is neither wrong nor keep")
+    expect(declared.logits in (None, True, False), "logits is neither true nor false")
     for cut in (*declared.grid, declared.threshold or 0):
         expect(not math.isnan(cut), "a threshold is NaN")
     return declared
@@ -214,7 +216,10 @@ def _encode_origin(origin: Origin) -> dict[str, Any]:
         notes = tuple(note.replace(name, short) for note in notes)
         files.append({"name": short, "rows": int(rows)})
     columns = [[part, str(column)] for part, column in origin.columns]
-    return {"files": files, "columns": columns, "notes": list(notes)}
+    saved: dict[str, Any] = {"files": files, "columns": columns, "notes": list(notes)}
+    if origin.masks:
+        saved["masks"] = [list(shape) for shape in origin.masks]
+    return saved
 
 
 def _decode_origin(saved: Mapping[str, Any]) -> Origin:
@@ -224,4 +229,5 @@ def _decode_origin(saved: Mapping[str, Any]) -> Origin:
         ),
         tuple((of_type(str, part), of_type(str, column)) for part, column in saved["columns"]),
         tuple(of_type(str, note) for note in of_type(list, saved["notes"])),
+        tuple(tuple(of_type(int, size) for size in shape) for shape in saved.get("masks", ())),
     )

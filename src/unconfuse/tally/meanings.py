@@ -7,7 +7,8 @@ from itertools import chain, repeat
 import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, either, listed, option, quoted
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats
+from unconfuse.tally.arrays import Array, Bools, Codes
+from unconfuse.tally.class_scores import scored_classes
 from unconfuse.tally.codings import Column, mismatch, mixed_types
 from unconfuse.tally.labels import (
     Label,
@@ -249,9 +250,12 @@ class Meanings:
                 moves: Array = np.fromiter(map(places.get, labels, repeat(size)), kind)
                 coded[name] = moves[key.codes]
                 moved = moved or bool(np.count_nonzero(moves[1:] <= moves[:-1]))
-        scores = tally.scores
+        scores, notes, unsettled = tally.scores, self.notes, None
         if CLASS_SCORES in scores:
-            coded[PREDICTED], scores = self._by_highest_score(places)
+            coded[PREDICTED], by_class, said, unsettled = scored_classes(
+                tally, self.score_classes, places
+            )
+            scores, notes = {CLASS_SCORES: by_class}, notes + said
         is_matrix = len(tally.keys) == 2 and PREDICTED in coded and not (moved or scores)
         actual = coded.pop(ACTUAL)
         return View(
@@ -262,32 +266,10 @@ class Meanings:
             tally,
             tally.left_out,
             scores,
-            notes=self.notes,
+            notes=notes,
+            unsettled=unsettled,
             is_matrix=is_matrix,
         )
-
-    def _by_highest_score(self, places: Mapping[Label, int]) -> tuple[Codes, dict[str, Floats]]:
-        """The predictions, and the scores with a column for each class in the classes' order."""
-        given = self.tally.scores[CLASS_SCORES]
-        if outside := [label for label in self.score_classes if label not in places]:
-            raise InputError(
-                f"There are scores for {listed(outside)}, which {option('labels')} lacks.",
-                "List every class that has a score.",
-            )
-        columns = [places[label] for label in self.score_classes]
-        predicted = np.array(columns)[given.argmax(axis=1)]
-        predicted[np.isnan(given.max(axis=1))] = len(places)
-        if columns == list(range(len(places))):
-            return predicted, {CLASS_SCORES: given}
-        # Where a map has made one class of several, probabilities add; of other scores the
-        # highest stands.
-        adds = np.nanmin(given) >= 0 and np.nanmax(np.abs(given.sum(axis=1) - 1), initial=0) < 0.01
-        scores = np.full((len(given), len(places)), 0.0 if adds else -np.inf)
-        for source, column in enumerate(columns):
-            (np.add if adds else np.maximum)(
-                scores[:, column], given[:, source], out=scores[:, column]
-            )
-        return predicted, {CLASS_SCORES: scores}
 
     def annotated(self, result: View) -> View:
         """With the names, and the classes that join no average."""

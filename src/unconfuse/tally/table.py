@@ -149,6 +149,8 @@ class Origin(NamedTuple):
     columns: tuple[tuple[str, str], ...] = ()
     #: Sentences on what the reader chose or passed over.
     notes: tuple[str, ...] = ()
+    #: The shape of one mask, where the rows were the cells of masks; a few shapes if they differ.
+    masks: tuple[tuple[int, ...], ...] = ()
 
     def describe(self, key: str) -> str:
         """`column 'pred' in run.csv`, or `predicted` for an array."""
@@ -172,6 +174,7 @@ class Origin(NamedTuple):
             self.files + other.files,
             tuple(dict.fromkeys(self.columns + other.columns)),
             tuple(dict.fromkeys(self.notes + other.notes)),
+            tuple(sorted({*self.masks, *other.masks})[:3]),
         )
 
 

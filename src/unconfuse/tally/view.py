@@ -85,6 +85,8 @@ class View(NamedTuple):
     left_by_group: Mapping[tuple[Label, ...], LeftOut] = {}
     #: For each prediction key, the rows of each label that is no actual label and is not declared.
     unknown_by_model: Mapping[str, Mapping[Label, int]] = {}
+    #: Why figures that compare one class's score across rows, such as its AUC, must wait.
+    unsettled: str | None = None
 
     @property
     def unknown_answers(self) -> tuple[tuple[Label, int], ...]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, option
 from unconfuse.tally.arrays import Codes, Floats
+from unconfuse.tally.class_scores import refuse_logits_of_one_score
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.folding import with_positive
 from unconfuse.tally.labels import Label, Text, in_order, positive_place
@@ -54,6 +55,7 @@ def view(tally: Tally, *, partial: bool = False) -> View:
         result = with_positive(result, reading.find)
     if declared.names or declared.background or declared.ignore:
         result = reading.annotated(result)
+    refuse_logits_of_one_score(tally)
     if CLASS_SCORES in tally.scores and declared.threshold is not None:
         raise InputError(
             "Scores for each class cannot be cut at a threshold.",
