@@ -16,7 +16,7 @@ import pytest
 from support import need
 
 import unconfuse as uc
-from unconfuse.files import table, workbook
+from unconfuse.files import sheets, table
 
 LABELS = ["cat", "dog", "sea lion", "a,b", 'say "hi"', "x;y", "café", "猫", "o'clock", "a|b", "#1"]
 NOTES = ["", "plain", "a, b; c", 'a 5" nail', "two\nlines", "tab\there", "back\\slash", '"']
@@ -82,10 +82,10 @@ def as_parquet(rows, _):
     return out.getvalue()
 
 
-def as_workbook(sheets):
+def as_workbook(contents):
     book, out = need("openpyxl").Workbook(), io.BytesIO()
     book.remove(book.active)
-    for title, lines in sheets.items():
+    for title, lines in contents.items():
         sheet = book.create_sheet(title)
         for line in lines:
             sheet.append(line)
@@ -110,7 +110,7 @@ def written(seed):
     rows, cells = made_up(rng)
     writer = rng.choice([as_delimited] * 7 + [as_json, as_json, as_parquet, as_xlsx])
     packers = [bytes] * 8 + [gzip.compress, bz2.compress, lzma.compress, zipped]
-    return rng.choice(packers if writer is not as_xlsx else [bytes])(writer(rows, rng)), cells
+    return rng.choice(packers)(writer(rows, rng)), cells
 
 
 @pytest.mark.parametrize("seed", range(120))
@@ -246,7 +246,7 @@ def test_zstandard(write, judge, refusal, tmp_path):
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
 def test_an_archive_that_was_cut_short_is_refused(write, refusal, pack):
-    assert "Cannot unpack" in refusal(write(pack(PETS.encode() * 500)[:-6]))
+    assert "cut short" in refusal(write(pack(PETS.encode() * 500)[:-6]))
 
 
 def test_typed_values_are_read_as_their_text(write, judge):
@@ -315,7 +315,7 @@ def test_limits_of_a_workbook(write, refusal, monkeypatch):
     book.active["A1"], book.active["XFD1048576"] = "actual", "stray"
     book.save(write("", "far.xlsx"))
     assert "spans more than" in refusal("far.xlsx")
-    monkeypatch.setattr(workbook, "MAX_UNPACKED", 100)
+    monkeypatch.setattr(sheets, "MAX_UNPACKED", 100)
     assert "unpacks to more than" in refusal("far.xlsx")
 
 

@@ -98,6 +98,8 @@ def as_double(column: str, kind: str, *, decimal_comma: bool = False) -> str:
 def count_relation(relation: Relation, request: Request, rules: FileRules | None = None) -> Tally:
     """The tally of a request that names a relation's columns. With `rules`, labels are Text."""
     kinds = _kinds(relation, request)
+    if len(set(map(str.lower, kinds))) < len(kinds):
+        return count_relation(*_by_position(relation, request), rules)
     numbers = _numbers(request, kinds, rules.decimal_commas if rules else frozenset())
     scores = [number for number in numbers if number.part not in (COUNTS, WEIGHTS)]
     try:
@@ -118,6 +120,21 @@ def count_relation(relation: Relation, request: Request, rules: FileRules | None
             key = Key(key.labels, key.codes, tuple(kind.children[0][1]))  # type: ignore[arg-type]
         keys[name] = key
     return tally._replace(keys=keys)
+
+
+def _by_position(relation: Relation, request: Request) -> tuple[Relation, Request]:
+    """Both with numbered columns, since SQL cannot tell the name `y` from `Y`."""
+    aliases = {name: f"c{index}" for index, name in enumerate(relation.columns, 1)}
+    numbered = relation.project(", ".join(f"#{alias[1:]} AS {alias}" for alias in aliases.values()))
+    return numbered, request._replace(
+        keys={part: aliases[name] for part, name in request.keys.items()},
+        scores={
+            part: [aliases[name] for name in named] if part == CLASS_SCORES else aliases[named]
+            for part, named in request.scores.items()
+        },
+        counts=aliases.get(request.counts),
+        weights=aliases.get(request.weights),
+    )
 
 
 def _named(request: Request) -> list[tuple[str, str]]:

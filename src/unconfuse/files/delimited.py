@@ -1,85 +1,37 @@
 """CSV and its kin: where the table starts, what separates fields, and which line is at fault.
 
-DuckDB reads the rows, strictly, once it is told the layout. `walk` reads line by line instead:
-to find that layout, to name a line, and to copy a file whose untidiness DuckDB will not pass.
+DuckDB reads the rows, strictly, once it is told the layout. Python reads line by line instead to
+find that layout, to name a line, and to make a tidy copy of a file that DuckDB refuses.
 """
 
 import csv
 import re
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 import duckdb
 
 from unconfuse.counting.sql import literal
 from unconfuse.errors import InputError, counted, quoted
+from unconfuse.files.csv_records import read_lines, split_records
 from unconfuse.files.engine import Engine
 from unconfuse.files.headings import is_header
+from unconfuse.files.source import Reader, Source
 from unconfuse.files.stray_quotes import RowShape
-from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Row, Table, column, not_utf8
+from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Row, Table, column
 
 _SEPARATORS = ",\t;|"
 TITLE_ROWS = 100
 _SAMPLE_CELLS = 100_000
-_LONGEST_WALK = 1_000_000
+_MOST_ROWS_SEARCHED = 1_000_000
 _UNIT = re.compile(r":?-+:?|[(\[](-|[^\W\d]+)[)\]]")
 #: MS-DOS programs end a file with Ctrl-Z.
 _END_OF_FILE = "\x1a"
-_UNDECODED = re.compile("[\udc80-\udcff]")
-
-
-def lines_of(path: str, name: str) -> Iterator[str]:
-    with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
-            if not line.isascii() and _UNDECODED.search(line):
-                raise not_utf8(f"Line {number:,} of {name}")
-            if len(line) == MAX_LINE:
-                raise _too_long(number, name)
-            yield line
-
-
-def _too_long(number: int, name: str) -> InputError:
-    return InputError(
-        f"Line {number:,} of {name} is longer than {MAX_LINE >> 20} MB, the limit for a row.",
-        "Leave the long column out, or save the file as Parquet.",
-    )
-
-
-def walk(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """Each record. A quote that does not close as CSV's rules say is a character like any other."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    source, number = iter(lines), 1
-    ahead: deque[str] = deque()
-
-    def following(taken: list[str]) -> Iterator[str]:
-        yield taken[0]
-        while line := ahead.popleft() if ahead else next(source, ""):
-            taken.append(line)
-            yield line
-
-    def parsed(text: Iterable[str], *, strict: bool) -> list[str]:
-        return next(csv.reader(text, delimiter=separator, strict=strict, skipinitialspace=spaced))
-
-    spaced = separator != " "
-    while line := ahead.popleft() if ahead else next(source, ""):
-        taken = [line]
-        cells = line.rstrip("\r\n").split(separator)
-        if '"' in line:
-            try:
-                cells = parsed(following(taken), strict=True)
-            except csv.Error:
-                ahead.extendleft(reversed(taken[1:]))
-                del taken[1:]
-                with suppress(csv.Error):
-                    lenient = parsed([line.rstrip("\r\n") + "\n"], strict=False)
-                    cells = cells if lenient[-1].endswith("\n") else lenient
-        yield Row(number, cells)
-        number += len(taken)
 
 
 def filled(cells: Sequence[str]) -> int:
+    """How many cells hold more than white space."""
     return sum(1 for cell in cells if cell.strip())
 
 
@@ -89,14 +41,14 @@ def _usual_width(rows: Sequence[Row]) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _separator(lines: Sequence[str], named: Sequence[str]) -> str:
+def _detect_separator(lines: Sequence[str], named: Sequence[str]) -> str:
     if lines and (declared := re.fullmatch(r'"?sep=([ -~\t])"?\s*', lines[0])):
         return declared[1]
     fits = {}
     for separator in _SEPARATORS:
         if not any(separator in line for line in lines):
             continue
-        rows = [row for row in walk(lines, separator) if filled(row.cells)]
+        rows = [row for row in split_records(lines, separator) if filled(row.cells)]
         split = [row for row in rows if len(row.cells) > 1]
         width, agreeing = _usual_width(split)
         header = next((row for row in split if is_header(row.cells, named)), None)
@@ -105,8 +57,8 @@ def _separator(lines: Sequence[str], named: Sequence[str]) -> str:
     return max(fits, key=fits.__getitem__, default=" ")
 
 
-def header_among(rows: Sequence[Row], named: Sequence[str]) -> int:
-    """The place of the header, below any title or details of the export."""
+def find_header(rows: Sequence[Row], named: Sequence[str]) -> int:
+    """The index of the header, below any title or details of the export."""
     width = _usual_width([row for row in rows if len(row.cells) > 1])[0]
     wide = [at for at, row in enumerate(rows[:TITLE_ROWS]) if filled(row.cells) > 1]
     known = None
@@ -126,16 +78,27 @@ def header_among(rows: Sequence[Row], named: Sequence[str]) -> int:
 
 
 class Delimited(Table):
+    """A text file with a row in each line. `named` are the columns that the user has named."""
+
     unit = "line"
 
     def __init__(
-        self, engine: Engine, name: str, path: str, named: Sequence[str], separator: str = ""
+        self,
+        engine: Engine,
+        name: str,
+        path: str,
+        named: Sequence[str],
+        separator: str = "",
+        *,
+        kept_rows: Collection[int] = (),
     ) -> None:
         super().__init__(engine, name)
+        #: The lines that are rows of data although each of their fields is empty.
+        self._kept_rows = kept_rows
         self._path = path
         self._tidy_copy: str | None = None
         self._shape: RowShape | None = None
-        self.separator = separator or _separator(self._first_lines(), named)
+        self.separator = separator or _detect_separator(self._first_lines(), named)
         rows: list[Row] = []
         cells = 0
         for row in self.grid():
@@ -150,19 +113,19 @@ class Delimited(Table):
             rows.append(row)
             cells += len(row.cells)
         if rows:
-            at = header_among(rows, named)
+            at = find_header(rows, named)
             self._title = rows[:at]
-            self._lay_out(rows[at], rows[at + 1 :])
+            self._set_columns(rows[at], rows[at + 1 :])
 
     def _first_lines(self) -> list[str]:
         lines, size = [], 0
-        for line in islice(lines_of(self._path, self.name), TITLE_ROWS):
+        for line in islice(read_lines(self._path, self.name), TITLE_ROWS):
             lines.append(line)
             if (size := size + len(line)) > MAX_LINE // 8 and len(lines) > 4:
                 break
         return lines
 
-    def _lay_out(self, header: Row, body: Sequence[Row]) -> None:
+    def _set_columns(self, header: Row, body: Sequence[Row]) -> None:
         self._header = header
         names = [cell.strip() for cell in header.cells]
         while not names[-1] and not any(filled(row.cells[len(names) - 1 :]) for row in body):
@@ -176,25 +139,32 @@ class Delimited(Table):
         self.kinds = ["varchar"] * len(self.names)
         self._width = width = len(self.names)
         self._sample_rows = body
-        self.sample = [(row.cells + [""] * width)[:width] for row in body if self._is_real(row)]
+        self.sample = [
+            (row.cells + [""] * width)[:width] for row in body if self._is_not_header(row)
+        ]
 
-    def _is_real(self, row: Row) -> bool:
+    def _is_not_header(self, row: Row) -> bool:
         first = row.cells[0].lstrip("\ufeff")
         return first != self._header.cells[0] or row.cells[1:] != self._header.cells[1:]
 
     def grid(self) -> Iterator[Row]:
-        for row in walk(lines_of(self._path, self.name), self.separator):
-            if "".join(row.cells).strip() not in ("", _END_OF_FILE):
+        for row in split_records(read_lines(self._path, self.name), self.separator):
+            if (
+                "".join(row.cells).strip() not in ("", _END_OF_FILE)
+                or row.number in self._kept_rows
+            ):
                 yield row
 
-    def _data(self) -> Iterator[Row]:
+    def _data_rows(self) -> Iterator[Row]:
         return (
-            row for row in self.grid() if row.number > self._header.number and self._is_real(row)
+            row
+            for row in self.grid()
+            if row.number > self._header.number and self._is_not_header(row)
         )
 
     def check_sample(self) -> None:
         for row in self._sample_rows:
-            self._fitted(row)
+            self._checked_cells(row)
         if self._title:
             lines = counted(len(self._title), self.unit)
             self.notes += (f"Passed over {lines} above the header of {self.name}.",)
@@ -217,9 +187,9 @@ class Delimited(Table):
                 )
         self._shape = RowShape(self.separator, self._width, at, set(labels)) if labels else None
         for row in self._sample_rows:
-            self._fitted(row)
+            self._checked_cells(row)
 
-    def _fitted(self, row: Row) -> list[str]:
+    def _checked_cells(self, row: Row) -> list[str]:
         cells, width = row.cells, self._width
         if self._shape and (lines := self._shape.joined_lines(cells)):
             raise InputError(
@@ -241,8 +211,10 @@ class Delimited(Table):
 
     def scan(self) -> str:
         # Only a header on the first line is sure to be the row that DuckDB would skip.
-        if self._header.number > 1 and not self._tidy_copy and not self._has_plain_title():
-            self._copy_tidily()
+        if not self._tidy_copy and (
+            self._kept_rows or (self._header.number > 1 and not self._has_plain_title())
+        ):
+            self._make_tidy_copy()
         columns = ", ".join(f"{column(at)}: 'VARCHAR'" for at in range(self._width))
         layout = "delim = ','"
         if not self._tidy_copy:
@@ -254,16 +226,21 @@ class Delimited(Table):
             f"compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE}, "
             f"buffer_size = {2 * MAX_LINE})"
         )
-        if self._shape and not (self.is_whole or self._tidy_copy):
-            return f"(FROM {rows} WHERE {self._shape.alarm(self)})"
-        return rows
+        if self._tidy_copy:
+            return rows
+        checked = ", ".join(map(_without_padded_quotes, map(column, range(self._width))))
+        where = f" WHERE {self._shape.check_sql(self)}" if self._shape and not self.is_whole else ""
+        return f"(SELECT {checked} FROM (FROM {rows}{where}))"
 
     def _has_plain_title(self) -> bool:
-        lines = list(islice(lines_of(self._path, self.name), self._header.number))
+        lines = list(islice(read_lines(self._path, self.name), self._header.number))
         endings = {line[len(line.rstrip("\r\n")) :] for line in lines}
         return len(endings) == 1 and not any('"' in line for line in lines[:-1])
 
     def real_rows(self) -> str:
+        if self._kept_rows:
+            # The tidy copy holds only real rows.
+            return ""
         columns = list(map(column, range(self._width)))
         header = [*self._header.cells, *[""] * self._width][: self._width]
         differs = " OR ".join(
@@ -281,21 +258,34 @@ class Delimited(Table):
                     "Leave the long column out, or save the file as Parquet.",
                 ) from None
             super().recover(error)
-        self._copy_tidily()
+        self._make_tidy_copy()
 
-    def _copy_tidily(self) -> None:
+    def _make_tidy_copy(self) -> None:
         copy = self.engine.scratch_file()
         with open(copy, "w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_ALL)
             writer.writerow(range(self._width))
-            writer.writerows(map(self._fitted, self._data()))
+            writer.writerows(map(self._checked_cells, self._data_rows()))
         self._tidy_copy = copy
 
     def place(self, row: int) -> str:
-        found = next(islice(self._data(), row - 1, None), None) if row <= _LONGEST_WALK else None
+        found = (
+            next(islice(self._data_rows(), row - 1, None), None)
+            if row <= _MOST_ROWS_SEARCHED
+            else None
+        )
         if found is None:
             return super().place(row)
         return f"in {self.unit} {found.number:,} of {self.name}"
+
+
+def _without_padded_quotes(name: str) -> str:
+    """SQL for a column that fails at a quote after two spaces, which DuckDB takes for text.
+
+    The failure leads to a tidy copy. Columns that a query does not use are not checked.
+    """
+    is_padded = f"prefix({name}, '  ') AND prefix(ltrim({name}), '\"')"
+    return f"CASE WHEN {is_padded} THEN error('padded quote') ELSE {name} END AS {name}"
 
 
 def _has_row_names(width: int, body: Sequence[Row]) -> bool:
@@ -305,3 +295,10 @@ def _has_row_names(width: int, body: Sequence[Row]) -> bool:
         and all(len(row.cells) == width + 1 for row in body)
         and any(row.cells[-1].strip() for row in body)
     )
+
+
+def _open(source: Source) -> Table:
+    return Delimited(source.engine, source.name, source.text_path, source.wanted.judged_columns())
+
+
+DELIMITED = Reader("CSV, TSV", ("csv", "tsv"), lambda source: source.is_text, _open)

@@ -2,6 +2,8 @@
 
 import glob
 import os
+import re
+import shutil
 import sys
 import tempfile
 import threading
@@ -9,12 +11,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
-from typing import Any, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 
 import duckdb
 
 from unconfuse.counting.sql import literal
 from unconfuse.errors import InputError
+from unconfuse.threads import usable_cpus
 
 Result = TypeVar("Result")
 
@@ -24,6 +27,8 @@ _QUIET_SECONDS = 1.0
 
 
 class Engine:
+    """The DuckDB connection and the scratch folder of one run."""
+
     def __init__(self) -> None:
         try:
             self._scratch = tempfile.TemporaryDirectory(prefix="unconfuse-")
@@ -48,9 +53,8 @@ class Engine:
             "enable_external_file_cache": False,
             "python_enable_replacements": False,
             "temp_directory": self.scratch_file(),
+            "threads": min(usable_cpus(), _MOST_THREADS),
         }
-        if (os.cpu_count() or 1) > _MOST_THREADS:
-            settings["threads"] = _MOST_THREADS
         connection = duckdb.connect(config=settings)
         # DuckDB's own bar would go to standard output.
         connection.execute("SET enable_progress_bar_print = false")
@@ -60,19 +64,19 @@ class Engine:
         return self.connection.execute(sql).fetchall()
 
     def run(self, work: Callable[[], Result]) -> Result:
-        """Work that queries, on another thread: within a long task DuckDB is deaf to Ctrl-C."""
+        """Run queries on another thread, since DuckDB ignores Ctrl-C within a long task."""
         connection, done = self.connection, threading.Event()
         results: list[Result] = []
         errors: list[BaseException] = []
 
-        def attend() -> None:
+        def run_work() -> None:
             try:
                 results.append(work())
             except BaseException as error:
                 errors.append(error)
             done.set()
 
-        threading.Thread(target=attend, daemon=True).start()
+        threading.Thread(target=run_work, daemon=True).start()
         try:
             done.wait()
         finally:
@@ -87,10 +91,19 @@ class Engine:
         """A new name in a folder that only this user can read, and that `close` removes."""
         return os.path.join(self._scratch.name, str(next(self._numbers)))
 
+    def scratch_copy(self, stream: IO[bytes]) -> str:
+        """Copy a stream to a new scratch file, and return its path."""
+        copy = self.scratch_file()
+        with open(copy, "wb") as file:
+            shutil.copyfileobj(stream, file, 1 << 20)
+        return copy
+
     def file_literal(self, path: str) -> str:
         """SQL for one file, whatever characters its name has."""
         path = os.path.abspath(path)
-        if not path.isprintable() or (os.sep == "/" and "\\" in path):
+        # DuckDB takes only Unicode names, and reads a backslash as a folder's end. Names on
+        # Windows, where a link needs a privilege, are unaffected by both.
+        if re.search("[\ud800-\udfff]", path) or (os.sep == "/" and "\\" in path):
             link = self.scratch_file()
             os.symlink(path, link)
             path = link

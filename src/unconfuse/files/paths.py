@@ -3,28 +3,64 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePath
 
-from unconfuse.errors import InputError, quoted
+from unconfuse.errors import InputError, joined, quoted
+from unconfuse.files import archives
+from unconfuse.files.formats import READERS, TITLES
 from unconfuse.output import PathLike
 
 STANDARD_INPUT = "-"
 
+_ENDINGS = "|".join(ending for reader in READERS for ending in reader.endings)
 _DATA_FILE = re.compile(
-    r"[^.~].*\.(csv|tsv|jsonl?|ndjson|parquet|pq|xls[xmb]?|ods)(\.(gz|bz2|xz|zst|zip))?",
-    re.IGNORECASE | re.DOTALL,
+    rf"[^.~].*\.({_ENDINGS})(\.({'|'.join(archives.ENDINGS)}))?", re.IGNORECASE | re.DOTALL
 )
+# Tables that keep their old files beside the current ones, by what marks their top folder.
+_VERSIONED_TABLES = {
+    "_delta_log": "a Delta table",
+    ".hoodie": "a Hudi table",
+    "metadata/*.metadata.json*": "an Iceberg table",
+}
 
 
 def expand(paths: Iterable[PathLike]) -> list[str]:
     """The files of some paths, globs and folders, in order. A file named twice comes once."""
     files: dict[object, str] = {}
-    for path in paths:
-        for name in _matches(os.fspath(path)):
+    typed = list(map(os.fspath, paths))
+    for path in typed:
+        for name in _matches(path):
             files.setdefault(_identity(name), name)
     if not files:
         raise InputError("No file was given.", "Name a file, a folder or a glob.")
-    return list(files.values())
+    # Excel keeps a small file such as ~$run.xlsx beside each workbook that is open.
+    names = [name for name in files.values() if not os.path.basename(name).startswith("~$")]
+    if not names:
+        raise InputError(
+            f"{next(iter(files.values()))} is the lock file of an open workbook, and has no rows.",
+            "Name the workbook itself, without the ~$.",
+        )
+    _refuse_parts_of_versioned_tables(names, typed)
+    return names
+
+
+def _refuse_parts_of_versioned_tables(names: Sequence[str], typed: Sequence[str]) -> None:
+    """One file that is named alone is read. Several may be a glob that the shell has expanded."""
+    parts = [name for name in names if name.endswith(".parquet")]
+    if len(parts) == 1 and parts[0] in typed:
+        return
+    for folder in sorted({folder for name in parts for folder in Path(name).resolve().parents}):
+        _refuse_versioned_table(str(folder))
+
+
+def _refuse_versioned_table(folder: str) -> None:
+    for marker, kind in _VERSIONED_TABLES.items():
+        if glob.glob(marker, root_dir=folder):
+            raise InputError(
+                f"{folder} is {kind}, whose files may hold rows that were replaced or deleted.",
+                "Export its current rows as Parquet, or pass its Spark frame as data= in Python.",
+            )
 
 
 def _identity(name: str) -> object:
@@ -38,6 +74,7 @@ def _identity(name: str) -> object:
 
 
 def unreadable(name: str, error: OSError) -> InputError:
+    """The error for a file that the system will not open."""
     return InputError(
         f"Cannot read {name}: {error.strerror or error}.", "Check the file and its permissions."
     )
@@ -67,18 +104,14 @@ def _in_folder(folder: str) -> list[str]:
 
     files = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        if "_delta_log" in folders:
-            raise InputError(
-                f"{parent} is a Delta table, whose files may hold rows that were deleted.",
-                "Export it as Parquet, or pass its Spark frame as data= in Python.",
-            )
+        _refuse_versioned_table(parent)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "_")))
         files += [
             os.path.join(parent, name) for name in sorted(names) if _DATA_FILE.fullmatch(name)
         ]
     if not files:
         raise InputError(
-            f"The folder {folder} holds no CSV, TSV, Parquet, JSON or Excel file.",
+            f"The folder {folder} holds no {joined(TITLES, 'or')} file.",
             "Name the files themselves if they have other endings.",
         )
     return files
@@ -88,7 +121,7 @@ def partitions(name: str) -> dict[str, str]:
     """The `column=value` folders that a file lies in, as Spark and Hive write them."""
     from urllib.parse import unquote
 
-    pairs = (part.partition("=") for part in os.path.dirname(name).split(os.sep))
+    pairs = (part.partition("=") for part in PurePath(name).parent.parts)
     return {
         unquote(column): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
         for column, equals, value in pairs

@@ -1,27 +1,43 @@
 """Formats whose records name their fields: Parquet, JSON Lines and a JSON array."""
 
+import codecs
 import json
+import mmap
 import re
+import shutil
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import duckdb
 
 from unconfuse.counting.sql import identifier, label_text, literal
 from unconfuse.errors import InputError
-from unconfuse.files.engine import Engine
+from unconfuse.files.source import Reader, Source
 from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Table, column, not_utf8
 
 MAX_NESTING = 4
 
 _SAMPLE_CELLS = 100_000
+_JSON_START = re.compile(rb'\{\s*["}]|\[\s*[\[{\]]')
+# An escaped backslash or a whole pair of surrogates is skipped; half a pair is the group.
+_LONE_SURROGATE = re.compile(
+    rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))"
+)
+
 _Path = tuple[str, ...]
+#: The names of a Parquet file's fields, each with those of the fields inside it.
+_Names = list[tuple[str, "_Names"]]
 
 
 class _Records(Table):
     """A nested field is a column with a dotted name, such as `result.label`."""
 
-    def _select(self, source: str, fields: Sequence[tuple[_Path, str, str]]) -> None:
+    def _rows_sql(self) -> str:
+        """SQL for the records, with their fields as the file has them."""
+        raise NotImplementedError
+
+    def _select(self, fields: Sequence[tuple[_Path, str, str]]) -> None:
         """Takes each field's path, its SQL and its kind."""
         if len(fields) > MAX_COLUMNS:
             raise InputError(
@@ -30,19 +46,25 @@ class _Records(Table):
             )
         self.names = [".".join(path) for path, _, _ in fields]
         self.kinds = [kind for _, _, kind in fields]
-        chosen = ", ".join(f"{sql} AS {column(at)}" for at, (_, sql, _) in enumerate(fields))
-        self._scan = f"(SELECT {chosen} FROM {source})"
+        self._columns = ", ".join(f"{sql} AS {column(at)}" for at, (_, sql, _) in enumerate(fields))
 
     def scan(self) -> str:
-        return self._scan
+        return f"(SELECT {self._columns} FROM {self._rows_sql()})"
 
 
 class Parquet(_Records):
-    def __init__(self, engine: Engine, name: str, path: str) -> None:
-        super().__init__(engine, name)
-        source = f"read_parquet({engine.file_literal(path)}, hive_partitioning = false)"
-        relation = self.attempt(lambda: engine.connection.sql(f"FROM {source}"))
-        self._select(source, list(_fields((), zip(relation.columns, relation.types, strict=True))))
+    """A Parquet file, whose columns keep their types."""
+
+    def __init__(self, source: Source) -> None:
+        engine = source.engine
+        super().__init__(engine, source.name)
+        self._file = engine.file_literal(source.path)
+        relation = self.attempt(lambda: engine.connection.sql(f"FROM {self._rows_sql()}"))
+        # DuckDB renames `y` if there is a `Y`, so users' names are taken from the file's schema.
+        schema = f"SELECT name, num_children FROM parquet_schema({self._file})"
+        ((_, names),) = _name_tree(iter(self.attempt(lambda: engine.rows(schema))), 1)
+        columns = zip(relation.columns, relation.types, strict=True)
+        self._select(list(_fields((), "", columns, names)))
         most = max(min(SAMPLE_ROWS, _SAMPLE_CELLS // len(self.names)), 20)
         # Only a glimpse is taken of a long value, such as an image or an embedding.
         shown = ", ".join(
@@ -57,15 +79,25 @@ class Parquet(_Records):
         self.sample = [[cell or "" for cell in row] for row in rows[:most]]
         self.is_whole = len(rows) <= most
 
+    def _rows_sql(self) -> str:
+        return f"read_parquet({self._file}, hive_partitioning = false)"
 
-def _fields(parent: _Path, children: Any) -> Iterator[tuple[_Path, str, str]]:
-    for name, kind in children:
+
+def _name_tree(schema: Iterator[tuple[Any, ...]], count: int) -> _Names:
+    """The next `count` fields of a schema, which lists each field just before its children."""
+    return [(name, _name_tree(schema, children or 0)) for name, children in islice(schema, count)]
+
+
+def _fields(
+    parent: _Path, parent_sql: str, children: Any, names: _Names
+) -> Iterator[tuple[_Path, str, str]]:
+    for (alias, kind), (name, inner_names) in zip(children, names, strict=True):
         path = (*parent, name)
+        sql = f"{parent_sql}[{literal(alias)}]" if parent else identifier(alias)
         if kind.id == "struct" and len(path) < MAX_NESTING and not _is_spark_vector(kind):
-            yield from _fields(path, kind.children)
+            yield from _fields(path, sql, kind.children, inner_names)
         else:
-            inner = "".join(f"[{literal(part)}]" for part in path[1:])
-            yield path, identifier(path[0]) + inner, kind.id
+            yield path, sql, kind.id
 
 
 def _is_spark_vector(kind: Any) -> bool:
@@ -75,23 +107,25 @@ def _is_spark_vector(kind: Any) -> bool:
 class Json(_Records):
     """Every value is read as the text that the file has, so that no type is guessed."""
 
-    def __init__(self, engine: Engine, name: str, path: str, head: bytes) -> None:
-        super().__init__(engine, name)
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.engine, source.name)
+        name, head = source.name, source.text_head
+        self._is_repaired = False
         by_line = re.match(rb"\{[^\r\n]*\}[ \t]*\r?\n", head)
         layout = "array" if head.startswith(b"[") else "unstructured"
-        options = (
-            f"{engine.file_literal(path)}, compression = 'uncompressed', "
-            f"format = '{'newline_delimited' if by_line else layout}', "
-            f"hive_partitioning = false, maximum_object_size = {2 * MAX_LINE}"
+        self._path = _without_byte_order_mark(source)
+        self._options = (
+            f"compression = 'uncompressed', format = '{'newline_delimited' if by_line else layout}'"
+            f", hive_partitioning = false, maximum_object_size = {2 * MAX_LINE}"
         )
-        records = self._first_records(options)
+        records = self._first_records()
         flat = [dict(_flattened((), record)) for record in records]
         if len(records) == 1 and {"schema", "checksum", "tallies"} <= records[0].keys():
             raise InputError(
                 f"{name} is a saved result, which is read only from a plain file.",
                 "Unpack it, and pass its path.",
             )
-        is_lines = re.search(r"\.(jsonl|ndjson)\b", name, re.IGNORECASE)
+        is_lines = source.has_ending("jsonl", "ndjson")
         if len(flat) == 1 and layout != "array" and not is_lines and _holds_columns(records[0]):
             raise InputError(
                 f"{name} is one JSON object with lists or objects in it, not a record a case.",
@@ -104,19 +138,31 @@ class Json(_Records):
         types = {path[0]: "JSON" if len(path) > 1 else "VARCHAR" for path in paths}
         types |= {path[0]: "VARCHAR[]" for path in paths if path in lists and len(path) == 1}
         columns = ", ".join(f"{identifier(key)}: '{kind}'" for key, kind in types.items())
+        self._layout = f"records = true, columns = {{{columns}}}"
+        root: _Path = ()
+        if len(set(map(str.lower, types))) < len(types):
+            # DuckDB cannot have the columns `Y` and `y`, so each record is read as one value.
+            self._layout, root = "records = false, columns = {record: 'JSON'}", ("record",)
         self._select(
-            f"read_json({options}, records = true, columns = {{{columns}}})",
             [
-                (path, _extracted(path, path in lists), "list" if path in lists else "varchar")
+                (path, _extracted(root + path, is_list), "list" if is_list else "varchar")
                 for path in paths
-            ],
+                for is_list in [path in lists]
+            ]
         )
         self.sample = [[_text(record.get(path)) for path in paths] for record in flat]
 
-    def _first_records(self, options: str) -> list[dict[str, Any]]:
+    def _file_arguments(self) -> str:
+        return f"{self.engine.file_literal(self._path)}, {self._options}"
+
+    def _rows_sql(self) -> str:
+        return f"read_json({self._file_arguments()}, {self._layout})"
+
+    def _first_records(self) -> list[dict[str, Any]]:
         def fetch() -> list[str]:
             cursor = self.engine.connection.execute(
-                f"SELECT json FROM read_json_objects({options}) LIMIT {SAMPLE_ROWS + 1}"
+                f"SELECT json FROM read_json_objects({self._file_arguments()}) "
+                f"LIMIT {SAMPLE_ROWS + 1}"
             )
             texts, size = [], 0
             while size <= MAX_LINE and (row := cursor.fetchone()):
@@ -142,6 +188,9 @@ class Json(_Records):
         return f"in record {row:,} of {self.name}"
 
     def recover(self, error: duckdb.Error) -> None:
+        if "surrogate" in str(error) and not self._is_repaired:
+            self._copy_without_lone_surrogates()
+            return
         if "maximum_object_size" in str(error):
             raise InputError(
                 f"A record of {self.name} is longer than {2 * MAX_LINE >> 20} MB, the limit.",
@@ -156,6 +205,31 @@ class Json(_Records):
             raise not_utf8(self.name) from None
         super().recover(error)
 
+    def _copy_without_lone_surrogates(self) -> None:
+        """Text cut inside an emoji has half a pair, which JSON allows and DuckDB does not.
+
+        The copy spells its escape out, so that different texts stay different.
+        """
+        copy = self.engine.scratch_file()
+        with (
+            open(self._path, "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+            open(copy, "wb") as target,
+        ):
+            lone = [found.start() for found in _LONE_SURROGATE.finditer(text) if found[1]]
+            for start in lone:
+                while block := file.read(min(start - file.tell(), 1 << 20)):
+                    target.write(block)
+                target.write(b"\\")
+            shutil.copyfileobj(file, target)
+        self._path, self._is_repaired = copy, True
+
+
+def _without_byte_order_mark(source: Source) -> str:
+    with open(source.text_path, "rb") as file:
+        is_marked = file.read(3) == codecs.BOM_UTF8
+        return source.engine.scratch_copy(file) if is_marked else source.text_path
+
 
 def _flattened(parent: _Path, record: dict[str, Any]) -> Iterator[tuple[_Path, Any]]:
     for key, value in record.items():
@@ -168,13 +242,10 @@ def _flattened(parent: _Path, record: dict[str, Any]) -> Iterator[tuple[_Path, A
 def _readable(paths: dict[_Path, None]) -> list[_Path]:
     """The fields that DuckDB can name, without the objects that hold others."""
     holders = {path[:depth] for path in paths for depth in range(1, len(path))}
-    spellings: dict[str, str] = {}
     return [
         path
         for path in paths
-        if path not in holders
-        and all(key and key.isprintable() for key in path)
-        and spellings.setdefault(path[0].lower(), path[0]) == path[0]
+        if path not in holders and all(key and key.isprintable() for key in path)
     ]
 
 
@@ -196,3 +267,13 @@ def _text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return value if isinstance(value, str) else ""
+
+
+def _is_json(source: Source) -> bool:
+    head = source.text_head
+    is_named = source.has_ending(*JSON.endings)
+    return source.is_text and (bool(_JSON_START.match(head)) or (is_named and b'":' in head))
+
+
+PARQUET = Reader("Parquet", ("parquet", "pq"), lambda file: file.head.startswith(b"PAR1"), Parquet)
+JSON: Reader = Reader("JSON", ("json", "jsonl", "ndjson"), _is_json, Json)

@@ -13,7 +13,7 @@ class RowShape(NamedTuple):
 
     separator: str
     width: int
-    #: The place of the actual labels, and those that the first rows hold.
+    #: The index of the actual labels, and those that the first rows hold.
     at: int
     labels: Collection[str]
 
@@ -22,7 +22,7 @@ class RowShape(NamedTuple):
         return all(label.isdigit() for label in self.labels)
 
     def joined_lines(self, cells: Sequence[str]) -> int:
-        """How many rows a record has swallowed, itself included; 0 if it is an honest one."""
+        """How many rows stray quotes have joined in a record; 0 if it is a single row."""
         record = self.separator.join(cells)
         if "\n" not in record:
             return 0
@@ -33,7 +33,7 @@ class RowShape(NamedTuple):
         known = sum(one in self.labels or (self._is_numbered and one.isdigit()) for one in labels)
         return len(lines) if known > 1 else 0
 
-    def alarm(self, table: Table) -> str:
+    def check_sql(self, table: Table) -> str:
         """An SQL condition that fails the query where `joined_lines` should have a look."""
         tests = [self._suspect(at) for at in range(self.width) if self._may_be_prose(table, at)]
         return f"CASE {' '.join(tests)} ELSE true END" if tests else "true"
