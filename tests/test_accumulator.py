@@ -1,6 +1,8 @@
 import copy
 import pickle
+import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -258,3 +260,24 @@ def test_a_frame_of_scores_is_matched_by_its_headings_and_index(headings):
     assert accumulator.result().accuracy() == 1
     with pytest.raises(uc.InputError, match="different orders"):
         accumulator.update(pd.Series(["dog", "cat"], index=[1, 0]), scores)
+
+
+def test_threads_may_update_read_and_merge_at_once():
+    accumulator, other = uc.Accumulator(), filled(([0, 1], [1, 1]))
+    actual, predicted = np.array([0, 1, 1]), np.array([0, 1, 0])
+
+    def work(_):
+        for step in range(500):
+            accumulator.update(actual, predicted)
+            if step % 50 == 0:
+                accumulator.update([0, 0], [0, 0])
+                accumulator.merge(other).result()
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(4)))
+    finally:
+        sys.setswitchinterval(usual)
+    assert table(accumulator) == [[2080, 40], [2000, 2040]]

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx  # noqa: PT013
+from scipy.special import softmax
+from sklearn.metrics import roc_auc_score, top_k_accuracy_score
 
 import unconfuse as uc
 
@@ -84,3 +86,72 @@ def test_classes_that_may_count_from_0_or_1_need_labels(size):
     with pytest.raises(uc.InputError, match="labels="):
         uc.sweep(actual, scores)
     assert uc.sweep(actual, scores, labels=range(1, size + 1)).accuracy() == 1
+
+
+def logits_of(size=300):
+    """Logits whose rows each have their own offset, which only a softmax removes."""
+    random = np.random.default_rng(0)
+    actual = random.integers(0, 3, size)
+    return actual, np.eye(3)[actual] + random.normal(size=(size, 3)) + random.normal(
+        0, 3, (size, 1)
+    )
+
+
+def macro_auc(actual, scores):
+    return roc_auc_score(np.eye(3)[actual], scores)
+
+
+def test_scores_that_may_be_logits_have_an_auc_once_the_user_says():
+    actual, logits = logits_of()
+    unsaid = uc.sweep(actual, logits)
+    assert unsaid.accuracy() == approx(np.mean(logits.argmax(axis=1) == actual))
+    assert unsaid.top_k_accuracy(2) == approx(top_k_accuracy_score(actual, logits, k=2))
+    for figure in (unsaid.roc_auc, lambda: unsaid.roc_auc(1), lambda: unsaid.sweep(1)):
+        with pytest.raises(uc.InputError, match=r"logits=True.*logits=False"):
+            figure()
+    assert uc.sweep(actual, logits, logits=False).roc_auc() == approx(macro_auc(actual, logits))
+    assert uc.sweep(actual, logits, logits=True).roc_auc() == approx(
+        macro_auc(actual, softmax(logits, axis=1))
+    )
+
+
+def test_columns_named_as_logits_get_a_softmax_wherever_they_are(tmp_path):
+    actual, logits = logits_of()
+    frame = pd.DataFrame(logits, columns=["logit_0", "logit_1", "logit_2"])
+    whole, names = frame.assign(y=actual), list(frame)
+    whole.to_csv(tmp_path / "run.csv", index=False)
+    halves = uc.sweep(actual[:99], frame[:99]) + uc.sweep(actual[99:], frame[99:])
+    halves.save(tmp_path / "saved.json")
+    for result in (
+        uc.sweep(actual, frame),
+        uc.sweep("y", names, data=whole),
+        uc.sweep("y", names, data=tmp_path / "run.csv"),
+        uc.load(tmp_path / "saved.json"),
+    ):
+        assert result.roc_auc() == approx(macro_auc(actual, softmax(logits, axis=1)))
+        assert "softmax" in str(result)
+    assert uc.sweep(actual, frame, logits=False).roc_auc() == approx(macro_auc(actual, logits))
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.log, lambda shares: 100 * shares])
+def test_probabilities_need_no_word_on_logits(form):
+    actual, logits = logits_of()
+    shares = softmax(logits, axis=1)
+    assert uc.sweep(actual, form(shares)).roc_auc() == approx(macro_auc(actual, shares))
+
+
+def test_a_softmax_keeps_the_order_of_distant_and_infinite_logits():
+    rows = [[0, -2000, -1000], [7, -np.inf, -900], [0, 1, np.inf]]
+    scores = uc.sweep([2, 2, 2], rows, labels=range(3), logits=True)
+    assert [scores.top_k_accuracy(k) for k in (1, 2)] == approx([1 / 3, 1])
+
+
+def test_logits_of_a_merged_class_add_as_probabilities():
+    actual, logits = logits_of()
+    merged = uc.sweep(actual, logits, logits=True, relabel={2: 1})
+    assert merged.roc_auc(1) == approx(roc_auc_score(actual > 0, 1 - softmax(logits, axis=1)[:, 0]))
+
+
+def test_one_score_is_never_rescaled():
+    with pytest.raises(uc.InputError, match="a single score is judged as it is"):
+        uc.sweep([0, 1], [-1.0, 2.0], logits=True)

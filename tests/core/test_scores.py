@@ -262,3 +262,11 @@ def test_weighted_scores_that_differ_only_in_their_last_digits(kind):
     np.testing.assert_allclose(
         uc.sweep(actual, score, weights=weights).roc_curve(), expected, atol=1e-12
     )
+
+
+@pytest.mark.parametrize("actual", [0, 1])
+def test_a_row_of_no_weight_is_no_threshold(actual):
+    sweep = uc.sweep([actual, 1, 0, 1], [9, 7, 5, 3], weights=[0, 1, 1, 1])
+    assert sweep.thresholds.tolist() == [7, 5, 3]
+    assert sweep.choose(max_fpr=0).threshold == 7
+    assert (sweep.n, sweep.roc_auc(), sweep.interval().value) == (4, 0.5, 0.5)

@@ -190,3 +190,39 @@ def test_logits_of_masks(device, dtype):
     theirs.update(actual, logits, counts=np.full(actual.shape, 2))
     assert ours.result() == theirs.result()
     assert ours.top_k_accuracy(2) == theirs.top_k_accuracy(2)
+
+
+class WithoutFloat64(torch.overrides.TorchFunctionMode):
+    """Refuses to make a float64 tensor, as Apple's MPS does."""
+
+    def __torch_function__(self, function, types, arguments=(), keywords=None):
+        result = function(*arguments, **(keywords or {}))
+        if getattr(result, "dtype", None) == torch.float64:
+            raise TypeError("Cannot convert a MPS Tensor to float64 dtype")
+        return result
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        REQUESTS["weights"],
+        REQUESTS["counts"],
+        Request({"actual": draw([0, 1])}, {"score": SCORES}, declared=Declared(grid=grid_of(11))),
+        Request({"actual": draw([0, 1])}, {"score": SCORES.tolist()}),
+    ],
+    ids=["weights", "counts", "a grid", "a list of scores"],
+)
+def test_a_device_without_float64(request_):
+    on_device = sent(request_, "cpu")
+    with WithoutFloat64():
+        tally = tensors.count_tensors(on_device, "cpu")
+    assert_same(tally, count_rows(request_))
+
+
+def test_masks_take_one_id_each(device):
+    keys = pair([0, 1, 2], "u1", (3, 4, 5))
+    by_cell = count_rows(Request(keys | {"cluster": np.repeat([9, 7, 9], 20).reshape(3, 4, 5)}))
+    for ids in ([9, 7, 9], np.array([9, 7, 9])):
+        tally = tensors.count_tensors(sent(Request(keys | {"cluster": ids}), device), device)
+        assert_same(tally, by_cell)
+        assert tally.origin.masks == ((4, 5),)

@@ -1,6 +1,8 @@
 """Counting batch by batch, as in a training loop."""
 
+import copy
 import sys
+import threading
 from collections.abc import Mapping
 from functools import reduce
 from numbers import Integral
@@ -17,7 +19,7 @@ from unconfuse.errors import InputError, quoted
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import Declared, declare
 from unconfuse.tally.saved import ROWS, save_result
-from unconfuse.tally.table import ACTUAL, PREDICTED, Tally
+from unconfuse.tally.table import ACTUAL, CLUSTER, PREDICTED, Tally
 
 _RANKS = "ranks"
 
@@ -37,18 +39,34 @@ class Accumulator:
                 "Fold the result instead: accumulator.result().relabel(...).",
             )
         self._batches = Batches(declared, scores=bool(scores))
+        self._lock = threading.RLock()
 
     def reset(self) -> None:
         """Forgets every batch, and keeps the options."""
-        self._batches = Batches(self._batches.declared, scores=self._batches.scores)
+        with self._lock:
+            self._batches = Batches(self._batches.declared, scores=self._batches.scores)
 
     def update(
-        self, actual: Column, predicted: Column, *, weights: Column = None, counts: Column = None
+        self,
+        actual: Column,
+        predicted: Column,
+        *,
+        weights: Column = None,
+        counts: Column = None,
+        clusters: Column = None,
     ) -> None:
-        """Counts a batch of labels, masks or tensors. A batch that is refused changes nothing."""
-        batches = self._batches
-        if not (weights is None and counts is None and batches.hold(actual, predicted)):
+        """Counts a batch of labels, masks or tensors. A batch that is refused changes nothing.
+
+        Several threads may call it at once.
+        """
+        is_plain = weights is None and counts is None and clusters is None
+        with self._lock:
+            batches = self._batches
+            if is_plain and batches.hold(actual, predicted):
+                return
             keys = {ACTUAL: actual, PREDICTED: predicted}
+            if clusters is not None:
+                keys[CLUSTER] = clusters
             batches.count(Request(keys, {}, counts, weights, batches.declared))
 
     def result(self) -> ConfusionMatrix:
@@ -71,7 +89,10 @@ class Accumulator:
 
     def merge(self, other: "Accumulator") -> Self:
         """Adds another accumulator's batches to this one, and returns this one."""
-        self._batches = (self + other)._batches
+        # The other is copied first, so that no thread ever holds two accumulators' locks.
+        theirs = copy.copy(other)
+        with self._lock:
+            self._batches = (self + theirs)._batches
         return self
 
     def __add__(self, other: "Accumulator") -> "Accumulator":
@@ -101,7 +122,8 @@ class Accumulator:
         return resumed, (self._tallies(),)
 
     def _tallies(self) -> dict[str, Tally]:
-        rows, ranks = self._batches.tallies()
+        with self._lock:
+            rows, ranks = self._batches.tallies()
         return {ROWS: rows, _RANKS: ranks} if self._batches.scores else {ROWS: rows}
 
     def __repr__(self) -> str:

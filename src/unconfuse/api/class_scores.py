@@ -20,6 +20,7 @@ from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, in_order
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, SCORE, Tally
+from unconfuse.tally.view import View
 
 if TYPE_CHECKING:
     from unconfuse.api.sweeps import Sweep
@@ -58,6 +59,10 @@ def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any])
         declared = tally.declared
         if not declared.score_classes:
             tally = tally.declaring(Declared(score_classes=_score_classes(tally, headings)))
+        if headings and CLASS_SCORES not in dict(tally.origin.columns):
+            # The headings may say that the scores are logits.
+            columns = (*tally.origin.columns, (CLASS_SCORES, f"{headings[0]} to {headings[-1]}"))
+            tally = tally._replace(origin=tally.origin._replace(columns=columns))
         return ClassScores(tally)
 
     result = judged(make, keys, {CLASS_SCORES: scores}, rest)
@@ -128,7 +133,7 @@ class ClassScores(ConfusionMatrix):
         self, label: Label = None, average: Literal["macro", "weighted"] = "macro"
     ) -> float:
         """One class's against the rest, or the average over the classes that have rows."""
-        view = self._view
+        view = self._settled_view()
         if label is not None:
             return roc_auc(class_ranking(view, view.classes.place(label)))
         if average not in ("macro", "weighted"):
@@ -142,7 +147,17 @@ class ClassScores(ConfusionMatrix):
         """One class's score against the rest, for curves and thresholds."""
         from unconfuse.api.sweeps import Sweep
 
-        view = self._view
+        view = self._settled_view()
         place = view.classes.place(label)
         alone = view._replace(predicted={}, scores={SCORE: view.scores[CLASS_SCORES][:, place]})
         return Sweep._of_view(alone, Declared(positive=(view.classes.labels[place],)), whole=True)
+
+    def _settled_view(self) -> View:
+        """The view, for a figure that a softmax would change."""
+        if self._view.unsettled:
+            raise InputError(
+                "The class scores are not probabilities, and a softmax would change this figure.",
+                "Pass logits=True to uc.sweep if they are logits, or logits=False to use them as "
+                "they are.",
+            )
+        return self._view

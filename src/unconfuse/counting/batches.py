@@ -16,6 +16,7 @@ from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Label
 from unconfuse.tally.table import (
     ACTUAL,
+    CLUSTER,
     MAX_ROWS,
     PREDICTED,
     Key,
@@ -98,10 +99,10 @@ class Batches:
     def _refuse_unlike(self, batch: View) -> None:
         """Refuses what could not be added to the earlier batches."""
         measures = batch.tally.measures
-        if self._parts and (measures.weight is None) != (self._parts[0].measures.weight is None):
+        if self._parts and (odd := _extras(batch.tally) ^ _extras(self._parts[0])):
             raise InputError(
-                "Some batches have weights and others have none.",
-                f"Pass {option('weights')} with every batch, or with none.",
+                f"Some batches have {min(odd)} and others have none.",
+                f"Pass {option(min(odd))} with every batch, or with none.",
             )
         mine = (self._parts[0].declared if self._parts else self.declared).labels
         if mine and mine != batch.tally.declared.labels:
@@ -121,7 +122,9 @@ class Batches:
         tally, classes = batch.tally, batch.classes.labels
         if RANK in tally.keys:
             ranks = Tally({RANK: batch.groups[RANK]}, batch.measures).compact()
-            tally = tally._replace(keys={name: tally.keys[name] for name in (ACTUAL, PREDICTED)})
+            tally = tally._replace(
+                keys={name: key for name, key in tally.keys.items() if name != RANK}
+            )
             tally = tally.compact()
         if ranks is not None:
             self._ranks.append(ranks)
@@ -131,6 +134,7 @@ class Batches:
         self._may_hold = (
             self._may_hold
             and tally.measures.weight is None
+            and CLUSTER not in tally.keys
             and not _has_text(classes)
             and len(self._classes) <= MAX_LABELS
             and self._rows < MAX_ROWS - HELD_ROWS
@@ -158,6 +162,12 @@ class Batches:
 def _empty(*keys: str) -> Tally:
     nothing = np.empty(0, np.int64)
     return Tally(dict.fromkeys(keys, Key([], nothing)), Measures(nothing))
+
+
+def _extras(tally: Tally) -> set[str]:
+    """The keywords that a batch was given, of those that all must have if one does."""
+    given = {"weights": tally.measures.weight is not None, "clusters": CLUSTER in tally.keys}
+    return {keyword for keyword, is_given in given.items() if is_given}
 
 
 def _has_text(labels: Iterable[Label]) -> bool:

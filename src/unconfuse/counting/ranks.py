@@ -46,7 +46,7 @@ def count_ranks(request: Request) -> Tally:
     places = library.asarray(_places(labels, classes, request.declared), device=scores.device)
     own = places[library.asarray(codes, device=scores.device)].reshape(scores[:, :1].shape)
     top, rank = _top_and_rank(library, along, scores, own)
-    keys = {ACTUAL: actual, PREDICTED: top, RANK: rank}
+    keys = {**request.keys, ACTUAL: actual, PREDICTED: top, RANK: rank}
     declared = request.declared._replace(labels=classes)
     tally = count_request(request._replace(keys=keys, declared=declared))
     found = {

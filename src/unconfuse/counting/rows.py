@@ -8,6 +8,7 @@ import numpy as np
 
 from unconfuse.counting.coders import Coded, Coder, Outgrown, TooManyLabels
 from unconfuse.counting.columns import (
+    as_column,
     as_counts,
     as_scores,
     as_weights,
@@ -17,10 +18,11 @@ from unconfuse.counting.columns import (
 )
 from unconfuse.counting.grid import on_grid
 from unconfuse.counting.kernels import count_cells, count_scores, row_measures
+from unconfuse.counting.masks import count_masks
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError
 from unconfuse.tally.arrays import Array, Codes, Floats
-from unconfuse.tally.table import CLASS_SCORES, Key, Measures, Origin, Tally, merge
+from unconfuse.tally.table import ACTUAL, CLASS_SCORES, Key, Measures, Origin, Tally, merge
 from unconfuse.threads import blocks, in_parallel
 
 _WIDEST_JOINT = 1 << 62
@@ -31,6 +33,13 @@ _CHUNK = 1 << 18
 
 def count_rows(request: Request) -> Tally:
     """The tally of a request that holds the columns' values."""
+    actual = request.keys[ACTUAL]
+    if type(actual) is np.ndarray and actual.ndim == 1:
+        return _count_columns(request)
+    return count_masks(request, _count_columns)
+
+
+def _count_columns(request: Request) -> Tally:
     origin = request.origin
     columns = flat_columns(request.columns(), origin)
     counts = weights = None
@@ -70,7 +79,9 @@ def located(error: InputError, request: Request) -> InputError:
     name, labels = error.culprit
     if hasattr(given[name], "__next__"):
         return error
-    values = flat_columns(given, request.origin)[name]
+    values = as_column(given[name], name)
+    if isinstance(values, np.ndarray) and name != CLASS_SCORES:
+        values = values.reshape(-1)
     if name in request.scores:
         missing = np.isnan(as_scores(values, name)).reshape(len(values), -1).any(axis=1)
         return error.first_at(f"at position {int(missing.argmax()):,}")

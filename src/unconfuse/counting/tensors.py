@@ -19,9 +19,9 @@ from unconfuse.counting.columns import (
     as_numbers,
     as_scores,
     flat_columns,
-    label_coder,
 )
 from unconfuse.counting.grid import on_grid
+from unconfuse.counting.masks import count_masks, decoded, whole_coder
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.rows import count_rows, from_cells
 from unconfuse.tally.labels import MAX_LABELS
@@ -31,7 +31,6 @@ from unconfuse.tally.table import (
     MAX_ROWS,
     Key,
     Measures,
-    Origin,
     Tally,
     is_prediction,
 )
@@ -53,6 +52,20 @@ class _Span(NamedTuple):
 
 def count_tensors(request: Request, device: Any) -> Tally:
     """The tally of a request with tensors on `device`. Its other columns are sent there."""
+
+    def spread(codes: Any, shape: tuple[int, ...]) -> Tensor:
+        return torch.from_numpy(codes).to(device).expand(shape)
+
+    try:
+        return count_masks(request, lambda cells: _count_there(cells, device), spread)
+    except TypeError as error:
+        if "float64" not in str(error):
+            raise
+    # Weights, counts and grids are exact only in float64, which Apple's MPS does not have.
+    return count_rows(request)
+
+
+def _count_there(request: Request, device: Any) -> Tally:
     given = request.columns()
     # Per-class scores stay in the tally row by row, so there is nothing to reduce.
     if CLASS_SCORES in given or _looks_one_hot(given):
@@ -66,9 +79,7 @@ def count_tensors(request: Request, device: Any) -> Tally:
         tally = _in_table(keys, spans, columns.get(COUNTS), columns.get(WEIGHTS))
     else:
         tally = _by_sorting(request, columns)
-    decoded = {name: _decoded(key, coders.get(name)) for name, key in tally.keys.items()}
-    tally = tally._replace(keys=decoded, declared=request.declared, origin=request.origin)
-    return tally.compact() if coders else tally
+    return decoded(tally._replace(declared=request.declared, origin=request.origin), coders)
 
 
 def _looks_one_hot(given: Mapping[str, Any]) -> bool:
@@ -99,27 +110,13 @@ def _on_device(request: Request, device: Any) -> tuple[dict[str, Tensor], dict[s
         if not isinstance(values, torch.Tensor):
             title = origin.describe(name)
             if name in request.keys:
-                coders[name] = _coder(checked[name], name, origin)
+                coders[name] = whole_coder(checked[name], title)
                 array = coders[name].codes(slice(0, len(checked[name]))).astype(np.int64)
             else:
                 array = (as_scores if name in request.scores else as_numbers)(checked[name], title)
             values = torch.from_numpy(array.astype(array.dtype.newbyteorder("=")))
         columns[name] = values.detach().to(device).reshape(-1)
     return columns, coders
-
-
-def _coder(values: Any, name: str, origin: Origin) -> Coder:
-    try:
-        return label_coder(values, name).completed()
-    except TooManyLabels as excess:
-        raise excess.about(origin.describe(name)) from None
-
-
-def _decoded(key: Key, coder: Coder | None) -> Key:
-    if coder is None:
-        return key
-    labels = coder.labels(np.array(key.labels, np.intp))
-    return key._replace(order=coder.order).relabelled(labels)
 
 
 def _are_sound(columns: Mapping[str, Tensor]) -> bool:

@@ -18,6 +18,11 @@ class Side:
     """The rows of one class: distinct scores in rising order, with the measures of each."""
 
     def __init__(self, scores: Floats, measures: Measures) -> None:
+        self.rows = int(measures.rows.sum())
+        if measures.weight is not None and not measures.weight.all():
+            # A row of no weight changes no figure, so its score is no threshold.
+            weighs = measures.weight > 0
+            scores, measures = scores[weighs], measures.take(weighs)
         if len(scores) and np.isnan(scores.min()):
             missing = np.isnan(scores)
             unanswered = measures.take(missing)
@@ -47,10 +52,6 @@ class Side:
     @cached_property
     def total(self) -> float:
         return float(self.from_top[0] + self.unanswered.mass.sum())
-
-    @cached_property
-    def rows(self) -> int:
-        return int(self.measures.rows.sum() + self.unanswered.rows.sum())
 
     def places(self, scores: Floats) -> Ints:
         """How many of this side's scores lie under each of `scores`. Quickest if those rise."""
