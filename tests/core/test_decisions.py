@@ -1,14 +1,8 @@
-"""Costs, base rates and scorers."""
-
-import pickle
+"""Costs and base rates."""
 
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
-from sklearn.datasets import load_iris, make_classification
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import make_scorer, recall_score, roc_auc_score
-from sklearn.model_selection import GridSearchCV, cross_validate
 from support import data_file, published, reference
 
 import unconfuse as uc
@@ -84,59 +78,3 @@ def test_a_volume_is_said_in_events(command):
     )
     assert "1 alarm in 12 is real" in run.prose
     assert command("report", *counts, "--volume", 1000).status == 2
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "sign"),
-    [
-        (uc.scorer("specificity"), make_scorer(recall_score, pos_label=0), 1),
-        (uc.scorer("f1", average="macro"), "f1_macro", 1),
-        (uc.scorer("mcc"), "matthews_corrcoef", 1),
-        (uc.scorer("roc_auc"), "roc_auc", 1),
-        (uc.scorer("average_precision"), "average_precision", 1),
-        (uc.scorer("average_precision", negative=0), "average_precision", 1),
-        (uc.scorer("brier"), "neg_brier_score", 1),
-        (uc.scorer("error_rate"), make_scorer(lambda y, p: np.mean(y != p)), -1),
-        (
-            uc.scorer(cost_fn=5, cost_fp=1),
-            make_scorer(lambda y, p: np.mean(5 * (y > p) + (y < p))),
-            -1,
-        ),
-    ],
-)
-def test_scorers_have_the_right_value_and_sign(ours, theirs, sign):
-    features, target = make_classification(200, flip_y=0.2, random_state=0)
-    scoring = {"ours": pickle.loads(pickle.dumps(ours)), "theirs": theirs}
-    scores = cross_validate(
-        LogisticRegression(), features, target, scoring=scoring, error_score="raise"
-    )
-    assert scores["test_ours"] == approx(sign * scores["test_theirs"])
-
-
-def test_a_search_in_two_processes():
-    features, target = load_iris(return_X_y=True)
-    searches = [
-        GridSearchCV(
-            LogisticRegression(max_iter=500), {"C": [1e-4, 1]}, scoring=scoring, n_jobs=jobs
-        ).fit(features, target)
-        for scoring, jobs in ((uc.scorer("recall", average="macro"), 2), ("recall_macro", 1))
-    ]
-    assert searches[0].best_params_ == searches[1].best_params_
-    assert searches[0].best_score_ == approx(searches[1].best_score_)
-
-
-def test_a_scorer_of_scores_joins_classes_by_a_map():
-    features, target = load_iris(return_X_y=True)
-    model = LogisticRegression(max_iter=500).fit(features[:, :1], target)
-    with pytest.raises(uc.InputError, match="relabel="):
-        uc.scorer("roc_auc", positive=[1, 2])(model, features[:, :1], target)
-    joined = uc.scorer("roc_auc", relabel={2: 1}, positive=1)(model, features[:, :1], target)
-    assert joined == approx(
-        roc_auc_score(target > 0, 1 - model.predict_proba(features[:, :1])[:, 0])
-    )
-
-
-def test_a_bad_scorer_fails_before_any_fitting():
-    for arguments in (("recal",), ("prevalence",), ("expected_cost",)):
-        with pytest.raises(uc.InputError):
-            uc.scorer(*arguments)

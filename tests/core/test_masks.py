@@ -1,6 +1,5 @@
 """Arrays of masks, whose cells are not independent rows."""
 
-
 import numpy as np
 import pytest
 

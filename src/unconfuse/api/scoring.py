@@ -1,35 +1,63 @@
 """Any metric as a scorer for scikit-learn's model selection."""
 
-from typing import Any
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import isnan
+from typing import Any, Self
 
 import numpy as np
 
 from unconfuse.api.matrix import confusion_matrix
 from unconfuse.errors import InputError, listed
-from unconfuse.metrics.query import Average, check_average, check_parameters
+from unconfuse.metrics.label_sets import EXACT_MATCH, HAMMING_LOSS, SetAverage, overall_named
+from unconfuse.metrics.query import check_average, check_parameters
 from unconfuse.metrics.registry import SCORE_FIGURES, lookup
 from unconfuse.tally.declared import Declared, declare
 from unconfuse.tally.labels import Label
+
+#: The figures of whole sets of labels that are these metrics where a row has one label.
+_OF_ONE_LABEL = {EXACT_MATCH: "accuracy", HAMMING_LOSS: "error_rate"}
+_HUGE = 1e100
 
 
 def scorer(
     name: str = "expected_cost",
     label: Label = None,
-    average: Average | None = None,
+    average: SetAverage | None = None,
     *,
     prevalence: float | None = None,
     **keywords: Any,
 ) -> "Scorer":
-    """For `scoring=`. A metric where less is better, such as a cost, is negated.
+    """A metric as a scorer, for `scoring=` in scikit-learn.
 
-    `keywords` are the metric's own (`beta`, `cost_fn`, ...) or a matrix's (`positive`, ...).
+    A metric where less is better, such as a cost, is negated. Where it is undefined, the scorer
+    warns and gives its worst value, so that such a model never wins.
+
+    Args:
+        name: Any metric that `unconfuse explain` lists; `roc_auc`, `average_precision` or `brier`,
+            which use the model's scores; or `exact_match` or `hamming_loss` for sets of labels.
+        label: The class to judge, if it is not the positive one.
+        average: How to average over the classes: "macro", "weighted" or "micro", or "samples"
+            for sets of labels.
+        prevalence: The share of positive cases at which to judge the model.
+        **keywords: The metric's own, such as `beta` or `cost_fn`, and those that say what the
+            labels mean, such as `positive` or `relabel`.
+
+    >>> from sklearn.dummy import DummyClassifier
+    >>> features, actual = [[0]] * 4, [0, 0, 0, 1]
+    >>> model = DummyClassifier().fit(features, actual)
+    >>> scorer("expected_cost", cost_fn=10, cost_fp=1)(model, features, actual)
+    -2.5
     """
     options = {key: keywords.pop(key) for key in Declared._fields if key in keywords}
     if figure := SCORE_FIGURES.get(name.casefold()):
         if keywords or prevalence is not None or (figure != "roc_auc" and average):
             raise InputError(f"{name} takes no such keyword.", "Pass positive= or label= alone.")
-        return Scorer(figure, -1 if figure == "brier" else 1, label, average, None, {}, options)
-    metric = lookup(name)
+        sign = -1 if figure == "brier" else 1
+        return Scorer(figure, sign, min(sign, 0), label, average, None, {}, options)
+    of_sets = overall_named(name)
+    metric = lookup(_OF_ONE_LABEL[of_sets] if of_sets else name)
     if metric.better is None:
         raise InputError(f"{name} has no better or worse.", "Choose a metric that judges a model.")
     if metric.name == "expected_cost":
@@ -40,64 +68,96 @@ def scorer(
     else:
         check_parameters(metric, keywords)
     if average:
-        check_average(metric, average)
+        check_average(metric, "macro" if average == "samples" else average)
     sign = 1 if metric.better == "higher" else -1
-    return Scorer(metric.name, sign, label, average, prevalence, keywords, options)
+    worst = min(sign * bound for bound in metric.bounds)
+    return Scorer(
+        of_sets or metric.name, sign, worst, label, average, prevalence, keywords, options
+    )
 
 
+@dataclass(eq=False, repr=False)
 class Scorer:
-    def __init__(
-        self,
-        name: str,
-        sign: int,
-        label: Label,
-        average: Average | None,
-        prevalence: float | None,
-        parameters: dict[str, Any],
-        options: dict[str, Any],
-    ) -> None:
-        self._name, self._sign, self._label, self._average = name, sign, label, average
-        self._prevalence, self._parameters, self._options = prevalence, parameters, options
+    """What `scorer` gives. scikit-learn calls it with a fitted model and a fold's rows."""
+
+    _name: str
+    #: -1 where less is better. scikit-learn reads it too.
+    _sign: int
+    #: The lowest score, which stands in for an undefined one.
+    _worst: float
+    _label: Label
+    _average: Any
+    _prevalence: float | None
+    _parameters: Mapping[str, Any]
+    _options: Mapping[str, Any]
+    _weight_request: bool | str | None = field(default=None, init=False)
 
     def __call__(
         self, estimator: Any, features: Any, y_true: Any, sample_weight: Any = None
     ) -> float:
-        # Plain arrays, since a fold's predictions never carry its index.
-        actual = np.asarray(y_true)
-        options: dict[str, Any] = self._options | {
-            "weights": None if sample_weight is None else np.asarray(sample_weight)
-        }
+        """The model's score on these rows. More is always better."""
         if self._name in SCORE_FIGURES:
-            return self._sign * self._of_scores(estimator, features, actual, options)
-        ordinal = lookup(self._name).ordinal
-        if hasattr(estimator, "classes_") and not (
-            ordinal or {"labels", "relabel"} & options.keys()
-        ):
-            # A fold may lack a class that the model knows, or hold one that it does not.
-            options["labels"] = np.union1d(estimator.classes_, actual)
-        matrix = confusion_matrix(y_true, np.asarray(estimator.predict(features)), **options)
-        judged = matrix if self._prevalence is None else matrix.at_prevalence(self._prevalence)
-        return self._sign * judged.metric(
-            self._name, self._label, self._average, **self._parameters
-        )
+            value = self._of_scores(estimator, features, y_true, sample_weight)
+        else:
+            classes = getattr(estimator, "classes_", None)
+            value = self._of_labels(y_true, estimator.predict(features), sample_weight, classes)
+        if not isnan(value):
+            return self._sign * value
+        from sklearn.exceptions import UndefinedMetricWarning
 
-    def _of_scores(
-        self, estimator: Any, features: Any, actual: Any, options: dict[str, Any]
-    ) -> float:
+        message = f"{self._name} is undefined on these rows, and scores its worst: {self._worst}."
+        warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
+        return float(self._worst)
+
+    def _options_with(self, weights: Any) -> dict[str, Any]:
+        # A plain array, since a fold's predictions never carry its index.
+        return {**self._options, "weights": None if weights is None else np.asarray(weights)}
+
+    def _of_labels(self, actual: Any, predicted: Any, weights: Any, classes: Any) -> float:
+        options = self._options_with(weights)
+        if _is_multilabel(actual):
+            return self._of_label_sets(_dense(actual), _dense(predicted), options)
+        name = _OF_ONE_LABEL.get(self._name, self._name)
+        has_own_classes = lookup(name).ordinal or {"labels", "relabel"} & options.keys()
+        if classes is not None and not has_own_classes:
+            # A fold may lack a class that the model knows, or hold one that it does not.
+            options["labels"] = np.union1d(classes, np.asarray(actual))
+        matrix = confusion_matrix(actual, np.asarray(predicted), **options)
+        judged = matrix if self._prevalence is None else matrix.at_prevalence(self._prevalence)
+        return judged.metric(name, self._label, self._average, **self._parameters)
+
+    def _of_label_sets(self, actual: Any, predicted: Any, options: dict[str, Any]) -> float:
+        from unconfuse.api.label_sets import multilabel
+
+        if self._prevalence is not None:
+            raise InputError("Sets of labels have no one prevalence.", "Leave out prevalence=.")
+        sets = multilabel(actual, predicted, **options)
+        # As in scikit-learn, a row is right only if its whole set is.
+        if self._label is None and self._average is None:
+            if self._name == "accuracy":
+                return sets.metric(EXACT_MATCH)
+            if self._name == "error_rate":
+                return 1 - sets.metric(EXACT_MATCH)
+        return sets.metric(self._name, self._label, self._average, **self._parameters)
+
+    def _of_scores(self, estimator: Any, features: Any, actual: Any, weights: Any) -> float:
         from unconfuse.api.sweeps import sweep
 
-        if hasattr(estimator, "predict_proba"):
-            scores = estimator.predict_proba(features)
-        elif self._name == "brier":
+        if _is_multilabel(actual):
+            raise InputError(
+                f"This scorer's {self._name} is for one label a row, and y has sets of labels.",
+                "Use scikit-learn's own, such as scoring='roc_auc'.",
+            )
+        options = self._options_with(weights)
+        needs_probabilities = self._name == "brier" or "relabel" in options
+        if self._name == "brier" and not hasattr(estimator, "predict_proba"):
             raise InputError("brier needs probabilities.", "Use a model that has predict_proba.")
-        else:
-            scores = estimator.decision_function(features)
-        if scores.ndim == 1:
-            scores = np.column_stack([-scores, scores])
+        scores, may_be_logits = _class_scores(estimator, features, needs_probabilities)
         sides = declare(
             positive=options.pop("positive", self._label), negative=options.pop("negative", None)
         )
-        result = sweep(actual, scores, **(options | {"labels": estimator.classes_}))
+        options["logits"] = may_be_logits and bool(options.get("logits"))
+        result = sweep(np.asarray(actual), scores, **(options | {"labels": estimator.classes_}))
         named = sides.positive or [one for one in result.labels if one not in sides.negative]
         if (sides.positive or sides.negative) and len(named) != 1:
             raise InputError(
@@ -111,9 +171,79 @@ class Scorer:
             raise InputError(f"{self._name} needs a positive class.", "Name it with positive=.")
         return float(getattr(result.sweep(positive), self._name)())
 
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Says whether metadata routing passes `sample_weight` on, or under which other name."""
+        from sklearn import get_config
+
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError(
+                "set_score_request needs metadata routing. "
+                "Turn it on with sklearn.set_config(enable_metadata_routing=True)."
+            )
+        self._weight_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """The request for scikit-learn's routing, which refuses weights until one is made."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self._weight_request)
+        return request
+
     def _accept_sample_weight(self) -> bool:
-        """scikit-learn asks this before it passes on the weights that `fit` was given."""
+        """Without routing, scikit-learn asks this before it passes on the weights of `fit`."""
         return True
+
+    # TunedThresholdClassifierCV builds its scorer from `_score_func`, `_kwargs` and `_sign`.
+
+    @property
+    def _kwargs(self) -> dict[str, Any]:
+        """The class whose score is to be cut, if one was named."""
+        named = declare(positive=self._options.get("positive", self._label)).positive
+        return {"pos_label": named[0]} if len(named) == 1 and "relabel" not in self._options else {}
+
+    def _score_func(
+        self, y_true: Any, y_pred: Any, sample_weight: Any = None, pos_label: Label = None
+    ) -> float:
+        if self._name in SCORE_FIGURES:
+            raise InputError(
+                f"{self._name} is the same at every threshold, so it cannot choose one.",
+                "Use a metric of predictions, such as f1 or expected_cost.",
+            )
+        value = self._of_labels(y_true, y_pred, sample_weight, None)
+        # The values are interpolated, which would make NaN of an infinite one, and NaN wins.
+        return float(np.clip(self._sign * self._worst if isnan(value) else value, -_HUGE, _HUGE))
 
     def __repr__(self) -> str:
         return f"unconfuse.scorer({self._name!r})"
+
+
+def _is_multilabel(actual: Any) -> bool:
+    shape = np.shape(actual)
+    return len(shape) == 2 and shape[1] > 1
+
+
+def _dense(indicators: Any) -> Any:
+    return indicators.toarray() if hasattr(indicators, "toarray") else np.asarray(indicators)
+
+
+def _class_scores(estimator: Any, features: Any, prefer_probabilities: bool) -> tuple[Any, bool]:
+    """A column for each of a model's classes, and whether a softmax could apply to them."""
+    is_binary = len(estimator.classes_) == 2
+    # Of two classes, probabilities can saturate and tie where the decision function still ranks.
+    by_decision = is_binary and hasattr(estimator, "decision_function") and not prefer_probabilities
+    if hasattr(estimator, "predict_proba") and not by_decision:
+        return estimator.predict_proba(features), False
+    scores = estimator.decision_function(features)
+    if scores.ndim == 1:
+        return np.column_stack([-scores, scores]), False
+    model = getattr(estimator, "best_estimator_", estimator)
+    settings = model.get_params() if hasattr(model, "get_params") else {}
+    shapes = [one for key, one in settings.items() if key.endswith("decision_function_shape")]
+    if "ovo" in shapes:
+        raise InputError(
+            "With decision_function_shape='ovo', the model scores pairs of classes, not classes.",
+            "Use decision_function_shape='ovr'.",
+        )
+    return scores, True
