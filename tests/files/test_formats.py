@@ -185,6 +185,7 @@ def test_a_stray_quote_swallows_no_row(write, judge, rows, note):
         "actual,predicted,\ncat,cat\ncat,dog,\ndog,dog\n",
         "actual,predicted\ncat,cat,\ncat,dog,\ndog,dog,\n",
         PETS + "\x1a",
+        f"```csv\n{PETS}```\n",
     ],
 )
 def test_untidy_files(write, judge, text):

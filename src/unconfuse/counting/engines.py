@@ -63,7 +63,9 @@ def count_lazy(data: Any, request: Request, places: Mapping[str, Sequence[int]])
     refuse_excess(len(cells), request, dialect.most_cells)
     for part, is_bad in faults.items():
         if rows := int(cells[f"bad_{part}"].to_numpy().sum()):
-            example = frame.filter(is_bad).head(1).collect(**dialect.collecting)[aliases[part][0]]
+            # Polars 1 pushes a direct filter down to Parquet's statistics, which leave NaN out.
+            bad_rows = frame.with_columns(is_bad=is_bad).filter(nw.col("is_bad"))
+            example = bad_rows.head(1).collect(**dialect.collecting)[aliases[part][0]]
             expected, remedy, _ = _MEASURES[part]
             raise InputError(
                 f"Each value of {request.origin.describe(part)} must be {expected}, but "

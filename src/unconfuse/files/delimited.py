@@ -7,7 +7,8 @@ find that layout, to name a line, and to make a tidy copy of a file that DuckDB 
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 import duckdb
@@ -15,19 +16,22 @@ import duckdb
 from unconfuse.counting.sql import literal
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.csv_records import read_lines, split_records
-from unconfuse.files.engine import Engine
+from unconfuse.files.engine import Engine, Result
 from unconfuse.files.headings import is_header
 from unconfuse.files.source import Reader, Source
 from unconfuse.files.stray_quotes import RowShape
 from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Row, Table, column
+from unconfuse.tally.table import Tally
 
 _SEPARATORS = ",\t;|"
 TITLE_ROWS = 100
 _SAMPLE_CELLS = 100_000
 _MOST_ROWS_SEARCHED = 1_000_000
 _UNIT = re.compile(r":?-+:?|[(\[](-|[^\W\d]+)[)\]]")
-#: MS-DOS programs end a file with Ctrl-Z.
-_END_OF_FILE = "\x1a"
+# No row: the Ctrl-Z that ends a file from MS-DOS, and the fence of text pasted from Markdown.
+_NO_ROW = {"", "\x1a", "```", "```csv", "```tsv"}
+# DuckDB takes a quote after two or more spaces for part of the text.
+_PADDED_QUOTE = ' {2,}"'
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -149,10 +153,7 @@ class Delimited(Table):
 
     def grid(self) -> Iterator[Row]:
         for row in split_records(read_lines(self._path, self.name), self.separator):
-            if (
-                "".join(row.cells).strip() not in ("", _END_OF_FILE)
-                or row.number in self._kept_rows
-            ):
+            if "".join(row.cells).strip() not in _NO_ROW or row.number in self._kept_rows:
                 yield row
 
     def _data_rows(self) -> Iterator[Row]:
@@ -210,10 +211,7 @@ class Delimited(Table):
         return cells[:width]
 
     def scan(self) -> str:
-        # Only a header on the first line is sure to be the row that DuckDB would skip.
-        if not self._tidy_copy and (
-            self._kept_rows or (self._header.number > 1 and not self._has_plain_title())
-        ):
+        if not self._tidy_copy and self._needs_tidy_copy:
             self._make_tidy_copy()
         columns = ", ".join(f"{column(at)}: 'VARCHAR'" for at in range(self._width))
         layout = "delim = ','"
@@ -226,11 +224,28 @@ class Delimited(Table):
             f"compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE}, "
             f"buffer_size = {2 * MAX_LINE})"
         )
-        if self._tidy_copy:
-            return rows
-        checked = ", ".join(map(_without_padded_quotes, map(column, range(self._width))))
-        where = f" WHERE {self._shape.check_sql(self)}" if self._shape and not self.is_whole else ""
-        return f"(SELECT {checked} FROM (FROM {rows}{where}))"
+        if self._shape and not (self.is_whole or self._tidy_copy):
+            return f"(FROM {rows} WHERE {self._shape.check_sql(self)})"
+        return rows
+
+    @cached_property
+    def _needs_tidy_copy(self) -> bool:
+        """Whether the first lines show something that DuckDB would misread without an error."""
+        padded_quote = re.compile(f"(^|{re.escape(self.separator)}){_PADDED_QUOTE}")
+        return (
+            bool(self._kept_rows)
+            or any(padded_quote.search(line) for line in self._first_lines() if '  "' in line)
+            # Only a header on the first line is sure to be the row that DuckDB would skip.
+            or (self._header.number > 1 and not self._has_plain_title())
+        )
+
+    def attempt(self, work: Callable[[], Result]) -> Result:
+        result = super().attempt(work)
+        # Looking at the labels after counting costs nothing, unlike a check of every row.
+        if isinstance(result, Tally) and not self._tidy_copy and _has_padded_quote(result):
+            self._make_tidy_copy()
+            return super().attempt(work)
+        return result
 
     def _has_plain_title(self) -> bool:
         lines = list(islice(read_lines(self._path, self.name), self._header.number))
@@ -279,13 +294,12 @@ class Delimited(Table):
         return f"in {self.unit} {found.number:,} of {self.name}"
 
 
-def _without_padded_quotes(name: str) -> str:
-    """SQL for a column that fails at a quote after two spaces, which DuckDB takes for text.
-
-    The failure leads to a tidy copy. Columns that a query does not use are not checked.
-    """
-    is_padded = f"prefix({name}, '  ') AND prefix(ltrim({name}), '\"')"
-    return f"CASE WHEN {is_padded} THEN error('padded quote') ELSE {name} END AS {name}"
+def _has_padded_quote(tally: Tally) -> bool:
+    return any(
+        isinstance(label, str) and label.startswith("  ") and re.match(_PADDED_QUOTE, label)
+        for key in tally.keys.values()
+        for label in key.labels
+    )
 
 
 def _has_row_names(width: int, body: Sequence[Row]) -> bool:
