@@ -66,3 +66,20 @@ def test_masks_take_one_group_each():
 def test_a_column_vector_is_no_mask():
     matrix = uc.confusion_matrix(np.array([[0], [1], [1]]), np.array([[0], [1], [0]]))
     assert matrix.interval("accuracy").reason is None
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [np.array([0, 1, 18, 255], "u1"), np.array([-100, 0, 3, 7]), np.array([0, 5, 99, 10**9])],
+)
+def test_large_masks_in_runs_are_counted_exactly(classes):
+    random = np.random.default_rng(1)
+    actual, predicted = (
+        random.integers(0, 3, 40_000).repeat(random.integers(1, 160, 40_000))[: 2200 * 1001]
+        for _ in range(2)
+    )
+    # One pixel of a class that a sample misses, and a stretch that has no runs.
+    actual[-3], predicted[5000:9000] = 3, random.integers(0, 3, 4000)
+    masks = (classes[one].reshape(2, 1100, 1001) for one in (actual, predicted))
+    expected = np.bincount(4 * actual + predicted, minlength=16).reshape(4, 4)
+    assert uc.confusion_matrix(*masks, labels=classes).to_numpy().tolist() == expected.tolist()

@@ -1,6 +1,7 @@
 """Counting combinations of codes, in blocks that fit the cache, on a few threads."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from math import prod
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from unconfuse.counting.coders import BLOCK, Coder
 from unconfuse.tally.arrays import (
     Array,
+    Bools,
     Codes,
     Floats,
     distinct,
@@ -25,6 +27,9 @@ _ONE = np.int64(1).tobytes()
 _BATCH = 1 << 19
 _SORTED_BYTES = 14_000_000
 _LARGEST_TABLE = 1 << 17
+#: The mean length from which runs of equal rows are quicker to count than the rows.
+_SHORTEST_RUN = 10
+_STRETCH = 1 << 11
 
 
 def row_measures(rows: slice, counts: Array | None, weights: Array | None) -> Measures:
@@ -113,6 +118,8 @@ def _in_table(
     if counts is None and weights is None:
         if [coder.size for coder in coders] == [2, 2]:
             return Measures(_two_by_two(coders, share))
+        if _lie_in_runs(coders, share):
+            return Measures(_by_runs(coders, share, bound))
         batches = (joint for _, joint in _batches(coders, share, bound, _BATCH))
         return Measures(_histogram(batches, bound))
     rows = np.zeros(bound, np.int64)
@@ -127,6 +134,41 @@ def _in_table(
             weight += np.bincount(joint, each.weight, bound)
             squares += np.bincount(joint, each.squares, bound)
     return Measures(rows) if weights is None else Measures(rows, weight, squares)
+
+
+def _changes(coders: Sequence[Coder], rows: slice) -> Bools:
+    """Which rows start a run of equal ones."""
+    first, *others = (run_starts(coder.values[rows]) for coder in coders)
+    for other in others:
+        first |= other
+    return first
+
+
+def _lie_in_runs(coders: Sequence[Coder], share: slice) -> bool:
+    """Whether stretches from all over are mostly runs of equal rows, as the pixels of masks are."""
+    if share.stop - share.start < _BATCH or any(
+        one.values.dtype.kind not in "biu" for one in coders
+    ):
+        return False
+    starts = np.linspace(share.start, share.stop - _STRETCH, 4, dtype=np.intp).tolist()
+    found = sum(np.count_nonzero(_changes(coders, slice(at, at + _STRETCH))) for at in starts)
+    return bool(found * _SHORTEST_RUN < len(starts) * _STRETCH)
+
+
+def _by_runs(coders: Sequence[Coder], share: slice, bound: int) -> Array:
+    """Only the first row of each run is coded, and it counts for the whole run."""
+    rows = np.zeros(bound, np.int64)
+    for batch in blocks(share, _BATCH):
+        starts = _changes(coders, batch).nonzero()[0]
+        joint = np.zeros(len(starts), np.intp)
+        for coder in coders:
+            firsts = copy(coder)
+            firsts.values = coder.values[batch].take(starts)
+            joint *= coder.size
+            joint += firsts.codes(slice(0, len(starts)))
+        np.add.at(rows, joint[:-1], starts[1:] - starts[:-1])
+        rows[joint[-1]] += batch.stop - batch.start - starts[-1]
+    return rows
 
 
 def _histogram(batches: Iterable[Codes], bound: int) -> Array:
