@@ -132,6 +132,20 @@ def test_json_text_that_was_cut_inside_an_emoji(write, judge, rows, as_array):
     assert judge(write(text, "run.json")).cells == {("a", "a"): rows + 1, ("😀", "😀"): 4}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// run 4\n{"actual": 1, "pred": 1}\n',
+        '```json\n[{"actual": 1, "pred": 1}]\n```\n',
+        '{"actual": 1, "pred": 1,}\n',
+    ],
+)
+def test_what_json_forbids_is_named(write, refusal, text):
+    message = refusal(write(text, "run.json"))
+    assert "not well-formed JSON" in message
+    assert "comment, trailing comma or text around" in message
+
+
 CASES = {"Y": [1, 0, 0], "y": [0, 1, 1], "y_1": [1, 1, 1], "pred": [0, 1, 1]}
 
 

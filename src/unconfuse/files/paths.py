@@ -21,14 +21,14 @@ _DATA_FILE = re.compile(
 _VERSIONED_TABLES = {
     "_delta_log": "a Delta table",
     ".hoodie": "a Hudi table",
-    "metadata/*.metadata.json*": "an Iceberg table",
+    "metadata/[v0-9][0-9]*.metadata.json*": "an Iceberg table",
 }
 
 
 def expand(paths: Iterable[PathLike]) -> list[str]:
     """The files of some paths, globs and folders, in order. A file named twice comes once."""
     files: dict[object, str] = {}
-    typed = list(map(os.fspath, paths))
+    typed = [os.fspath(path) for path in paths]
     for path in typed:
         for name in _matches(path):
             files.setdefault(_identity(name), name)

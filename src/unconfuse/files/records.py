@@ -176,10 +176,10 @@ class Json(_Records):
             try:
                 records.append(json.loads(text, parse_int=str, parse_float=str, parse_constant=str))
             except (ValueError, RecursionError):
-                records.append(None)
+                raise self._malformed(f", in record {number:,}") from None
             if not isinstance(records[-1], dict):
                 raise InputError(
-                    f"Record {number:,} of {self.name} is not a well-formed JSON object.",
+                    f"Record {number:,} of {self.name} is not a JSON object.",
                     'Each record needs named fields, as in {"actual": "cat", "predicted": "dog"}.',
                 )
         return records
@@ -203,7 +203,17 @@ class Json(_Records):
             ) from None
         if re.search("utf-?8", str(error), re.IGNORECASE):
             raise not_utf8(self.name) from None
+        # DuckDB's number may be one too high.
+        if found := re.search(r"Malformed JSON.* in (line|record)\S* (\d+): ([^.\n]+)", str(error)):
+            raise self._malformed(f", near {found[1]} {int(found[2]):,}: {found[3]}") from None
         super().recover(error)
+
+    def _malformed(self, detail: str) -> InputError:
+        return InputError(
+            f"{self.name} is not well-formed JSON{detail}.",
+            "Remove any comment, trailing comma or text around the records. "
+            "If the file was cut short, export it again.",
+        )
 
     def _copy_without_lone_surrogates(self) -> None:
         """Text cut inside an emoji has half a pair, which JSON allows and DuckDB does not.

@@ -143,7 +143,8 @@ def _rows(sheet: calamine.CalamineSheet, error_rows: set[int] | None = None) -> 
     """Each row as text. Adds to `error_rows` those that look empty but hold errors like #REF!."""
     if sheet.start is None:
         return
-    for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows, 1):
         cells = list(map(_text, row))
         if error_rows is not None and not any(cells) and any(cell != "" for cell in row):
             error_rows.add(number)
