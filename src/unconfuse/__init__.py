@@ -12,22 +12,22 @@ if TYPE_CHECKING:
     from unconfuse.api.accumulator import Accumulator as Accumulator
     from unconfuse.api.class_scores import ClassScores as ClassScores
     from unconfuse.api.comparison import Comparison as Comparison
-    from unconfuse.api.comparison import compare as compare
+    from unconfuse.api.functions import by_group as by_group
+    from unconfuse.api.functions import compare as compare
+    from unconfuse.api.functions import confusion_matrix as confusion_matrix
+    from unconfuse.api.functions import multilabel as multilabel
+    from unconfuse.api.functions import read as read
+    from unconfuse.api.functions import sweep as sweep
     from unconfuse.api.groups import Groups as Groups
-    from unconfuse.api.groups import by_group as by_group
     from unconfuse.api.label_sets import Multilabel as Multilabel
-    from unconfuse.api.label_sets import multilabel as multilabel
     from unconfuse.api.loading import load as load
-    from unconfuse.api.loading import read as read
     from unconfuse.api.matrix import ConfusionMatrix as ConfusionMatrix
-    from unconfuse.api.matrix import confusion_matrix as confusion_matrix
     from unconfuse.api.projection import Projection as Projection
     from unconfuse.api.reports import Report as Report
     from unconfuse.api.scoring import scorer as scorer
     from unconfuse.api.sweeps import Choice as Choice
     from unconfuse.api.sweeps import GoalNotMet as GoalNotMet
     from unconfuse.api.sweeps import Sweep as Sweep
-    from unconfuse.api.sweeps import sweep as sweep
     from unconfuse.errors import InputError as InputError
     from unconfuse.inference.estimate import Estimate as Estimate
 
@@ -37,15 +37,16 @@ __version__ = "0.1.0"
 _HOMES = {
     "api.accumulator": ("Accumulator",),
     "api.class_scores": ("ClassScores",),
-    "api.comparison": ("Comparison", "compare"),
-    "api.groups": ("Groups", "by_group"),
-    "api.label_sets": ("Multilabel", "multilabel"),
-    "api.loading": ("load", "read"),
-    "api.matrix": ("ConfusionMatrix", "confusion_matrix"),
+    "api.comparison": ("Comparison",),
+    "api.functions": ("by_group", "compare", "confusion_matrix", "multilabel", "read", "sweep"),
+    "api.groups": ("Groups",),
+    "api.label_sets": ("Multilabel",),
+    "api.loading": ("load",),
+    "api.matrix": ("ConfusionMatrix",),
     "api.projection": ("Projection",),
     "api.reports": ("Report",),
     "api.scoring": ("scorer",),
-    "api.sweeps": ("Choice", "GoalNotMet", "Sweep", "sweep"),
+    "api.sweeps": ("Choice", "GoalNotMet", "Sweep"),
     "errors": ("InputError",),
     "inference.estimate": ("Estimate",),
 }

@@ -1,21 +1,13 @@
 """The one error that bad input raises, and the words that its messages share."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
-_FLAGS = {
-    "clusters": "cluster",
-    "counts": "count",
-    "groups": "by",
-    "method": "interval",
-    "relabel": "map",
-    "thresholds": "grid",
-    "weights": "weight",
-}
 _LONGEST_QUOTE = 60
-_in_command = False
+#: Each keyword's flag, while the command runs.
+_flags: Mapping[str, str] | None = None
 
 
 class Culprit(NamedTuple):
@@ -43,26 +35,26 @@ class InputError(ValueError):
 
 
 @contextmanager
-def speaking_as_command() -> Iterator[None]:
-    """Make remedies name flags instead of keywords."""
-    global _in_command
-    before, _in_command = _in_command, True
+def speaking_as_command(flags: Mapping[str, str] = {}) -> Iterator[None]:
+    """Make remedies name these flags instead of their keywords."""
+    global _flags
+    before, _flags = _flags, flags
     try:
         yield
     finally:
-        _in_command = before
+        _flags = before
 
 
 def either(*, command: str, python: str) -> str:
     """The advice that suits the interface in use."""
-    return command if _in_command else python
+    return python if _flags is None else command
 
 
 def option(keyword: str, value: object = None) -> str:
     """An option as its user types it: `--missing drop` or `missing='drop'`."""
-    if not _in_command:
+    if _flags is None:
         return f"{keyword}=" + ("" if value is None else repr(value))
-    flag = "--" + _FLAGS.get(keyword, keyword).replace("_", "-")
+    flag = _flags.get(keyword) or "--" + keyword.replace("_", "-")
     if value is None or value is True:
         return flag
     if value is False:
@@ -70,12 +62,6 @@ def option(keyword: str, value: object = None) -> str:
     import shlex
 
     return f"{flag} {shlex.quote(str(value))}"
-
-
-def unexpected(keyword: str) -> TypeError:
-    """For a keyword that does not exist, with the right one if it is a flag's name."""
-    meant = [f"; use {known}=" for known, flag in _FLAGS.items() if flag == keyword]
-    return TypeError(f"unexpected keyword argument {keyword!r}{''.join(meant)}")
 
 
 def quoted(value: object) -> str:

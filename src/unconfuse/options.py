@@ -19,12 +19,18 @@ from typing import Any, Literal, NamedTuple
 
 from unconfuse.errors import InputError, joined, option, quoted
 
-#: The steps of a run, in order. `--help` lists the flags under them.
-Stage = Literal["goal", "read", "counts", "clean", "shape", "judge", "show", "write"]
+#: The steps of a run, in order. `--help` lists the flags under them, and `python` has no flags.
+Stage = Literal[
+    "python", "goal", "read", "four_counts", "clean", "shape", "price", "judge", "show", "write"
+]
+READING: tuple[Stage, ...] = ("read", "clean", "shape")
+REPORTING: tuple[Stage, ...] = ("price", "judge", "show")
 
 #: What an option needs of the input. `any_file` may be a map or costs beside the input, and
 #: `decisions` are predictions that are given and not still to be chosen.
-Need = Literal["file", "any_file", "rows", "one_label", "decisions", "scores", "class_scores"]
+Need = Literal[
+    "file", "any_file", "rows", "one_label", "decisions", "scores", "one_score", "class_scores"
+]
 
 #: How two results that are added must agree. `same`: both say the same. `either`: one may leave it
 #: unsaid, since taking the other's word changes no count. `order`: one list holds the other in
@@ -222,6 +228,9 @@ class Option(NamedTuple):
 
 # fmt: off
 _ROWS = (
+    Option("data", "python", NAME, "A frame, a lazy frame or a path. The columns are then names.",
+           elsewhere=("df", "frame")),
+
     Option("min_recall", "goal", NUMBER, "Find at least this share of the positives."),
     Option("max_fpr", "goal", NUMBER, "Flag at most this share of the negatives."),
     Option("min_precision", "goal", NUMBER, "At least this share of alarms is real."),
@@ -236,10 +245,10 @@ _ROWS = (
     Option("score", "read", COLUMNS, "A score, where higher means positive.",
            needs=("rows", "one_label"), elsewhere=("y_score", "y_prob", "y_proba")),
     Option("threshold", "read", CUT, "Cut the score: at or above is positive.",
-           needs=("rows", "one_label", "decisions", "scores"), merge="same",
+           needs=("rows", "one_label", "decisions", "scores", "one_score"), merge="same",
            elsewhere=("cutoff",)),
     Option("lower_is_positive", "read", COLUMNS, "A score where lower means positive.",
-           default=False, needs=("rows", "one_label")),
+           default=False, needs=("rows", "one_label", "scores", "one_score")),
     Option("class_scores", "read", COLUMN_LIST,
            "A score for each class: found, or by names or a prefix.",
            default=False, needs=("rows", "one_label", "decisions")),
@@ -247,7 +256,8 @@ _ROWS = (
            needs=("rows", "one_label", "decisions", "class_scores"), merge="either",
            elsewhere=("from_logits",)),
     Option("thresholds", "read", COUNT, "Count scores at this many thresholds from 0 to 1.",
-           flags=("--grid",), needs=("rows", "one_label", "scores"), merge="same", reopen="fixed"),
+           flags=("--grid",), needs=("rows", "one_label", "scores", "one_score"),
+           merge="same", reopen="fixed"),
     Option("counts", "read", COLUMN, "How many rows each row stands for; '' for no such column.",
            flags=("--count",), needs=("rows",)),
     Option("weights", "read", COLUMN, "Sampling weights, which do not add to the sample size.",
@@ -265,10 +275,10 @@ _ROWS = (
     Option("encoding", "read", NAME, "A file's encoding, such as cp1252, if it is not UTF-8.",
            needs=("any_file",)),
 
-    Option("tp", "counts", COUNT, "True positives."),
-    Option("fn", "counts", COUNT, "False negatives: misses, Type II errors."),
-    Option("fp", "counts", COUNT, "False positives: false alarms, Type I errors."),
-    Option("tn", "counts", COUNT, "True negatives."),
+    Option("tp", "four_counts", COUNT, "True positives."),
+    Option("fn", "four_counts", COUNT, "False negatives: misses, Type II errors."),
+    Option("fp", "four_counts", COUNT, "False positives: false alarms, Type I errors."),
+    Option("tn", "four_counts", COUNT, "True negatives."),
 
     Option("na", "clean", TEXTS, "This text means missing.",
            merge="same", reopen="extend", elsewhere=("na_values", "null_values")),
@@ -300,14 +310,14 @@ _ROWS = (
            merge="pairs", reopen="display",
            elsewhere=("target_names", "display_labels", "class_names")),
 
-    Option("prevalence", "judge", SHARE, "The real share of positives.", needs=("one_label",)),
-    Option("volume", "judge", VOLUME, "Real cases, such as 1000000 or '1M connections'.",
+    Option("prevalence", "price", SHARE, "The real share of positives.", needs=("one_label",)),
+    Option("volume", "price", VOLUME, "Real cases, such as 1000000 or '1M connections'.",
            needs=("one_label",), requires=("prevalence",)),
-    Option("cost_fn", "judge", COST, "The cost of a miss.",
+    Option("cost_fn", "price", COST, "The cost of a miss.",
            needs=("one_label",), requires=("cost_fp",)),
-    Option("cost_fp", "judge", COST, "The cost of a false alarm.",
+    Option("cost_fp", "price", COST, "The cost of a false alarm.",
            needs=("one_label",), requires=("cost_fn",)),
-    Option("costs", "judge", COSTS, "The cost of each pair of an actual and a predicted class.",
+    Option("costs", "price", COSTS, "The cost of each pair of an actual and a predicted class.",
            needs=("one_label",), conflicts=("cost_fn", "cost_fp")),
     Option("top_k", "judge", RANKS, "Top-N accuracy, from a score for each class.",
            default=(), needs=("rows", "one_label", "decisions", "class_scores"), elsewhere=("k",)),
@@ -365,7 +375,14 @@ class Scope(NamedTuple):
 
 IN_MEMORY = Scope("columns that are not in a file", ("file", "any_file"))
 FOUR_COUNTS = Scope("four counts", ("file", "rows"), "Leave it out, or read the predictions.")
+COUNT_TABLE = Scope("a table of counts", ("rows",), "Leave it out, or read the predictions.")
+CHOOSING = Scope(
+    "`unconfuse threshold`, which chooses where to cut one score",
+    ("decisions",),
+    "Name the score with --score, or use `unconfuse report`.",
+)
 SETS = Scope("sets of labels", ("one_label",))
+CLASS_SCORED = Scope("a score for each class", ("one_score",), "Leave it out, or pass one score.")
 NO_SCORES = Scope("a result with no scores", ("scores",), "Name the score, or leave it out.")
 NO_CLASS_SCORES = Scope(
     "a result without a score for each class",
@@ -375,8 +392,9 @@ NO_CLASS_SCORES = Scope(
 
 
 def _is_given(keyword: str, value: Any) -> bool:
-    default = _DEFAULTS[keyword]
-    return value is not None and not (type(value) is type(default) and value == default)
+    """An empty name, as in `--count ''`, asks for nothing."""
+    unsaid = None, "", _DEFAULTS[keyword]
+    return not any(type(value) is type(one) and value == one for one in unsaid)
 
 
 def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -419,7 +437,7 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
     return parsed
 
 
-_REPORT_DEFAULTS = of_stages(_DEFAULTS, "judge", "show")
+_REPORT_DEFAULTS = of_stages(_DEFAULTS, *REPORTING)
 
 
 def report_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,22 +1,22 @@
 """Several models that answered the same rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from unconfuse.api.figures import asked
-from unconfuse.api.keywords import Column, Options
+from unconfuse.api.keywords import Column
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
-from unconfuse.api.sources import group_keys, judged
 from unconfuse.counting.objects import column_names
 from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.metrics.query import Average, Query
 from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.tally.labels import Label
-from unconfuse.tally.table import ACTUAL, MODEL, Tally
+from unconfuse.tally.table import MODEL, Tally
 
 if TYPE_CHECKING:
+    from unconfuse.api.sweeps import Sweep
     from unconfuse.render.formats import AnySummary
     from unconfuse.summary.settings import Settings
 
@@ -36,45 +36,8 @@ class Change(NamedTuple):
     reason: str | None
 
 
-def compare(
-    actual: Column,
-    predicted: Mapping[str, Column] | Iterable[str] | None = None,
-    *,
-    scores: Mapping[str, Column] | Iterable[str] | None = None,
-    lower_is_positive: bool | str | Iterable[str] = False,
-    threshold: float | None = None,
-    thresholds: int | Iterable[float] | None = None,
-    groups: Any = None,
-    **options: Unpack[Options],
-) -> "Comparison":
-    """Compares models by their predictions, or by their `scores`: a mapping of names to columns,
-    or with `data` a list of its columns' names."""
-    from unconfuse.counting.grid import grid_of
-
-    if (predicted is None) == (scores is None):
-        raise InputError(
-            "Models are compared by predictions or by scores.",
-            "Pass {'old': a, 'new': b} as the second argument, or as scores=.",
-        )
-    models = _models(scores if predicted is None else predicted)
-    lower = [lower_is_positive] if isinstance(lower_is_positive, str) else lower_is_positive
-    turned = (
-        [f"{MODEL}{one}" for one in lower]
-        if isinstance(lower, Iterable)
-        else list(models) * bool(lower)
-    )
-    if scores is None and (turned or threshold is not None or thresholds is not None):
-        raise InputError("Thresholds and directions belong to scores.", "Pass scores=.")
-    if unknown := [name.removeprefix(MODEL) for name in turned if name not in models]:
-        raise InputError(f"lower_is_positive= names {listed(unknown)}.", "Name the models.")
-    keys = {ACTUAL: actual} | group_keys(groups, options.get("data"))
-    declared = {"lower_is_positive": turned, "threshold": threshold, "grid": grid_of(thresholds)}
-    if scores is None:
-        return judged(Comparison, keys | models, {}, options)
-    return judged(Comparison, keys, models, options, **declared)
-
-
-def _models(given: Any) -> dict[str, Column]:
+def model_columns(given: Any) -> dict[str, Column]:
+    """Each model's column by its key in a tally, from a mapping, a frame or a list of names."""
     if hasattr(given, "columns"):
         given = {name: given[name] for name in column_names(given)}
     if not isinstance(given, Mapping):
@@ -107,10 +70,11 @@ class Comparison(Result):
 
     @property
     def names(self) -> list[str]:
+        """The models' names, in the order in which they were given."""
         return [key.removeprefix(MODEL) for key in self._view.model_keys()]
 
     @property
-    def models(self) -> dict[str, Any]:
+    def models(self) -> "dict[str, ConfusionMatrix | Sweep]":
         """Each model's own `ConfusionMatrix`, or its `Sweep` where there are only scores."""
         from unconfuse.api.sweeps import Sweep
 
@@ -129,7 +93,17 @@ class Comparison(Result):
         level: float = 0.95,
         **parameters: Any,
     ) -> Change:
-        """`b` minus `a`, which default to the last and the first of the other models."""
+        """Model `b`'s figure minus model `a`'s, with a paired interval and a p value.
+
+        Args:
+            name: The metric, by its name or an alias.
+            label: The class whose metric it is, if that is not the positive class.
+            average: "macro", "weighted" or "micro", in the place of one class.
+            a: The earlier model. By default it is the first that is not `b`.
+            b: The later model. By default it is the last that is not `a`.
+            level: The confidence level of the interval.
+            **parameters: The metric's own, such as `beta`.
+        """
         names = self.names
         a = next(model for model in names if model != b) if a is None else a
         pair = a, next(model for model in reversed(names) if model != a) if b is None else b

@@ -1,16 +1,13 @@
 """One matrix for each site, fold, day or other group."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from unconfuse.api.keywords import Column, Method, Options
+from unconfuse.api.keywords import Method
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
-from unconfuse.api.sources import group_keys, judged
-from unconfuse.errors import InputError
 from unconfuse.metrics.query import ask
 from unconfuse.tally.labels import Label
-from unconfuse.tally.table import ACTUAL, PREDICTED
 from unconfuse.tally.view import View
 
 if TYPE_CHECKING:
@@ -23,16 +20,6 @@ class GroupGap(NamedTuple):
     a: Label
     b: Label
     estimate: "Estimate"
-
-
-def by_group(
-    actual: Column, predicted: Column, groups: Any, **options: Unpack[Options]
-) -> "Groups":
-    """`groups` is a column, or several to cross: a mapping, a frame, or names in `data`."""
-    if groups is None:
-        raise InputError("groups is None.", "Pass a column, or use uc.confusion_matrix.")
-    keys = {ACTUAL: actual, PREDICTED: predicted} | group_keys(groups, options.get("data"))
-    return judged(Groups, keys, {}, options)
 
 
 def _key(group: tuple[Label, ...]) -> Label:

@@ -1,14 +1,71 @@
-"""The keywords that several public functions share. docs/python.md describes each."""
+"""The types of the public functions' keywords, and what all those functions share.
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypedDict
+A public function writes its keywords out, and passes on those that were set:
 
+    @takes_options()
+    def f(actual: Column, *, labels: Order = None, no_na: bool = False) -> Result:
+        options = given(locals())
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from inspect import cleandoc
+from typing import Any, Literal, TypedDict, TypeVar, cast
+
+from unconfuse.options import OPTIONS, REPORTING, Scope, unexpected
 from unconfuse.tally.labels import Label
 
 #: A list, an array, a tensor, a frame's column; or a column's name, with `data=`.
 Column = Any
 Labels = Label | Iterable[Label]
+Order = Iterable[Label] | None
+Texts = str | Iterable[str] | None
+Grid = int | Iterable[float] | None
+Costs = Mapping[tuple[Any, Any], float] | None
+Axis = Literal["actual", "predicted"] | None
+Missing = Literal["drop", "wrong"] | None
+Unknown = Literal["wrong", "keep"] | None
 Method = Literal["wilson", "exact"]
+Normalize = Literal["actual", "predicted", "all"] | None
+Layout = Literal["actual-rows", "predicted-rows"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def takes_options(scope: Scope | None = None) -> Callable[[Function], Function]:
+    """Decorates a function whose keywords are in the table of options.
+
+    A keyword that it lacks gets "did you mean", or the reason why it does not apply in `scope`.
+    Its docstring gains the help of each option that it does not describe itself.
+    """
+
+    def decorate(function: Function) -> Function:
+        code = function.__code__
+        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        known = frozenset(names)
+
+        @wraps(function)
+        def checking(*arguments: Any, **keywords: Any) -> Any:
+            if keywords and not known.issuperset(keywords):
+                if scope:
+                    scope.refuse(keywords)
+                name = function.__qualname__.removesuffix(".__init__")
+                raise unexpected(min(keywords.keys() - known), names, name)
+            return function(*arguments, **keywords)
+
+        checking.__doc__ = _with_help(cleandoc(function.__doc__ or ""), names)
+        return cast(Function, checking)
+
+    return decorate
+
+
+def _with_help(doc: str, names: Iterable[str]) -> str:
+    lines = []
+    for name in names:
+        if (row := OPTIONS.get(name)) and f"    {name}:" not in doc:
+            choices = " or ".join(map(repr, row.kind.choices))
+            lines.append(f"    {name}: {row.help}" + (f" It is {choices}." if choices else ""))
+    return "\n".join([doc, "", "Keyword Args:", *lines]) if lines else doc
 
 
 class Declarations(TypedDict, total=False):
@@ -24,37 +81,5 @@ class Declarations(TypedDict, total=False):
     relabel: Mapping[Any, Label] | None
 
 
-class FileOptions(Declarations, total=False):
-    counts: Column
-    weights: Column
-    clusters: Column
-    na: str | Iterable[str] | None
-    no_na: bool
-    merge_lookalikes: bool
-    exact_labels: bool
-    sheet: str | None
-    encoding: str | None
-
-
-class Options(FileOptions, total=False):
-    data: Any
-
-
-class Pricing(TypedDict, total=False):
-    cost_fn: float | None
-    cost_fp: float | None
-    costs: Mapping[tuple[Any, Any], float] | None
-    prevalence: float | None
-    volume: float | str | None
-
-
-class Judging(Pricing, total=False):
-    metrics: str | Iterable[str] | None
-    level: float
-    method: Method | None
-    top_k: int | Iterable[int] | None
-    reference: Any
-    require: str | Iterable[str] | None
-    normalize: Literal["actual", "predicted", "all"] | None
-    layout: Literal["actual-rows", "predicted-rows"]
-    top: int
+class Judging:
+    __annotations__ = {key: Any for key, row in OPTIONS.items() if row.stage in REPORTING}

@@ -1,14 +1,9 @@
 """Rows that each have a set of labels."""
 
-import os
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from unconfuse.api.keywords import Column, Judging, Labels, Method, Pricing
+from unconfuse.api.keywords import Method
 from unconfuse.api.results import Result
-from unconfuse.api.sources import are_paths
-from unconfuse.counting.request import Request
-from unconfuse.errors import InputError, either, option, quoted
 from unconfuse.metrics.label_sets import (
     EXACT_MATCH,
     HAMMING_LOSS,
@@ -19,45 +14,19 @@ from unconfuse.metrics.label_sets import (
 )
 from unconfuse.metrics.query import Query, check_parameters
 from unconfuse.metrics.registry import lookup
+from unconfuse.options import RANK, SETS
 from unconfuse.output import PathLike
-from unconfuse.tally.declared import declare
-from unconfuse.tally.label_sets import SetTallies, merge_sets, refuse_unusable, view_sets
+from unconfuse.tally.label_sets import SetTallies, merge_sets, view_sets
 from unconfuse.tally.labels import Label
-from unconfuse.tally.table import ACTUAL, PREDICTED, Source
 
 if TYPE_CHECKING:
-    from unconfuse.api.reports import Report
-    from unconfuse.files.reading import Reading
-    from unconfuse.files.wanted import Wanted
     from unconfuse.inference.estimate import Estimate
     from unconfuse.summary.sets_model import SetsSummary
     from unconfuse.summary.settings import Settings
-    from unconfuse.tally.saved import Saved
-
-_NOT_READ = ("groups", "clusters", "score", "lower_is_positive", "class_scores", "rows")
-_NOT_JUDGED = (*Pricing.__annotations__, "top_k", "reference", "normalize", "layout")
-
-
-class SetOptions(TypedDict, total=False):
-    data: Any
-    labels: Iterable[Label] | None
-    names: Mapping[Any, str] | None
-    ignore: Labels
-    relabel: Mapping[Any, Label] | None
-    missing: Literal["drop", "wrong"] | None
-    counts: Column
-    weights: Column
-    label_separator: str | None
-    na: str | Iterable[str] | None
-    no_na: bool
-    merge_lookalikes: bool
-    exact_labels: bool
-    sheet: str | None
-    encoding: str | None
 
 
 class TwoByTwo(NamedTuple):
-    """Ints, unless weighted."""
+    """One label's four counts. They are ints, unless the rows are weighted."""
 
     tp: float
     fn: float
@@ -66,97 +35,11 @@ class TwoByTwo(NamedTuple):
 
 
 class Swapped(NamedTuple):
+    """A label that was missed and one that was wrongly given, and the rows that have both."""
+
     missed: Label
     spurious: Label
     count: int  # type: ignore[assignment]
-
-
-def multilabel(actual: Column, predicted: Column, **options: Unpack[SetOptions]) -> "Multilabel":
-    """The result of two columns of sets of labels, or of two indicator matrices."""
-    from unconfuse.counting.label_sets import count_sets
-    from unconfuse.counting.set_columns import read_request
-
-    rest: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
-    refuse_unusable(rest, "clusters", "groups")
-    data = rest.pop("data", None)
-    if are_paths(data):
-        return _from_files(data, actual, predicted, rest)
-    counts, weights, separator = (
-        rest.pop(key, None) for key in ("counts", "weights", "label_separator")
-    )
-    request = Request({ACTUAL: actual, PREDICTED: predicted}, {}, counts, weights, declare(**rest))
-    batch, origin = read_request(request, data, separator)
-    return Multilabel(count_sets(lambda: [batch], request.declared, origin))
-
-
-def pooled_sets(
-    saved: Mapping[str, "Saved"], reading: "Reading | None", wanted: "Wanted"
-) -> "Multilabel":
-    """Of saved results and of files, at least one of which has sets of labels."""
-    from unconfuse.files.label_sets import read_sets
-
-    if wanted.purpose != "report":
-        raise InputError(
-            "Sets of labels are judged for one model, by its predictions.",
-            either(command="Use `unconfuse report`.", python="Name one predicted column."),
-        )
-    refuse_unusable(wanted._asdict() | {"score": wanted.scores}, *_NOT_READ)
-    if any(one.kind != Multilabel._kind for one in saved.values()) or (
-        reading and not reading.is_multilabel
-    ):
-        raise InputError(
-            "Results with sets of labels cannot be pooled with ones that have one label a row.",
-            "Judge them apart.",
-        )
-    parts = [_restated(file, one, wanted) for file, one in saved.items()]
-    if reading:
-        parts.append(read_sets(reading, wanted.label_separator))
-    return Multilabel(merge_sets(parts))
-
-
-def _restated(file: str, saved: "Saved", wanted: "Wanted") -> SetTallies:
-    """A saved result in the order, and with the names, that are asked for now."""
-    tallies = SetTallies.named(saved.tallies)
-    tally = tallies.labels
-    declared = tally.declared.updated(wanted.declared)
-    changed = [
-        field
-        for field, now, then in zip(declared._fields, declared, tally.declared, strict=True)
-        if now != then and field not in ("labels", "names")
-    ]
-    columns = dict(tally.origin.columns)
-    changed += [
-        part
-        for part in ("counts", "weights")
-        if getattr(wanted, part) not in (None, "", columns.get(part))
-    ]
-    if changed:
-        raise InputError(
-            f"{quoted(file)} is a saved result, whose sets of labels were counted without this "
-            f"{option(changed[0]).rstrip('=')}.",
-            "Count its rows again, and save that.",
-        )
-    rows = int(tallies.rows.measures.rows.sum()) + sum(tally.left_out)
-    origin = tally.origin._replace(files=(Source(file, rows, os.path.abspath(file)),))
-    return tallies._replace(labels=tally._replace(declared=declared, origin=origin))
-
-
-def _from_files(paths: Any, actual: Any, predicted: Any, options: dict[str, Any]) -> "Multilabel":
-    from unconfuse.api.loading import read
-
-    names = actual, predicted, options.get("counts", ""), options.get("weights", "")
-    if not all(isinstance(name, str) for name in names):
-        raise InputError(
-            "With a file as data=, each column is given by its name.",
-            "Pass names, or read the file into a frame first.",
-        )
-    result = read(paths, actual, predicted, **options)
-    if not isinstance(result, Multilabel):
-        raise InputError(
-            "These columns hold one value in a row, not a list of labels.",
-            f"If the text holds several, part it with {option('label_separator', ';')}.",
-        )
-    return result
 
 
 class Multilabel(Result):
@@ -167,6 +50,7 @@ class Multilabel(Result):
 
     __slots__ = ("_sets", "_tallies")
     _kind = "multilabel"
+    _scope = SETS
 
     def __init__(self, tallies: SetTallies) -> None:
         self._tallies, self._sets = tallies, view_sets(tallies)
@@ -204,15 +88,19 @@ class Multilabel(Result):
         return self.metric(EXACT_MATCH)
 
     def precision(self, label: Label = None, average: SetAverage | None = None) -> float:
+        """Of the rows that are given a label, the share that has it."""
         return self.metric("precision", label, average)
 
     def recall(self, label: Label = None, average: SetAverage | None = None) -> float:
+        """Of the rows that have a label, the share that is given it."""
         return self.metric("recall", label, average)
 
     def f1(self, label: Label = None, average: SetAverage | None = None) -> float:
+        """The harmonic mean of precision and recall."""
         return self.metric("f1", label, average)
 
     def jaccard(self, label: Label = None, average: SetAverage | None = None) -> float:
+        """The overlap of the actual and the predicted, as a share of their union."""
         return self.metric("jaccard", label, average)
 
     def per_class(self, name: str, **parameters: Any) -> dict[Label, float]:
@@ -229,17 +117,12 @@ class Multilabel(Result):
     def top_confusions(self, n: int = 10) -> list[Swapped]:
         """The missed and spurious labels that most often share a row, with those rows' count."""
         from unconfuse.summary.label_sets import top_swaps
-        from unconfuse.summary.settings import checked_ranks
 
-        labels, swaps = self.labels, top_swaps(self._sets, *checked_ranks("n", n))
+        labels, swaps = self.labels, top_swaps(self._sets, RANK.parse("n", n))
         return [Swapped(labels[one.missed], labels[one.spurious], one.rows) for one in swaps]
 
-    def report(self, **judging: Unpack[Judging]) -> "Report":
-        """Takes `metrics`, `level`, `method`, `require` and `top`."""
-        refuse_unusable(judging, *_NOT_JUDGED)
-        return super().report(**judging)
-
     def save(self, path: PathLike) -> None:
+        """Writes all the counts, for `uc.load` or for pooling with other results."""
         from unconfuse.tally.saved import save_result
 
         save_result(path, self._kind, self._tallies._asdict())

@@ -1,98 +1,48 @@
 """Results from files: predictions, tables of counts, and saved results."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from unconfuse.api.keywords import FileOptions
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.pooling import pooled
-from unconfuse.api.reopening import refuse_own_sources, reopened
-from unconfuse.api.sources import check_keywords
-from unconfuse.errors import InputError, option
+from unconfuse.api.reopening import refuse_own_sources, reopened, reopened_sets
+from unconfuse.api.sources import refuse_unused
+from unconfuse.errors import InputError, either, option
+from unconfuse.files.wanted import Wanted
+from unconfuse.options import COUNT_TABLE, SETS
 from unconfuse.output import PathLike
-from unconfuse.tally.declared import NOTHING_DECLARED, declare
+from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
-from unconfuse.tally.table import (
-    CLASS_SCORES,
-    GROUP,
-    MODEL,
-    PREDICTED,
-    Tally,
-)
+from unconfuse.tally.table import CLASS_SCORES, GROUP, MODEL, PREDICTED, Tally
 
+# Each kind of result is imported when it is made, so that the command starts quickly.
 if TYPE_CHECKING:
+    from unconfuse.api.accumulator import Accumulator
+    from unconfuse.api.comparison import Comparison
+    from unconfuse.api.groups import Groups
+    from unconfuse.api.label_sets import Multilabel
+    from unconfuse.api.projection import Projection
+    from unconfuse.api.sweeps import Sweep
     from unconfuse.files.reading import Reading
-    from unconfuse.files.wanted import Wanted
 
-Names = str | Iterable[str] | None
+AnyResult: TypeAlias = "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel | Projection"
 
 
-def read(
-    paths: PathLike | Iterable[PathLike],
-    actual: str | None = None,
-    predicted: Names = None,
-    *,
-    score: Names = None,
-    threshold: float | None = None,
-    thresholds: int | Iterable[float] | None = None,
-    lower_is_positive: bool | Names = False,
-    class_scores: bool | Names = False,
-    groups: Names = None,
-    rows: Literal["actual", "predicted"] | None = None,
-    label_separator: str | None = None,
-    errors: PathLike | None = None,
-    **options: Unpack[FileOptions],
-) -> Any:
-    """Reads files, globs or folders as the command does, finding the columns that are not named.
+def load(path: PathLike) -> "AnyResult | Accumulator":
+    """The result or accumulator that was saved, of the kind that it had. Loading runs no code.
 
-    Gives a `ConfusionMatrix`; `Groups` with `groups`; a `Sweep` for a score with no threshold;
-    a `Comparison` for several predictions or scores; a `Multilabel` for sets of labels.
+    Args:
+        path: A file that `result.save` or the command's `--save` wrote.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> cm = uc.confusion_matrix([1, 1, 0], [1, 0, 0])
+        >>> cm.save("counts.json")
+        >>> uc.load("counts.json") == cm
+        True
     """
-    from unconfuse.counting.grid import grid_of
-    from unconfuse.files.wanted import Wanted
-
-    check_keywords(options, FileOptions)
-    rest: dict[str, Any] = dict(options)
-    for keyword in ("names", "relabel"):
-        if isinstance(rest.get(keyword), str | os.PathLike):
-            from unconfuse.files.side import read_pairs
-
-            rest[keyword] = dict(read_pairs(rest[keyword], options.get("encoding")))
-    columns = {
-        key: rest.pop(key, None) for key in ("counts", "weights", "clusters", "sheet", "encoding")
-    }
-    scores, predictions = _names(score), _names(predicted)
-    if lower_is_positive is True and not scores:
-        raise InputError("lower_is_positive=True names no score.", "Name its column with score=.")
-    wanted = Wanted(
-        purpose="compare" if max(len(scores), len(predictions)) > 1 else "report",
-        actual=actual,
-        predicted=predictions,
-        scores=scores,
-        class_scores=_names(class_scores) if class_scores else None,
-        lower_is_positive=scores if lower_is_positive is True else _names(lower_is_positive),
-        groups=_names(groups),
-        label_separator=label_separator,
-        rows=rows,
-        declared=declare(**rest, threshold=threshold, grid=grid_of(thresholds)),
-        **columns,
-    )
-    with opened([paths] if isinstance(paths, str | os.PathLike) else list(paths), wanted) as found:
-        if errors is not None:
-            found.write_errors(errors)
-        return found.result
-
-
-def _names(given: bool | Names) -> tuple[str, ...]:
-    if given is None or isinstance(given, bool):
-        return ()
-    return (given,) if isinstance(given, str) else tuple(given)
-
-
-def load(path: PathLike) -> Any:
-    """The result that was saved. Loading runs no code."""
     saved = load_result(path)
     if saved.kind == "accumulator":
         from unconfuse.api.accumulator import resumed
@@ -101,22 +51,26 @@ def load(path: PathLike) -> Any:
     return restored(saved)
 
 
-def restored(saved: Saved) -> Any:
-    import unconfuse
-
+def restored(saved: Saved) -> AnyResult:
+    """The result of a saved file's tallies and settings."""
     if saved.kind == "multilabel":
+        from unconfuse.api.label_sets import Multilabel
         from unconfuse.tally.label_sets import SetTallies
 
-        return unconfuse.Multilabel(SetTallies.named(saved.tallies))
+        return Multilabel(SetTallies.named(saved.tallies))
     tally = saved.tallies[ROWS]
     if saved.kind == "projection":
-        return unconfuse.Projection(tally, **saved.settings)
+        from unconfuse.api.projection import Projection
+
+        return Projection(tally, **saved.settings)
     if saved.kind == "choice":
-        return unconfuse.Choice(tally, saved.settings)
+        from unconfuse.api.sweeps import Choice
+
+        return Choice(tally, saved.settings)
     return result_of(tally, of_score=saved.kind == "sweep")
 
 
-def result_of(tally: Tally, *, of_score: bool = False) -> Any:
+def result_of(tally: Tally, *, of_score: bool = False) -> AnyResult:
     """The kind of result that a tally's keys make. `of_score`: the score was asked for."""
     if any(name.startswith(MODEL) for name in (*tally.keys, *tally.scores)):
         from unconfuse.api.comparison import Comparison
@@ -143,11 +97,14 @@ def result_of(tally: Tally, *, of_score: bool = False) -> Any:
 
 
 class Opened(NamedTuple):
+    """A result, and the open files that it was read from."""
+
     result: Any
     #: The files that still have their rows, if all do.
     reading: "Reading | None"
 
     def write_errors(self, path: PathLike) -> None:
+        """Writes the misclassified rows."""
         if self.reading is None:
             raise InputError(
                 f"{option('errors').rstrip('=')} needs the rows of a file, with one label each. "
@@ -158,7 +115,7 @@ class Opened(NamedTuple):
 
 
 @contextmanager
-def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
+def opened(paths: Sequence[PathLike], wanted: Wanted) -> Iterator[Opened]:
     """The pooled result of files of rows, tables of counts and saved results."""
     from unconfuse.files.reading import expand, read_files
 
@@ -173,10 +130,10 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
         if (reading and reading.is_multilabel) or any(
             one.kind == "multilabel" for one in saved.values()
         ):
-            from unconfuse.api.label_sets import pooled_sets
-
-            yield Opened(pooled_sets(saved, reading, wanted), None)
+            yield Opened(_pooled_sets(saved, reading, wanted), None)
             return
+        if reading and not reading.plans and not saved:
+            COUNT_TABLE.refuse(wanted.options)
         tallies = [reopened(file, one.tallies[ROWS], wanted) for file, one in saved.items()]
         if reading:
             tallies.append(reading.tally)
@@ -184,6 +141,7 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
                 refuse_own_sources(file, saved[file].tallies[ROWS], reading.tally)
         try:
             tally = pooled(tallies, of_score=of_score) if saved else tallies[0]
+            refuse_unused(wanted.options, tally)
             result = result_of(tally, of_score=of_score)
             if len(tallies) == len(saved) == 1:
                 result = _with_saved_settings(result, saved[files[0]], tally, wanted)
@@ -192,7 +150,38 @@ def opened(paths: Sequence[PathLike], wanted: "Wanted") -> Iterator[Opened]:
         yield Opened(result, None if saved else reading)
 
 
-def _with_saved_settings(result: Any, saved: Saved, tally: Tally, wanted: "Wanted") -> Any:
+def _pooled_sets(
+    saved: Mapping[str, Saved], reading: "Reading | None", wanted: Wanted
+) -> "Multilabel":
+    """The sum of saved results and of files, at least one of which has sets of labels."""
+    from unconfuse.api.label_sets import Multilabel
+    from unconfuse.files.label_sets import read_sets
+    from unconfuse.tally.label_sets import SetTallies, merge_sets
+
+    if wanted.purpose != "report":
+        raise InputError(
+            "Sets of labels are judged for one model, by its predictions.",
+            either(command="Use `unconfuse report`.", python="Name one predicted column."),
+        )
+    SETS.refuse(wanted.options)
+    if any(one.kind != "multilabel" for one in saved.values()) or (
+        reading and not reading.is_multilabel
+    ):
+        raise InputError(
+            "Results with sets of labels cannot be pooled with ones that have one label a row.",
+            "Judge them apart.",
+        )
+    parts = [
+        reopened_sets(file, SetTallies.named(one.tallies), wanted) for file, one in saved.items()
+    ]
+    if reading:
+        parts.append(read_sets(reading, wanted.label_separator))
+    return Multilabel(merge_sets(parts))
+
+
+def _with_saved_settings(
+    result: AnyResult, saved: Saved, tally: Tally, wanted: Wanted
+) -> AnyResult:
     """A goal or a prevalence that was saved holds only for the rows and classes it was for."""
     if not saved.settings:
         return result

@@ -1,17 +1,27 @@
 """The confusion matrix."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from unconfuse.api.figures import Figures
-from unconfuse.api.keywords import Column, Declarations, Labels, Options
-from unconfuse.api.sources import judged
+from unconfuse.api.keywords import (
+    Axis,
+    Labels,
+    Missing,
+    Normalize,
+    Order,
+    Texts,
+    Unknown,
+    takes_options,
+)
+from unconfuse.api.sources import declared_by
 from unconfuse.errors import InputError, counted, option
 from unconfuse.metrics.query import Query, check_parameters, refuse_unpriced
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Table
+from unconfuse.options import RANK, given
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.declared import declare
 from unconfuse.tally.labels import Label
@@ -20,27 +30,31 @@ from unconfuse.tally.table import ACTUAL, PREDICTED
 from unconfuse.tally.view import View
 
 if TYPE_CHECKING:
+    import pandas
+    import polars
+
     from unconfuse.api.projection import Projection
     from unconfuse.inference.estimate import Confidence, Estimate
-
-Normalize = Literal["actual", "predicted", "all"] | None
 
 #: The most classes of a dense array: 8 GB.
 MAX_DENSE_CLASSES = 32_000
 
 
 class Confused(NamedTuple):
+    """A cell off the diagonal, with its number of rows."""
+
     actual: Label
     #: None for no answer.
     predicted: Label
     count: int  # type: ignore[assignment]
 
 
-def confusion_matrix(
-    actual: Column, predicted: Column, **options: Unpack[Options]
-) -> "ConfusionMatrix":
-    """The matrix of two columns of labels, or of two named columns of `data`."""
-    return judged(ConfusionMatrix, {ACTUAL: actual, PREDICTED: predicted}, {}, options)
+def __getattr__(name: str) -> Any:
+    if name == "confusion_matrix":
+        import unconfuse
+
+        return unconfuse.confusion_matrix
+    raise AttributeError(name)
 
 
 class ConfusionMatrix(Figures):
@@ -51,24 +65,78 @@ class ConfusionMatrix(Figures):
     _cached_table: Table
 
     @staticmethod
+    @takes_options()
     def from_counts(
-        *, tp: int, fn: int, fp: int, tn: int, **declarations: Unpack[Declarations]
+        *,
+        tp: int,
+        fn: int,
+        fp: int,
+        tn: int,
+        labels: Order = None,
+        names: Mapping[Any, str] | None = None,
+        relabel: Mapping[Any, Label] | None = None,
+        positive: Labels = None,
+        negative: Labels = None,
+        ignore: Labels = None,
+        background: Labels = None,
+        missing: Missing = None,
+        unknown: Unknown = None,
     ) -> "ConfusionMatrix":
-        """The classes are 0 and 1, unless `positive=` and `negative=` name them."""
+        """The matrix of four counts.
+
+        Args:
+            tp: True positives.
+            fn: False negatives: misses, Type II errors.
+            fp: False positives: false alarms, Type I errors.
+            tn: True negatives.
+            positive: The label of the positive class, if it is not 1.
+            negative: The label of the negative class, if it is not 0.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> uc.ConfusionMatrix.from_counts(tp=90, fn=10, fp=30, tn=870).precision()
+            0.75
+        """
         from unconfuse.counting.tables import count_outcomes
 
-        return ConfusionMatrix(count_outcomes(tp, fn, fp, tn, declare(**declarations)))
+        return ConfusionMatrix(count_outcomes(tp, fn, fp, tn, declared_by(given(locals()))))
 
     @staticmethod
+    @takes_options()
     def from_table(
         table: Any,
-        rows: Literal["actual", "predicted"] | None = None,
-        **declarations: Unpack[Declarations],
+        rows: Axis = None,
+        *,
+        labels: Order = None,
+        names: Mapping[Any, str] | None = None,
+        relabel: Mapping[Any, Label] | None = None,
+        positive: Labels = None,
+        negative: Labels = None,
+        ignore: Labels = None,
+        background: Labels = None,
+        missing: Missing = None,
+        unknown: Unknown = None,
+        na: Texts = None,
+        no_na: bool = False,
+        merge_lookalikes: bool = False,
+        exact_labels: bool = False,
     ) -> "ConfusionMatrix":
-        """A square of counts. `rows` must say which way it lies; `labels` heads it."""
+        """The matrix of a square of counts.
+
+        Args:
+            table: Nested lists, an array, or a frame whose headings are the classes.
+            rows: "actual" or "predicted": what the table's rows stand for. It is required.
+            labels: The classes of the rows and columns, for a table that has no headings.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> cm = uc.ConfusionMatrix.from_table([[8, 2], [1, 9]], "actual", labels=["a", "b"])
+            >>> cm.recall("a")
+            0.8
+        """
         from unconfuse.counting.tables import count_table
 
-        return ConfusionMatrix(count_table(table, rows, declare(**declarations)))
+        return ConfusionMatrix(count_table(table, rows, declared_by(given(locals()))))
 
     @property
     def _table(self) -> Table:
@@ -107,6 +175,7 @@ class ConfusionMatrix(Figures):
 
     @property
     def tn(self) -> float:
+        """Negative cases that were answered as negative."""
         return self._cell("tn")
 
     @property
@@ -135,10 +204,9 @@ class ConfusionMatrix(Figures):
     def top_confusions(self, n: int = 10) -> list[Confused]:
         """The largest cells off the diagonal, as (actual, predicted, count)."""
         from unconfuse.summary.matrix import cells_of, top_confusions
-        from unconfuse.summary.settings import checked_ranks
 
         labels = (*self._view.classes.labels, None)
-        confusions = top_confusions(cells_of(self._view), *checked_ranks("n", n))
+        confusions = top_confusions(cells_of(self._view), RANK.parse("n", n))
         return [Confused(labels[one.actual], labels[one.predicted], one.rows) for one in confusions]
 
     def to_numpy(self, normalize: Normalize = None) -> Array:
@@ -153,7 +221,7 @@ class ConfusionMatrix(Figures):
             )
         return table.dense(normalize)
 
-    def to_pandas(self, normalize: Normalize = None) -> Any:
+    def to_pandas(self, normalize: Normalize = None) -> "pandas.DataFrame":
         """A frame whose index is named actual and whose columns are named predicted."""
         import pandas
 
@@ -164,7 +232,7 @@ class ConfusionMatrix(Figures):
             pandas.Index(headings, name=PREDICTED),
         )
 
-    def to_polars(self, normalize: Normalize = None) -> Any:
+    def to_polars(self, normalize: Normalize = None) -> "polars.DataFrame":
         """A frame with a column `actual`, then a column `predicted X` for each class X."""
         import polars
 
@@ -191,7 +259,18 @@ class ConfusionMatrix(Figures):
         return ConfusionMatrix(with_sides(self._view, sides))
 
     def at_prevalence(self, prevalence: float, volume: float | str | None = None) -> "Projection":
-        """The same recall and specificity, where this share of the cases is positive."""
+        """The matrix with the same recall and specificity in a population of another make-up.
+
+        Args:
+            prevalence: The share of the real cases that is positive.
+            volume: How many real cases there are, such as 1000000 or "1M connections".
+
+        Example:
+            >>> import unconfuse as uc
+            >>> screen = uc.ConfusionMatrix.from_counts(tp=90, fn=10, fp=10, tn=90)
+            >>> round(screen.at_prevalence(0.1).precision(), 6)
+            0.5
+        """
         from unconfuse.api.projection import Projection
 
         return Projection(self._tally, prevalence, volume)

@@ -6,8 +6,9 @@ from unconfuse.api.figures import Figures
 from unconfuse.errors import InputError
 from unconfuse.inference.estimate import Confidence, Estimate
 from unconfuse.metrics.query import Query
+from unconfuse.options import checked
 from unconfuse.summary.projection import projected_figure
-from unconfuse.summary.settings import Settings, checked_prevalence, checked_volume
+from unconfuse.summary.settings import Settings
 from unconfuse.tally.table import Tally
 from unconfuse.tally.view import View
 
@@ -15,23 +16,23 @@ from unconfuse.tally.view import View
 class Projection(Figures):
     """What `cm.at_prevalence` gives. Its intervals still rest on the rows that were counted."""
 
-    __slots__ = ("_prevalence", "_volume")
+    __slots__ = ("_cases", "_prevalence", "_volume")
     _kind = "projection"
 
     def __init__(self, tally: Tally, prevalence: float, volume: float | str | None = None) -> None:
         super().__init__(tally)
         self._view.classes.need_positive("A prevalence")
-        checked_volume(volume, checked_prevalence(prevalence))
+        self._cases = checked({"prevalence": prevalence, "volume": volume}).get("volume")
         self._prevalence = float(prevalence)
         self._volume = None if volume is None else str(volume)
 
     @property
     def prevalence(self) -> float:
+        """The share of the population that is positive."""
         return self._prevalence
 
     def _estimate(self, view: View, query: Query, confidence: Confidence) -> Estimate:
-        volume = checked_volume(self._volume, self._prevalence)
-        settings = Settings(confidence=confidence, prevalence=self._prevalence, volume=volume)
+        settings = Settings(confidence=confidence, prevalence=self._prevalence, volume=self._cases)
         return projected_figure(view.without_scores(), query, settings)
 
     def _value(self, view: View, query: Query) -> float:

@@ -1,12 +1,15 @@
-"""A saved tally under what is asked of it now. Its columns were chosen when it was saved."""
+"""Applying new options to a saved result. Its columns were chosen when it was saved."""
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from unconfuse.api.sources import renamed
 from unconfuse.counting.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.files.wanted import Wanted
+from unconfuse.options import OPTIONS
+from unconfuse.tally.declared import KEYWORDS
 from unconfuse.tally.table import (
     ACTUAL,
     CLASS_SCORES,
@@ -21,69 +24,101 @@ from unconfuse.tally.table import (
 )
 
 if TYPE_CHECKING:
-    from unconfuse.files.wanted import Wanted
+    from unconfuse.tally.label_sets import SetTallies
 
 
-def reopened(file: str, tally: Tally, wanted: "Wanted") -> Tally:
-    """With only the groups and models that are named, in the order in which they are."""
+def reopened(file: str, tally: Tally, wanted: Wanted) -> Tally:
+    """A saved tally under new options, with only the groups and models that are named."""
+    groups = _parts(file, tally, wanted.groups, _keys(tally, GROUP), "group")
+    models = _predictions(file, tally, wanted)
+    scores = _parts(file, tally, wanted.scores, list(tally.scores), "score")
+    turned = _parts(file, tally, wanted.lower_is_positive, list(tally.scores), "score")
 
-    def refuse(what: str) -> InputError:
-        return InputError(
-            f"{quoted(file)} is a saved result, {what}.",
-            "Count its rows again with the options that you want, and save that.",
-        )
-
-    def parts(names: Sequence[str | None], among: Sequence[str], role: str) -> list[str]:
-        columns = dict(tally.origin.columns)
-        known = {part.partition(":")[2] or part: part for part in among}
-        known |= {columns[part]: part for part in among if part in columns}
-        if absent := [name for name in names if name and name not in known]:
-            raise refuse(f"and {listed(absent)} is not its {role}")
-        return list(dict.fromkeys(known[name] for name in names if name))
-
-    for name, part in zip(
-        (wanted.actual, wanted.counts, wanted.weights, wanted.clusters),
-        (ACTUAL, COUNTS, WEIGHTS, CLUSTER),
-        strict=True,
-    ):
-        held = part in tally.keys or part in dict(tally.origin.columns)
-        parts([name], [part] * held, part)
-    groups = parts(wanted.groups, [key for key in tally.keys if key.startswith(GROUP)], "group")
-    models = parts(wanted.predicted, list(filter(is_prediction, tally.keys)), "prediction")
-    scores = parts(wanted.scores + wanted.lower_is_positive, list(tally.scores), "score")
-
-    saved, declared = tally.declared, wanted.declared
-    is_cut = declared.threshold is not None or wanted.purpose == "threshold"
+    is_cut = wanted.declared.threshold is not None or wanted.purpose == "threshold"
     if is_cut and not tally.scores:
-        raise refuse("with no scores to cut")
+        raise _refusal(file, "with no scores to cut")
     if wanted.label_separator or (
         wanted.class_scores is not None and CLASS_SCORES not in tally.scores
     ):
-        raise refuse("with one label in each row and column")
-    turned = parts(wanted.lower_is_positive, list(tally.scores), "score")
-    if not set(turned) <= set(saved.lower_is_positive) or declared.grid not in ((), saved.grid):
-        raise refuse("whose scores keep their direction and grid")
-    if saved.relabel and declared.relabel not in ((), saved.relabel):
-        raise refuse(f"which has a {option('relabel').rstrip('=')} already")
-
-    # What was left out of the saved result stays out.
-    for field in ("ignore", "background", "na"):
-        if more := getattr(declared, field):
-            both: Any = tuple(dict.fromkeys(getattr(saved, field) + more))
-            declared = declared._replace(**{field: both})
+        raise _refusal(file, "with one label in each row and column")
+    if not set(turned) <= set(tally.declared.lower_is_positive):
+        raise _refusal(file, "whose scores keep their direction")
     if SCORE in tally.scores and is_cut:
         keys = {name: key for name, key in tally.keys.items() if name != PREDICTED}
         tally = tally._replace(keys=keys, origin=tally.origin.without(PREDICTED))
 
-    rows = int(tally.measures.rows.sum()) + sum(tally.left_out)
-    source = Source(file, rows, os.path.abspath(file))
-    tally = tally.declaring(declared)._replace(origin=tally.origin._replace(files=(source,)))
+    tally = _with_options(file, tally, wanted, int(tally.measures.rows.sum()))
     tally = _only(tally, GROUP, groups)
     named = [part for part in models + scores if part.startswith(MODEL)]
     tally = _only(tally, MODEL, named)
     if len(named) == 1 and wanted.purpose != "compare":
         return renamed(tally, {named[0]: PREDICTED if models else SCORE})
     return tally
+
+
+def reopened_sets(file: str, tallies: "SetTallies", wanted: Wanted) -> "SetTallies":
+    """Saved sets of labels under new options, which may change only how they are shown."""
+    _predictions(file, tallies.labels, wanted)
+    rows = int(tallies.rows.measures.rows.sum())
+    return tallies._replace(labels=_with_options(file, tallies.labels, wanted, rows, is_clean=True))
+
+
+def _with_options(
+    file: str, tally: Tally, wanted: Wanted, rows: int, *, is_clean: bool = False
+) -> Tally:
+    """Applies each option as its `reopen` says. `is_clean`: labels were cleaned, then counted."""
+    for name, part in (
+        (wanted.actual, ACTUAL),
+        (wanted.counts, COUNTS),
+        (wanted.weights, WEIGHTS),
+        (wanted.clusters, CLUSTER),
+    ):
+        is_held = part in tally.keys or part in dict(tally.origin.columns)
+        _parts(file, tally, [name], [part] if is_held else [], part)
+    declared = tally.declared.updated(wanted.declared)
+    for field, keyword in KEYWORDS.items():
+        rule = OPTIONS[keyword].reopen
+        then, now = getattr(tally.declared, field), getattr(declared, field)
+        if rule == "extend":
+            now = tuple(dict.fromkeys(then + now))
+            declared = declared._replace(**{field: now})
+        if now == then or rule == "display":
+            continue
+        name = option(keyword).rstrip("=")
+        if is_clean or rule == "fixed":
+            raise _refusal(file, f"which was counted without this {name}")
+        if rule == "once" and then:
+            raise _refusal(file, f"which has a {name} already")
+    source = Source(file, rows + sum(tally.left_out), os.path.abspath(file))
+    return tally._replace(declared=declared, origin=tally.origin._replace(files=(source,)))
+
+
+def _keys(tally: Tally, prefix: str) -> list[str]:
+    return [key for key in tally.keys if key.startswith(prefix)]
+
+
+def _predictions(file: str, tally: Tally, wanted: Wanted) -> list[str]:
+    among = list(filter(is_prediction, tally.keys))
+    return _parts(file, tally, wanted.predicted, among, "prediction")
+
+
+def _parts(
+    file: str, tally: Tally, names: Sequence[str | None], among: Sequence[str], role: str
+) -> list[str]:
+    """The keys or scores that some columns' names stand for. Each must be among those given."""
+    columns = dict(tally.origin.columns)
+    known = {part.partition(":")[2] or part: part for part in among}
+    known |= {columns[part]: part for part in among if part in columns}
+    if absent := [name for name in names if name and name not in known]:
+        raise _refusal(file, f"and {listed(absent)} is not its {role}")
+    return list(dict.fromkeys(known[name] for name in names if name))
+
+
+def _refusal(file: str, reason: str) -> InputError:
+    return InputError(
+        f"{quoted(file)} is a saved result, {reason}.",
+        "Count its rows again with the options that you want, and save that.",
+    )
 
 
 def refuse_own_sources(file: str, saved: Tally, beside: Tally) -> None:

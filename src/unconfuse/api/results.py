@@ -1,10 +1,11 @@
 """What every result can do: report, draw, add up and be saved."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from unconfuse.api.keywords import Judging
+from unconfuse.api.keywords import Costs, Layout, Method, Normalize, Texts, takes_options
 from unconfuse.api.pooling import pooled
+from unconfuse.options import Scope, given
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Label
@@ -22,11 +23,13 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """A tally with its cleaned view. It never changes."""
+    """The counts of some rows, with the options that they were counted under. It never changes."""
 
     __slots__ = ("_tally", "_view")
     #: What a saved file calls this kind of result.
     _kind: ClassVar[str]
+    #: Which keywords of `report` apply to this kind of result.
+    _scope: ClassVar[Scope] = Scope("any result")
 
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
@@ -60,18 +63,78 @@ class Result:
         """The rows that are not in `n`, by reason."""
         return self._view.left_out._asdict()
 
-    def report(self, **judging: Unpack[Judging]) -> "Report":
-        """Findings, metrics and intervals, to print, save or read as a dict."""
+    @takes_options()
+    def report(
+        self,
+        *,
+        metrics: Texts = None,
+        level: float = 0.95,
+        method: Method | None = None,
+        prevalence: float | None = None,
+        volume: float | str | None = None,
+        cost_fn: float | None = None,
+        cost_fp: float | None = None,
+        costs: Costs = None,
+        top_k: int | Iterable[int] | None = None,
+        reference: Any = None,
+        require: Texts = None,
+        normalize: Normalize = None,
+        layout: Layout = "actual-rows",
+        top: int = 10,
+    ) -> "Report":
+        """Findings, metrics and intervals, to print, save or read as a dict.
+
+        Args:
+            metrics: The metrics to show: their names, "diagnostic" or "all".
+            level: The confidence level of the intervals.
+            prevalence: Project the figures onto a population with this share of positives.
+            costs: A mapping from (actual, predicted) to a cost. With two classes, `cost_fn` and
+                `cost_fp` can stand in for it.
+            require: Rules such as "recall>=0.9". The report's `unmet` lists those that fail.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> cm = uc.ConfusionMatrix.from_counts(tp=90, fn=10, fp=30, tn=870)
+            >>> len(cm.report(require=["recall>=0.8", "precision>=0.8"]).unmet)
+            1
+        """
         from unconfuse.api.reports import Report, settings_of
 
-        settings, display = settings_of(**(self._defaults() | judging))
+        options = given(locals())
+        self._scope.refuse(options)
+        settings, display = settings_of(**(self._defaults() | options))
         return Report(self._summarise(settings), display)
 
+    @takes_options()
     def plot(
-        self, kind: str | None = None, ax: "Axes | None" = None, **judging: Unpack[Judging]
+        self,
+        kind: str | None = None,
+        ax: "Axes | None" = None,
+        *,
+        metrics: Texts = None,
+        level: float = 0.95,
+        method: Method | None = None,
+        prevalence: float | None = None,
+        volume: float | str | None = None,
+        cost_fn: float | None = None,
+        cost_fp: float | None = None,
+        costs: Costs = None,
+        top_k: int | Iterable[int] | None = None,
+        reference: Any = None,
+        require: Texts = None,
+        normalize: Normalize = None,
+        layout: Layout = "actual-rows",
+        top: int = 10,
     ) -> "Axes":
-        """Draws on `ax`, or on a new figure. docs/pictures.md lists the kinds."""
-        return self.report(**judging).plot(kind, ax)
+        """Draws a picture of the result with Matplotlib.
+
+        Args:
+            kind: Such as "matrix", "classes" or "roc". By default, the one that suits the result.
+            ax: The axes to draw on. By default, those of a new figure.
+
+        The other keywords are those of `report`.
+        """
+        return self.report(**given(locals())).plot(kind, ax)
 
     def save(self, path: PathLike) -> None:
         """Writes the whole tally, for `uc.load` or for pooling with other results."""

@@ -4,12 +4,25 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from unconfuse.api.keywords import Options
 from unconfuse.counting.frames import count_request, locate
+from unconfuse.counting.grid import grid_of
 from unconfuse.counting.objects import column_names
 from unconfuse.counting.request import Request
-from unconfuse.errors import InputError, quoted, unexpected
-from unconfuse.tally.declared import declare
+from unconfuse.errors import InputError, quoted
+from unconfuse.files.wanted import Purpose, Wanted
+from unconfuse.options import (
+    CLASS_SCORED,
+    IN_MEMORY,
+    NEW_LABELS,
+    NEW_NAMES,
+    NO_CLASS_SCORES,
+    NO_SCORES,
+    OPTIONS,
+    checked,
+    unexpected,
+)
+from unconfuse.output import PathLike
+from unconfuse.tally.declared import KEYWORDS, Declared, declare
 from unconfuse.tally.table import (
     ACTUAL,
     CLASS_SCORES,
@@ -22,89 +35,186 @@ from unconfuse.tally.table import (
     is_prediction,
 )
 
-Made = TypeVar("Made")
+Built = TypeVar("Built")
 _PATH = (str, os.PathLike)
-_OF_FILES = ("sheet", "encoding")
 
 
-def judged(
-    make: Callable[[Tally], Made],
+def build_result(
+    build: Callable[[Tally], Built],
     keys: dict[str, Any],
     scores: Mapping[str, Any],
     options: Mapping[str, Any],
-    **of_scores: Any,
-) -> Made:
-    """What `make` makes of the columns' tally. Its errors gain the first row at fault."""
-    data, request = None, Request(keys, scores)
-    if options or of_scores:
-        check_keywords(options, Options)
-        rest = dict(options)
-        data, counts, weights, clusters = (
-            rest.pop(keyword, None) for keyword in ("data", "counts", "weights", "clusters")
-        )
-        of_file: dict[str, Any] = {key: rest.pop(key, None) for key in ("sheet", "encoding")}
-        if clusters is not None:
-            keys = keys | {CLUSTER: clusters}
-        request = Request(keys, scores, counts, weights, declare(**rest, **of_scores))
-        if are_paths(data):
-            return _from_files(make, data, request, of_file)
-        if unused := [keyword for keyword in _OF_FILES if options.get(keyword)]:
-            raise InputError(
-                f"{unused[0]}= is for reading a file, and these columns are not in one.",
-                "Leave it out, or pass the file as data=.",
-            )
+    lower_is_positive: tuple[str, ...] = (),
+) -> Built:
+    """Counts the columns and builds the result. Its errors gain the first row at fault.
+
+    `keys`, `scores` and `lower_is_positive` use the names that the tally will give the columns.
+    """
+    data = options.get("data")
+    if not options:
+        request = Request(keys, scores)
+    elif are_paths(data):
+        return _from_files(build, keys, scores, options, lower_is_positive)
+    else:
+        request = request_of(keys, scores, options, lower_is_positive)
     tally = count_request(request, data)
     try:
-        return make(tally)
+        return build(tally)
     except InputError as error:
         raise locate(error, request, data) from None
 
 
+judged = build_result
+
+
 def check_keywords(given: Mapping[str, Any], known: type) -> None:
     if unknown := given.keys() - known.__annotations__.keys():
-        raise unexpected(min(unknown))
+        raise unexpected(min(unknown), known.__annotations__)
+
+
+def request_of(
+    keys: dict[str, Any],
+    scores: Mapping[str, Any],
+    options: Mapping[str, Any],
+    lower_is_positive: tuple[str, ...] = (),
+) -> Request:
+    """What to count, for columns that are in memory or in a lazy frame."""
+    IN_MEMORY.refuse(options)
+    if CLASS_SCORES not in scores:
+        NO_CLASS_SCORES.refuse(options)
+    if options.get("clusters") is not None:
+        keys = keys | {CLUSTER: options["clusters"]}
+    declared = declared_by(options)
+    if lower_is_positive:
+        declared = declared._replace(lower_is_positive=lower_is_positive)
+    return Request(keys, scores, options.get("counts"), options.get("weights"), declared)
+
+
+def declared_by(options: Mapping[str, Any]) -> Declared:
+    """Those of the options that are saved with a tally."""
+    fields = {keyword: value for keyword, value in options.items() if keyword in KEYWORDS}
+    if "thresholds" in options:
+        fields["grid"] = grid_of(options["thresholds"])
+    return declare(**fields)
+
+
+def with_maps_read(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options, with each map of labels that is a file's path read from that file."""
+    read = dict(options)
+    for keyword, value in options.items():
+        if OPTIONS[keyword].kind in (NEW_LABELS, NEW_NAMES) and isinstance(value, _PATH):
+            from unconfuse.files.side import read_pairs
+
+            read[keyword] = dict(read_pairs(value, options.get("encoding")))
+    return read
+
+
+def read_options(
+    options: Mapping[str, Any], purpose: Purpose | None = None, command: str = ""
+) -> Wanted:
+    """What to read from files, by the keywords of `uc.read`. Several models imply `compare`."""
+    options = checked(with_maps_read(options))
+    get = options.get
+    predicted, scores = _names(get("predicted")), _names(get("score"))
+    if get("lower_is_positive") is True and not scores:
+        raise InputError("lower_is_positive=True names no score.", "Name its column with score=.")
+    lower = scores if get("lower_is_positive") is True else _names(get("lower_is_positive"))
+    scores += tuple(name for name in lower if name not in scores)
+    if max(len(set(scores)), len(set(predicted))) > 1:
+        if purpose not in (None, "compare"):
+            raise InputError(
+                f"`unconfuse {purpose}` judges one model, and several are named.",
+                "Run it once for each, or use `unconfuse compare`.",
+            )
+        purpose = "compare"
+    return Wanted(
+        purpose=purpose or "report",
+        actual=get("actual"),
+        predicted=predicted,
+        scores=scores,
+        class_scores=_names(get("class_scores")) if get("class_scores") else None,
+        lower_is_positive=lower,
+        counts=get("counts"),
+        weights=get("weights"),
+        clusters=get("clusters"),
+        groups=tuple(dict.fromkeys(_names(get("groups")))),
+        label_separator=get("label_separator"),
+        sheet=get("sheet"),
+        encoding=get("encoding"),
+        rows=get("rows"),
+        declared=declared_by(options),
+        command=command,
+        options=options,
+    )
+
+
+def _names(given: bool | str | Iterable[str] | None) -> tuple[str, ...]:
+    if given is None or isinstance(given, bool):
+        return ()
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def refuse_unused(options: Mapping[str, Any], tally: Tally) -> None:
+    """Refuses the options for a kind of score that the files turned out not to give."""
+    if not tally.scores:
+        NO_SCORES.refuse(options)
+    (CLASS_SCORED if CLASS_SCORES in tally.scores else NO_CLASS_SCORES).refuse(options)
 
 
 def are_paths(data: Any) -> bool:
+    """Whether `data` is a file's path, or a list of them."""
     several = isinstance(data, list | tuple) and all(isinstance(one, _PATH) for one in data)
     return several or isinstance(data, _PATH)
 
 
-def _from_files(
-    make: Callable[[Tally], Made], paths: Any, request: Request, of_file: Mapping[str, Any]
-) -> Made:
-    from unconfuse.files.reading import read_files
-    from unconfuse.files.wanted import Wanted
+def path_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    """One path or several, as a list."""
+    return [paths] if isinstance(paths, _PATH) else list(paths)
 
-    columns = request.columns()
-    for part, name in columns.items():
-        if not isinstance(name, str) and part != CLASS_SCORES:
+
+def named_columns(
+    keys: Mapping[str, Any], scores: Mapping[str, Any], options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The keywords of `uc.read` for a function's columns, which are names in the file `data`."""
+    measures = {key: options.get(key) for key in ("counts", "weights", "clusters")}
+    for part, name in {**keys, **scores, **measures}.items():
+        is_optional = part == CLASS_SCORES or (part in measures and name is None)
+        if not (isinstance(name, str) or is_optional):
             raise InputError(
                 f"With a file as data=, {part} must be a column's name.",
                 "Pass names, or read the file into a frame first.",
             )
-    scores = [name for part, name in request.scores.items() if part != CLASS_SCORES]
+    return {
+        **options,
+        "actual": keys[ACTUAL],
+        "predicted": [name for part, name in keys.items() if is_prediction(part)] or None,
+        "score": [name for part, name in scores.items() if part != CLASS_SCORES] or None,
+        "class_scores": list(scores[CLASS_SCORES]) if CLASS_SCORES in scores else None,
+        "groups": [name for part, name in keys.items() if part.startswith(GROUP)] or None,
+    }
+
+
+def _from_files(
+    build: Callable[[Tally], Built],
+    keys: Mapping[str, Any],
+    scores: Mapping[str, Any],
+    options: Mapping[str, Any],
+    lower_is_positive: tuple[str, ...],
+) -> Built:
+    from unconfuse.files.reading import read_files
+
+    named = named_columns(keys, scores, options)
+    named["lower_is_positive"] = [scores[part] for part in lower_is_positive] or None
+    columns = {**keys, **scores}
     models = {MODEL + name: part for part, name in columns.items() if part.startswith(MODEL)}
-    wanted = Wanted(
-        purpose="compare" if models else "threshold" if SCORE in columns else "report",
-        actual=columns[ACTUAL],
-        predicted=tuple(name for part, name in request.keys.items() if is_prediction(part)),
-        scores=tuple(scores),
-        class_scores=tuple(columns[CLASS_SCORES]) if CLASS_SCORES in columns else None,
-        lower_is_positive=tuple(columns[part] for part in request.declared.lower_is_positive),
-        counts=request.counts,
-        weights=request.weights,
-        clusters=columns.get(CLUSTER),
-        groups=tuple(name for part, name in columns.items() if part.startswith(GROUP)),
-        declared=request.declared._replace(lower_is_positive=()),
-        **of_file,
-    )
-    with read_files([paths] if isinstance(paths, _PATH) else paths, wanted) as reading:
+    wanted = read_options(named, "compare" if models else "threshold" if SCORE in scores else None)
+    with read_files(path_list(options["data"]), wanted) as reading:
         tally = renamed(reading.tally, models)
-        if PREDICTED in request.keys:
+        refuse_unused(options, tally)
+        if PREDICTED in keys:
             tally = without_unasked_score(tally)
         try:
-            return make(tally)
+            return build(tally)
         except InputError as error:
             raise reading.locate(error) from None
 

@@ -1,23 +1,23 @@
 """A score at every threshold, and the choice of one."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from unconfuse.api.keywords import Column, Options, Pricing
+from unconfuse.api.groups import Groups
+from unconfuse.api.keywords import Costs, takes_options
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
-from unconfuse.api.sources import group_keys, judged
-from unconfuse.counting.grid import grid_of
 from unconfuse.errors import InputError, quoted
 from unconfuse.metrics import scores as of_scores
 from unconfuse.metrics.query import Query, check_parameters, refuse_unpriced
 from unconfuse.metrics.registry import SCORE_FIGURES, lookup
+from unconfuse.options import given
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import declare
 from unconfuse.tally.ranking import Ranking
-from unconfuse.tally.table import ACTUAL, SCORE, Tally
+from unconfuse.tally.table import Tally
 
 if TYPE_CHECKING:
     from unconfuse.inference.estimate import Estimate
@@ -27,47 +27,31 @@ if TYPE_CHECKING:
 
 
 class RocCurve(NamedTuple):
+    """The false positive rate and the recall at each threshold, strictest first."""
+
     fpr: Floats
     recall: Floats
     thresholds: Floats
 
 
 class PrecisionRecallCurve(NamedTuple):
+    """The precision and the recall at each threshold, strictest first."""
+
     precision: Floats
     recall: Floats
     thresholds: Floats
 
 
-def sweep(
-    actual: Column,
-    score: Column,
-    *,
-    lower_is_positive: bool = False,
-    thresholds: int | Iterable[float] | None = None,
-    groups: Any = None,
-    **options: Unpack[Options],
-) -> Any:
-    """A `Sweep` of one score, or the `ClassScores` of a rows-by-classes array.
+def __getattr__(name: str) -> Any:
+    if name == "sweep":
+        import unconfuse
 
-    `thresholds` counts on a fixed grid, so that memory does not grow with the rows.
-    """
-    from unconfuse.api.class_scores import has_class_scores, sweep_classes
-
-    keys = {ACTUAL: actual} | group_keys(groups, options.get("data"))
-    if has_class_scores(actual, score, options.get("data")):
-        if lower_is_positive or thresholds is not None:
-            raise InputError(
-                "lower_is_positive= and thresholds= are for one score, not one for each class.",
-                "Pass one column.",
-            )
-        return sweep_classes(keys, score, options)
-    declared = {"lower_is_positive": [SCORE] * bool(lower_is_positive), "grid": grid_of(thresholds)}
-    said = {keyword: value for keyword, value in declared.items() if value}
-    return judged(Sweep, keys, {SCORE: score}, options, **said)
+        return unconfuse.sweep
+    raise AttributeError(name)
 
 
 class Sweep(Result):
-    """The tally keyed by score. A score at or above a threshold is positive."""
+    """A score's counts at every threshold. A score at or above a threshold is positive."""
 
     __slots__ = ("_cached_ranking",)
     _kind = "sweep"
@@ -89,12 +73,15 @@ class Sweep(Result):
         return self._ranking.cuts.thresholds.copy()
 
     def roc_auc(self) -> float:
+        """The chance that a positive row outranks a negative one. A tie counts as half."""
         return of_scores.roc_auc(self._fine_ranking())
 
     def average_precision(self) -> float:
+        """The mean of the precision at each positive row's score."""
         return of_scores.average_precision(self._fine_ranking())
 
     def brier(self) -> float:
+        """The mean squared difference between the probability and the outcome."""
         self._need_probabilities("The Brier score")
         return of_scores.brier(self._ranking)
 
@@ -125,13 +112,14 @@ class Sweep(Result):
         return Query(metric, parameters=parameters).of_class(outcomes, self._ranking.silent)
 
     def roc_curve(self) -> RocCurve:
-        """It starts at an infinite threshold, which flags no row."""
+        """The ROC curve. It starts at an infinite threshold, which flags no row."""
         ranking = self._ranking
         start = (0.0, 0.0, ranking.sign * np.inf)
         parts = self.curve("fpr"), self.curve("recall"), ranking.cuts.thresholds
         return RocCurve._make(np.append(*pair) for pair in zip(start, parts, strict=True))
 
     def precision_recall_curve(self) -> PrecisionRecallCurve:
+        """The precision and the recall at each of `thresholds`."""
         return PrecisionRecallCurve(self.curve("precision"), self.curve("recall"), self.thresholds)
 
     def reliability(self, *, level: float = 0.95) -> "list[Bin]":
@@ -166,13 +154,12 @@ class Sweep(Result):
                 "Pass scores from 0 to 1, with no grid.",
             )
 
-    def at(self, threshold: float) -> Any:
+    def at(self, threshold: float) -> ConfusionMatrix | Groups:
         """The `ConfusionMatrix` at a threshold; with `groups`, the `Groups` of them."""
-        from unconfuse.api.groups import Groups
-
         cut = self._view.cut(_checked(threshold))
         return (Groups if cut.groups else ConfusionMatrix)._of_view(cut)
 
+    @takes_options()
     def choose(
         self,
         *,
@@ -182,18 +169,33 @@ class Sweep(Result):
         max_false_alarms: float | None = None,
         maximize: str | None = None,
         assure: float | None = None,
-        **pricing: Unpack[Pricing],
+        prevalence: float | None = None,
+        volume: float | str | None = None,
+        cost_fn: float | None = None,
+        cost_fp: float | None = None,
+        costs: Costs = None,
     ) -> "Choice":
-        """The best threshold for a goal. Raises `GoalNotMet` if there is none."""
-        goal = {
-            "min_recall": min_recall,
-            "max_fpr": max_fpr,
-            "min_precision": min_precision,
-            "max_false_alarms": max_false_alarms,
-            "maximize": maximize,
-            "assure": assure,
-        }
-        choice = Choice(self._tally, goal | dict(pricing), self)
+        """The best threshold for a goal, as the matrix at that threshold.
+
+        Limits combine with each other, and with `maximize` or with costs.
+
+        Args:
+            min_recall: Find at least this share of the positives.
+            max_fpr: Flag at most this share of the negatives.
+            min_precision: At least this share of the alarms is real.
+            maximize: The name of a metric to make as good as it gets.
+            assure: Keep a limit on recall or false alarms on new data, with this confidence.
+
+        Raises:
+            GoalNotMet: No threshold meets the goal. Its `nearest` is the closest choice.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> choice = uc.sweep([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9]).choose(min_recall=1)
+            >>> choice.threshold, choice.fp
+            (0.4, 1)
+        """
+        choice = Choice(self._tally, given(locals()), self)
         if not choice.is_met:
             raise GoalNotMet(choice)
         return choice
@@ -233,7 +235,7 @@ class Choice(ConfusionMatrix):
 
     @property
     def threshold(self) -> float:
-        """An observed score."""
+        """The chosen threshold, which is one of the observed scores."""
         return float(self._choice.neighbours.thresholds[self._choice.chosen])
 
     @property

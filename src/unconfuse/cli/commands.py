@@ -5,8 +5,12 @@ from typing import Any
 import click
 
 from unconfuse import __version__
-from unconfuse.cli.flags import SteppedCommand, counts_flags, goal_flags, metric_names, shared_flags
+from unconfuse.cli.flags import FILES, StagedCommand, flags_of, metric_names
 from unconfuse.cli.terminal import terminal_width
+from unconfuse.errors import speaking_as_command
+from unconfuse.options import CHOOSING, FLAGS, READING, REPORTING, Scope
+
+_SHARED = (*READING, *REPORTING, "write")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -24,15 +28,16 @@ def unconfuse() -> None:
     Shell completion (or zsh_source, fish_source):
       eval "$(_UNCONFUSE_COMPLETE=bash_source unconfuse)"
     """
+    click.get_current_context().with_resource(speaking_as_command(FLAGS))
 
 
-def _run(purpose: Any, flags: dict[str, Any]) -> int:
+def _run(purpose: Any, flags: dict[str, Any], scope: Scope | None = None) -> int:
     from unconfuse.cli.job import run
 
-    return run(purpose, flags, click.get_current_context().obj or ())
+    return run(purpose, flags, click.get_current_context().obj or (), scope)
 
 
-@unconfuse.command(cls=SteppedCommand, params=[*shared_flags(), *counts_flags()])
+@unconfuse.command(cls=StagedCommand, params=[*flags_of(*_SHARED, "four_counts"), FILES])
 def report(**flags: Any) -> int:
     """Judge a model by its predictions, scores or counts.
 
@@ -49,7 +54,7 @@ def report(**flags: Any) -> int:
     return _run("report", flags)
 
 
-@unconfuse.command(cls=SteppedCommand, params=[*goal_flags(), *shared_flags()])
+@unconfuse.command(cls=StagedCommand, params=[*flags_of("goal", *_SHARED, scope=CHOOSING), FILES])
 def threshold(**flags: Any) -> int:
     """Choose where to cut a score.
 
@@ -60,10 +65,10 @@ def threshold(**flags: Any) -> int:
       unconfuse threshold alerts.csv --score risk --negative normal \\
           --prevalence 0.001 --volume 1M --max-false-alarms 1000
     """
-    return _run("threshold", flags)
+    return _run("threshold", flags, CHOOSING)
 
 
-@unconfuse.command(cls=SteppedCommand, params=[*shared_flags()])
+@unconfuse.command(cls=StagedCommand, params=[*flags_of(*_SHARED), FILES])
 def compare(**flags: Any) -> int:
     """Tell whether one model beats another on the same rows.
 

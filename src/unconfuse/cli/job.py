@@ -1,52 +1,54 @@
 """One run of `report`, `threshold` or `compare`: read, judge, write."""
 
 import os
+import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from unconfuse.api.keywords import Pricing
 from unconfuse.api.loading import Opened, opened
 from unconfuse.api.matrix import ConfusionMatrix
-from unconfuse.api.reports import Report, settings_of
+from unconfuse.api.reports import Report
+from unconfuse.api.sources import declared_by, read_options, with_maps_read
 from unconfuse.cli.terminal import has_colour, terminal_width
-from unconfuse.cli.translation import Flags, declared_by, given, judging_by, wanted_by, with_files
-from unconfuse.errors import InputError, joined, option, quoted
+from unconfuse.cli.translation import files_and_options
+from unconfuse.errors import InputError, joined, listed, option
+from unconfuse.files.wanted import Purpose
+from unconfuse.options import FOUR_COUNTS, OPTIONS, READING, REPORTING, Scope, checked, of_stages
 from unconfuse.output import refuse_unwritable, visible
 from unconfuse.render.formats import PICTURES, format_for, render
 
+Options = Mapping[str, Any]
+
 NOT_MET = 1
-_COUNTS = ("tp", "fn", "fp", "tn")
-_GOALS = ("min_recall", "max_fpr", "min_precision", "max_false_alarms", "maximize", "assure")
-_OF_FILES = (
-    *("actual", "predicted", "score", "threshold", "lower_is_positive", "class_scores", "grid"),
-    *("count", "weight", "cluster", "by", "label_separator", "sheet", "map", "errors"),
-)
 
 
-def run(purpose: str, flags: Flags, arguments: Sequence[str]) -> int:
-    flags = with_files(flags)
-    judging = judging_by(flags)
+def run(
+    purpose: Purpose, flags: Options, arguments: Sequence[str], scope: Scope | None = None
+) -> int:
+    """Does what `uc.read` and `result.report` do, writes the outputs and gives the exit status."""
+    files, options = files_and_options(flags, arguments)
     # Mistakes in flags are told before the files are read, which may take minutes.
-    settings_of(**judging)
-    _check_outputs(flags, flags["files"])
-    with _source(purpose, flags, arguments) as (result, reading):
+    checked(options)
+    if scope:
+        scope.refuse(options)
+    inputs = [flags[key] for key in of_stages(options, *READING, *REPORTING) if _is_path(key)]
+    _check_outputs(options, [*files, *inputs])
+    with _source(purpose, files, options, arguments) as (result, reading):
         is_met = True
         if purpose == "threshold":
-            result = _chosen(result, flags, judging)
+            result = _chosen(result, options)
             is_met = result.is_met
         elif purpose == "compare" and result._kind != "comparison":
             raise InputError("There is only one model here.", "Use `unconfuse report`.")
-        report = result.report(**judging)
-        _check_outputs(flags, list(report._inputs()))
-        if flags["errors"]:
-            if result._kind == "multilabel":
-                raise InputError("--errors does not apply to sets of labels.", "Leave it out.")
-            Opened(result, reading).write_errors(flags["errors"])
-    if flags["save"]:
-        result.save(flags["save"])
-    _show(report, flags)
+        report = result.report(**of_stages(options, *REPORTING))
+        _check_outputs(options, list(report._inputs()))
+        if "errors" in options:
+            Opened(result, reading).write_errors(options["errors"])
+    if "save" in options:
+        result.save(options["save"])
+    _show(report, options)
     if not is_met:
         _tell(f"goal not met: {result._choice.verdict}")
     if report.unmet:
@@ -58,38 +60,50 @@ def run(purpose: str, flags: Flags, arguments: Sequence[str]) -> int:
 
 
 @contextmanager
-def _source(purpose: str, flags: Flags, arguments: Sequence[str]) -> Iterator[Opened]:
-    counts = given(flags, *_COUNTS)
-    if not counts:
-        if not flags["files"]:
-            raise InputError(
-                "There is nothing to read.",
-                "Name a file, or - for standard input"
-                + (", or give --tp, --fn, --fp and --tn." if purpose == "report" else "."),
-            )
-        with opened(flags["files"], wanted_by(purpose, flags, arguments)) as found:
-            yield found
+def _source(
+    purpose: Purpose, files: Sequence[str], options: Options, arguments: Sequence[str]
+) -> Iterator[Opened]:
+    if of_stages(options, "four_counts"):
+        yield Opened(_of_four_counts(files, options), None)
         return
-    if absent := [option(name) for name in _COUNTS if name not in counts]:
-        raise InputError(f"The counts lack {joined(absent)}.", "Give all four; 0 is a count too.")
-    if extra := [*map(quoted, flags["files"]), *map(option, given(flags, *_OF_FILES))]:
-        raise InputError(f"Four counts do not go with {joined(extra)}.", "Give one or the other.")
+    if not files:
+        raise InputError(
+            "There is nothing to read.",
+            "Name a file, or - for standard input"
+            + (", or give --tp, --fn, --fp and --tn." if purpose == "report" else "."),
+        )
+    command = shlex.join(["unconfuse", *arguments])
+    wanted = read_options(of_stages(options, *READING, "write"), purpose, command)
+    with opened(files, wanted) as found:
+        yield found
+
+
+def _of_four_counts(files: Sequence[str], options: Options) -> ConfusionMatrix:
     from unconfuse.counting.tables import count_outcomes
 
-    yield Opened(ConfusionMatrix(count_outcomes(**counts, declared=declared_by(flags))), None)
+    counts = of_stages(options, "four_counts")
+    if absent := [option(key) for key in of_stages(OPTIONS, "four_counts") if key not in counts]:
+        raise InputError(f"The counts lack {joined(absent)}.", "Give all four; 0 is a count too.")
+    if files:
+        raise InputError(f"Four counts do not go with {listed(files)}.", "Give one or the other.")
+    FOUR_COUNTS.refuse(options)
+    return ConfusionMatrix(count_outcomes(**counts, declared=declared_by(with_maps_read(options))))
 
 
-def _chosen(result: Any, flags: Flags, judging: Flags) -> Any:
+def _chosen(result: Any, options: Options) -> Any:
     from unconfuse.api.sweeps import Choice
 
     if list(result._tally.scores) != ["score"]:
         raise InputError("There is no one score to cut.", "Name its column with --score.")
-    pricing = {key: value for key, value in judging.items() if key in Pricing.__annotations__}
-    return Choice(result._tally, given(flags, *_GOALS) | pricing)
+    return Choice(result._tally, of_stages(options, "goal", "price"))
 
 
-def _check_outputs(flags: Flags, inputs: Sequence[str]) -> None:
-    outputs = given(flags, "output", "save", "errors")
+def _is_path(keyword: str) -> bool:
+    return OPTIONS[keyword].kind.metavar == "FILE"
+
+
+def _check_outputs(options: Options, inputs: Sequence[str]) -> None:
+    outputs = {key: path for key, path in of_stages(options, "write").items() if _is_path(key)}
     if outputs.get("output") == "-":
         del outputs["output"]
     if "-" in outputs.values():
@@ -97,18 +111,18 @@ def _check_outputs(flags: Flags, inputs: Sequence[str]) -> None:
     if len(set(map(os.path.realpath, outputs.values()))) < len(outputs):
         raise InputError("Two outputs have the same name.", "Give each its own.")
     for path in outputs.values():
-        refuse_unwritable(path, [*inputs, *given(flags, "map", "names", "costs").values()])
-    format = format_for(outputs["output"], flags["format"]) if "output" in outputs else None
-    if flags["plot"] and format not in PICTURES:
+        refuse_unwritable(path, inputs)
+    format = format_for(outputs["output"], options.get("format")) if "output" in outputs else None
+    if options.get("plot") and format not in PICTURES:
         raise InputError("--plot picks a picture.", "Name its file with -o, as in -o roc.png.")
 
 
-def _show(report: Report, flags: Flags) -> None:
-    if flags["output"] not in (None, "-"):
-        report.save(flags["output"], flags["format"], plot=flags["plot"])
-        _tell(f"Wrote {flags['output']}")
+def _show(report: Report, options: Options) -> None:
+    if options.get("output") not in (None, "-"):
+        report.save(options["output"], options.get("format"), plot=options.get("plot"))
+        _tell(f"Wrote {options['output']}")
         return
-    format = flags["format"] or "text"
+    format = options.get("format") or "text"
     display = report._display
     if format == "text":
         display = display._replace(width=terminal_width(), colour=has_colour())

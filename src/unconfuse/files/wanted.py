@@ -1,14 +1,18 @@
 """What a user asks to have read from files. Whatever is left unsaid is found."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 
 Axis = Literal["actual", "predicted"]
+Purpose = Literal["report", "threshold", "compare"]
 
 
 class Wanted(NamedTuple):
-    purpose: Literal["report", "threshold", "compare"] = "report"
+    """The options for reading files. `api/sources.py` makes them from keywords or flags."""
+
+    purpose: Purpose = "report"
     actual: str | None = None
     predicted: tuple[str, ...] = ()
     scores: tuple[str, ...] = ()
@@ -29,6 +33,8 @@ class Wanted(NamedTuple):
     declared: Declared = NOTHING_DECLARED
     #: The command line as it was typed, to which a message may add a flag.
     command: str = ""
+    #: Every option that was given, by its keyword, so that a new one needs no field here.
+    options: Mapping[str, Any] = {}
 
     def judged_columns(self) -> list[str]:
         """The columns that were named as labels or scores."""

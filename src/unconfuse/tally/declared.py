@@ -1,21 +1,28 @@
-"""What a user says about a tally's labels. It travels with the tally and applies on viewing."""
+"""The options that are saved with a tally, such as its classes, and apply when it is viewed."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from unconfuse.errors import InputError, listed, option, quoted, unexpected
-from unconfuse.tally.labels import Label, is_number, longer_order, plain
+from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.options import (
+    LABELS,
+    NEW_LABELS,
+    NEW_NAMES,
+    OPTIONS,
+    ORDER,
+    TEXTS,
+    Merge,
+    checked,
+    unexpected,
+)
+from unconfuse.tally.labels import Label, longer_order, plain
 
 Missing = Literal["drop", "wrong"]
 
-# Where one of two results leaves these unsaid, taking the other's word changes no count.
-_MAY_BE_UNSAID = (
-    *("labels", "positive", "negative", "missing", "merge_lookalikes", "alphabetical"),
-    *("unknown", "logits"),
-)
-
 
 class Declared(NamedTuple):
+    """A field for each option that has a `merge` in the table, and a few that are derived."""
+
     labels: tuple[Label, ...] = ()
     names: tuple[tuple[Label, str], ...] = ()
     positive: tuple[Label, ...] = ()
@@ -57,22 +64,23 @@ class Declared(NamedTuple):
         shared: dict[str, Any] = {}
         for field in self._fields:
             mine, theirs = getattr(self, field), getattr(other, field)
-            if field == "names":
+            merge = _MERGES[field]
+            if merge == "pairs":
                 shared[field] = tuple((dict(theirs) | dict(mine)).items())
                 agreed = all(dict(theirs).get(label, name) == name for label, name in mine)
-            elif field == "labels":
+            elif merge == "order":
                 shared[field] = longer_order(mine, theirs)
                 agreed = shared[field] is not None
             else:
                 shared[field] = mine if _is_said(field, mine) else theirs
                 unordered = isinstance(mine, tuple) and field != "score_classes"
                 agreed = (set(mine) == set(theirs) if unordered else mine == theirs) or (
-                    field in _MAY_BE_UNSAID
-                    and not (_is_said(field, mine) and _is_said(field, theirs))
+                    merge == "either" and not (_is_said(field, mine) and _is_said(field, theirs))
                 )
             if not agreed:
+                name = option(KEYWORDS.get(field, field)).rstrip("=")
                 raise InputError(
-                    f"These results cannot be added: they differ in {option(field).rstrip('=')} "
+                    f"These results cannot be added: they differ in {name} "
                     f"({_shown(mine)} against {_shown(theirs)}).",
                     "Count both with the same options.",
                 )
@@ -80,48 +88,36 @@ class Declared(NamedTuple):
 
 
 NOTHING_DECLARED = Declared()
-_SWITCHES = ("no_na", "merge_lookalikes", "exact_labels", "logits")
+#: The keyword of each field that is an option. `thresholds` is saved as the grid that it makes.
+KEYWORDS = {
+    "grid" if row.keyword == "thresholds" else row.keyword: row.keyword
+    for row in OPTIONS.values()
+    if row.merge
+}
+_MERGES: dict[str, Merge] = {
+    "lower_is_positive": "same",
+    "score_classes": "same",
+    "alphabetical": "either",
+    **{field: OPTIONS[keyword].merge or "same" for field, keyword in KEYWORDS.items()},
+}
 
 
 def declare(**options: Any) -> Declared:
     """Users' keywords, checked and put into one form. None means unsaid."""
     if not options:
         return NOTHING_DECLARED
-    fields: dict[str, Any] = {}
+    fields = checked({key: value for key, value in options.items() if KEYWORDS.get(key) == key})
     for keyword, value in options.items():
-        if keyword not in Declared._fields:
-            raise unexpected(keyword)
+        if keyword not in _MERGES:
+            raise unexpected(keyword, KEYWORDS.values())
         if value is None:
             continue
-        if keyword in ("names", "relabel"):
+        kind = OPTIONS[keyword].kind if keyword in fields else LABELS
+        if kind in (NEW_LABELS, NEW_NAMES):
             fields[keyword] = _pairs(keyword, value)
-        elif keyword in _SWITCHES:
-            fields[keyword] = bool(value)
-        elif keyword in ("missing", "unknown", "threshold"):
-            fields[keyword] = value
-        else:
+        elif kind in (LABELS, ORDER, TEXTS):
             fields[keyword] = _labels(keyword, value)
-    return _checked(Declared(**fields))
-
-
-def _checked(declared: Declared) -> Declared:
-    if declared.missing not in (None, "drop", "wrong"):
-        raise InputError(
-            f"{option('missing', declared.missing)} is not understood.", "Use 'drop' or 'wrong'."
-        )
-    if declared.unknown not in (None, "wrong", "keep"):
-        raise InputError(
-            f"{option('unknown', declared.unknown)} is not understood.", "Use 'wrong' or 'keep'."
-        )
-    if declared.merge_lookalikes and declared.exact_labels:
-        raise InputError(
-            f"{option('merge_lookalikes', True)} and {option('exact_labels', True)} conflict.",
-            "Pass one of them.",
-        )
-    cut = declared.threshold
-    if cut is not None and not (is_number(cut) and cut == cut):
-        raise InputError(f"The threshold is {quoted(cut)}.", "Pass one number.")
-    return declared
+    return Declared(**fields)
 
 
 def _labels(keyword: str, value: Any) -> tuple[Any, ...]:

@@ -1,0 +1,455 @@
+"""The public functions that count rows into a result.
+
+Each imports the class of its result when it is called, so that a program loads only what it uses.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from unconfuse.api.keywords import (
+    Axis,
+    Column,
+    Grid,
+    Labels,
+    Missing,
+    Order,
+    Texts,
+    Unknown,
+    takes_options,
+)
+from unconfuse.api.matrix import ConfusionMatrix
+from unconfuse.api.sources import (
+    are_paths,
+    build_result,
+    group_keys,
+    named_columns,
+    path_list,
+    read_options,
+    request_of,
+)
+from unconfuse.errors import InputError, listed, option
+from unconfuse.options import CLASS_SCORED, NO_SCORES, SETS, given
+from unconfuse.output import PathLike
+from unconfuse.tally.labels import Label
+from unconfuse.tally.table import ACTUAL, MODEL, PREDICTED, SCORE
+
+if TYPE_CHECKING:
+    from unconfuse.api.class_scores import ClassScores
+    from unconfuse.api.comparison import Comparison
+    from unconfuse.api.groups import Groups
+    from unconfuse.api.label_sets import Multilabel
+    from unconfuse.api.sweeps import Sweep
+
+
+@takes_options()
+def confusion_matrix(
+    actual: Column,
+    predicted: Column,
+    *,
+    data: Any = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    positive: Labels = None,
+    negative: Labels = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    missing: Missing = None,
+    unknown: Unknown = None,
+    counts: Column = None,
+    weights: Column = None,
+    clusters: Column = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> ConfusionMatrix:
+    """Counts two columns of labels into a confusion matrix.
+
+    Args:
+        actual: The true labels: a list, an array, a tensor, a frame's column, or a name in `data`.
+        predicted: The predicted labels, in the same order.
+        data: A frame, a lazy frame or a file's path. The columns are then names.
+        labels: The classes, in order. It adds empty classes, and any other value is an error.
+        names: A mapping from labels to names for display. It merges nothing.
+        relabel: A mapping that replaces labels in both columns, once.
+        positive: The positive class, or several. All others are negative.
+        ignore: Leave out the rows with this actual label, such as padding.
+        missing: "drop" or "wrong", for rows with no prediction. Without it they are an error.
+        counts: How many rows each row stands for.
+        weights: Sampling weights, which do not add to the sample size.
+        clusters: The patient, host or image that several rows share. It widens the intervals.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> cm = uc.confusion_matrix(["cat", "cat", "dog", "dog"], ["cat", "dog", "dog", "dog"])
+        >>> cm.accuracy(), cm.recall("cat")
+        (0.75, 0.5)
+    """
+    keys = {ACTUAL: actual, PREDICTED: predicted}
+    return build_result(ConfusionMatrix, keys, {}, given(locals()))
+
+
+@takes_options()
+def by_group(
+    actual: Column,
+    predicted: Column,
+    groups: Any,
+    *,
+    data: Any = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    positive: Labels = None,
+    negative: Labels = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    missing: Missing = None,
+    unknown: Unknown = None,
+    counts: Column = None,
+    weights: Column = None,
+    clusters: Column = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> "Groups":
+    """Counts a confusion matrix for each site, fold or other group.
+
+    Args:
+        actual: The true labels.
+        predicted: The predicted labels.
+        groups: One column, or several to cross: a mapping, a frame, or names in `data`.
+
+    The other keywords are those of `confusion_matrix`.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> sites = uc.by_group([1, 1, 1, 1], [1, 1, 1, 0], ["north", "north", "south", "south"])
+        >>> sites["north"].recall(), sites["south"].recall()
+        (1.0, 0.5)
+    """
+    from unconfuse.api.groups import Groups
+
+    if groups is None:
+        raise InputError("groups is None.", "Pass a column, or use uc.confusion_matrix.")
+    keys = {ACTUAL: actual, PREDICTED: predicted} | group_keys(groups, data)
+    return build_result(Groups, keys, {}, given(locals()))
+
+
+@takes_options()
+def compare(
+    actual: Column,
+    predicted: Mapping[str, Column] | Iterable[str] | None = None,
+    *,
+    scores: Mapping[str, Column] | Iterable[str] | None = None,
+    lower_is_positive: bool | Texts = False,
+    threshold: float | None = None,
+    thresholds: Grid = None,
+    groups: Any = None,
+    data: Any = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    positive: Labels = None,
+    negative: Labels = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    missing: Missing = None,
+    unknown: Unknown = None,
+    counts: Column = None,
+    weights: Column = None,
+    clusters: Column = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> "Comparison":
+    """Compares models that answered the same rows, by their predictions or by their scores.
+
+    Args:
+        actual: The true labels.
+        predicted: A mapping from each model's name to its predictions or, with `data`, a list of
+            the columns' names.
+        scores: The models' scores, in the same form, in the place of `predicted`.
+        lower_is_positive: True, or the names of the models whose lower scores mean positive.
+        threshold: Cut every score here: at or above is positive.
+        groups: A column, or several to cross, as for `by_group`.
+
+    The other keywords are those of `confusion_matrix`.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> both = uc.compare([1, 1, 0, 0], {"old": [1, 0, 0, 1], "new": [1, 1, 0, 1]})
+        >>> both.difference("accuracy").value
+        0.25
+    """
+    from unconfuse.api.comparison import Comparison, model_columns
+
+    options = given(locals())
+    if (predicted is None) == (scores is None):
+        raise InputError(
+            "Models are compared by predictions or by scores.",
+            "Pass {'old': a, 'new': b} as the second argument, or as scores=.",
+        )
+    models = model_columns(scores if predicted is None else predicted)
+    keys = {ACTUAL: actual} | group_keys(groups, data)
+    if scores is None:
+        NO_SCORES.refuse(options)
+        return build_result(Comparison, keys | models, {}, options)
+    lower = [lower_is_positive] if isinstance(lower_is_positive, str) else lower_is_positive
+    if isinstance(lower, Iterable):
+        turned = tuple(f"{MODEL}{name}" for name in lower)
+    else:
+        turned = tuple(models) if lower else ()
+    if absent := [name.removeprefix(MODEL) for name in turned if name not in models]:
+        raise InputError(f"lower_is_positive= names {listed(absent)}.", "Name the models.")
+    return build_result(Comparison, keys, models, options, turned)
+
+
+@overload
+def sweep(
+    actual: Column,
+    score: "str | Sequence[float] | np.ndarray[tuple[int], Any]",
+    *,
+    lower_is_positive: bool = False,
+    thresholds: Grid = None,
+    logits: bool | None = None,
+    groups: Any = None,
+    data: Any = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    positive: Labels = None,
+    negative: Labels = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    missing: Missing = None,
+    unknown: Unknown = None,
+    counts: Column = None,
+    weights: Column = None,
+    clusters: Column = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> "Sweep": ...
+@overload
+def sweep(
+    actual: Column,
+    score: Column,
+    *,
+    lower_is_positive: bool = False,
+    thresholds: Grid = None,
+    logits: bool | None = None,
+    groups: Any = None,
+    data: Any = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    positive: Labels = None,
+    negative: Labels = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    missing: Missing = None,
+    unknown: Unknown = None,
+    counts: Column = None,
+    weights: Column = None,
+    clusters: Column = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> "Sweep | ClassScores": ...
+@takes_options()
+def sweep(
+    actual: Column,
+    score: Column,
+    *,
+    lower_is_positive: bool = False,
+    thresholds: Grid = None,
+    logits: bool | None = None,
+    groups: Any = None,
+    data: Any = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    positive: Labels = None,
+    negative: Labels = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    missing: Missing = None,
+    unknown: Unknown = None,
+    counts: Column = None,
+    weights: Column = None,
+    clusters: Column = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> "Sweep | ClassScores":
+    """Counts a score at every threshold, or a score for each class.
+
+    Args:
+        actual: The true labels.
+        score: One score a row, which gives a `Sweep`. A rows-by-classes array or frame, or a list
+            of names in `data`, gives `ClassScores`; with `positive`, that class's `Sweep`.
+        lower_is_positive: Whether a lower score means positive.
+        thresholds: Count on a fixed grid, so that memory does not grow with the rows: a list of
+            thresholds, or how many to spread from 0 to 1.
+        groups: A column, or several to cross, as for `by_group`.
+
+    The other keywords are those of `confusion_matrix`.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> s = uc.sweep([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
+        >>> s.roc_auc(), s.at(0.5).recall(), s.choose(min_recall=0.5).threshold
+        (0.75, 0.5, 0.9)
+    """
+    from unconfuse.api.class_scores import has_class_scores, sweep_classes
+    from unconfuse.api.sweeps import Sweep
+
+    options = given(locals())
+    keys = {ACTUAL: actual} | group_keys(groups, data)
+    if not has_class_scores(actual, score, data):
+        lower = (SCORE,) if lower_is_positive else ()
+        return build_result(Sweep, keys, {SCORE: score}, options, lower)
+    CLASS_SCORED.refuse(options)
+    result: Sweep | ClassScores = sweep_classes(keys, score, options)
+    return result
+
+
+@takes_options(SETS)
+def multilabel(
+    actual: Column,
+    predicted: Column,
+    *,
+    data: Any = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    ignore: Labels = None,
+    missing: Missing = None,
+    counts: Column = None,
+    weights: Column = None,
+    label_separator: str | None = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> "Multilabel":
+    """Counts rows that each have a set of labels.
+
+    Args:
+        actual: A set or list of true labels for each row, or a rows-by-labels matrix of 0 and 1.
+        predicted: The predicted labels, in the same form.
+        labels: The labels, in order. They name the columns of a matrix.
+        ignore: Drop this label from every set.
+
+    The other keywords are those of `confusion_matrix`.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> tags = uc.multilabel([{"sea", "sky"}, {"sky"}], [{"sea"}, {"sky"}])
+        >>> tags.exact_match(), tags.recall("sky")
+        (0.5, 0.5)
+    """
+    from unconfuse.api.label_sets import Multilabel
+    from unconfuse.counting.label_sets import count_sets
+    from unconfuse.counting.set_columns import read_request
+
+    options = given(locals())
+    keys = {ACTUAL: actual, PREDICTED: predicted}
+    if not are_paths(data):
+        request = request_of(keys, {}, options)
+        batch, origin = read_request(request, data, label_separator)
+        return Multilabel(count_sets(lambda: [batch], request.declared, origin))
+    named = named_columns(keys, {}, options)
+    result = read(named.pop("data"), **given(named))
+    if not isinstance(result, Multilabel):
+        raise InputError(
+            "These columns hold one value in a row, not a list of labels.",
+            f"If the text holds several, part it with {option('label_separator', ';')}.",
+        )
+    return result
+
+
+@takes_options()
+def read(
+    paths: PathLike | Iterable[PathLike],
+    actual: str | None = None,
+    predicted: Texts = None,
+    *,
+    score: Texts = None,
+    threshold: float | None = None,
+    thresholds: Grid = None,
+    lower_is_positive: bool | Texts = False,
+    class_scores: bool | Texts = False,
+    logits: bool | None = None,
+    groups: Texts = None,
+    rows: Axis = None,
+    label_separator: str | None = None,
+    errors: PathLike | None = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | PathLike | None = None,
+    relabel: Mapping[Any, Label] | PathLike | None = None,
+    positive: Labels = None,
+    negative: Labels = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    missing: Missing = None,
+    unknown: Unknown = None,
+    counts: str | None = None,
+    weights: str | None = None,
+    clusters: str | None = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel":
+    """Reads predictions, tables of counts or saved results, as the command does.
+
+    Args:
+        paths: Files, globs or folders, which are pooled.
+        actual: The name of the column of true labels. Columns that are not named are found.
+        predicted: The name of the column of predicted labels, or several names to compare.
+        score: The name of a score's column, or several names to compare.
+        class_scores: True to find a score for each class, or their columns' names or prefix.
+        names: A mapping from labels to names for display, or the path of a file of two columns.
+        relabel: A mapping that replaces labels in both columns, or the path of such a file.
+
+    Returns:
+        A `ConfusionMatrix`. With `groups` it is `Groups`; for a score with no threshold, a `Sweep`;
+        for several predictions or scores, a `Comparison`; and for sets of labels, a `Multilabel`.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> cm = uc.read("examples/breast_cancer.csv")
+        >>> cm.n, cm.positive
+        (569, 'malignant')
+    """
+    from unconfuse.api.loading import opened
+
+    with opened(path_list(paths), read_options(given(locals()))) as found:
+        if errors is not None:
+            found.write_errors(errors)
+        return found.result
