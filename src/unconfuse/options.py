@@ -360,6 +360,8 @@ class Scope(NamedTuple):
     name: str
     lacks: tuple[Need, ...] = ()
     remedy: str = "Leave it out."
+    #: A better remedy for some keywords.
+    remedies: Mapping[str, str] = {}
 
     def takes(self, keyword: str) -> bool:
         """Whether an option applies here."""
@@ -370,7 +372,8 @@ class Scope(NamedTuple):
         for keyword, value in options.items():
             if not self.takes(keyword) and _is_given(keyword, value):
                 name = option(keyword, False) if value is False else option(keyword).rstrip("=")
-                raise InputError(f"{name} does not apply to {self.name}.", self.remedy)
+                remedy = self.remedies.get(keyword, self.remedy)
+                raise InputError(f"{name} does not apply to {self.name}.", remedy)
 
 
 IN_MEMORY = Scope("columns that are not in a file", ("file", "any_file"))
@@ -381,13 +384,17 @@ CHOOSING = Scope(
     ("decisions",),
     "Name the score with --score, or use `unconfuse report`.",
 )
-SETS = Scope("sets of labels", ("one_label",))
+SETS = Scope(
+    "sets of labels",
+    ("one_label",),
+    remedies={"background": "Leave it out; ignore drops a label from every set."},
+)
 CLASS_SCORED = Scope("a score for each class", ("one_score",), "Leave it out, or pass one score.")
 NO_SCORES = Scope("a result with no scores", ("scores",), "Name the score, or leave it out.")
 NO_CLASS_SCORES = Scope(
     "a result without a score for each class",
     ("class_scores",),
-    "Name those scores, or leave it out.",
+    "Name those scores or leave it out; a single score is judged as it is.",
 )
 
 
