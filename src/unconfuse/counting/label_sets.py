@@ -15,6 +15,8 @@ from unconfuse.counting.marks import FOUND, MISSED, SPURIOUS, Marks, Matrix
 from unconfuse.counting.set_columns import Batch, Sets
 from unconfuse.errors import Culprit, InputError, counted, listed, option
 from unconfuse.tally.arrays import Array, Bools, Codes, sum_by
+from unconfuse.tally.clean import CleanLabels
+from unconfuse.tally.codings import Agreement
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.label_sets import (
     ANSWERED,
@@ -22,10 +24,9 @@ from unconfuse.tally.label_sets import (
     SetTallies,
     merge_sets,
     refuse_unusable,
-    settle,
+    set_classes,
 )
 from unconfuse.tally.labels import MAX_LABELS, Label, Text
-from unconfuse.tally.meanings import Meanings
 from unconfuse.tally.table import (
     ACTUAL,
     PREDICTED,
@@ -44,7 +45,7 @@ MAX_PAIRS = 20_000_000
 _CELLS_A_MARK = 32
 _DENSE_PRODUCTS = 1 << 16
 
-_UNUSABLE = ("positive", "negative", "background", "threshold", "grid")
+_UNUSABLE = ("positive", "negative", "background", "threshold", "grid", "unknown")
 
 
 def count_sets(
@@ -58,14 +59,14 @@ def count_sets(
         return batch._replace(columns=indicators.applied(batch))
 
     try:
-        reading = Meanings(_mentions(map(applied, batches()), indicators.declared, origin))
-        counter = _Counter(reading)
+        clean = CleanLabels(_mentions(map(applied, batches()), indicators.declared, origin))
+        counter = _Counter(clean)
         whole = reduce(_plus, map(counter.count, map(applied, batches())))
         counter.check(whole)
     except InputError as error:
         rows = (batch.singly() if batch.singly else batch for batch in batches())
         raise _located(error, map(applied, rows)) from None
-    notes = (*origin.notes, *indicators.notes, *reading.notes, *_ignoring(reading))
+    notes = (*origin.notes, *indicators.notes, *clean.notes, *_ignoring(clean))
     return whole._replace(
         labels=whole.labels._replace(declared=counter.declared, origin=origin._replace(notes=notes))
     )
@@ -109,11 +110,11 @@ def _mentions(batches: Iterable[Batch], declared: Declared, origin: Origin) -> T
     return Tally(keys, Measures(rows), {}, declared, origin)
 
 
-def _ignoring(reading: Meanings) -> Sequence[str]:
-    named = {label for column in reading.meanings.values() for label in column}
+def _ignoring(clean: CleanLabels) -> Sequence[str]:
+    named = {label for column in clean.meanings.values() for label in column}
     notes = {
-        "Ignored in every set: {}.": reading.ignored & named,
-        "No row has the ignored label {}.": reading.ignored - named,
+        "Ignored in every set: {}.": clean.ignored & named,
+        "No row has the ignored label {}.": clean.ignored - named,
     }
     return [note.format(listed(sorted(ones, key=str))) for note, ones in notes.items() if ones]
 
@@ -121,20 +122,18 @@ def _ignoring(reading: Meanings) -> Sequence[str]:
 class _Counter:
     """Counts batches, once what every label means is known."""
 
-    def __init__(self, reading: Meanings) -> None:
-        self._reading = reading
+    def __init__(self, clean: CleanLabels) -> None:
+        self._clean = clean
         self._meanings = {
-            name: dict(zip(reading.tally.keys[name].labels, column, strict=True))
-            for name, column in reading.meanings.items()
+            name: dict(zip(clean.tally.keys[name].labels, column, strict=True))
+            for name, column in clean.meanings.items()
         }
-        meant = {label: None for column in reading.meanings.values() for label in column}
-        self._known = [one for one in meant if one is not None and one not in reading.ignored]
+        meant = {label: None for column in clean.meanings.values() for label in column}
+        self._known = [one for one in meant if one is not None and one not in clean.ignored]
         self._places = dict(zip(self._known, range(len(self._known)), strict=True))
-        self._labels = list(map(Text, self._known)) if reading.from_text else self._known
-        listed = [
-            one for one in reading.declared.labels if reading.find(one) not in reading.ignored
-        ]
-        self.declared = reading.declared._replace(labels=tuple(listed))
+        self._labels = list(map(Text, self._known)) if clean.from_text else self._known
+        listed = [one for one in clean.declared.labels if clean.find(one) not in clean.ignored]
+        self.declared = clean.declared._replace(labels=tuple(listed))
 
     def count(self, batch: Batch) -> SetTallies:
         each, labels = batch.measures, self._labels
@@ -177,11 +176,11 @@ class _Counter:
         return (rows, codes) if kept.all() else (rows[kept], codes[kept])
 
     def check(self, whole: SetTallies) -> None:
-        reading, dropped = self._reading, whole.labels.left_out.missing_predicted
+        clean, dropped = self._clean, whole.labels.left_out.missing_predicted
         if dropped and self.declared.missing is None:
             raise InputError(
                 f"{counted(dropped, 'row has', 'rows have')} no value for "
-                f"{reading.tally.origin.describe(PREDICTED)}. Dropping missing predictions "
+                f"{clean.tally.origin.describe(PREDICTED)}. Dropping missing predictions "
                 "flatters a model.",
                 f"Pass {option('missing', 'wrong')} to count them as errors, or "
                 f"{option('missing', 'drop')} to leave them out. An empty list is no label.",
@@ -192,7 +191,10 @@ class _Counter:
         meanings = dict(zip(self._labels, self._known, strict=True))
         keys = whole.labels.keys
         kept = {name: list(map(meanings.get, keys[name].labels)) for name in (ACTUAL, PREDICTED)}
-        settle(reading, kept, partial=False)
+        actual, predicted = (Key(kept[name], keys[name].codes) for name in (ACTUAL, PREDICTED))
+        is_given = np.array([label is not None for label in predicted.labels], bool)
+        answers = whole.labels.measures.rows * is_given[predicted.codes]
+        set_classes(clean, kept, Agreement(actual, predicted, answers))
 
 
 def _matrix(

@@ -10,14 +10,21 @@ from unconfuse.tally.labels import Label, in_order, known_pair
 from unconfuse.tally.view import Classes, View
 
 
+def named_side(named: Sequence[Label], find: Callable[[Label], Label]) -> set[Label]:
+    """The labels of a side that the user has named, with the one that stands for them all."""
+    labels = list(dict.fromkeys(map(find, named)))
+    return {*labels, side_label(labels, labels, ())} if labels else set()
+
+
 def with_positive(view: View, find: Callable[[Label], Label]) -> View:
+    """The view with its positive class, and with two classes in the place of any more."""
     declared, classes = view.tally.declared, view.classes
     labels = classes.labels
     positive = list(dict.fromkeys(map(find, declared.positive)))
     negative = list(dict.fromkeys(map(find, declared.negative)))
     if both := [label for label in positive if label in negative]:
         raise InputError(f"{listed(both)} cannot be both positive and negative.", "Choose one.")
-    named = {*positive, *negative}
+    named = named_side(positive, find) | named_side(negative, find)
     rest = [label for label in labels if label not in named]
     # An ignored class belongs to neither side, so predicting it is no answer.
     ignored = set(map(find, declared.ignore)) - named if len(labels) > 2 else set()
@@ -37,14 +44,14 @@ def with_positive(view: View, find: Callable[[Label], Label]) -> View:
             f"Name one side only, or drop those rows with {option('ignore')}.",
         )
     no, yes = (
-        _name(negative or rest, negative, positive),
-        _name(positive or rest, positive, negative),
+        side_label(negative or rest, negative, positive),
+        side_label(positive or rest, positive, negative),
     )
     if len(labels) == 2 and {no, yes} == set(labels):
         return view._replace(classes=classes._replace(positive=labels.index(yes)))
     folds = len(positive or rest) > 1 or len(negative or rest) > 1 or bool(ignored & set(labels))
     pair, ordering = ([no, yes], classes.ordering) if folds else in_order([no, yes])
-    flagged = set(positive or rest)
+    flagged = named_side(positive, find) or set(rest)
     places = [2 if one in ignored else pair.index(yes if one in flagged else no) for one in labels]
     moves = np.array([*places, 2], np.int8)
     return view._replace(
@@ -75,7 +82,9 @@ def pair_named(declared: Declared) -> tuple[Label, Label]:
     if not (positive or negative):
         return 0, 1
     rest = [label for label in declared.labels if label not in positive + negative]
-    return _name(negative or rest, negative, positive), _name(positive or rest, positive, negative)
+    return side_label(negative or rest, negative, positive), side_label(
+        positive or rest, positive, negative
+    )
 
 
 def _may_pair(absent: Label, only: Label) -> bool:
@@ -84,7 +93,7 @@ def _may_pair(absent: Label, only: Label) -> bool:
     )
 
 
-def _name(side: Sequence[Label], named: Sequence[Label], others: Sequence[Label]) -> Label:
+def side_label(side: Sequence[Label], named: Sequence[Label], others: Sequence[Label]) -> Label:
     """The label of one side, given its classes and those that the user named for each side."""
     if len(side) == 1:
         return side[0]

@@ -11,10 +11,13 @@ import numpy as np
 
 from unconfuse.errors import InputError, option
 from unconfuse.tally.arrays import Array, Bools, Codes, Ints, combine, distinct, sum_by
+from unconfuse.tally.classes import classes_of, with_names
+from unconfuse.tally.clean import CleanLabels
+from unconfuse.tally.codings import Agreement, check_codings
 from unconfuse.tally.labels import Label
-from unconfuse.tally.meanings import Meanings
 from unconfuse.tally.table import ACTUAL, PREDICTED, Key, Measures, Tally, merge
 from unconfuse.tally.view import Classes, View
+from unconfuse.tally.viewing import coded
 
 ANSWERED = "answered"
 #: How many labels of a row have each outcome.
@@ -102,14 +105,19 @@ class SetView(NamedTuple):
         ]
 
 
-def settle(reading: Meanings, kept: Mapping[str, Sequence[Label]], *, partial: bool) -> Classes:
-    """The classes, given the labels that each column keeps."""
+def set_classes(
+    clean: CleanLabels, kept: Mapping[str, Sequence[Label]], cells: Agreement | None = None
+) -> Classes:
+    """The classes, given the labels that each column keeps. With `cells`, codings are checked."""
     seen = {name: dict.fromkeys(labels) for name, labels in kept.items()}
     for labels in seen.values():
-        for unwanted in (None, *reading.ignored):
+        for unwanted in (None, *clean.ignored):
             labels.pop(unwanted, None)
-    classes = reading.classes(seen, None, partial=partial)._replace(positive=None)
-    if not reading.declared.labels:
+    classes, is_listed = classes_of(clean, seen)
+    if cells and not is_listed:
+        check_codings(clean, seen, lambda _: cells)
+    classes = classes._replace(positive=None)
+    if not clean.declared.labels:
         # A lone label, unlike a lone class, implies no partner.
         found = seen[ACTUAL] | seen[PREDICTED]
         classes = classes._replace(labels=tuple(one for one in classes.labels if one in found))
@@ -124,13 +132,13 @@ def settle(reading: Meanings, kept: Mapping[str, Sequence[Label]], *, partial: b
 def view_sets(tallies: SetTallies) -> SetView:
     labels, rows, pairs = tallies
     settled = labels.declared._replace(relabel=(), ignore=(), na=(), no_na=True)
-    reading = Meanings(labels._replace(declared=settled))
-    named = reading.annotated(reading.coded(settle(reading, reading.meanings, partial=True)))
+    clean = CleanLabels(labels._replace(declared=settled))
+    named = with_names(coded(clean, set_classes(clean, clean.meanings)), clean)
     size = named.size
     places = dict(zip(named.classes.labels, range(size), strict=True))
 
-    def coded(name: str) -> Codes:
-        meanings = dict(zip(labels.keys[name].labels, reading.meanings[name], strict=True))
+    def class_codes(name: str) -> Codes:
+        meanings = dict(zip(labels.keys[name].labels, clean.meanings[name], strict=True))
         key = pairs.keys[name]
         return np.array([places[meanings[label]] for label in key.labels], np.intp)[key.codes]
 
@@ -148,7 +156,7 @@ def view_sets(tallies: SetTallies) -> SetView:
         for own, every in zip(labels.measures, rows.measures, strict=True)
     )
     # Two spellings from different parts of a sum may have become one label.
-    missed, spurious = coded(ACTUAL), coded(PREDICTED)
+    missed, spurious = class_codes(ACTUAL), class_codes(PREDICTED)
     cells, holders = distinct(*combine([missed, spurious], [size, size]))
     summed = Pairs(missed[holders], spurious[holders], pairs.measures.summed(cells, len(holders)))
     return SetView(shapes, by_label, sizes, answered, summed)

@@ -5,7 +5,7 @@ from collections import Counter
 from unconfuse.errors import InputError, listed
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
-from unconfuse.tally.spelling import Finder
+from unconfuse.tally.spelling import Finder, kept_as_they_are
 from unconfuse.tally.table import ACTUAL, CLUSTER, SCORE, Key, Tally
 from unconfuse.tally.view import View
 
@@ -23,10 +23,15 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
     classes, declared = view.classes, view.tally.declared
     labels = [moves.get(label, label) for label in classes.labels]
     order = tuple(dict.fromkeys(labels)) if whole or classes.ordering == "declared" else None
-    keys = {
-        name: Key(labels, codes, order).relabelled([*labels, None])
-        for name, codes in {ACTUAL: view.actual, **view.predicted}.items()
-    }
+    # A no-answer column of one unknown answer keeps it. Any other becomes missing predictions.
+    unanswered = view.no_answer_labels if declared.unknown == "wrong" else ()
+    no_answer = unanswered[0] if len(unanswered) == 1 and unanswered[0] not in labels else None
+    # Unknown answers stay unknown, by staying out of the actual key's order.
+    unknown = classes.unknown - moves.keys() - set(moves.values()) if view.predicted else set()
+    known = order and tuple(label for label in order if label not in unknown)
+    keys = {ACTUAL: Key(labels, view.actual, known).relabelled([*labels, None])}
+    for name, codes in view.predicted.items():
+        keys[name] = Key(labels, codes, order).relabelled([*labels, no_answer])
     keys.update(view.groups)
     if view.cluster:
         keys[CLUSTER] = view.cluster
@@ -50,17 +55,20 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
     for old, new in zip(classes.labels, labels, strict=True):
         if old in classes.names and uses[new] == 1 and (old == new or not isinstance(new, str)):
             names[new] = classes.names[old]
+    adds_missing = (view.unfolded and declared.ignore) or (unanswered and no_answer is None)
     kept = Declared(
         names=tuple(names.items()),
         positive=positive,
         negative=negative,
         ignore=() if view.unfolded else still_aside(declared.ignore),
         background=still_aside(declared.background),
-        missing="wrong" if view.unfolded and declared.ignore else declared.missing,
+        missing="wrong" if adds_missing else declared.missing,
+        unknown=declared.unknown,
         lower_is_positive=declared.lower_is_positive if view.scores else (),
         grid=declared.grid if view.scores else (),
         alphabetical=whole and classes.ordering == "alphabetical",
     )
+    kept = kept_as_they_are([*labels, no_answer], kept)
     origin = view.tally.origin
     origin = origin._replace(
         columns=tuple(pair for pair in origin.columns if view.scores or pair[0] != SCORE),

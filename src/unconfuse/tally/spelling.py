@@ -1,13 +1,13 @@
-"""What labels read from a file mean: numbers, missing values and look-alikes."""
+"""What labels that are text mean: missing values, look-alikes and, in a file, numbers."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import NamedTuple
 
 from unconfuse.errors import Culprit, InputError, counted, listed, option, quoted
 from unconfuse.tally.arrays import sum_by
+from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, Text, is_number
 from unconfuse.tally.table import ACTUAL, Key, Tally
 
@@ -16,16 +16,11 @@ _NUMBER = re.compile(
     r"[+-]?((0|[1-9][0-9]{0,200})(\.[0-9]{0,400})?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?"
 )
 _STOP_AFTER_LETTER = re.compile(r"(?<=[^\W\d_])\.$")
+_WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")
 _TRUTH = {"false": False, "true": True}
 _MAYBE_MISSING = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 MISSING_AMONG_NUMBERS = _MAYBE_MISSING | {"none"}
 _SMALLEST_ALPHABET = 11
-
-
-class Spellings(NamedTuple):
-    #: For each key, what each of its labels means.
-    labels: dict[str, list[Label]]
-    notes: tuple[str, ...]
 
 
 def tidy(label: Label) -> str:
@@ -68,6 +63,27 @@ def _usual_width(character: str) -> str:
     return unicodedata.normalize("NFKC", character) if resized else character
 
 
+def is_exact(declared: Declared) -> bool:
+    """Whether look-alikes stay apart: by request, or because `labels` lists two of them."""
+    if declared.exact_labels or declared.merge_lookalikes:
+        return declared.exact_labels
+    texts = {tidy(label) for label in declared.labels if isinstance(label, str)}
+    return len(set(map(likeness, texts))) < len(texts)
+
+
+def kept_as_they_are(labels: Iterable[Label], declared: Declared) -> Declared:
+    """The declarations, with what it takes for no cleaning to change these labels."""
+    texts = _texts(labels)
+    is_untidy = any(not text or text != tidy(text) for text in texts)
+    if is_untidy or len(set(map(likeness, texts))) < len(texts):
+        declared = declared._replace(exact_labels=True, merge_lookalikes=False)
+    words = {text.casefold() for text in texts}
+    others = words - MISSING_AMONG_NUMBERS
+    if words & _MAYBE_MISSING or ("none" in words and all(map(is_numeral, others))):
+        declared = declared._replace(no_na=True)
+    return declared
+
+
 class Finder:
     """Finds the label that a user's value names. Text may name it by any look-alike."""
 
@@ -82,8 +98,14 @@ class Finder:
         """The label, or else the value itself in the labels' own type."""
         if value in self._labels:
             return self._labels[value]
-        if value is None or not (self._from_text or isinstance(value, Text)):
+        if value is None or not (self._from_text or isinstance(value, str)):
             return value
+        # Python's own strings name only strings.
+        is_typed = not (self._from_text or isinstance(value, Text))
+        label = self._by_spelling(value)
+        return value if is_typed and (self._exact or not isinstance(label, str)) else label
+
+    def _by_spelling(self, value: Label) -> Label:
         if not self._spelled:
             self._spelled = {tidy(label): label for label in self._labels}
             self._keep_case = _is_alphabet(self._spelled)
@@ -100,39 +122,65 @@ class Finder:
         return text if number is None else number
 
 
-def read_classes(tally: Tally, names: Sequence[str]) -> Spellings:
-    """The meaning of the labels in the actual and predicted keys."""
-    keys = {name: tally.keys[name] for name in names}
-    texts = {
-        name: [_text(label, tally) for label in (*key.labels, *(key.order or ()))]
-        for name, key in keys.items()
-    }
+def read_classes(
+    tally: Tally, columns: Mapping[str, Sequence[Label]], *, from_text: bool
+) -> tuple[dict[str, Sequence[Label]], tuple[str, ...]]:
+    """What the labels of the actual and predicted keys mean, and what a report says of that.
+
+    Only a file's text may become numbers. Labels from Python keep their types.
+    """
+    tidied = {name: _tidied(labels, tally.declared, from_text) for name, labels in columns.items()}
     if not tally.declared.no_na:
-        texts = _without_missing(tally, texts)
-    spelling, notes = _one_spelling_each(tally, texts)
-    meaning = _typed(set(spelling.values()))
-    meanings = {text: meaning[chosen] for text, chosen in spelling.items()}
-    return Spellings(
-        {name: [meanings[text] if text else None for text in texts[name]] for name in keys}, notes
-    )
+        tidied = _without_missing(tally, tidied)
+    spelling, notes = _one_spelling_each(tally, tidied)
+    meaning: Mapping[Label, Label] = spelling  # type: ignore[assignment]
+    if from_text:
+        numbers = typed(set(spelling.values()))
+        meaning = {text: numbers[chosen] for text, chosen in spelling.items()}
+    return {name: list(map(meaning.get, one, one)) for name, one in tidied.items()}, notes
 
 
 def read_groups(key: Key, tally: Tally) -> Key:
     """A group or cluster key with its text read. `NA` and its kin are values here."""
-    if Text not in set(map(type, key.labels)):
+    types, declared = set(map(type, key.labels)), tally.declared
+    if not (Text in types or str in types or declared.na):
         return key
-    texts = [_text(label, tally) for label in key.labels]
-    meaning = _typed(set(texts) - {""})
-    return key.relabelled([meaning.get(text) for text in texts])
+    labels = _tidied(key.labels, declared, Text in types)
+    if Text in types:
+        texts = _texts(labels)
+        same = {} if declared.exact_labels else _respelled(texts)
+        meaning = typed(texts - same.keys())
+        labels = [meaning.get(same.get(label, label)) for label in labels]  # type: ignore[arg-type]
+    return key if labels == key.labels and Text not in types else key.relabelled(labels)
 
 
-def _text(label: Label, tally: Tally) -> str:
-    """The tidy text, which is empty where the label is missing."""
-    text = "" if label is None else tidy(label)
-    return "" if text in tally.declared.na else text
+def _respelled(texts: set[str]) -> dict[str, str]:
+    """What one writer spells 1.0 or true where another has 1 or True. 1.10 is not 1.1."""
+    wholes = filter(None, (_WHOLE_AS_FLOAT.fullmatch(text) for text in texts if "." in text))
+    same = {whole[0]: whole[1] for whole in wholes if whole[1] in texts}
+    for word in _TRUTH:
+        first, *others = sorted(texts & {word, word.title(), word.upper()}) or [word]
+        same |= dict.fromkeys(others, first)
+    return same
 
 
-def _typed(texts: set[str]) -> dict[str, Label]:
+def _tidied(labels: Sequence[Label], declared: Declared, from_text: bool) -> list[Label]:
+    """The labels with their text tidy, and None for those that are empty or declared missing."""
+    if from_text:
+        labels = [None if label is None else tidy(label) or None for label in labels]
+    elif not declared.exact_labels:
+        labels = [tidy(label) or None if type(label) is str else label for label in labels]
+    if not declared.na:
+        return list(labels)
+    missing = set(map(tidy, declared.na))
+    return [None if tidy(label) in missing else label for label in labels]
+
+
+def _texts(labels: Iterable[Label]) -> set[str]:
+    return {label for label in labels if type(label) is str}
+
+
+def typed(texts: set[str]) -> dict[str, Label]:
     """Numbers if all are numbers and no two are equal, else the texts themselves."""
     numbers: dict[str, Label] = {}
     for text in texts:
@@ -145,17 +193,19 @@ def _typed(texts: set[str]) -> dict[str, Label]:
     return {text: text for text in texts}
 
 
-def _without_missing(tally: Tally, texts: Mapping[str, list[str]]) -> dict[str, list[str]]:
+def _without_missing(tally: Tally, columns: dict[str, list[Label]]) -> dict[str, list[Label]]:
     declared = tally.declared
-    classes = {tidy(label) for label in (*declared.labels, *dict(declared.relabel))}
-    cleaned = dict(texts)
-    for name, column in texts.items():
-        doubtful = {text for text in column if text.casefold() in MISSING_AMONG_NUMBERS} - classes
+    cleaned = dict(columns)
+    for name, column in columns.items():
+        doubtful = {text for text in _texts(column) if text.casefold() in MISSING_AMONG_NUMBERS}
+        if doubtful:
+            doubtful -= set(map(tidy, (*declared.labels, *dict(declared.relabel))))
         if not doubtful:
             continue
-        others = set(column) - doubtful - {""} or set().union(*texts.values()) - doubtful - {""}
-        if others and all(number_in(text) is not None for text in others):
-            cleaned[name] = ["" if text in doubtful else text for text in column]
+        unusable = {None, *doubtful}
+        others = set(column) - unusable or set().union(*columns.values()) - unusable
+        if others and all(map(is_numeral, others)):
+            cleaned[name] = [None if label in doubtful else label for label in column]
         elif ambiguous := sorted(text for text in doubtful if text.casefold() in _MAYBE_MISSING):
             rows, culprit = blame(tally, name, column, ambiguous[:1])
             raise InputError(
@@ -174,15 +224,15 @@ def _is_alphabet(texts: Iterable[str]) -> bool:
 
 
 def _one_spelling_each(
-    tally: Tally, texts: Mapping[str, list[str]]
+    tally: Tally, columns: Mapping[str, list[Label]]
 ) -> tuple[dict[str, str], tuple[str, ...]]:
     """For each text, the spelling of its class; and what the report should say of that."""
     declared = tally.declared
-    everything = set().union(*texts.values()) - {""}
+    everything = set().union(*map(_texts, columns.values()))
     spelling = {text: text for text in everything}
-    if declared.exact_labels:
+    if is_exact(declared):
         return spelling, ()
-    alphabet = _is_alphabet(everything) or _is_alphabet(texts[ACTUAL])
+    alphabet = _is_alphabet(everything) or _is_alphabet(_texts(columns[ACTUAL]))
     keep_case = alphabet and not declared.merge_lookalikes
     families: dict[Label, list[str]] = {}
     for text in everything:
@@ -191,9 +241,9 @@ def _one_spelling_each(
         return spelling, ()
 
     actual = tally.keys[ACTUAL]
-    as_actual: dict[str, int] = {}
+    as_actual: dict[Label, int] = {}
     rows = sum_by(actual.codes, tally.measures.rows, len(actual.labels)).tolist()
-    for text, count in zip(texts[ACTUAL], rows, strict=False):
+    for text, count in zip(columns[ACTUAL], rows, strict=False):
         as_actual[text] = as_actual.get(text, 0) + count
     merged = []
     for family in sorted(sorted(family) for family in families.values() if len(family) > 1):
@@ -204,7 +254,7 @@ def _one_spelling_each(
                 f"Labels in {tally.origin.describe(ACTUAL)} look alike: {', '.join(sizes)}.",
                 f"Pass {option('merge_lookalikes', True)} if they are one class, "
                 f"or {option('exact_labels', True)} if they are not.",
-                blame(tally, ACTUAL, texts[ACTUAL], rivals[1:])[1],
+                blame(tally, ACTUAL, columns[ACTUAL], rivals[1:])[1],
             )
         chosen = (rivals or family)[0]
         spelling |= dict.fromkeys(family, chosen)

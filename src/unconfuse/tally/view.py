@@ -1,7 +1,7 @@
 """A tally as it is judged: cleaned, with every label key coded by one list of classes."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ class Classes(NamedTuple):
     names: Mapping[Label, str] = {}
     #: Whether the labels were read from text, so that "1" may name the class 1.
     from_text: bool = False
+    #: The predicted labels that are no actual label and were not declared.
+    unknown: Set[Label] = frozenset()
 
     def title(self, place: int) -> str:
         """What to call a class."""

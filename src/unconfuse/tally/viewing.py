@@ -1,33 +1,47 @@
-"""From a tally to its view: clean, map, leave rows out, order, then choose the positive class.
+"""From a tally to its view: clean the labels, set rows aside, make classes, check, then fold.
 
-Each step works on the labels, which are few, and touches the cells only when rows must leave.
+Each step works on the labels, which are few, and touches the cells only when it must.
 """
 
-from typing import Any
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, option
-from unconfuse.tally.arrays import Codes, Floats
-from unconfuse.tally.class_scores import refuse_logits_of_one_score
+from unconfuse.tally.answers import Unknown, read_flags, refuse_unknown_as_right, unknown_answers
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats
+from unconfuse.tally.class_scores import refuse_logits_of_one_score, scored_classes
+from unconfuse.tally.classes import classes_of, with_names
+from unconfuse.tally.clean import CleanLabels, Present
+from unconfuse.tally.codings import Agreement, check_codings
 from unconfuse.tally.declared import NOTHING_DECLARED
-from unconfuse.tally.folding import with_positive
+from unconfuse.tally.folding import named_side, with_positive
 from unconfuse.tally.labels import Label, Text, in_order, positive_place
-from unconfuse.tally.meanings import STAYS, Meanings
+from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.spelling import read_groups
-from unconfuse.tally.table import (
-    ACTUAL,
-    CLASS_SCORES,
-    CLUSTER,
-    GROUP,
-    PREDICTED,
-    Key,
-    LeftOut,
-    Tally,
-)
+from unconfuse.tally.table import ACTUAL, CLASS_SCORES, CLUSTER, PREDICTED, Key, Tally, is_group
 from unconfuse.tally.view import Classes, View
 
 _SMALLEST_WEIGHT = 1e-100
+_MANY_CELLS = 100_000
+
+
+class _Labelling(NamedTuple):
+    """All that is known of a tally's labels before they become classes."""
+
+    clean: CleanLabels
+    #: Why each cell leaves, and which are kept; None if all are.
+    reasons: Codes | None
+    kept: Bools | None
+    present: Present
+    unknown: Unknown
+    #: The labels that yes/no predictions were given.
+    sides: set[Label]
+
+    @property
+    def unknown_labels(self) -> set[Label]:
+        return set().union(*self.unknown.values())
 
 
 def view(tally: Tally, *, partial: bool = False) -> View:
@@ -36,25 +50,27 @@ def view(tally: Tally, *, partial: bool = False) -> View:
         _refuse_tiny_weights(weight)
     if tally.declared is NOTHING_DECLARED and (ready := _needing_nothing(tally)):
         return ready
-    reading = Meanings(tally)
-    fates = reading.fates()
-    seen = reading.seen(fates)
-    classes = reading.classes(seen, fates, partial=partial)
-    result = reading.coded(classes)
-    if len(tally.keys) > len(reading.meanings):
+    labelling = _labelling(tally)
+    clean = labelling.clean
+    result = coded(clean, _checked_classes(labelling, partial=partial))
+    if labelling.unknown:
+        result = result._replace(unknown_by_model=labelling.unknown)
+    if len(tally.keys) > len(clean.meanings):
         result = _with_groups(result)
-    if fates is not None:
-        result = _without_leavers(result, fates)
+    if labelling.reasons is not None:
+        result = leave_out(result, labelling.reasons)
     _refuse_missing_clusters(result)
     if partial:
         return result
     if not len(result.actual):
-        raise InputError(_no_rows(result.left_out), "Pass at least one row with an actual label.")
+        raise no_rows(result.left_out)
     declared = tally.declared
     if declared.positive or declared.negative:
-        result = with_positive(result, reading.find)
+        if labelling.unknown and declared.unknown is None and declared.threshold is None:
+            refuse_unknown_as_right(clean, result, labelling.kept)
+        result = with_positive(result, clean.find)
     if declared.names or declared.background or declared.ignore:
-        result = reading.annotated(result)
+        result = with_names(result, clean)
     refuse_logits_of_one_score(tally)
     if CLASS_SCORES in tally.scores and declared.threshold is not None:
         raise InputError(
@@ -94,25 +110,97 @@ def _needing_nothing(tally: Tally) -> View | None:
     )
 
 
+def _labelling(tally: Tally) -> _Labelling:
+    clean, declared = CleanLabels(tally), tally.declared
+    reasons = reasons_to_leave(clean)
+    kept = None if reasons is None else reasons == KEPT
+    has_side = declared.positive or declared.negative
+    sides = read_flags(clean, kept) if has_side and len(clean.meanings) > 1 else set()
+    present = clean.present(kept)
+    unknown = unknown_answers(clean, present, kept, sides)
+    if unknown and declared.unknown == "wrong" and not sides:
+        clean.retype(set().union(*unknown.values()))
+        present = clean.present(kept)
+    return _Labelling(clean, reasons, kept, present, unknown, sides)
+
+
+def _checked_classes(labelling: _Labelling, *, partial: bool) -> Classes:
+    """The classes, once each prediction is known to be in the coding of the actual labels."""
+    clean, _, kept, present, unknown, sides = labelling
+    answers, extra = present, in_order(sides)[0] if sides else []
+    if unknown and clean.declared.unknown == "wrong":
+        answers = {
+            name: {label: None for label in labels if label not in unknown.get(name, ())}
+            for name, labels in present.items()
+        }
+    elif unknown and clean.declared.unknown == "keep":
+        extra += in_order(labelling.unknown_labels)[0]
+    classes, is_listed = classes_of(clean, answers, extra)
+    if not (partial or is_listed):
+        # Yes/no predictions have been given the actual labels' coding.
+        own = {name: one for name, one in present.items() if name not in clean.flag_keys}
+        check_codings(clean, own, lambda name: Agreement.of(clean, name, kept))
+    return classes._replace(unknown=labelling.unknown_labels) if unknown else classes
+
+
+def coded(clean: CleanLabels, classes: Classes) -> View:
+    """Every cell of the tally, with each label as its class's index. Any other is no answer."""
+    tally, size = clean.tally, len(classes.labels)
+    index = dict(zip(classes.labels, range(size), strict=True))
+    columns: dict[str, Array] = {}
+    reordered = False
+    for name in clean.meanings:
+        labels, codes, _ = clean.column(name, None)
+        if tuple(labels) == classes.labels[: len(labels)]:
+            columns[name] = codes
+        else:
+            kind = np.int8 if len(codes) > _MANY_CELLS and size < 127 else np.intp
+            moves: Array = np.fromiter(map(index.get, labels, repeat(size)), kind)
+            columns[name] = moves[codes]
+            reordered = reordered or bool(np.count_nonzero(moves[1:] <= moves[:-1]))
+    scores, notes, unsettled = tally.scores, clean.notes, None
+    if CLASS_SCORES in scores:
+        scored = scored_classes(tally, clean.score_classes, index)
+        columns[PREDICTED], unsettled = scored.predicted, scored.unsettled
+        scores, notes = {CLASS_SCORES: scored.scores}, notes + scored.notes
+    is_matrix = len(tally.keys) == 2 and PREDICTED in columns and not (reordered or scores)
+    actual = columns.pop(ACTUAL)
+    return View(
+        classes,
+        actual,
+        columns,
+        tally.measures,
+        tally,
+        tally.left_out,
+        scores,
+        notes=notes,
+        is_matrix=is_matrix,
+        unsettled=unsettled,
+    )
+
+
 def class_places(result: View) -> dict[str, dict[Label, int | None]]:
-    """For each label key, the place of each label as it came; None where its rows leave."""
-    tally, reading = result.tally, Meanings(result.tally)
-    fine = result.unfolded or result
-    places = {label: place for place, label in enumerate(fine.classes.labels)}
+    """For each label key, the class index of each label as it came; None where its rows leave."""
+    tally, declared = result.tally, result.tally.declared
+    labelling = _labelling(tally)
+    clean, fine = labelling.clean, result.unfolded or result
+    index = {label: at for at, label in enumerate(fine.classes.labels)}
     if result.unfolded:
-        declared, positive = tally.declared, result.classes.need_positive("Folding")
-        named = set(map(reading.find, declared.positive or declared.negative))
+        positive = result.classes.need_positive("Folding")
+        named = named_side(declared.positive or declared.negative, clean.find)
         theirs = positive if declared.positive else 1 - positive
-        places = {label: theirs if label in named else 1 - theirs for label in places}
-        places |= dict.fromkeys(reading.ignored - named, result.size)
-    no_answer = {None: result.size} if tally.declared.missing == "wrong" else {}
+        index = {label: theirs if label in named else 1 - theirs for label in index}
+        index |= dict.fromkeys(clean.ignored - named, result.size)
+    no_answer: dict[Label, int | None] = {None: result.size} if declared.missing == "wrong" else {}
+    if declared.unknown == "wrong":
+        no_answer |= dict.fromkeys(labelling.unknown_labels, result.size)
     found: dict[str, dict[Label, int | None]] = {}
-    for name, meanings in reading.meanings.items():
-        known = places | (dict.fromkeys(reading.ignored) if name == ACTUAL else no_answer)
+    for name, meanings in clean.meanings.items():
+        known = index | (dict.fromkeys(clean.ignored) if name == ACTUAL else no_answer)
         found[name] = dict(zip(tally.keys[name].labels, map(known.get, meanings), strict=False))
     if CLASS_SCORES in tally.scores:
-        columns = map(places.get, reading.score_classes)
-        found[CLASS_SCORES] = dict(zip(tally.declared.score_classes, columns, strict=True))
+        columns = map(index.get, clean.score_classes)
+        found[CLASS_SCORES] = dict(zip(declared.score_classes, columns, strict=True))
     return found
 
 
@@ -120,7 +208,7 @@ def _with_groups(result: View) -> View:
     tally = result.tally
     groups = {}
     for name, key in tally.keys.items():
-        if name.startswith(GROUP):
+        if is_group(name):
             key = read_groups(key, tally)
             present = set(key.labels) - {None}
             ordered = key.order if key.order and present <= set(key.order) else in_order(present)[0]
@@ -150,34 +238,3 @@ def _refuse_tiny_weights(weight: Floats) -> None:
             f"Every weight is under {_SMALLEST_WEIGHT:g}, where their products round to 0.",
             "Divide them by the largest; only their ratios matter.",
         )
-
-
-def _without_leavers(result: View, fates: Codes) -> View:
-    def left(part: View, why: Codes) -> LeftOut:
-        return LeftOut._make(part.measures.summed(why, 4).rows[1:].tolist())
-
-    leaves = fates != STAYS
-    if not leaves.any():
-        return result
-    leavers, why = result.take(leaves), fates[leaves]
-    by_group = {}
-    if result.groups:
-        groups, codes = leavers.group_codes()
-        rows = leavers.measures.summed(codes * 4 + why, 4 * len(groups)).rows.reshape(-1, 4)
-        by_group = dict(zip(groups, map(LeftOut._make, rows[:, 1:].tolist()), strict=True))
-    return result.take(~leaves)._replace(
-        left_out=result.left_out.plus(left(leavers, why)), left_by_group=by_group
-    )
-
-
-def _no_rows(left_out: LeftOut) -> str:
-    reasons = [
-        f"{rows:,} {reason}"
-        for rows, reason in zip(
-            left_out, ("with no actual label", "with no prediction", "ignored"), strict=True
-        )
-        if rows
-    ]
-    return "There are no rows to judge" + (
-        f" (left out: {', '.join(reasons)})." if reasons else "."
-    )

@@ -1,0 +1,124 @@
+"""The classes that clean labels make: their order, their names, and which join no average."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from unconfuse.errors import InputError, counted, listed, option
+from unconfuse.tally.clean import CleanLabels, Present
+from unconfuse.tally.codings import mixed_types
+from unconfuse.tally.labels import (
+    Label,
+    Ordering,
+    in_order,
+    known_pair,
+    longer_order,
+    positive_place,
+)
+from unconfuse.tally.spelling import blame
+from unconfuse.tally.table import ACTUAL
+from unconfuse.tally.view import Classes, View
+
+
+def classes_of(
+    clean: CleanLabels, present: Present, extra: Sequence[Label] = ()
+) -> tuple[Classes, bool]:
+    """The classes, and whether the user or the columns listed them all.
+
+    The `extra` labels may stand outside the declared ones, and follow them.
+    """
+    declared = clean.declared
+    # The actual column's spelling wins: True, not 1.
+    found = dict(present[ACTUAL])
+    for labels in present.values():
+        found.update(labels)
+    found.update(dict.fromkeys(clean.score_classes))
+    types = clean.types | set(map(type, clean.ignored))
+    mixed = str in types and len(types) > 1 and not clean.from_text
+    if mixed and (fault := mixed_types(found.keys() | clean.ignored)):
+        raise InputError(fault.cause, fault.remedy)
+    order = _declared_order(clean, present, extra) if declared.labels else _own_order(clean, found)
+    is_listed = order is not None
+    ordering: Ordering = (
+        "alphabetical" if declared.alphabetical and not declared.labels else "declared"
+    )
+    if order is None:
+        chosen = declared.positive or declared.negative
+        if len(found) == 1 and not chosen and (pair := known_pair(found)):
+            found = dict.fromkeys(pair)
+        numeric = clean.types <= {int, bool} and not clean.score_classes
+        order, ordering = (sorted(found), "numeric") if numeric else in_order(found)  # type: ignore[type-var]
+    classes = Classes(tuple(order), ordering, positive_place(order), from_text=clean.from_text)
+    return classes, is_listed
+
+
+def _declared_order(
+    clean: CleanLabels, present: Present, extra: Sequence[Label]
+) -> Sequence[Label]:
+    order = dict.fromkeys((*map(clean.find, clean.declared.labels), *extra))
+    for name, labels in present.items():
+        outside = [label for label in labels if label not in order and label not in clean.ignored]
+        if not outside:
+            continue
+        rows, culprit = blame(clean.tally, name, clean.meanings[name], outside)
+        them = "it" if len(outside) == 1 else "them"
+        last_resort = (
+            f"drop actual values with {option('ignore')}"
+            if name == ACTUAL
+            else f"count {them} as no answer with {option('unknown', 'wrong')}"
+        )
+        remedy = f"Add {them} there, fold with {option('relabel')}, or {last_resort}."
+        if order.keys().isdisjoint(labels):
+            remedy = f"To give the classes names for display, use {option('names')}."
+        raise InputError(
+            f"{option('labels').rstrip('=')} lists {listed(order)}, but "
+            f"{clean.tally.origin.describe(name)} also holds {listed(outside)} "
+            f"({counted(rows, 'row')}).",
+            remedy,
+            culprit,
+        )
+    used = {label for labels in (*present.values(), clean.score_classes) for label in labels}
+    kept = [label for label in order if label in used or label not in clean.ignored]
+    return kept + in_order(clean.ignored & used - order.keys())[0]
+
+
+def _own_order(clean: CleanLabels, found: Mapping[Label, None]) -> Sequence[Label] | None:
+    """The order that the columns bring with them, if it covers every label."""
+    order: tuple[Label, ...] | None = None
+    for name in clean.meanings:
+        if own := clean.order(name):
+            order = longer_order(order, tuple(dict.fromkeys(own)))
+            if order is None:
+                return None
+    if order is None or not found.keys() <= set(order):
+        return None
+    unwanted = {None, *clean.ignored}
+    if clean.declared.unknown == "wrong":
+        unwanted |= set(order) - set(clean.meanings[ACTUAL])
+    unwanted -= found.keys()
+    return [label for label in order if label not in unwanted]
+
+
+def with_names(view: View, clean: CleanLabels) -> View:
+    """The view with the names of its classes, and with those that join no average marked."""
+    if view.unfolded:
+        view = view._replace(unfolded=with_names(view.unfolded, clean))
+    declared, labels = clean.declared, view.classes.labels
+    find = clean.finder(labels)
+    apart = {find(label) for label in declared.background} | clean.ignored
+    given = {find(label): name for label, name in declared.names}
+    uses = Counter(given.get(label, str(label)) for label in labels)
+    names = {
+        label: given[label] if uses[given[label]] == 1 else f"{given[label]} ({label})"
+        for label in labels
+        if label in given
+    }
+    notes = view.notes
+    if given and not names and not view.unfolded:
+        notes += (f"{option('names').rstrip('=')} matched no label.",)
+    absent = [label for label in declared.background if find(label) not in labels]
+    if absent and not view.unfolded:
+        notes += (f"No row has the background class {listed(absent)}.",)
+    if clean.ignored and not view.left_out.ignored:
+        notes += (f"No row has the ignored class {listed(declared.ignore)}.",)
+    aside = tuple(index for index, label in enumerate(labels) if label in apart)
+    return view._replace(classes=view.classes._replace(names=names, aside=aside), notes=notes)

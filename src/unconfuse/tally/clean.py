@@ -1,0 +1,117 @@
+"""The first step of a view: what each actual and predicted label means.
+
+Spellings are unified and the user's map is applied, in one way for files, frames and arrays.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+
+from unconfuse.errors import InputError, option, quoted
+from unconfuse.tally.arrays import Bools, sum_by
+from unconfuse.tally.labels import Label, Text
+from unconfuse.tally.spelling import Finder, is_exact, read_classes, typed
+from unconfuse.tally.table import ACTUAL, Key, Tally, is_prediction
+
+#: For each key, the labels that its rows have. The dictionaries are ordered sets.
+Present = dict[str, dict[Label, None]]
+
+
+class CleanLabels:
+    """The meaning of each label of a tally's actual and predicted keys. None is missing."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+        self.declared = declared = tally.declared
+        self.notes: tuple[str, ...] = ()
+        #: For each key, the meanings of its labels, followed by those of its order.
+        self.meanings: dict[str, Sequence[Label]] = {
+            name: [*key.labels, *key.order] if key.order else key.labels
+            for name, key in tally.keys.items()
+            if name == ACTUAL or is_prediction(name)
+        }
+        #: The types that the labels came in, and those that they were mapped to.
+        self.types = set(map(type, chain(*self.meanings.values())))
+        self.from_text = Text in self.types
+        if self.from_text or str in self.types or declared.na:
+            self.meanings, self.notes = read_classes(tally, self.meanings, from_text=self.from_text)
+        #: The prediction keys whose yes and no were read as the two sides.
+        self.flag_keys: set[str] = set()
+        self._finder: Finder | None = None
+        self.score_classes = [self.find(label) for label in declared.score_classes]
+        if declared.relabel:
+            self._apply_map()
+        self.ignored = {self.find(label) for label in declared.ignore}
+
+    def finder(self, labels: Collection[Label]) -> Finder:
+        """Finds a user's value among some of the labels."""
+        return Finder(labels, from_text=self.from_text, exact=is_exact(self.declared))
+
+    def find(self, value: Label) -> Label:
+        """The label that a user's value names."""
+        if self._finder is None:
+            self._finder = self.finder(list(chain(*self.meanings.values())))
+        return self._finder(value)
+
+    def rename(self, name: str, moves: Mapping[Label, Label]) -> None:
+        """Gives some labels of one key other meanings."""
+        self.meanings[name] = [moves.get(label, label) for label in self.meanings[name]]
+        self.types |= set(map(type, moves.values()))
+        self._finder = None
+
+    def retype(self, strays: Collection[Label]) -> None:
+        """Reads a file's labels as numbers, if only some stray words had kept them text."""
+        labels = {*chain(*self.meanings.values()), *self.score_classes} - {None, *strays}
+        texts = {label for label in labels if isinstance(label, str)}
+        if self.from_text and texts == labels:
+            numbers = typed(texts)
+            for name in self.meanings:
+                self.rename(name, numbers)
+            self.ignored = {self.find(label) for label in self.declared.ignore}
+
+    def order(self, name: str) -> Sequence[Label]:
+        """The meanings of a key's own order, which is empty if it has none."""
+        return self.meanings[name][len(self.tally.keys[name].labels) :]
+
+    def column(self, name: str, kept: Bools | None) -> Key:
+        """A key with meanings for labels, in the cells that are kept. Labels may repeat."""
+        key = self.tally.keys[name]
+        labels = self.meanings[name][: len(key.labels)] if key.order else self.meanings[name]
+        return Key(labels, key.codes) if kept is None else Key(labels, key.codes).take(kept)
+
+    def present(self, kept: Bools | None) -> Present:
+        """The labels of each key in the cells that are kept."""
+        present = {name: dict.fromkeys(self.column(name, kept).labels) for name in self.meanings}
+        for labels in present.values():
+            labels.pop(None, None)
+        return present
+
+    def cells_with(self, name: str, labels: Collection[Label]) -> Bools:
+        """The cells in which a key means one of some labels."""
+        chosen = np.array([label in labels for label in self.meanings[name]], bool)
+        return chosen[self.tally.keys[name].codes]
+
+    def rows_by_label(self, name: str, kept: Bools | None) -> dict[Label, int]:
+        """How many rows of the cells that are kept have each label of a key."""
+        key, rows = self.column(name, kept), self.tally.measures.rows
+        key = key.relabelled(key.labels)
+        sums = sum_by(key.codes, rows if kept is None else rows[kept], len(key.labels))
+        return dict(zip(key.labels, sums.tolist(), strict=True))
+
+    def _apply_map(self) -> None:
+        pairs = [(self.find(old), new) for old, new in self.declared.relabel]
+        present = set(chain(*self.meanings.values()))
+        if present.isdisjoint(old for old, _ in pairs) and not self.declared.labels:
+            self.notes += (f"{option('relabel').rstrip('=')} matched no label.",)
+        target = self.finder(present - {old for old, _ in pairs})
+        moves: dict[Label, Label] = {}
+        for old, new in pairs:
+            if moves.setdefault(old, target(new)) != target(new):
+                raise InputError(
+                    f"The map sends {quoted(old)} to both {quoted(moves[old])} and {quoted(new)}.",
+                    "Give each label one target.",
+                )
+        for name in self.meanings:
+            self.rename(name, moves)
+        self.score_classes = [moves.get(label, label) for label in self.score_classes]
