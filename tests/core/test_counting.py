@@ -152,8 +152,9 @@ def test_a_late_nan_or_fraction_among_whole_floats_is_seen():
     actual[300_001] = np.nan
     assert uc.confusion_matrix(actual, predicted).left_out["missing_actual"] == 1
     predicted[123_457] = 1.5
+    assert uc.confusion_matrix(actual, predicted).count(actual[123_457], 1.5) == 1
     with pytest.raises(uc.InputError, match="position 123,457"):
-        uc.confusion_matrix(actual, predicted)
+        uc.confusion_matrix(actual, predicted, labels=range(4))
 
 
 @pytest.mark.parametrize("make", [list, np.asarray])

@@ -149,7 +149,7 @@ def test_no_answer_is_wrong_and_never_a_true_negative():
         (["no", "yes"], ["false", "true"], "different codings"),
         ([-1, 1, 1], [0, 1, 0], "different codings"),
         ([1, 2] * 20, [0, 1] * 20, "different codings"),
-        (["Cat", "Dog"], ["cat", "dog"], "different codings"),
+        (["cat", "dog"], ["Katze", "Hund"], "different codings"),
         ([0, 1] * 5, range(1, 11), "scores or grades"),
         (np.linspace(0, 1, 30), [0, 1] * 15, "Actual comes first"),
         (["ok", "pod", "nmap", "land"] * 20, ["ok", "dos", "probe", "dos"] * 20, "relabel="),
@@ -164,9 +164,11 @@ def test_columns_in_different_codings_stop_unless_labels_declares_them(actual, p
 
 def test_folding_does_not_hide_a_different_coding():
     with pytest.raises(uc.InputError, match="different codings"):
-        cm(["normal", "dos", "probe"], [0, 1, 1], negative="normal")
+        cm(["normal", "dos", "probe"], [0, 1, 2], negative="normal")
     fine, coarse = ["ok", "pod", "nmap", "land"] * 20, ["ok", "dos", "probe", "dos"] * 20
-    assert cm(fine, coarse, negative="ok").accuracy() == 1
+    with pytest.raises(uc.InputError, match="unknown='keep'"):
+        cm(fine, coarse, negative="ok")
+    assert cm(fine, coarse, negative="ok", unknown="keep").accuracy() == 1
 
 
 def test_series_in_different_orders_are_not_paired():

@@ -90,6 +90,8 @@ def test_every_declaration_and_setting_is_kept(path):
         *((2, 1), ((1, "one"),), (1,), (2,), (Text("-1"),), ("O",), "wrong", ((3, None),), ("?",)),
         *(True, True, True, ("score",), -INF, (0.0, 0.5), (1, 2)),
         alphabetical=True,
+        unknown="wrong",
+        logits=False,
     )
     assert all(value != default for value, default in zip(declared, Declared(), strict=True))
     settings = {"costs": {("a", 1): 0.5}, "most": INF, "volume": None, "pair": (1, "b")}

@@ -29,13 +29,16 @@ def as_column(values: Any, title: str) -> Any:
         return values
     library = library_of(values)
     if library == "torch":
-        tensor = values.detach().cpu()
-        narrow_float = tensor.is_floating_point() and tensor.element_size() < 4
-        return as_column((tensor.float() if narrow_float else tensor).numpy(), title)
+        return as_column(_from_torch(values), title)
     if isinstance(values, np.ma.MaskedArray):
         return (
             np.where(values.mask, np.array(None), values.data) if values.mask.any() else values.data
         )
+    if library == "polars" and str(getattr(values, "dtype", "")).endswith("Int128"):
+        # NumPy has no such type, and Polars gives it to sums and to integers that would overflow.
+        narrow = values.cast(int, strict=False)
+        values = narrow if narrow.null_count() == values.null_count() else values.to_list()
+        return as_column(values, title)
     if library in ("pandas", "polars", "pyarrow") and len(getattr(values, "shape", ())) < 2:
         return np.asarray(values) if _is_plain_numbers(values, library) else values
     if hasattr(values, "toarray"):
@@ -46,6 +49,8 @@ def as_column(values: Any, title: str) -> Any:
             return array
     elif isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set):
         items = values if isinstance(values, list | tuple) else list(values)
+        if items and library_of(items[0]) == "torch":
+            items = [_from_torch(one)[()] if library_of(one) == "torch" else one for one in items]
         return _stacked(items, title) if items and _is_row(items[0]) else items
     if isinstance(values, str):
         raise InputError(
@@ -56,6 +61,12 @@ def as_column(values: Any, title: str) -> Any:
         f"{title} is of type {type(values).__name__}, which has no rows in order.",
         "Pass a list, an array or a column, with one value for each row.",
     )
+
+
+def _from_torch(tensor: Any) -> Any:
+    tensor = tensor.detach().cpu()
+    narrow_float = tensor.is_floating_point() and tensor.element_size() < 4
+    return (tensor.float() if narrow_float else tensor).numpy()
 
 
 def _is_plain_numbers(column: Any, library: str) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.indicators import Indicators
 from unconfuse.counting.marks import FOUND, MISSED, SPURIOUS, Marks, Matrix
+from unconfuse.counting.sequences import refuse_sequences
 from unconfuse.counting.set_columns import Batch, Sets
 from unconfuse.errors import Culprit, InputError, counted, listed, option
 from unconfuse.tally.arrays import Array, Bools, Codes, sum_by
@@ -58,6 +59,7 @@ def count_sets(
     def applied(batch: Batch) -> Batch:
         return batch._replace(columns=indicators.applied(batch))
 
+    refuse_sequences(map(applied, batches()), indicators.declared, origin)
     try:
         clean = CleanLabels(_mentions(map(applied, batches()), indicators.declared, origin))
         counter = _Counter(clean)
@@ -193,8 +195,9 @@ class _Counter:
         kept = {name: list(map(meanings.get, keys[name].labels)) for name in (ACTUAL, PREDICTED)}
         actual, predicted = (Key(kept[name], keys[name].codes) for name in (ACTUAL, PREDICTED))
         is_given = np.array([label is not None for label in predicted.labels], bool)
-        answers = whole.labels.measures.rows * is_given[predicted.codes]
-        set_classes(clean, kept, Agreement(actual, predicted, answers))
+        rows = whole.labels.measures.rows
+        answers = rows * is_given[predicted.codes]
+        set_classes(clean, kept, Agreement(actual, predicted, answers, int(rows.sum())))
 
 
 def _matrix(

@@ -49,15 +49,16 @@ class Agreement(NamedTuple):
     predicted: Key
     #: Of each cell; 0 where it has no answer.
     rows: Ints
+    #: All the rows, with or without an answer.
+    n: int
 
     @classmethod
     def of(cls, clean: CleanLabels, name: str, kept: Bools | None) -> "Agreement":
         """For one prediction key, in the cells that are kept."""
-        rows = clean.tally.measures.rows * ~clean.cells_with(name, {None, *clean.ignored})
+        rows = clean.tally.measures.rows if kept is None else clean.tally.measures.rows[kept]
         actual, predicted = clean.column(ACTUAL, kept), clean.column(name, kept)
-        return cls(
-            actual.relabelled(actual.labels), predicted, rows if kept is None else rows[kept]
-        )
+        answers = rows * ~_holding(predicted, {None, *clean.ignored})
+        return cls(actual.relabelled(actual.labels), predicted, answers, int(rows.sum()))
 
     def matches(self, recode: Callable[[Any], Label] = lambda label: label) -> Bools:
         """The cells that are right once the predictions are recoded."""
@@ -170,10 +171,8 @@ class _Comparison:
         fractions = set(filter(_is_fraction, self.spare))
         if fractions and are_scores(self.actual.labels) and not self._has_actual_scores():
             return scores_as_labels(self.predicted.title, fractions)
-        if (
-            (fractions
-            and not self.mostly_right)
-            or (self._has_actual_scores() and are_scores(self.predicted.labels))
+        if (fractions and not self.mostly_right) or (
+            self._has_actual_scores() and are_scores(self.predicted.labels)
         ):
             remedy = f"Actual comes first. {_list_them()}"
             return self._fault("The actual values look like scores", remedy)
@@ -185,7 +184,7 @@ class _Comparison:
         )
 
     def _ids(self) -> Mismatch | None:
-        rows = int(self.cells.rows.sum())
+        rows = self.cells.n
         columns = [(self.actual, self.predicted), (self.predicted, self.actual)]
         for column, other in columns[: 1 if self.declared.unknown and self.shared else 2]:
             size = len(column.labels)
@@ -204,8 +203,11 @@ class _Comparison:
         """Two classes against deciles, or against any other ladder of numbers."""
         if self.mostly_right or (self.declared.unknown and self.shared == 2):
             return False
-        is_ladder = len(self.spare) > 2 and all(map(is_number, self.spare))
-        return is_ladder and len(self.actual.labels) == 2
+        if len(self.actual.labels) != 2 or len(self.spare) < 3:
+            return False
+        # A few rows of a model of many classes may well hold only two of them.
+        is_binary = known_pair(self.actual.labels) or self.cells.n >= 3 * _ROWS_A_LABEL
+        return bool(is_binary) and all(map(is_number, self.spare))
 
     def _are_shifted(self) -> bool:
         """Classes counted from 1 against the same ones counted from 0."""
@@ -241,9 +243,10 @@ class _Comparison:
                 if others and (len(theirs) > 1 or not self.declared.unknown):
                     return True
         if self.shared:
-            are_numbers = len(numbers) == len(actual | predicted)
-            is_background = self.shared == 1 and are_numbers and not self.declared.unknown
-            return is_background and self.cells.stand_in(self.spare, self.unpredicted)
+            # Masks in any coding have 0 for the background.
+            are_masks = len(numbers) == len(actual | predicted) and actual & predicted == {0}
+            is_open = are_masks and not self.declared.unknown
+            return is_open and self.cells.stand_in(self.spare, self.unpredicted)
         if all(map(is_numeral, actual)) != all(map(is_numeral, predicted)):
             return True
         return bool(
@@ -257,7 +260,7 @@ class _Comparison:
             many = min(len(self.spare), len(self.unpredicted)) > 1
             sides = len(fewer) == 2 < len(more) and known_pair(fewer)
             return bool(many or sides) and self.cells.stand_in(self.spare, self.unpredicted)
-        plenty = self.cells.rows.sum() >= _ROWS_A_LABEL * len(fewer | more)
+        plenty = self.cells.n >= _ROWS_A_LABEL * len(fewer | more)
         return bool(plenty and 0 < 2 * self.shared < len(fewer))
 
 

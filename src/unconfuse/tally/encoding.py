@@ -16,14 +16,19 @@ from unconfuse.errors import InputError, quoted
 from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Text, plain
+from unconfuse.tally.spelling import kept_as_they_are, tidy
 from unconfuse.tally.table import (
+    ACTUAL,
     CLASS_SCORES,
+    TAKEN_AS_SCORE,
     Key,
     LeftOut,
     Measures,
     Origin,
+    ScoreNote,
     Source,
     Tally,
+    is_prediction,
     refuse_overflow,
 )
 
@@ -63,6 +68,8 @@ def encode(value: Any) -> Any:
         return {"mapping": encode(list(value.items()))}
     if isinstance(value, np.generic):
         return encode(float(value) if isinstance(value, float) else plain(value))
+    if kind.__name__ == "Interval" and kind.__module__.startswith("pandas"):
+        return {"interval": encode([value.left, value.right, value.closed])}
     for tag, (tagged, write, read) in _TAGGED.items():
         # A pandas timestamp is a datetime, unless it has nanoseconds.
         if kind is tagged or (isinstance(value, date | timedelta) and isinstance(value, tagged)):
@@ -82,7 +89,23 @@ def decode(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()
+    if tag == "interval":
+        return _interval(*decode(content))
     return dict(decode(content)) if tag == "mapping" else _TAGGED[tag][2](of_type(str, content))
+
+
+def _interval(left: Any, right: Any, closed: str) -> Any:
+    """A bin from `pandas.cut` or `qcut`; its text where pandas is not installed."""
+    try:
+        import pandas
+    except ImportError:
+        opening = "[" if closed in ("left", "both") else "("
+        closing = "]" if closed in ("right", "both") else ")"
+        return f"{opening}{left}, {right}{closing}"
+    if isinstance(left, datetime | timedelta):
+        kind = pandas.Timestamp if isinstance(left, datetime) else pandas.Timedelta
+        left, right = kind(left), kind(right)
+    return pandas.Interval(left, right, closed)
 
 
 def encode_tally(tally: Tally) -> dict[str, Any]:
@@ -93,6 +116,7 @@ def encode_tally(tally: Tally) -> dict[str, Any]:
             for field, value in tally.declared._asdict().items()
             if value != getattr(NOTHING_DECLARED, field)
         },
+        "clean_strings": True,
         "origin": _encode_origin(tally.origin),
         "left_out": tally.left_out._asdict(),
         # Lists, because the order of groups and models matters and an object's keys have none.
@@ -125,6 +149,8 @@ def decode_tally(saved: Mapping[str, Any]) -> Tally:
         measures = Measures(rows, *sums)
     keys = {name: _decode_key(key, len(rows)) for name, key in by_name(saved["keys"]).items()}
     expect(keys, "a tally has no keys")
+    if not saved.get("clean_strings"):
+        declared = _with_strings_as_they_are(keys, declared)
     scores = {
         name: _decode_floats(
             score["values"],
@@ -137,6 +163,18 @@ def decode_tally(saved: Mapping[str, Any]) -> Tally:
     )
     tally = Tally(keys, measures, scores, declared, _decode_origin(saved["origin"]), left_out)
     return tally.take(rows > 0) if scores else tally.compact()
+
+
+def _with_strings_as_they_are(keys: Mapping[str, Key], declared: Declared) -> Declared:
+    """For a file in which only the text read from a file is to be cleaned."""
+    classes, groups = set(), set()
+    for name, key in keys.items():
+        own = classes if name == ACTUAL or is_prediction(name) else groups
+        own.update(key.labels, key.order or ())
+    if Text in set(map(type, classes)):
+        return declared
+    untidy = {label for label in groups if type(label) is str and label != (tidy(label) or None)}
+    return kept_as_they_are(classes | untidy, declared)
 
 
 def expect(condition: object, fault: str) -> None:
@@ -217,17 +255,25 @@ def _encode_origin(origin: Origin) -> dict[str, Any]:
         files.append({"name": short, "rows": int(rows)})
     columns = [[part, str(column)] for part, column in origin.columns]
     saved: dict[str, Any] = {"files": files, "columns": columns, "notes": list(notes)}
+    saved["score_notes"] = [at for at, one in enumerate(origin.notes) if isinstance(one, ScoreNote)]
+    if origin.found:
+        saved["found"] = True
     if origin.masks:
         saved["masks"] = [list(shape) for shape in origin.masks]
     return saved
 
 
 def _decode_origin(saved: Mapping[str, Any]) -> Origin:
+    notes = [of_type(str, note) for note in of_type(list, saved["notes"])]
+    # Files without this key have one wording for the note.
+    worded = [at for at, note in enumerate(notes) if note.endswith(TAKEN_AS_SCORE)]
+    of_score = of_type(list, saved.get("score_notes", worded))
     return Origin(
         tuple(
             Source(of_type(str, one["name"]), of_type(int, one["rows"])) for one in saved["files"]
         ),
         tuple((of_type(str, part), of_type(str, column)) for part, column in saved["columns"]),
-        tuple(of_type(str, note) for note in of_type(list, saved["notes"])),
+        tuple(ScoreNote(note) if at in of_score else note for at, note in enumerate(notes)),
         tuple(tuple(of_type(int, size) for size in shape) for shape in saved.get("masks", ())),
+        of_type(bool, saved.get("found", False)),
     )

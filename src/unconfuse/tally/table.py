@@ -151,6 +151,8 @@ class Origin(NamedTuple):
     notes: tuple[str, ...] = ()
     #: The shape of one mask, where the rows were the cells of masks; a few shapes if they differ.
     masks: tuple[tuple[int, ...], ...] = ()
+    #: Whether the column of actual labels, or the model's, was found and not named.
+    found: bool = False
 
     def describe(self, key: str) -> str:
         """`column 'pred' in run.csv`, or `predicted` for an array."""
@@ -166,7 +168,7 @@ class Origin(NamedTuple):
         """Without the score or the predictions, or the claim that one gives the other."""
         return self._replace(
             columns=tuple(pair for pair in self.columns if pair[0] != part),
-            notes=tuple(note for note in self.notes if not note.endswith(TAKEN_AS_SCORE)),
+            notes=tuple(note for note in self.notes if not isinstance(note, ScoreNote)),
         )
 
     def plus(self, other: "Origin") -> "Origin":
@@ -175,6 +177,7 @@ class Origin(NamedTuple):
             tuple(dict.fromkeys(self.columns + other.columns)),
             tuple(dict.fromkeys(self.notes + other.notes)),
             tuple(sorted({*self.masks, *other.masks})[:3]),
+            self.found or other.found,
         )
 
 
