@@ -258,7 +258,8 @@ _ROWS = (
     Option("thresholds", "read", COUNT, "Count scores at this many thresholds from 0 to 1.",
            flags=("--grid",), needs=("rows", "one_label", "scores", "one_score"),
            merge="same", reopen="fixed"),
-    Option("counts", "read", COLUMN, "How many rows each row stands for; '' for no such column.",
+    Option("counts", "read", COLUMN,
+           "How many rows each row stands for; '' for none, or to say that a square holds counts.",
            flags=("--count",), needs=("rows",)),
     Option("weights", "read", COLUMN, "Sampling weights, which do not add to the sample size.",
            flags=("--weight",), needs=("rows",), elsewhere=("sample_weight", "case_weights")),
@@ -359,6 +360,7 @@ class Scope(NamedTuple):
     #: It ends the sentence "This option does not apply to ...".
     name: str
     lacks: tuple[Need, ...] = ()
+    #: A keyword in braces becomes that option as the user types it.
     remedy: str = "Leave it out."
     #: A better remedy for some keywords.
     remedies: Mapping[str, str] = {}
@@ -372,7 +374,9 @@ class Scope(NamedTuple):
         for keyword, value in options.items():
             if not self.takes(keyword) and _is_given(keyword, value):
                 name = option(keyword, False) if value is False else option(keyword).rstrip("=")
-                remedy = self.remedies.get(keyword, self.remedy)
+                remedy = self.remedies.get(keyword, self.remedy).format_map(
+                    {one: option(one) for one in OPTIONS}
+                )
                 raise InputError(f"{name} does not apply to {self.name}.", remedy)
 
 
@@ -382,7 +386,7 @@ COUNT_TABLE = Scope("a table of counts", ("rows",), "Leave it out, or read the p
 CHOOSING = Scope(
     "`unconfuse threshold`, which chooses where to cut one score",
     ("decisions",),
-    "Name the score with --score, or use `unconfuse report`.",
+    "Name the score with {score}, or use `unconfuse report`.",
 )
 SETS = Scope(
     "sets of labels",
@@ -390,7 +394,7 @@ SETS = Scope(
     remedies={"background": "Leave it out; ignore drops a label from every set."},
 )
 CLASS_SCORED = Scope("a score for each class", ("one_score",), "Leave it out, or pass one score.")
-NO_SCORES = Scope("a result with no scores", ("scores",), "Name the score, or leave it out.")
+NO_SCORES = Scope("a result with no scores", ("scores",), "Name one with {score}, or leave it out.")
 NO_CLASS_SCORES = Scope(
     "a result without a score for each class",
     ("class_scores",),

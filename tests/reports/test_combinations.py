@@ -284,10 +284,10 @@ def test_small_batches_of_many_classes_are_no_other_coding():
 
 def test_python_keywords(file, frame, tmp_path):
     for call, message in (
-        (lambda: uc.read(file, weight="w"), "use weights="),
-        (lambda: uc.read(file, grid=11), "use thresholds="),
+        (lambda: uc.read(file, weight="w"), "did you mean `weights`"),
+        (lambda: uc.read(file, grid=11), "did you mean `thresholds`"),
         (lambda: cm([0], [0], threshold=0.5), "threshold"),
-        (lambda: cm([0], [0]).report(interval="exact"), "use method="),
+        (lambda: cm([0], [0]).report(interval="exact"), "did you mean `method`"),
     ):
         with pytest.raises(TypeError, match=message):
             call()

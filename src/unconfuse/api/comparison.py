@@ -13,7 +13,7 @@ from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.metrics.query import Average, Query
 from unconfuse.metrics.registry import SCORE_FIGURES
 from unconfuse.tally.labels import Label
-from unconfuse.tally.table import MODEL, Tally
+from unconfuse.tally.table import Tally, model_key, name_of
 
 if TYPE_CHECKING:
     from unconfuse.api.sweeps import Sweep
@@ -44,7 +44,7 @@ def model_columns(given: Any) -> dict[str, Column]:
         if isinstance(given, str) or not all(isinstance(name, str) for name in given):
             raise InputError("The models have no names.", "Pass {'old': a, 'new': b}.")
         given = {name: name for name in given}
-    models = {f"{MODEL}{name}": column for name, column in given.items()}
+    models = {model_key(name): column for name, column in given.items()}
     _refuse_number(len(models))
     return models
 
@@ -71,7 +71,7 @@ class Comparison(Result):
     @property
     def names(self) -> list[str]:
         """The models' names, in the order in which they were given."""
-        return [key.removeprefix(MODEL) for key in self._view.model_keys()]
+        return [name_of(key) for key in self._view.model_keys()]
 
     @property
     def models(self) -> "dict[str, ConfusionMatrix | Sweep]":
@@ -80,7 +80,7 @@ class Comparison(Result):
 
         view = self._view._replace(groups={})
         kind = ConfusionMatrix if view.predicted else Sweep
-        return {name: kind._of_view(view.model(MODEL + name)) for name in self.names}
+        return {name: kind._of_view(view.model(model_key(name))) for name in self.names}
 
     def difference(
         self,
@@ -145,7 +145,7 @@ class Comparison(Result):
             raise InputError(f"{name} takes no label, average or other keyword.", "Leave it out.")
         subject: Query | str
         view, subject = (view, figure) if figure else asked(view, name, label, average, parameters)
-        keys = [(MODEL + a, MODEL + b) for a, b in pairs]
+        keys = [(model_key(a), model_key(b)) for a, b in pairs]
         found = differences_in(view, keys, subject, confidence(level))
         adjusted = holm([one.p for one in found])
         return {

@@ -33,7 +33,7 @@ from unconfuse.errors import InputError, listed, option
 from unconfuse.options import CLASS_SCORED, NO_SCORES, SETS, given
 from unconfuse.output import PathLike
 from unconfuse.tally.labels import Label
-from unconfuse.tally.table import ACTUAL, MODEL, PREDICTED, SCORE
+from unconfuse.tally.table import ACTUAL, PREDICTED, SCORE, model_key, name_of
 
 if TYPE_CHECKING:
     from unconfuse.api.class_scores import ClassScores
@@ -203,14 +203,14 @@ def compare(
     models = model_columns(scores if predicted is None else predicted)
     keys = {ACTUAL: actual} | group_keys(groups, data)
     if scores is None:
-        NO_SCORES.refuse(options)
+        NO_SCORES._replace(remedy="Pass scores=, or leave it out.").refuse(options)
         return build_result(Comparison, keys | models, {}, options)
     lower = [lower_is_positive] if isinstance(lower_is_positive, str) else lower_is_positive
     if isinstance(lower, Iterable):
-        turned = tuple(f"{MODEL}{name}" for name in lower)
+        turned = tuple(model_key(name) for name in lower)
     else:
         turned = tuple(models) if lower else ()
-    if absent := [name.removeprefix(MODEL) for name in turned if name not in models]:
+    if absent := [name_of(name) for name in turned if name not in models]:
         raise InputError(f"lower_is_positive= names {listed(absent)}.", "Name the models.")
     return build_result(Comparison, keys, models, options, turned)
 

@@ -11,11 +11,11 @@ from unconfuse.api.reopening import refuse_own_sources, reopened, reopened_sets
 from unconfuse.api.sources import refuse_unused
 from unconfuse.errors import InputError, either, option
 from unconfuse.files.wanted import Wanted
-from unconfuse.options import COUNT_TABLE, SETS
+from unconfuse.options import SETS
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
-from unconfuse.tally.table import CLASS_SCORES, GROUP, MODEL, PREDICTED, Tally
+from unconfuse.tally.table import CLASS_SCORES, PREDICTED, Tally, is_group, is_model
 
 # Each kind of result is imported when it is made, so that the command starts quickly.
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def restored(saved: Saved) -> AnyResult:
 
 def result_of(tally: Tally, *, of_score: bool = False) -> AnyResult:
     """The kind of result that a tally's keys make. `of_score`: the score was asked for."""
-    if any(name.startswith(MODEL) for name in (*tally.keys, *tally.scores)):
+    if any(map(is_model, (*tally.keys, *tally.scores))):
         from unconfuse.api.comparison import Comparison
 
         return Comparison(tally)
@@ -89,7 +89,7 @@ def result_of(tally: Tally, *, of_score: bool = False) -> AnyResult:
         from unconfuse.api.sweeps import Sweep
 
         return Sweep(tally)
-    if any(name.startswith(GROUP) for name in tally.keys):
+    if any(map(is_group, tally.keys)):
         from unconfuse.api.groups import Groups
 
         return Groups(tally)
@@ -132,8 +132,6 @@ def opened(paths: Sequence[PathLike], wanted: Wanted) -> Iterator[Opened]:
         ):
             yield Opened(_pooled_sets(saved, reading, wanted), None)
             return
-        if reading and not reading.plans and not saved:
-            COUNT_TABLE.refuse(wanted.options)
         tallies = [reopened(file, one.tallies[ROWS], wanted) for file, one in saved.items()]
         if reading:
             tallies.append(reading.tally)

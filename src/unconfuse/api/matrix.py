@@ -107,6 +107,7 @@ class ConfusionMatrix(Figures):
         table: Any,
         rows: Axis = None,
         *,
+        counts: bool = False,
         labels: Order = None,
         names: Mapping[Any, str] | None = None,
         relabel: Mapping[Any, Label] | None = None,
@@ -126,6 +127,7 @@ class ConfusionMatrix(Figures):
         Args:
             table: Nested lists, an array, or a frame whose headings are the classes.
             rows: "actual" or "predicted": what the table's rows stand for. It is required.
+            counts: Say that the table holds counts, though each row adds up to about 100.
             labels: The classes of the rows and columns, for a table that has no headings.
 
         Example:
@@ -136,7 +138,9 @@ class ConfusionMatrix(Figures):
         """
         from unconfuse.counting.tables import count_table
 
-        return ConfusionMatrix(count_table(table, rows, declared_by(given(locals()))))
+        return ConfusionMatrix(
+            count_table(table, rows, declared_by(given(locals())), counts=counts)
+        )
 
     @property
     def _table(self) -> Table:

@@ -1,7 +1,7 @@
 """Applying new options to a saved result. Its columns were chosen when it was saved."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from unconfuse.api.sources import renamed
@@ -14,13 +14,14 @@ from unconfuse.tally.table import (
     ACTUAL,
     CLASS_SCORES,
     CLUSTER,
-    GROUP,
-    MODEL,
     PREDICTED,
     SCORE,
     Source,
     Tally,
+    is_group,
+    is_model,
     is_prediction,
+    name_of,
 )
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 def reopened(file: str, tally: Tally, wanted: Wanted) -> Tally:
     """A saved tally under new options, with only the groups and models that are named."""
-    groups = _parts(file, tally, wanted.groups, _keys(tally, GROUP), "group")
+    groups = _parts(file, tally, wanted.groups, list(filter(is_group, tally.keys)), "group")
     models = _predictions(file, tally, wanted)
     scores = _parts(file, tally, wanted.scores, list(tally.scores), "score")
     turned = _parts(file, tally, wanted.lower_is_positive, list(tally.scores), "score")
@@ -48,9 +49,9 @@ def reopened(file: str, tally: Tally, wanted: Wanted) -> Tally:
         tally = tally._replace(keys=keys, origin=tally.origin.without(PREDICTED))
 
     tally = _with_options(file, tally, wanted, int(tally.measures.rows.sum()))
-    tally = _only(tally, GROUP, groups)
-    named = [part for part in models + scores if part.startswith(MODEL)]
-    tally = _only(tally, MODEL, named)
+    tally = _only(tally, is_group, groups)
+    named = [part for part in models + scores if is_model(part)]
+    tally = _only(tally, is_model, named)
     if len(named) == 1 and wanted.purpose != "compare":
         return renamed(tally, {named[0]: PREDICTED if models else SCORE})
     return tally
@@ -93,10 +94,6 @@ def _with_options(
     return tally._replace(declared=declared, origin=tally.origin._replace(files=(source,)))
 
 
-def _keys(tally: Tally, prefix: str) -> list[str]:
-    return [key for key in tally.keys if key.startswith(prefix)]
-
-
 def _predictions(file: str, tally: Tally, wanted: Wanted) -> list[str]:
     among = list(filter(is_prediction, tally.keys))
     return _parts(file, tally, wanted.predicted, among, "prediction")
@@ -107,7 +104,7 @@ def _parts(
 ) -> list[str]:
     """The keys or scores that some columns' names stand for. Each must be among those given."""
     columns = dict(tally.origin.columns)
-    known = {part.partition(":")[2] or part: part for part in among}
+    known = {name_of(part): part for part in among}
     known |= {columns[part]: part for part in among if part in columns}
     if absent := [name for name in names if name and name not in known]:
         raise _refusal(file, f"and {listed(absent)} is not its {role}")
@@ -133,14 +130,13 @@ def refuse_own_sources(file: str, saved: Tally, beside: Tally) -> None:
             )
 
 
-def _only(tally: Tally, kind: str, chosen: Sequence[str]) -> Tally:
+def _only(tally: Tally, is_kind: Callable[[str], bool], chosen: Sequence[str]) -> Tally:
+    """The tally with only some of its groups, or of its models."""
     if not chosen:
         return tally
-    held = [name for name in (*tally.keys, *tally.scores) if not name.startswith(kind)]
+    held = [name for name in (*tally.keys, *tally.scores) if not is_kind(name)]
     kept = [*held, *chosen]
-    columns = [
-        pair for pair in tally.origin.columns if pair[0] in kept or not pair[0].startswith(kind)
-    ]
+    columns = [pair for pair in tally.origin.columns if pair[0] in kept or not is_kind(pair[0])]
     lower = tuple(name for name in tally.declared.lower_is_positive if name in kept)
     return tally._replace(
         keys={name: tally.keys[name] for name in kept if name in tally.keys},

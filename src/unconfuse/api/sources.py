@@ -27,12 +27,14 @@ from unconfuse.tally.table import (
     ACTUAL,
     CLASS_SCORES,
     CLUSTER,
-    GROUP,
-    MODEL,
     PREDICTED,
     SCORE,
     Tally,
+    group_key,
+    is_group,
+    is_model,
     is_prediction,
+    model_key,
 )
 
 Built = TypeVar("Built")
@@ -58,6 +60,10 @@ def build_result(
     else:
         request = request_of(keys, scores, options, lower_is_positive)
     tally = count_request(request, data)
+    if request.counts is not None and not tally.scores:
+        from unconfuse.counting.totals import without_totals
+
+        tally = without_totals(tally, "the data")
     try:
         return build(tally)
     except InputError as error:
@@ -190,7 +196,7 @@ def named_columns(
         "predicted": [name for part, name in keys.items() if is_prediction(part)] or None,
         "score": [name for part, name in scores.items() if part != CLASS_SCORES] or None,
         "class_scores": list(scores[CLASS_SCORES]) if CLASS_SCORES in scores else None,
-        "groups": [name for part, name in keys.items() if part.startswith(GROUP)] or None,
+        "groups": [name for part, name in keys.items() if is_group(part)] or None,
     }
 
 
@@ -206,7 +212,7 @@ def _from_files(
     named = named_columns(keys, scores, options)
     named["lower_is_positive"] = [scores[part] for part in lower_is_positive] or None
     columns = {**keys, **scores}
-    models = {MODEL + name: part for part, name in columns.items() if part.startswith(MODEL)}
+    models = {model_key(name): part for part, name in columns.items() if is_model(part)}
     wanted = read_options(named, "compare" if models else "threshold" if SCORE in scores else None)
     with read_files(path_list(options["data"]), wanted) as reading:
         tally = renamed(reading.tally, models)
@@ -253,9 +259,9 @@ def group_keys(groups: Any, data: Any) -> dict[str, Any]:
     if isinstance(groups, Mapping):
         if not groups:
             raise InputError(f"groups is {quoted(groups)}.", "Pass at least one column.")
-        return {f"{GROUP}{name}": column for name, column in groups.items()}
+        return {group_key(name): column for name, column in groups.items()}
     if data is not None and isinstance(groups, str | list | tuple):
         names: Iterable[Any] = [groups] if isinstance(groups, str) else groups
-        return {f"{GROUP}{name}": name for name in names}
+        return {group_key(name): name for name in names}
     name = getattr(groups, "name", None)
-    return {GROUP + (name if isinstance(name, str) and name else "group"): groups}
+    return {group_key(name if isinstance(name, str) and name else "group"): groups}
