@@ -138,9 +138,7 @@ class ConfusionMatrix(Figures):
         """
         from unconfuse.counting.tables import count_table
 
-        return ConfusionMatrix(
-            count_table(table, rows, declared_by(given(locals())), counts=counts)
-        )
+        return ConfusionMatrix(count_table(table, rows, declared_by(given(locals()))))
 
     @property
     def _table(self) -> Table:

@@ -60,10 +60,6 @@ def build_result(
     else:
         request = request_of(keys, scores, options, lower_is_positive)
     tally = count_request(request, data)
-    if request.counts is not None and not tally.scores:
-        from unconfuse.counting.totals import without_totals
-
-        tally = without_totals(tally, "the data")
     try:
         return build(tally)
     except InputError as error:
