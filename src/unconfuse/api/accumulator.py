@@ -5,19 +5,22 @@ import sys
 import threading
 from collections.abc import Mapping
 from functools import reduce
-from numbers import Integral
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
 import numpy as np
 
-from unconfuse.api.keywords import Column, Declarations
+from unconfuse.api.keywords import Column, Labels, Missing, Order, Texts, Unknown, takes_options
 from unconfuse.api.matrix import ConfusionMatrix
+from unconfuse.api.sources import declared_by
 from unconfuse.counting.batches import Batches
 from unconfuse.counting.ranks import RANK
 from unconfuse.counting.request import Request
-from unconfuse.errors import InputError, quoted
+from unconfuse.errors import InputError
+from unconfuse.options import NO_CLASS_SCORES, given
+from unconfuse.options import RANK as TOP_K
 from unconfuse.output import PathLike
-from unconfuse.tally.declared import Declared, declare
+from unconfuse.tally.declared import Declared
+from unconfuse.tally.labels import Label
 from unconfuse.tally.saved import ROWS, save_result
 from unconfuse.tally.table import ACTUAL, CLUSTER, PREDICTED, Tally
 
@@ -27,12 +30,49 @@ _RANKS = "ranks"
 class Accumulator:
     """A confusion matrix that is filled one batch at a time, and keeps no rows.
 
-    It learns the classes as they appear. With `scores=True`, the predictions are a score for each
-    class along axis 1, for the classes in `labels` or else for 0, 1, 2 and so on.
+    It learns the classes as they appear. Accumulators add, and several threads may share one.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> accumulator = uc.Accumulator(ignore=-100)
+        >>> accumulator.update([0, 1, -100], [0, 1, 1])
+        >>> accumulator.update([1, 2], [2, 2])
+        >>> accumulator.result().accuracy()
+        0.75
     """
 
-    def __init__(self, *, scores: bool = False, **declarations: Unpack[Declarations]) -> None:
-        declared = declare(**declarations)
+    @takes_options()
+    def __init__(
+        self,
+        *,
+        scores: bool = False,
+        labels: Order = None,
+        names: Mapping[Any, str] | None = None,
+        relabel: Mapping[Any, Label] | None = None,
+        positive: Labels = None,
+        negative: Labels = None,
+        ignore: Labels = None,
+        background: Labels = None,
+        missing: Missing = None,
+        unknown: Unknown = None,
+        na: Texts = None,
+        no_na: bool = False,
+        merge_lookalikes: bool = False,
+        exact_labels: bool = False,
+        logits: bool | None = None,
+    ) -> None:
+        """An accumulator that has seen no batch.
+
+        Args:
+            scores: Whether the predictions are a score for each class, along axis 1. The classes
+                are those of `labels`, or else 0, 1, 2 and so on.
+            logits: Whether those scores are logits. It changes no figure here, since a softmax
+                keeps the order of a row's scores.
+        """
+        options = given(locals())
+        if not scores:
+            NO_CLASS_SCORES.refuse(options)
+        declared = declared_by(options)._replace(logits=None)
         if scores and declared.relabel:
             raise InputError(
                 "With scores=True each class has a column, so they cannot be folded yet.",
@@ -57,7 +97,13 @@ class Accumulator:
     ) -> None:
         """Counts a batch of labels, masks or tensors. A batch that is refused changes nothing.
 
-        Several threads may call it at once.
+        Args:
+            actual: The true labels, or masks of them along the first axis.
+            predicted: The model's labels in the same shape or, with `scores=True`, its scores.
+            weights: A sampling weight for each row. Every batch has them, or none does.
+            counts: How many rows each entry stands for.
+            clusters: An id for each row, or for each mask. Rows with the same id, in any batch,
+                are not taken as independent. Every batch has them, or none does.
         """
         is_plain = weights is None and counts is None and clusters is None
         with self._lock:
@@ -80,8 +126,7 @@ class Accumulator:
                 "Top-k accuracy needs a score for each class.",
                 "Pass them to the update of uc.Accumulator(scores=True).",
             )
-        if not isinstance(k, Integral) or k < 1:
-            raise InputError(f"k cannot be {quoted(k)}.", "Pass a whole number, 1 or more.")
+        k = TOP_K.parse("k", k)
         ranks = self._tallies()[_RANKS]
         key, mass = ranks.keys[RANK], ranks.measures.mass
         within = np.array([isinstance(rank, int) and rank <= k for rank in key.labels], bool)

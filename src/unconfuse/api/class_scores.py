@@ -1,12 +1,13 @@
 """A score for each class of each row."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from unconfuse.api.matrix import ConfusionMatrix
-from unconfuse.api.sources import judged
+from unconfuse.api.sources import build_result
+from unconfuse.api.sweeps import Sweep
 from unconfuse.counting.score_headings import (
     class_columns,
     headed_classes,
@@ -16,14 +17,12 @@ from unconfuse.counting.score_headings import (
 from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.scores import class_ranking, in_top, roc_auc
+from unconfuse.options import RANK
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, in_order
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, SCORE, Tally
 from unconfuse.tally.view import View
-
-if TYPE_CHECKING:
-    from unconfuse.api.sweeps import Sweep
 
 
 def has_class_scores(actual: Any, score: Any, data: Any) -> bool:
@@ -42,7 +41,10 @@ def _is_mask(actual: Any) -> bool:
     return nested or len(getattr(actual, "shape", ())) > 1
 
 
-def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any]) -> Any:
+def sweep_classes(
+    keys: dict[str, Any], scores: Any, options: Mapping[str, Any]
+) -> "ClassScores | Sweep":
+    """The result of a score for each class or, if `positive` names one, that class's sweep."""
     named = isinstance(scores, list | tuple) and isinstance(scores[0], str)
     headings = list(scores) if named else headings_of(scores)
     rest = dict(options)
@@ -65,7 +67,7 @@ def sweep_classes(keys: dict[str, Any], scores: Any, options: Mapping[str, Any])
             tally = tally._replace(origin=tally.origin._replace(columns=columns))
         return ClassScores(tally)
 
-    result = judged(make, keys, {CLASS_SCORES: scores}, rest)
+    result = build_result(make, keys, {CLASS_SCORES: scores}, rest)
     return result.sweep(sides["positive"]) if sides else result
 
 
@@ -112,7 +114,15 @@ def _is_word(label: Label) -> bool:
 
 
 class ClassScores(ConfusionMatrix):
-    """The matrix of the highest-scoring classes, with top-k accuracy and one-against-rest AUC."""
+    """The matrix of the highest-scoring classes, with top-k accuracy and one-against-rest AUC.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> rows = [[0.7, 0.2, 0.1], [0.5, 0.4, 0.1], [0.1, 0.1, 0.8], [0.2, 0.7, 0.1]]
+        >>> scores = uc.sweep(["cat", "dog", "emu", "dog"], rows)
+        >>> scores.accuracy(), scores.top_k_accuracy(2), scores.roc_auc("dog")
+        (0.75, 1.0, 1.0)
+    """
 
     __slots__ = ()
     _kind = "class_scores"
@@ -124,15 +134,20 @@ class ClassScores(ConfusionMatrix):
 
     def top_k_accuracy(self, k: int) -> float:
         """The share of rows whose actual class is among the `k` highest scores."""
-        from unconfuse.summary.settings import checked_ranks
-
-        (rank,) = checked_ranks("k", [k])
+        rank = RANK.parse("k", k)
         return float(mean(in_top(self._view, rank), self._view.measures.mass))
 
     def roc_auc(
         self, label: Label = None, average: Literal["macro", "weighted"] = "macro"
     ) -> float:
-        """One class's against the rest, or the average over the classes that have rows."""
+        """The ROC AUC of one class against the rest, or its average over the classes with rows.
+
+        Scores that are not probabilities have none until `logits` is true or false.
+
+        Args:
+            label: The class to judge. Without it, the result is the average.
+            average: "macro" counts each class once, and "weighted" counts it by its rows.
+        """
         view = self._settled_view()
         if label is not None:
             return roc_auc(class_ranking(view, view.classes.place(label)))
@@ -143,10 +158,8 @@ class ClassScores(ConfusionMatrix):
         areas = np.array([roc_auc(class_ranking(view, place)) for place in places])
         return float(mean(areas, cases[places] if average == "weighted" else None))
 
-    def sweep(self, label: Label) -> "Sweep":
+    def sweep(self, label: Label) -> Sweep:
         """One class's score against the rest, for curves and thresholds."""
-        from unconfuse.api.sweeps import Sweep
-
         view = self._settled_view()
         place = view.classes.place(label)
         alone = view._replace(predicted={}, scores={SCORE: view.scores[CLASS_SCORES][:, place]})

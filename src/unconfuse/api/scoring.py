@@ -8,12 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from unconfuse.api.matrix import confusion_matrix
+from unconfuse.api.functions import confusion_matrix, multilabel, sweep
+from unconfuse.api.keywords import Labels, Missing, Order, Texts, Unknown
 from unconfuse.errors import InputError, listed
 from unconfuse.metrics.label_sets import EXACT_MATCH, HAMMING_LOSS, SetAverage, overall_named
 from unconfuse.metrics.query import check_average, check_parameters
 from unconfuse.metrics.registry import SCORE_FIGURES, lookup
-from unconfuse.tally.declared import Declared, declare
+from unconfuse.options import given
+from unconfuse.tally.declared import KEYWORDS, declare
 from unconfuse.tally.labels import Label
 
 #: The figures of whole sets of labels that are these metrics where a row has one label.
@@ -27,7 +29,21 @@ def scorer(
     average: SetAverage | None = None,
     *,
     prevalence: float | None = None,
-    **keywords: Any,
+    labels: Order = None,
+    names: Mapping[Any, str] | None = None,
+    relabel: Mapping[Any, Label] | None = None,
+    positive: Labels = None,
+    negative: Labels = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    missing: Missing = None,
+    unknown: Unknown = None,
+    na: Texts = None,
+    no_na: bool = False,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    logits: bool | None = None,
+    **parameters: Any,
 ) -> "Scorer":
     """A metric as a scorer, for `scoring=` in scikit-learn.
 
@@ -41,18 +57,21 @@ def scorer(
         average: How to average over the classes: "macro", "weighted" or "micro", or "samples"
             for sets of labels.
         prevalence: The share of positive cases at which to judge the model.
-        **keywords: The metric's own, such as `beta` or `cost_fn`, and those that say what the
-            labels mean, such as `positive` or `relabel`.
+        **parameters: The metric's own, such as `beta`, or `cost_fn` and `cost_fp`.
 
-    >>> from sklearn.dummy import DummyClassifier
-    >>> features, actual = [[0]] * 4, [0, 0, 0, 1]
-    >>> model = DummyClassifier().fit(features, actual)
-    >>> scorer("expected_cost", cost_fn=10, cost_fp=1)(model, features, actual)
-    -2.5
+    The other keywords say what the labels mean, as for `confusion_matrix` and `sweep`.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> from sklearn.dummy import DummyClassifier
+        >>> features, actual = [[0]] * 4, [0, 0, 0, 1]
+        >>> model = DummyClassifier().fit(features, actual)
+        >>> uc.scorer("expected_cost", cost_fn=10, cost_fp=1)(model, features, actual)
+        -2.5
     """
-    options = {key: keywords.pop(key) for key in Declared._fields if key in keywords}
+    options = {key: value for key, value in given(locals()).items() if key in KEYWORDS}
     if figure := SCORE_FIGURES.get(name.casefold()):
-        if keywords or prevalence is not None or (figure != "roc_auc" and average):
+        if parameters or prevalence is not None or (figure != "roc_auc" and average):
             raise InputError(f"{name} takes no such keyword.", "Pass positive= or label= alone.")
         sign = -1 if figure == "brier" else 1
         return Scorer(figure, sign, min(sign, 0), label, average, None, {}, options)
@@ -63,16 +82,16 @@ def scorer(
     if metric.name == "expected_cost":
         from unconfuse.summary.pricing import costs_of
 
-        if costs_of(*map(keywords.get, ("cost_fn", "cost_fp", "costs"))) is None:
+        if costs_of(*map(parameters.get, ("cost_fn", "cost_fp", "costs"))) is None:
             raise InputError("A cost needs prices.", "Pass cost_fn= and cost_fp=, or costs=.")
     else:
-        check_parameters(metric, keywords)
+        check_parameters(metric, parameters)
     if average:
         check_average(metric, "macro" if average == "samples" else average)
     sign = 1 if metric.better == "higher" else -1
     worst = min(sign * bound for bound in metric.bounds)
     return Scorer(
-        of_sets or metric.name, sign, worst, label, average, prevalence, keywords, options
+        of_sets or metric.name, sign, worst, label, average, prevalence, parameters, options
     )
 
 
@@ -127,8 +146,6 @@ class Scorer:
         return judged.metric(name, self._label, self._average, **self._parameters)
 
     def _of_label_sets(self, actual: Any, predicted: Any, options: dict[str, Any]) -> float:
-        from unconfuse.api.label_sets import multilabel
-
         if self._prevalence is not None:
             raise InputError("Sets of labels have no one prevalence.", "Leave out prevalence=.")
         sets = multilabel(actual, predicted, **options)
@@ -141,8 +158,6 @@ class Scorer:
         return sets.metric(self._name, self._label, self._average, **self._parameters)
 
     def _of_scores(self, estimator: Any, features: Any, actual: Any, weights: Any) -> float:
-        from unconfuse.api.sweeps import sweep
-
         if _is_multilabel(actual):
             raise InputError(
                 f"This scorer's {self._name} is for one label a row, and y has sets of labels.",
