@@ -1,22 +1,34 @@
 """Tables of counts that someone else has counted."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from unconfuse.counting.columns import as_counts, as_numbers
+from unconfuse.counting.margins import Classes, without_margins
 from unconfuse.counting.objects import column_names
-from unconfuse.errors import InputError, counted, quoted
-from unconfuse.tally.arrays import Ints
+from unconfuse.counting.table_cells import HeadedTable, read_cell, refuse_percentages
+from unconfuse.counting.table_headings import (
+    OTHER_AXIS,
+    agreed_axis,
+    axes,
+    axis_of_corner,
+    counterparts,
+    spelled_as_rows,
+    without_axis,
+)
+from unconfuse.counting.totals import declared_classes
+from unconfuse.errors import InputError, counted, listed, quoted
+from unconfuse.tally.arrays import Array, Ints
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.folding import pair_named
 from unconfuse.tally.labels import Label, Text, in_order, plain
 from unconfuse.tally.spelling import is_numeral, likeness, tidy
-from unconfuse.tally.table import ACTUAL, PREDICTED, Key, Measures, Tally
+from unconfuse.tally.table import ACTUAL, PREDICTED, Key, Measures, Origin, Tally
 
-_TOTALS = {"all", "total", "totals", "sum"}
+_NAME = "the table"
 
 
 def tally_of_grid(counts: Ints, actual: Sequence[Label], predicted: Sequence[Label]) -> Tally:
@@ -40,91 +52,162 @@ def _alike(label: Label) -> Label:
     return likeness(tidy(label)) if isinstance(label, Text) else label
 
 
-def count_table(table: Any, rows: str | None, declared: Declared) -> Tally:
-    """A square of counts, or a frame whose headings are its labels."""
+def classes_of(table: HeadedTable, declared: Declared) -> tuple[Classes, tuple[str, ...]]:
+    """A square's classes and counts, with a note on any lines that were passed over."""
+    found = without_margins(table, declared_classes(declared))
+    gone: list[str] = []
+    for side, headings, kept in (
+        ("rows", table.rows, found.rows),
+        ("columns", table.columns, found.columns),
+    ):
+        refuse_repeats([headings[at] for at in kept], side, table.name)
+        gone += [headings[at] for at in sorted(set(range(len(headings))) - set(kept))]
+    note = (
+        f"Passed over {listed(sorted(set(gone)))} in {table.name}, as totals or figures and not "
+        "classes."
+    )
+    return found, (note,) if gone else ()
+
+
+def refuse_repeats(headings: Sequence[str], side: str, name: str) -> None:
+    """Stops if a class has several rows, or several columns."""
+    for heading, times in Counter(headings).items():
+        if times > 1:
+            raise InputError(
+                f"There are several {side} for {quoted(heading)} in {name}.",
+                "Give one table, with one row and one column for each class.",
+            )
+
+
+def count_table(table: Any, rows: str | None, declared: Declared, *, counts: bool = False) -> Tally:
+    """A square of counts, or a frame whose headings are its labels.
+
+    `counts` says that the numbers are counts, though they add up as rounded percentages do.
+    """
     if rows not in (ACTUAL, PREDICTED):
         raise InputError(
             "A table does not show which way it lies"
             + ("." if rows is None else f", and rows={quoted(rows)} does not say."),
             "Pass rows='actual' (as scikit-learn prints it) or rows='predicted' (as caret does).",
         )
-    grid = _grid(table)
-    if hasattr(table, "index") and hasattr(table, "columns") and not _is_numbered(table):
-        down, across = (list(map(plain, one.tolist())) for one in (table.index, table.columns))
-        is_ordered = bool(getattr(table.index, "ordered", False))
-        grid, down, across = _without_totals(grid, down, across)
-        if {table.index.name, table.columns.name} == {
-            ACTUAL,
-            PREDICTED,
-        } and table.index.name != rows:
+    cells, down, across, corner = _parts(table)
+    is_ordered = bool(getattr(getattr(table, "index", None), "ordered", False))
+    if down is None:
+        is_ordered, is_headed = bool(declared.labels), across is not None
+        down = across = across or list(declared.labels or range(len(cells)))
+        if cells.shape != (len(down), len(down)):
             raise InputError(
-                f"rows={rows!r}, but the table's index is named {table.index.name!r}.",
-                "Pass what the rows really are.",
-            )
-        if set(down).isdisjoint(across) and len(down) > 1:
-            raise InputError(
-                "The table's rows and columns have no heading in common.",
-                "Head both by the classes, or pass table.to_numpy() with labels=.",
-            )
-    else:
-        headings = _headings(table)
-        down = across = headings or list(declared.labels or range(len(grid)))
-        if grid.shape != (len(down), len(down)):
-            raise InputError(
-                f"The table is {grid.shape[0]} by {grid.shape[1]}, but there are "
+                f"The table is {cells.shape[0]} by {cells.shape[1]}, but there are "
                 f"{counted(len(down), 'class', 'classes')}.",
                 "Pass a square with a row and a column for each of labels=.",
             )
-        is_ordered = bool(declared.labels)
-        declared = declared if headings else declared._replace(labels=())
+        stated = declared if is_headed else declared._replace(labels=())
+    else:
+        stated = declared
+    assert across is not None
+    headed = _headed(cells, down, across, corner, rows)
+    found, notes = classes_of(headed, declared)
+    if not counts:
+        refuse_percentages(found.counts, _NAME, " with counts=True.")
+    down, across = _labels(headed, found, down, across)
+    grid = found.counts
     tally = tally_of_grid(*((grid, down, across) if rows == ACTUAL else (grid.T, across, down)))
-    return tally._replace(declared=declared) if is_ordered else tally.declaring(declared)
+    tally = tally._replace(origin=Origin(notes=notes))
+    return tally._replace(declared=stated) if is_ordered else tally.declaring(stated)
 
 
-def _grid(table: Any) -> Ints:
+def _parts(table: Any) -> tuple[Array, list[Label] | None, list[Label] | None, str]:
+    """The cells, the headings of the rows and the columns if there are any, and the corner."""
+    cells = _cells(table)
+    if hasattr(table, "index") and hasattr(table, "columns"):
+        down, across = (list(map(plain, one.tolist())) for one in (table.index, table.columns))
+        is_numbered = type(table.index).__name__ == "RangeIndex" and table.index.name is None
+        if not is_numbered or (set(across) & set(down) and not isinstance(across[0], str)):
+            if is_numbered and type(table.columns).__name__ == "RangeIndex":
+                return cells, None, None, ""
+            return cells, down, across, _corner(table.index.name, table.columns.name)
+    else:
+        names = column_names(table)
+        if all(re.fullmatch(r"column_\d+", str(name)) for name in names):
+            return cells, None, None, ""
+        across = list(map(Text, names))
+    first, corner = cells[:, 0].tolist(), _text(across[0])
+    if any(isinstance(read_cell(one), str) for one in first) or _has_labels_first(across, first):
+        return cells[:, 1:], list(map(plain, first)), across[1:], corner
+    return cells, None, across, ""
+
+
+def _has_labels_first(names: Sequence[Label], first: Sequence[Any]) -> bool:
+    """Whether a frame's first column is no class's, and holds numbers that head the others."""
+    corner, *headings = (_text(name) for name in names)
+    labels = [_text(plain(one)) for one in first]
+    classes = spelled_as_rows(without_axis(headings)[0], labels, _NAME)
+    is_square = len(names) == len(first) and (not axes(corner) or without_axis([corner])[1])
+    return not is_square and any(at is not None for at in counterparts(classes, labels))
+
+
+def _corner(index: Any, columns: Any) -> str:
+    """What the names of a pandas frame's two axes say of its rows."""
+    said = axes(_text(index)) or [OTHER_AXIS[axis] for axis in axes(_text(columns))]
+    return said[0] if len(said) == 1 else ""
+
+
+def _cells(table: Any) -> Array:
     table = table.toarray() if hasattr(table, "toarray") else table
     try:
         cells = np.asarray(table, None if hasattr(table, "__array__") else object)
     except ValueError:
         cells = np.empty(0)
-    if cells.ndim != 2:
+    if cells.ndim != 2 or not cells.size:
         raise InputError("The table is not a grid of numbers.", "Pass rows of equal length.")
-    numbers = as_numbers(cells.ravel(), "the table")
-    if numbers.dtype.kind == "f" and (np.modf(numbers)[0] > 0).any():
+    return cells
+
+
+def _text(label: Label) -> str:
+    return "" if label is None else tidy(label)
+
+
+def _headed(
+    cells: Array, down: Sequence[Label], across: Sequence[Label], corner: str, rows: str
+) -> HeadedTable:
+    """A frame or an array as a file of it would be read."""
+    row_texts, row_axis = without_axis(list(map(_text, down)))
+    column_texts, column_axis = without_axis(list(map(_text, across)))
+    # Rows with no headings of their own borrow the columns', which then say nothing of them.
+    said = [*axis_of_corner(corner), None if down is across else row_axis]
+    axis = agreed_axis([*said, column_axis and OTHER_AXIS[column_axis]], _NAME)
+    if axis not in (None, rows):
         raise InputError(
-            "The table holds fractions, so it is rates, not counts.",
-            "Pass the counts: rates have lost how many rows each class has.",
+            f"rows={rows!r}, but the table's index is named {axis!r}."
+            if corner
+            else f"rows={rows!r}, but the table's headings say that its rows are {axis}.",
+            f"Pass rows={axis!r}, or mend the headings.",
         )
-    return as_counts(numbers, "the table").reshape(cells.shape)
+    if cells.dtype.kind == "f" and (abs(cells) < 1 << 53).all() and not (cells % 1).any():
+        cells = cells.astype(np.int64)
+    if cells.dtype.kind not in "iu":
+        cells = np.frompyfunc(read_cell, 1, 1)(cells)
+    columns = spelled_as_rows(column_texts, row_texts, _NAME)
+    return HeadedTable(row_texts, columns, cells, _NAME, [f"row {quoted(one)}" for one in down])
 
 
-def _is_numbered(table: Any) -> bool:
-    return type(table.index).__name__ == type(table.columns).__name__ == "RangeIndex" and (
-        table.index.name is None
-    )
-
-
-def _headings(table: Any) -> list[Label]:
-    """Of a frame that has no index, unless they only number its columns."""
-    names = column_names(table)
-    if hasattr(table, "index") or all(re.fullmatch(r"column_\d+", str(name)) for name in names):
-        return []
-    return list(map(Text, names))
-
-
-def _without_totals(
-    grid: Ints, down: list[Label], across: list[Label]
-) -> tuple[Ints, list[Label], list[Label]]:
-    def is_total(lines: Ints, headings: list[Label]) -> bool:
-        named = len(headings) > 1 and str(headings[-1]).casefold() in _TOTALS
-        return named and bool((lines[:-1].sum(axis=0) == lines[-1]).all())
-
-    row, column = is_total(grid, down), is_total(grid.T, across)
-    # One side may add up by chance; a class that is on both sides is still a class.
-    if row != column and down[-1] == across[-1]:
-        return grid, down, across
-    rows, columns = len(down) - row, len(across) - column
-    return grid[:rows, :columns], down[:rows], across[:columns]
+def _labels(
+    table: HeadedTable, found: Classes, down: Sequence[Label], across: Sequence[Label]
+) -> tuple[list[Label], list[Label]]:
+    """The classes as the frame has them if its two sides agree, and else as text from a file."""
+    texts = [table.rows[at] for at in found.rows], [table.columns[at] for at in found.columns]
+    own = [down[at] for at in found.rows], [across[at] for at in found.columns]
+    pairs = [(at, other) for at, other in enumerate(counterparts(*texts)) if other is not None]
+    if not pairs and len(own[0]) > 1:
+        raise InputError(
+            "The table's rows and columns have no heading in common.",
+            "Head both by the classes, or pass table.to_numpy() with labels=.",
+        )
+    is_unchanged = [list(map(_text, side)) for side in own] == list(texts)
+    if is_unchanged and all(own[0][at] == own[1][other] for at, other in pairs):
+        return own
+    rows, columns = ([Text(one) if one else None for one in side] for side in texts)
+    return list(rows), list(columns)
 
 
 def count_outcomes(tp: Any, fn: Any, fp: Any, tn: Any, declared: Declared) -> Tally:

@@ -1,19 +1,16 @@
-"""What a square holds: which way it lies, its numbers, and which of them are only totals."""
+"""The cells of a square in a file, and which way it lies."""
 
-import re
-from contextlib import suppress
-from decimal import Decimal
+from collections.abc import Iterable
 
-from unconfuse.errors import InputError, listed, option, quoted
+import numpy as np
+
+from unconfuse.counting.table_cells import HeadedTable, needs_number, read_cell
+from unconfuse.counting.table_headings import Axis, spelled_as_rows
+from unconfuse.counting.written_numbers import Number
+from unconfuse.errors import InputError, option
 from unconfuse.files.delimited import filled
-from unconfuse.files.headings import FIGURES, TOTALS, folded, is_named
-from unconfuse.files.squares import BLANKS, Square, is_number
+from unconfuse.files.squares import Square
 from unconfuse.files.table import Row, Table
-from unconfuse.files.wanted import Axis
-
-Number = int | Decimal
-
-_GROUPED = re.compile(r"[1-9]\d{0,2}([,'\s]\d{3})+")
 
 
 def _ragged(row: Row, width: int, table: Table) -> InputError:
@@ -41,89 +38,35 @@ def rows_axis(square: Square, rows: Axis | None, table: Table, remedy: str) -> A
     )
 
 
-def numbers(square: Square, table: Table, *, blank: Number | None) -> list[list[Number]]:
-    """The cells' values. Where `blank` is None, every cell needs one."""
-    width = len(square.columns)
-    for side, headings in (("rows", square.rows), ("columns", square.columns)):
-        if len(set(headings)) < len(headings):
-            twice = next(one for one in headings if headings.count(one) > 1)
-            raise InputError(
-                f"The table in {table.name} has several {side} for {quoted(twice)}.",
-                "Keep one table in a file, with one row and one column for each class.",
-            )
-    values = []
-    for row in square.cells:
-        if len(row.cells) < width - 1 or filled(row.cells[width:]):
+def headed_table(square: Square, table: Table) -> HeadedTable:
+    """The square with its cells read. A row that ends early has empty cells from there on."""
+    width, decimal_comma = len(square.columns), table.separator == ";"
+    cells = np.full((len(square.cells), width), None)
+    for at, row in enumerate(square.cells):
+        if filled(row.cells[width:]):
             raise _ragged(row, width, table)
-        if len(row.cells) < width and not is_named(square.columns[-1], FIGURES):
-            raise _ragged(row, width, table)
-        cells = [*row.cells, ""][:width]
-        values.append(
-            [int(cell) if cell.isdecimal() else _value(cell, row, table, blank) for cell in cells]
-        )
-    return values
-
-
-def _value(cell: str, row: Row, table: Table, blank: Number | None) -> Number:
-    if blank is not None and cell.casefold() in BLANKS:
-        return blank
-    if _GROUPED.fullmatch(cell) and not ("," in cell and table.separator == ";"):
-        return int(re.sub(r"\D", "", cell))
-    if is_number(cell):
-        with suppress(ArithmeticError):
-            value = Decimal(cell.rstrip("%").replace(",", "."))
-            return value / 100 if cell.endswith("%") else value
-    raise InputError(
-        f"{table.unit.title()} {row.number:,} of {table.name} has "
-        f"{quoted(cell) if cell else 'an empty cell'} where its table needs a number.",
-        "Put a plain number in each cell.",
-    )
-
-
-def without_margins(
-    square: Square, values: list[list[Number]], name: str
-) -> tuple[Square, list[list[Number]]]:
-    """Without totals, and without figures such as recall that lie along one side only."""
-
-    def kept(headings: list[str], others: list[str]) -> list[int]:
-        across = set(map(folded, others))
-        return [
-            at
-            for at, one in enumerate(headings)
-            if folded(one) in across or is_named(one, TOTALS) or not is_named(one, FIGURES)
+        cells[at, : len(row.cells)] = [
+            int(cell)
+            if len(cell) < 19 and cell.isdecimal()
+            else read_cell(cell, decimal_comma=decimal_comma)
+            for cell in row.cells[:width]
         ]
+    columns = spelled_as_rows(square.columns, square.rows, table.name)
+    places = [f"{table.unit} {row.number:,}" for row in square.cells]
+    return HeadedTable(square.rows, columns, cells, table.name, places)
 
-    def sums(lines: list[list[Number]], places: list[int], headings: list[str]) -> int | None:
-        named = [at for at in places if is_named(headings[at], TOTALS) and len(places) > 2]
-        totals = [sum(line[at] for at in places) for line in lines]
-        return next((at for at in named if [2 * line[at] for line in lines] == totals), None)
 
-    rows, columns = kept(square.rows, square.columns), kept(square.columns, square.rows)
-    turned = [list(line) for line in zip(*values, strict=True)]
-    inner_rows = [values[at] for at in rows if not is_named(square.rows[at], TOTALS)]
-    inner_columns = [turned[at] for at in columns if not is_named(square.columns[at], TOTALS)]
-    total_column = sums(inner_rows, columns, square.columns)
-    total_row = sums(inner_columns, rows, square.rows)
-    if (total_row is None) != (total_column is None):
-        # One side may add up by chance; a class that is on both sides is still a class.
-        heading = square.columns[total_column or 0] if total_row is None else square.rows[total_row]
-        if heading in square.rows and heading in square.columns:
-            total_row = total_column = None
-    rows = [at for at in rows if at != total_row]
-    columns = [at for at in columns if at != total_column]
-    if not all([*(square.rows[at] for at in rows), *(square.columns[at] for at in columns)]):
-        raise InputError(
-            f"The table in {name} has a row or a column with no heading.", "Name its class."
-        )
-    if len(rows) == len(square.rows) and len(columns) == len(square.columns):
-        return square, values
-    smaller = square._replace(
-        rows=[square.rows[at] for at in rows],
-        columns=[square.columns[at] for at in columns],
-        cells=[square.cells[at] for at in rows],
-    )
-    gone = dict.fromkeys([*square.rows, *square.columns]).keys() - {*smaller.rows, *smaller.columns}
-    note = f"Passed over {listed(sorted(gone))} in {name}, as totals or figures and not classes."
-    return smaller._replace(notes=(*square.notes, note)), [
-        [values[row][at] for at in columns] for row in rows
-    ]
+def refuse_short_rows(rows: Iterable[Row], width: int, table: Table) -> None:
+    """Stops at a class's row that ends before the last class's column."""
+    for row in rows:
+        if len(row.cells) < width:
+            raise _ragged(row, width, table)
+
+
+def filled_in(table: HeadedTable) -> HeadedTable:
+    """The same table, if it has a number in every cell."""
+    for place, row in zip(table.places, table.cells.tolist(), strict=True):
+        for cell in row:
+            if not isinstance(cell, Number):
+                raise needs_number(cell, place, table.name)
+    return table

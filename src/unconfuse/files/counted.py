@@ -1,92 +1,57 @@
 """Files that hold counts already: a square, or TP, FP, TN and FN."""
 
-import re
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from itertools import islice
 
 import numpy as np
 
-from unconfuse.counting.tables import tally_of_grid
-from unconfuse.errors import InputError, counted, joined, option, quoted
+from unconfuse.counting.table_cells import as_counts, refuse_percentages
+from unconfuse.counting.table_headings import outcome
+from unconfuse.counting.tables import classes_of, tally_of_grid
+from unconfuse.counting.totals import without_totals
+from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.files.advice import to_type
-from unconfuse.files.cells import Number, numbers, rows_axis, without_margins
-from unconfuse.files.headings import outcome
-from unconfuse.files.squares import Square
+from unconfuse.files.cells import filled_in, headed_table, refuse_short_rows, rows_axis
+from unconfuse.files.several_tables import several_tables
+from unconfuse.files.squares import Square, find_square
 from unconfuse.files.table import SAMPLE_ROWS, Row, Table
-from unconfuse.files.totals import without_totals
 from unconfuse.files.wanted import Wanted
-from unconfuse.tally.arrays import Ints
 from unconfuse.tally.labels import Label, Text
-from unconfuse.tally.table import ACTUAL, GROUP, MAX_ROWS, PREDICTED, Key, Measures, Origin, Tally
+from unconfuse.tally.table import ACTUAL, GROUP, PREDICTED, Key, Measures, Origin, Tally
 
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-_BLANK = Decimal(0)
 _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}
 
 
-def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally:
-    square, values = without_margins(square, numbers(square, table, blank=_BLANK), table.name)
-    _refuse_gaps(values, square.cells, table)
-    counts = _as_counts(values, square.cells, table)
+def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally | None:
+    """The tally of a square, or None if its rows turn out to be cases with their scores."""
+    if square.is_several:
+        if wanted.class_scores is not None:
+            return None
+        raise several_tables(table.name)
+    headed = headed_table(square, table)
+    (rows, columns, counts), notes = classes_of(headed, wanted.declared)
+    refuse_short_rows([square.cells[at] for at in rows], max(columns, default=0) + 1, table)
+    down, across = (
+        [Text(headed.rows[at]) for at in rows],
+        [Text(headed.columns[at]) for at in columns],
+    )
+    if not all([*down, *across]):
+        raise InputError(
+            f"The table in {table.name} has a row or a column with no heading.", "Name its class."
+        )
     _refuse_options(table, wanted, wanted.groups)
     axis = rows_axis(square, wanted.rows, table, _ask_for_rows())
-    down, across = list(map(Text, square.rows)), list(map(Text, square.columns))
+    if wanted.counts is None:
+        refuse_percentages(counts, table.name, to_type(wanted, counts=""))
     tally = tally_of_grid(*((counts, down, across) if axis == ACTUAL else (counts.T, across, down)))
     note = f"Read {table.name} as a table of counts whose rows are the {axis} classes."
-    return tally._replace(origin=Origin(notes=(note, *square.notes)))
+    return tally._replace(origin=Origin(notes=(note, *square.notes, *notes)))
 
 
 def _ask_for_rows() -> str:
     return (
         f"Pass {option('rows', 'actual')} (as scikit-learn has it) or "
         f"{option('rows', 'predicted')} (as R's caret has it)."
-    )
-
-
-def _refuse_gaps(values: list[list[Number]], lines: Sequence[Row], table: Table) -> None:
-    """A pivot table leaves its zeros empty. Where zeros are written, an empty cell was lost."""
-    gaps = [line for line, row in zip(lines, values, strict=True) if any(v is _BLANK for v in row)]
-    if gaps and any(value == 0 and value is not _BLANK for row in values for value in row):
-        raise InputError(
-            f"{table.unit.title()} {gaps[0].number:,} of {table.name} has a cell with no count, "
-            "though the table writes its zeros as 0.",
-            "Fill it in.",
-        )
-
-
-def _as_counts(values: list[list[Number]], lines: Sequence[Row], table: Table) -> Ints:
-    odd = [
-        (value, f"{quoted(str(value))} in {table.unit} {line.number:,}")
-        for line, row in zip(lines, values, strict=True)
-        for value in row
-        if value and (type(value) is not int or value > MAX_ROWS)
-    ]
-    has_no_decimals = any(type(value) is int for row in values for value in row)
-    if odd and has_no_decimals and all(_THOUSANDS.fullmatch(str(value)) for value, _ in odd):
-        raise InputError(
-            f"{table.name} holds {odd[0][1]}, which may have decimals or thousands.",
-            "Write counts in digits alone.",
-        )
-    for value, where in odd:
-        if not 0 <= value <= MAX_ROWS:
-            raise InputError(
-                f"{table.name} holds {where}, which is no count.",
-                f"A count is a whole number from 0 to {MAX_ROWS:,}.",
-            )
-        if value != int(value):
-            raise _rates(table, where)
-    counts = np.array([list(map(int, row)) for row in values], np.int64, ndmin=2)
-    if odd and any((counts.sum(axis) == 1).all() for axis in (0, 1)):
-        raise _rates(table, "they add up to 1")
-    return counts
-
-
-def _rates(table: Table, sign: str) -> InputError:
-    return InputError(
-        f"{table.name} holds rates, not counts ({sign}). Without the number of cases, "
-        "precision, accuracy and every interval would be wrong.",
-        "Export the table without normalising it.",
     )
 
 
@@ -129,6 +94,9 @@ def tally_of_outcomes(table: Table, wanted: Wanted) -> Tally | None:
         if len(places) < 3 or sum(outcome(pair[0]) is not None for pair in pairs if pair) > 4:
             return None
         lines = [Row(1, [pair[-1] if pair else "" for pair in pairs])]
+    if (square := find_square(table)) and square.is_plain and not square.is_several:
+        # They are classes of a square, or stand beside one.
+        return None
     if absent := [name.upper() for name in _CELLS if name not in places]:
         raise InputError(
             f"{table.name} has no {absent[0]}, and a confusion matrix needs all four counts.",
@@ -160,7 +128,7 @@ def _of_outcomes(
         for line, row in zip(lines, cells, strict=True)
     ]
     square = Square([str(at) for at in range(len(four))], list(_CELLS), four)
-    counts = _as_counts(numbers(square, table, blank=None), four, table).ravel()
+    counts = as_counts(filled_in(headed_table(square, table))).ravel()
     classes: list[Label] = [Text("0"), Text("1")]
     keys = {
         name: Key(classes, np.tile(codes, len(lines)), tuple(classes))

@@ -4,17 +4,20 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from unconfuse.counting.table_headings import Axis, axes
+from unconfuse.counting.tables import refuse_repeats
+from unconfuse.counting.written_numbers import parse_number
 from unconfuse.errors import InputError, counted, option, quoted
-from unconfuse.files.cells import numbers, rows_axis
+from unconfuse.files.cells import filled_in, headed_table, rows_axis
 from unconfuse.files.engine import Engine
-from unconfuse.files.finding import as_float
-from unconfuse.files.headings import actual_rank, axes, is_about_mapping, predicted_rank
+from unconfuse.files.headings import actual_rank, is_about_mapping, predicted_rank
 from unconfuse.files.opening import open_table
 from unconfuse.files.paths import expand
 from unconfuse.files.records import Json
-from unconfuse.files.squares import Square, find_square
+from unconfuse.files.several_tables import several_tables
+from unconfuse.files.squares import find_square
 from unconfuse.files.table import Row, Table
-from unconfuse.files.wanted import Axis, Wanted
+from unconfuse.files.wanted import Wanted
 from unconfuse.output import PathLike
 from unconfuse.tally.labels import Text
 
@@ -94,6 +97,8 @@ def read_costs(
             "Give it a row and a column for each class, with 'actual' in the corner cell; "
             "or the columns actual, predicted and cost.",
         )
+    if square.is_several:
+        raise several_tables(table.name)
     # `rows` may be meant for a table of counts, so the costs' own headings come first.
     axis = square.axis or rows_axis(
         square,
@@ -101,9 +106,12 @@ def read_costs(
         table,
         f"Put 'actual' or 'predicted' in its corner cell, or pass {option('rows').rstrip('=')}.",
     )
+    headed = filled_in(headed_table(square, table))
+    refuse_repeats(headed.rows, "rows", table.name)
+    refuse_repeats(headed.columns, "columns", table.name)
     costs = {}
-    for row, values in zip(square.rows, numbers(square, table, blank=None), strict=True):
-        for column, value in zip(square.columns, values, strict=True):
+    for row, values in zip(headed.rows, headed.cells.tolist(), strict=True):
+        for column, value in zip(headed.columns, values, strict=True):
             actual, predicted = (row, column) if axis == "actual" else (column, row)
             costs[Text(actual), Text(predicted)] = float(value)
     return costs
@@ -122,12 +130,12 @@ def _long_form(table: Table) -> dict[tuple[Text, Text], float] | None:
     costs: dict[tuple[Text, Text], float] = {}
     for row in table.query("coalesce(COLUMNS(*)::VARCHAR, '')"):
         pair = Text(row[sides[0][0]].strip()), Text(row[sides[1][0]].strip())
-        square = Square([""], [""], [Row(0, [row[rest[0]].strip()])])
-        if as_float(square.cells[0].cells[0]) is None or pair in costs:
+        cost = parse_number(row[rest[0]], decimal_comma=table.separator == ";")
+        if cost is None or pair in costs:
             raise InputError(
                 f"{table.name} needs one number as the cost of {quoted(pair[0])} predicted as "
                 f"{quoted(pair[1])}.",
                 "Give each pair once, with a plain number.",
             )
-        costs[pair] = float(numbers(square, table, blank=None)[0][0])
+        costs[pair] = float(cost)
     return costs

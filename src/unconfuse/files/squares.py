@@ -1,37 +1,31 @@
 """Recognising a square of numbers under headings, such as a confusion matrix or its costs."""
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import filterfalse, islice
 from typing import NamedTuple
 
+from unconfuse.counting.table_cells import BLANKS
+from unconfuse.counting.table_headings import (
+    OTHER_AXIS,
+    Axis,
+    agreed_axis,
+    axes,
+    axis_of_corner,
+    class_key,
+    kind_of,
+    without_axis,
+)
+from unconfuse.counting.written_numbers import is_number
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.delimited import filled
-from unconfuse.files.headings import (
-    FIGURES,
-    TOTALS,
-    actual_rank,
-    axes,
-    axis_and_label,
-    folded,
-    is_header,
-    is_index,
-    is_named,
-    predicted_rank,
-)
+from unconfuse.files.headings import actual_rank, is_header, is_index, predicted_rank
+from unconfuse.files.several_tables import heads_metrics, holds_several_tables
 from unconfuse.files.table import Row, Table
-from unconfuse.files.wanted import Axis
-from unconfuse.tally.spelling import number_in
 
 MAX_CLASSES = 5000
-BLANKS = frozenset({"", "-", ".", "na", "nan", "<na>"})
 
 #: How many lines may lie above and under a square.
 _MARGIN = 60
-_NUMBER = re.compile(r"[+-]?(\d[\d,.'\s]{0,60}|[.,]\d{1,60})([eE][+-]?\d{1,3})?\s?%?")
-_FRACTION = re.compile(r"\.\d*[1-9]|^0,|%")
-_OTHER: dict[Axis, Axis] = {"actual": "predicted", "predicted": "actual"}
 
 
 class Square(NamedTuple):
@@ -44,17 +38,16 @@ class Square(NamedTuple):
     #: Whether it could not just as well be a few rows of predictions.
     is_plain: bool = True
     notes: tuple[str, ...] = ()
-
-
-@lru_cache(maxsize=1 << 12)
-def is_number(cell: str) -> bool:
-    return cell.isdecimal() or bool(_NUMBER.fullmatch(cell))
+    #: Whether the file holds several squares. This one is then empty.
+    is_several: bool = False
 
 
 def find_square(table: Table) -> Square | None:
     """The square that a file holds, if its shape is one."""
     first = list(islice(table.grid(), _MARGIN))
     width = max((len(row.cells) for row in first), default=0)
+    if holds_several_tables(_tidied(first, table)):
+        return Square([], [], [], is_several=True)
     # A square is about as long as it is wide, and no two of its rows start alike.
     if len({tuple(row.cells[:2]) for row in first}) < len(first) - 5 and not all(
         is_number(cell.strip() or "0") for row in first[len(first) // 2 :] for cell in row.cells
@@ -69,7 +62,7 @@ def find_square(table: Table) -> Square | None:
     rows = list(islice(table.grid(), longest + 1))
     if width < 2 or len(rows) > longest:
         return None
-    rows, said = _without_left_margin(rows)
+    rows, said = _without_left_margin(_without_row_numbers(_tidied(rows, table)))
     header = _header_by_recurrence(rows)
     if header is None and (square := _bare(rows, table)):
         return square
@@ -103,9 +96,31 @@ def _used(cells: list[str]) -> list[str]:
     return cells[: next((at for at in range(len(cells), 0, -1) if cells[at - 1]), 0)]
 
 
-def _without_left_margin(rows: Sequence[Row]) -> tuple[list[Row], list[Axis]]:
-    """Without the columns on the left that are empty, or only name the rows' axis."""
+def _tidied(rows: Iterable[Row], table: Table) -> list[Row]:
+    """Without the spaces round cells, or the further spaces that only align a printed table."""
     rows = [Row(row.number, [cell.strip() for cell in row.cells]) for row in rows]
+    if table.separator == " ":
+        return [Row(row.number, list(filter(None, row.cells))) for row in rows]
+    return rows
+
+
+def _without_row_numbers(rows: list[Row]) -> list[Row]:
+    """Without a frame's index, where the rows' classes lie in a column after it."""
+    names = rows[0].cells
+    for at in range(1, min(len(names) - 2, 4)):
+        numbers = [row.cells[at - 1] if len(row.cells) > at else "" for row in rows[1:]]
+        if not is_index(names[at - 1]) or not all(map(str.isdecimal, numbers)):
+            break
+        classes, corner = _keys(row.cells[at] for row in rows[1:]), class_key(names[at])
+        if isinstance(corner, str) and corner not in classes:
+            headings = _keys(one for one in names[at + 1 :] if kind_of(one) == "class")
+            if len(headings & classes) > 1:
+                return [Row(row.number, row.cells[at:]) for row in rows]
+    return rows
+
+
+def _without_left_margin(rows: list[Row]) -> tuple[list[Row], list[Axis]]:
+    """Without the columns on the left that are empty, or only name the rows' axis."""
     said: list[Axis] = []
     while rows := [row for row in rows if any(row.cells)]:
         beside = {row.cells[0] for row in rows if _is_numbers(row.cells[2:])} - {""}
@@ -118,39 +133,23 @@ def _without_left_margin(rows: Sequence[Row]) -> tuple[list[Row], list[Axis]]:
     return rows, said
 
 
-def _unprefixed(headings: Sequence[str]) -> tuple[list[str], Axis | None]:
-    """The classes, and the axis that every one of their headings names."""
-    parts = {one: axis_and_label(one) for one in headings if one and not is_named(one, FIGURES)}
-    named = {part and part[0] for part in parts.values()}
-    if len(named) != 1 or None in named:
-        return list(headings), None
-    return [part[1] if (part := parts.get(one)) else one for one in headings], named.pop()
-
-
-def _likeness(heading: str) -> object:
-    """What a class's two headings have in common, such as `Actual 1` and `X1.0`."""
-    label = part[1] if (part := axis_and_label(heading)) else heading
-    number = number_in(label.removeprefix("X"))
-    return folded(label) if number is None else number
-
-
-def _likenesses(headings: Iterable[str]) -> set[object]:
-    return {_likeness(heading) for heading in headings if heading}
+def _keys(headings: Iterable[str]) -> set[object]:
+    return {class_key(heading) for heading in headings if heading}
 
 
 def _header_by_recurrence(rows: list[Row]) -> int | None:
     """The place of the row whose headings come again down the first column."""
-    firsts = [_likeness(row.cells[0]) for row in rows]
+    firsts = [class_key(row.cells[0]) for row in rows]
     for at, row in enumerate(rows[: min(_MARGIN, len(rows) - 1)]):
         cells, below = _used(row.cells), set(firsts[at + 1 :])
         is_one_short = 1 < filled(cells) == len(cells) == len(_used(rows[at + 1].cells)) - 1
-        if is_one_short and _likenesses(cells) <= below:
+        if is_one_short and _keys(cells) <= below:
             # R gives the rows' headings none of their own.
             rows[at] = Row(row.number, ["", *cells])
             return at
         if is_number(cells[0]) or not _is_title(rows, at):
             return None
-        classes = _likenesses(one for one in cells[1:] if not is_named(one, FIGURES))
+        classes = _keys(c for c in cells[1:] if kind_of(c) == "class" or class_key(c) in below)
         if classes and 2 * len(classes & below) >= len(classes):
             return at
     return None
@@ -180,17 +179,17 @@ def _bare(rows: Sequence[Row], table: Table) -> Square | None:
     if len(headings) < 2:
         labels = list(map(str, range(width)))
         return Square(labels, labels, body, notes=notes)
-    labels, axis = _unprefixed(headings)
+    labels, axis = without_axis(headings)
     if axis is None and any(actual_rank(one) == 2 or predicted_rank(one) for one in headings):
         return None
-    return Square(labels, labels, body, axis and _OTHER[axis], False, notes)
+    return Square(labels, labels, body, axis and OTHER_AXIS[axis], False, notes)
 
 
 def _headed_on_the_left(rows: Sequence[Row], table: Table) -> Square | None:
     body = [row for row in rows if _is_numbers(row.cells[1:], 2)]
     if any(len(_used(row.cells)) != len(body) + 1 or is_number(row.cells[0]) for row in body):
         return None
-    labels, axis = _unprefixed([row.cells[0] for row in body])
+    labels, axis = without_axis([row.cells[0] for row in body])
     cells = [Row(row.number, row.cells[1:]) for row in body]
     notes = _passed_over([row for row in rows if row not in body], table)
     return Square(labels, labels, cells, axis, False, notes)
@@ -198,88 +197,84 @@ def _headed_on_the_left(rows: Sequence[Row], table: Table) -> Square | None:
 
 def _labelled(rows: list[Row], at: int, said: list[Axis], table: Table) -> Square | None:
     corner, *headings = _used(rows[at].cells)
-    known = _likenesses(headings)
+    known = _keys(headings)
     below = rows[at + 1 :]
     alone = below[0].cells[0] if below and filled(below[0].cells) == 1 else ""
-    if axes(alone) and _likeness(alone) not in known:
+    if axes(alone) and class_key(alone) not in known:
         # pandas puts the columns' name in the corner, and the rows' name on the next line.
         corner, below = alone, below[1:]
-    remarks = [
-        row for row in below if _likeness(row.cells[0]) not in known and _is_remark(row.cells)
+    body = [
+        row for row in below[: _end(below, rows[at].cells)] if not _is_remark(row, known, headings)
     ]
-    body = [row for row in below if row not in remarks]
     if not (body and headings):
         return None
-    if all(len(_used(row.cells)) == len(headings) + 2 for row in body if row.cells[0]):
+    whole = [row for row in body if row.cells[0] and kind_of(row.cells[0]) == "class"]
+    if whole and all(len(_used(row.cells)) == len(headings) + 2 for row in whole):
         # A last column with no heading may hold totals.
         headings.append("")
-    headings, body = _without_comments(headings, body)
-    down, row_axis = _unprefixed([row.cells[0] for row in body])
-    across, column_axis = _unprefixed(headings)
-    across = _spelled_as(across, down)
-    notes = _passed_over(remarks, table)
-    shared = _likenesses(down) & _likenesses(across)
-    if any(predicted_rank(one) == 2 and _likeness(one) not in shared for one in across):
+    down, row_axis = without_axis([row.cells[0] for row in body])
+    across, column_axis = without_axis(headings)
+    numbers = {row.number for row in body}
+    notes = _passed_over([row for row in below if row.number not in numbers], table)
+    shared = _keys(down) & _keys(across)
+    if any(predicted_rank(one) == 2 and _is_lone_class(one, shared) for one in across):
         return None
-    if len(set(down)) < len(down) or not (
-        shared or all(_is_numbers(row.cells[1:]) for row in body)
-    ):
+    classes = [one for one in down if kind_of(one) == "class"]
+    if len(set(classes)) < len(classes) or len(set(down)) < len(down) - 1:
         return None
-    if sum(_is_numbers(row.cells[1:]) for row in body) < len(body) / 2:
+    places = [at for at, one in enumerate(across, 1) if class_key(one) in shared]
+    if shared:
+        numeric = [
+            _is_numbers([row.cells[at] for at in places if at < len(row.cells)]) for row in body
+        ]
+    else:
+        numeric = [_is_numbers(row.cells[1:]) for row in body]
+    if sum(numeric) < (len(body) / 2 if shared else len(body)):
         return None
     if not (shared or row_axis) and is_index(corner) and down == list(map(str, range(len(across)))):
         down, notes = across, (*notes, f"The rows of {table.name} follow its columns' order.")
     over = rows[at - 1].cells if at else [""]
-    spanning = [] if over[0] else axes(" ".join(over))
-    said = [*said, *_said_by_corner(corner), *filter(None, [row_axis])]
-    said += [_OTHER[axis] for axis in (column_axis, *spanning[: len(spanning) == 1]) if axis]
-    if len(set(said)) > 1:
-        raise InputError(
-            f"The headings of {table.name} disagree on whether its rows are actual or predicted.",
-            "Put one of those words in the corner cell, and only classes in the headings.",
-        )
+    # A printed table has no empty cell before the word that spans its columns.
+    is_spanning = not over[0] or (table.separator == " " and len(over) == 1)
+    spanning = axes(" ".join(over)) if is_spanning else []
+    of_columns = [column_axis, spanning[0] if len(spanning) == 1 else None]
+    of_rows = [*said, *axis_of_corner(corner), row_axis]
+    axis = agreed_axis([*of_rows, *(OTHER_AXIS[one] for one in of_columns if one)], table.name)
     cells = [Row(row.number, row.cells[1:]) for row in body]
     is_plain = bool(shared or (column_axis and (row_axis or is_index(corner))))
-    return Square(down, across, cells, said[0] if said else None, is_plain, notes)
+    return Square(down, across, cells, axis, is_plain, notes)
 
 
-def _without_comments(headings: list[str], body: list[Row]) -> tuple[list[str], list[Row]]:
-    """Without a last column that is named after no class and holds no number."""
-    last = len(headings)
-    is_class = _likeness(headings[-1]) in _likenesses(row.cells[0] for row in body)
-    has_number = any(is_number(cell) for row in body for cell in row.cells[last:])
-    if last < 3 or is_class or has_number or predicted_rank(headings[-1]):
-        return headings, body
-    return headings[:-1], [Row(row.number, row.cells[:last]) for row in body]
+def _is_lone_class(heading: str, shared: set[object]) -> bool:
+    return kind_of(heading) == "class" and class_key(heading) not in shared
 
 
-def _is_remark(cells: Sequence[str]) -> bool:
-    """Whether a line under the header, which no column is named after, is no class either."""
-    label, numbers = cells[0], list(islice(filter(is_number, cells[1:]), 2))
-    if is_named(label, TOTALS):
-        return len(numbers) < 2
-    if not numbers or label.startswith("#") or is_named(label, FIGURES):
-        return True
-    return len(numbers) == 1 and (label in ("n", "N") or bool(_FRACTION.search(numbers[0])))
+def _end(rows: Sequence[Row], header: Sequence[str]) -> int:
+    """Where a square's rows end: at the header of some metrics, or at prose after a gap."""
+    classes = _keys(one for one in header[1:] if kind_of(one) != "metric")
+    keys = [class_key(row.cells[0]) for row in rows]
+    for at, row in enumerate(rows[1:], 1):
+        if keys[at] in classes:
+            continue
+        later = [key for key in keys[at:] if key in classes]
+        if heads_metrics(row.cells, header):
+            # Each class may come once more there, with its metrics.
+            if len(set(later)) == len(later) and set(later) <= set(keys[:at]):
+                return at
+        elif row.number > rows[at - 1].number + 1 and not later:
+            second = "".join(row.cells[1:2])
+            if not is_number(second) and second.casefold() not in BLANKS:
+                return at
+    return len(rows)
 
 
-def _said_by_corner(corner: str) -> list[Axis]:
-    """`actual`, `actual \\ predicted` and `rows: actual` all say that the rows are actual."""
-    if marked := re.match(r"rows?\b\W+(?:are\W+)?(\w+)|(\w+)\W*(?:\(rows?\)|↓)", corner, re.I):
-        return axes(marked[1] or marked[2])
-    if re.search(r"\b(row|col|column)s?\b|[→↓>]", corner, re.IGNORECASE):
-        return []
-    named = axes(corner)
-    return named[:1] if len(named) == 1 or re.search(r"[\\/]", corner) else []
-
-
-def _spelled_as(columns: Sequence[str], rows: Sequence[str]) -> list[str]:
-    """Undoes what R does to a heading: X1 for 1, and At.Risk for At Risk."""
-    mangled = {re.sub(r"[^\w.]", ".", re.sub(r"^(?=[\W\d_])", "X", row)): row for row in rows}
-    if len(mangled) < len(rows):
-        return list(columns)
-    mangled |= {row: row for row in rows}
-    return [mangled.get(one, one) for one in columns]
+def _is_remark(row: Row, known: set[object], headings: Sequence[str]) -> bool:
+    """Whether a line that no column is named after has no numbers, or is a short comment."""
+    label, *cells = row.cells
+    if class_key(label) in known:
+        return False
+    numbers = sum(map(is_number, cells))
+    return not numbers or (label.startswith("#") and numbers < len(headings))
 
 
 def _passed_over(lines: Sequence[Row], table: Table) -> tuple[str, ...]:
