@@ -41,11 +41,17 @@ def tally_of_grid(counts: Ints, actual: Sequence[Label], predicted: Sequence[Lab
     )
     rows, columns = counts.nonzero()
     keys = {
-        name: Key(labels, codes, order).relabelled(labels)
+        name: Key(labels, codes, order and _among(order, labels)).relabelled(labels)
         for name, labels, codes in ((ACTUAL, actual, rows), (PREDICTED, predicted, columns))
     }
     declared = Declared(alphabetical=alphabetical)
     return Tally(keys, Measures(counts[rows, columns]), {}, declared).compact()
+
+
+def _among(order: Sequence[Label], labels: Sequence[Label]) -> tuple[Label, ...]:
+    """A side vouches only for its own headings, so a column alone makes no actual class."""
+    own = set(map(_alike, labels))
+    return tuple(label for label in order if _alike(label) in own)
 
 
 def _alike(label: Label) -> Label:
