@@ -26,8 +26,8 @@ def _set(text: str) -> frozenset[str]:
 
 _ACTUAL = _set(
     "actual actuals actually true truth truths groundtruth gt gold golden obs observed reference "
-    "references ref expected real ytrue ytest truelabel trueclass actuallabel actualclass goldlabel "
-    "réel tatsächlich 真实 真实值 实际 实际值 実際 실제"
+    "references ref expected real ytrue ytest truelabel trueclass actuallabel actualclass "
+    "goldlabel réel tatsächlich 真实 真实值 实际 实际值 実際 실제"
 )
 _PREDICTED = _set(
     "pred preds predicted prediction predictions predict predicts hat yhat ypred predlabel "
