@@ -122,6 +122,10 @@ def test_quotes_escaped_as_spark_does(write, judge, rows, written, meant):
     assert cells == {(meant, "x"): 1, ("a\\b", meant): 1, ("x", "a\\b"): 1}
 
 
+def test_an_escaped_quote_that_could_end_the_row_is_named(write, refusal):
+    assert "Spark" in refusal(write('text,actual,predicted\nx,a,a\n"5\\"\nlong",b,b\n'))
+
+
 @pytest.mark.parametrize("rows", [0, 3000])
 @pytest.mark.parametrize("as_array", [False, True])
 def test_json_text_that_was_cut_inside_an_emoji(write, judge, rows, as_array):

@@ -32,12 +32,16 @@ def _too_long(number: int, name: str) -> InputError:
 
 
 def split_records(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """Each record. A quote that does not close as CSV's rules say is a character like any other."""
+    """Each record, with the number of its first line.
+
+    A record is read by CSV's own rules if it follows them, and else with backslash escapes if it
+    follows those. Failing both, a quote is a character like any other.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     source, number = iter(lines), 1
     ahead: deque[str] = deque()
 
-    def following(taken: list[str]) -> Iterator[str]:
+    def lines_from(taken: list[str]) -> Iterator[str]:
         yield taken[0]
         while line := ahead.popleft() if ahead else next(source, ""):
             taken.append(line)
@@ -46,27 +50,27 @@ def split_records(lines: Iterable[str], separator: str) -> Iterator[Row]:
     def parsed(text: Iterable[str], *, strict: bool) -> list[str]:
         return next(csv.reader(text, delimiter=separator, strict=strict, skipinitialspace=spaced))
 
-    def give_back(taken: list[str]) -> None:
+    def unread_later_lines(taken: list[str]) -> None:
         ahead.extendleft(reversed(taken[1:]))
         del taken[1:]
 
     def quoted_cells(taken: list[str]) -> list[str]:
         standard: list[str] | None = None
         with suppress(csv.Error):
-            standard = parsed(following(taken), strict=True)
+            standard = parsed(lines_from(taken), strict=True)
         record = "".join(taken)
         if '\\"' in record and not _record_pattern(separator, '"').fullmatch(record):
             standard_lines = len(taken)
-            give_back(taken)
+            unread_later_lines(taken)
             with suppress(csv.Error):
-                next(csv.reader(following(taken), delimiter=separator, escapechar="\\"))
+                next(csv.reader(lines_from(taken), delimiter=separator, escapechar="\\"))
             if cells := _with_backslash_escapes("".join(taken), separator):
                 return cells
-            give_back(taken)
+            unread_later_lines(taken)
             taken += [ahead.popleft() for _ in range(standard_lines - 1)]
         if standard is not None:
             return standard
-        give_back(taken)
+        unread_later_lines(taken)
         line = taken[0].rstrip("\r\n")
         with suppress(csv.Error):
             lenient = parsed([line + "\n"], strict=False)

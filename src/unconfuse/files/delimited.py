@@ -204,11 +204,19 @@ class Delimited(Table):
             raise InputError(
                 f"Line {row.number:,} of {self.name} has {counted(len(cells), 'field')}, but the "
                 f"header has {width:,}: {quoted(self.separator.join(cells))}.",
-                f"Put text that holds {quoted(self.separator)} in double quotes."
-                if len(cells) > width
-                else "Complete or remove that line. The file may have been cut short.",
+                self._ragged_row_remedy(cells),
             )
         return cells[:width]
+
+    def _ragged_row_remedy(self, cells: Sequence[str]) -> str:
+        if any(cell.endswith("\\") for cell in cells):
+            return (
+                'A \\" there may end the text or be part of it. Double the quotes inside text: '
+                """in Spark, write with .option("escape", '"')."""
+            )
+        if len(cells) > self._width:
+            return f"Put text that holds {quoted(self.separator)} in double quotes."
+        return "Complete or remove that line. The file may have been cut short."
 
     def scan(self) -> str:
         if not self._tidy_copy and self._needs_tidy_copy:

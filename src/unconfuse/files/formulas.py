@@ -13,7 +13,8 @@ from xml.etree import ElementTree
 from unconfuse.files.source import Source
 
 _WORKBOOK = "xl/workbook.xml"
-_FORMULA_END = re.compile(rb"</(?:\w+:)?f>")
+# The end of </f> or </x:f>. Starting with its rarest letter makes the search quick.
+_FORMULA_END = re.compile(rb"f>(?<=[/:]f>)")
 
 
 def column_number(letters: str) -> int:
@@ -55,7 +56,7 @@ def _has_formulas(part: IO[bytes]) -> bool:
     """A search of the bytes, which is many times quicker than parsing them."""
     tail = b""
     while block := part.read(1 << 20):
-        if b"f>" in (text := tail + block) and _FORMULA_END.search(text):
+        if _FORMULA_END.search(tail + block):
             return True
         tail = block[-20:]
     return False

@@ -69,7 +69,7 @@ def fill_merged_cells(
     name, named = source.name, source.wanted.judged_columns()
     merged: dict[int, tuple[str, int]] = {}
     for number, row in enumerate(rows):
-        if spans and number < TITLE_ROWS and is_header(row, named):
+        if number < TITLE_ROWS and is_header(row, named):
             for bottoms in spans.values():
                 bottoms.pop(number, None)
             _refuse_merged_labels(row, spans, name, named)

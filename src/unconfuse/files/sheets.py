@@ -49,7 +49,9 @@ def open_sheet(source: Source) -> Sheet:
         with open(source.path, "rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
         sheet, notes = _chosen_sheet(book, source)
-        rows = fill_merged_cells(_rows(sheet, error_rows), merged_ranges(source, sheet), source)
+        rows = _rows(sheet, error_rows)
+        if spans := merged_ranges(source, sheet):
+            rows = fill_merged_cells(rows, spans, source)
         for letters, numbers in uncalculated_cells(source, sheet.name).items():
             notes += (_note_on_formulas(source, sheet, letters, numbers[0]),)
             rows = _emptied(rows, _column_index(sheet, letters), set(numbers))
