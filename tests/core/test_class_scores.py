@@ -155,3 +155,8 @@ def test_logits_of_a_merged_class_add_as_probabilities():
 def test_one_score_is_never_rescaled():
     with pytest.raises(uc.InputError, match="a single score is judged as it is"):
         uc.sweep([0, 1], [-1.0, 2.0], logits=True)
+
+
+def test_headings_that_are_truth_values_are_no_positions():
+    frame = pd.DataFrame({False: [0.9, 0.2], True: [0.1, 0.8]})
+    assert uc.sweep([False, True], frame, labels=[True, False]).accuracy() == 1

@@ -31,7 +31,7 @@ def test_masks_take_one_id_each(ids, form):
 
 def test_an_accumulator_takes_the_ids_of_each_batch(tmp_path):
     labels, scores, singly = uc.Accumulator(), uc.Accumulator(scores=True), uc.Accumulator()
-    for rows in np.split(IDS, [1, 8]):
+    for rows in np.split(IDS, [0, 1, 8]):
         labels.update(ACTUAL[rows], PREDICTED[rows], clusters=rows)
         scores.update(ACTUAL[rows], np.moveaxis(np.eye(2)[PREDICTED[rows]], -1, 1), clusters=rows)
     for image in range(20):

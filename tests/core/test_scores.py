@@ -270,3 +270,9 @@ def test_a_row_of_no_weight_is_no_threshold(actual):
     assert sweep.thresholds.tolist() == [7, 5, 3]
     assert sweep.choose(max_fpr=0).threshold == 7
     assert (sweep.n, sweep.roc_auc(), sweep.interval().value) == (4, 0.5, 0.5)
+
+
+@pytest.mark.parametrize("thresholds", [None, 11])
+def test_na_makes_a_score_missing_as_it_does_in_a_file(thresholds):
+    sweep = uc.sweep([0, 1, 1], [0.2, 0.8, -999], na=-999, missing="drop", thresholds=thresholds)
+    assert (sweep.n, sweep.roc_auc()) == (2, 1)

@@ -226,3 +226,13 @@ def test_masks_take_one_id_each(device):
         tally = tensors.count_tensors(sent(Request(keys | {"cluster": ids}), device), device)
         assert_same(tally, by_cell)
         assert tally.origin.masks == ((4, 5),)
+
+
+def test_a_list_of_tensors_that_require_gradients(device):
+    rows = torch.tensor([[0.8, 0.2], [0.3, 0.7], [0.6, 0.4]], device=device, requires_grad=True)
+    assert uc.sweep([0, 1, 1], list(rows[:, 1])).roc_auc() == 1
+    assert uc.sweep([0, 1, 1], list(rows)).accuracy() == 2 / 3
+    assert uc.confusion_matrix([0, 1, 1], list(rows[:, 1].round())).accuracy() == 2 / 3
+    accumulator = uc.Accumulator(scores=True)
+    accumulator.update([0, 1, 1], list(rows.bfloat16()))
+    assert accumulator.result().accuracy() == 2 / 3

@@ -11,7 +11,7 @@ from unconfuse.counting.holding import HELD_ROWS, Held
 from unconfuse.counting.ranks import RANK, count_ranks
 from unconfuse.counting.request import Request
 from unconfuse.errors import InputError, listed, option
-from unconfuse.tally.codings import Column, mismatch, mixed_types
+from unconfuse.tally.codings import mixed_types, scores_as_labels
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Label
 from unconfuse.tally.table import (
@@ -88,13 +88,12 @@ class Batches:
         if not fractions or self.declared.labels or self._has_actual_fractions:
             return
         if not _fractions(keys[ACTUAL].labels):
-            actual = Column(ACTUAL, set(keys[ACTUAL].labels))
-            if fault := mismatch(actual, Column(PREDICTED, fractions), 0, folded=False):
-                raise InputError(
-                    fault.cause,
-                    f"{fault.remedy} For a score for each class, use uc.Accumulator(scores=True). "
-                    f"If they are classes, list them in {option('labels')}.",
-                )
+            fault = scores_as_labels(PREDICTED, fractions)
+            raise InputError(
+                fault.cause,
+                f"{fault.remedy} For a score for each class, use uc.Accumulator(scores=True). "
+                f"If they are classes, list them in {option('labels')}.",
+            )
 
     def _refuse_unlike(self, batch: View) -> None:
         """Refuses what could not be added to the earlier batches."""

@@ -27,7 +27,7 @@ def count_masks(
     if not hasattr(keys[ACTUAL], "shape"):
         keys[ACTUAL] = as_column(keys[ACTUAL], origin.describe(ACTUAL))
     shape = tuple(getattr(keys[ACTUAL], "shape", ()))
-    if prod(shape[1:]) < 2 or not shape[0]:
+    if prod(shape[1:]) < 2:
         return count(request._replace(keys=keys))
     mask, coders = shape[1:], {}
     for name in keys:
@@ -35,8 +35,13 @@ def count_masks(
             continue
         title = origin.describe(name)
         ids = keys[name] = _as_ids(keys[name], title)
-        size = prod(getattr(ids, "shape", None) or (len(ids),))
-        if size == prod(shape):
+        given = tuple(getattr(ids, "shape", None) or (len(ids),))
+        size = prod(given)
+        if not (size or shape[0]):
+            keys[name] = np.empty(shape, np.intp)
+            continue
+        # An id for each cell needs no spreading.
+        if size == prod(shape) and (len(given) > 1 or size in shape):
             continue
         if size not in (1, shape[0]):
             raise InputError(

@@ -22,6 +22,7 @@ from unconfuse.counting.masks import count_masks
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError
 from unconfuse.tally.arrays import Array, Codes, Floats
+from unconfuse.tally.spelling import number_in, tidy
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, Key, Measures, Origin, Tally, merge
 from unconfuse.threads import blocks, in_parallel
 
@@ -40,7 +41,7 @@ def count_rows(request: Request) -> Tally:
 
 
 def _count_columns(request: Request) -> Tally:
-    origin = request.origin
+    origin, declared = request.origin, request.declared
     columns = flat_columns(request.columns(), origin)
     counts = weights = None
     if COUNTS in columns:
@@ -48,7 +49,7 @@ def _count_columns(request: Request) -> Tally:
     if WEIGHTS in columns:
         weights = as_weights(columns[WEIGHTS], origin.describe(WEIGHTS))
     scores = {
-        name: on_grid(as_scores(columns[name], origin.describe(name)), name, request.declared)
+        name: on_grid(_scores(columns[name], origin.describe(name), declared.na), name, declared)
         for name in request.scores
     }
     coders = _coders({name: columns[name] for name in request.keys}, origin)
@@ -60,12 +61,24 @@ def _count_columns(request: Request) -> Tally:
     return Tally(keys, measures, scores, request.declared, origin)
 
 
+def _scores(values: Any, title: str, na: tuple[str, ...]) -> Floats:
+    """A column of scores, with NaN for the numbers that `na` calls missing."""
+    scores = as_scores(values, title)
+    if not na:
+        return scores
+    numbers = [number_in(tidy(text)) for text in na]
+    missing = np.array([one for one in numbers if type(one) in (int, float)], scores.dtype)
+    return np.where(np.isin(scores, missing), np.nan, scores)
+
+
 def from_cells(request: Request, measures: Measures) -> Tally:
     """The tally of cells that an engine has counted; the request holds their labels and scores."""
     origin = request.origin
     coders = _completed(_coders(request.keys, origin), origin)
+    # On a grid, the scores are its own points by now, which `na` does not speak of.
+    na = () if request.declared.grid else request.declared.na
     scores = {
-        name: as_scores(values, origin.describe(name)).astype(np.float64, copy=False)
+        name: _scores(values, origin.describe(name), na).astype(np.float64, copy=False)
         for name, values in request.scores.items()
     }
     keys = _row_keys(coders, slice(0, len(measures.rows)))

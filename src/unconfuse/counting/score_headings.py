@@ -8,7 +8,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,7 @@ class ClassNames:
     def __init__(self, classes: Collection[Label]) -> None:
         self._classes = set(classes)
         self._find = Finder(classes, from_text=False)
+        self._start_with_class = any(_WORD_CLASS.match(str(label)) for label in classes)
         self._by_letters: dict[str, list[Label]] = {}
         for label in self._classes:
             self._by_letters.setdefault(_letters(str(label)), []).append(label)
@@ -57,7 +58,7 @@ class ClassNames:
         """The class that a text spells, or else the new class that it would be."""
         if (label := self.known(text)) is not None:
             return label
-        if not any(_WORD_CLASS.match(str(label)) for label in self._classes):
+        if not self._start_with_class:
             text = _WORD_CLASS.sub("", text)
         return self._find(Text(text))
 
@@ -105,8 +106,8 @@ def class_columns(scores: Floats, known: Sequence[bool]) -> list[bool] | None:
 def headings_of(scores: Any) -> list[Label]:
     """A frame's headings. There are none where its library only numbered the columns."""
     headings = list(map(plain, column_names(scores)))
-    numbered = all(heading in (at, f"column_{at}") for at, heading in enumerate(headings))
-    return [] if numbered else headings
+    texts = enumerate(map(str, headings))
+    return [] if all(text in (str(at), f"column_{at}") for at, text in texts) else headings
 
 
 def headed_classes(headings: Sequence[Label], classes: Collection[Label]) -> list[Label] | None:
@@ -117,8 +118,10 @@ def headed_classes(headings: Sequence[Label], classes: Collection[Label]) -> lis
     if wanted <= set(headings) and len(set(headings)) == len(headings):
         return list(headings)
     texts = list(map(str, headings))
-    readings = [[names.read(text)[1] for text in texts]]
-    readings += [list(map(names.spelled, parts)) for parts in _without_shared_ends(texts)]
+    readings = chain(
+        [[names.read(text)[1] for text in texts]],
+        (list(map(names.spelled, parts)) for parts in _without_shared_ends(texts)),
+    )
     fitting = (one for one in readings if wanted <= set(one) and len(set(one)) == len(one))
     return next(fitting, None)
 

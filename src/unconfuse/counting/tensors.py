@@ -70,6 +70,9 @@ def _count_there(request: Request, device: Any) -> Tally:
     # Per-class scores stay in the tally row by row, so there is nothing to reduce.
     if CLASS_SCORES in given or _looks_one_hot(given):
         return count_rows(request)
+    # A grid would hide the scores that `na` calls missing.
+    if request.declared.grid and request.declared.na:
+        return count_rows(request)
     columns, coders = _on_device(request, device)
     if not len(columns[ACTUAL]) or not _are_sound(columns):
         return count_rows(request)
