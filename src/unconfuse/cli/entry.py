@@ -66,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     import click
 
     from unconfuse.cli.commands import unconfuse
-    from unconfuse.errors import InputError, speaking_as_command
+    from unconfuse.errors import InputError
 
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
@@ -79,7 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         unconfuse.main(given, "unconfuse")
     # Click's own `main` ends with status 1 on a closed pipe, which would read as a failed gate.
     try:
-        with speaking_as_command(), unconfuse.make_context("unconfuse", [*given], obj=given) as ctx:
+        with unconfuse.make_context("unconfuse", [*given], obj=given) as ctx:
             status = unconfuse.invoke(ctx)
         sys.stdout.flush()
     except click.exceptions.Exit as done:
