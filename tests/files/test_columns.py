@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from unconfuse.files import reading
+from unconfuse.files import unasked
 
 SCORED = [(1, 1, 0.9), (1, 0, 0.4), (0, 0, 0.1), (0, 1, 0.6), (1, 1, 0.8), (0, 0, 0.2)]
 CELLS = {(0, 0): 2, (0, 1): 1, (1, 0): 1, (1, 1): 2}
@@ -62,7 +62,7 @@ def test_flags_are_not_taken_for_predictions(write, refusal, header):
 def test_two_actual_columns_are_listed_with_the_command(write, refusal):
     message = refusal(write("label,truth,pred\na,a,a\nb,a,b\na,b,b\n"))
     assert "'label' and 'truth'" in message
-    assert "unconfuse report run.csv --actual label" in message
+    assert "unconfuse report run.csv --actual truth" in message
 
 
 def test_a_score_beside_a_second_label_is_not_taken_unasked(write, refusal):
@@ -127,7 +127,7 @@ def test_one_cut_must_hold_for_all_the_files(write, judge):
 
 
 def test_a_long_file_keeps_its_score_only_on_request(write, judge, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_ROWS_FOR_UNASKED_SCORE", 5)
+    monkeypatch.setattr(unasked, "MOST_ROWS_FOR_UNASKED_SCORE", 5)
     name = write(text_of("actual,predicted,score", SCORED))
     assert not judge(name).get("scores")
     assert judge(name).says("--score score")
@@ -229,11 +229,15 @@ def test_a_count_is_adopted_where_no_pair_repeats(write, judge, name):
 
 
 @pytest.mark.parametrize("repeats", [1, 400])
-def test_a_feature_named_count_is_no_count(write, judge, repeats):
-    rows = [(at, at % 7, at % 2, a, p) for at, (a, p, _) in enumerate(SCORED * 3 * repeats)]
-    report = judge(write(text_of("id,count,flag,actual,predicted", rows)))
-    assert report["n"] == len(rows)
-    assert report.says("--count count")
+def test_a_count_is_taken_for_a_feature_only_in_a_wide_table(write, judge, refusal, repeats):
+    rows = [(at, at % 7, a, p) for at, (a, p, _) in enumerate(SCORED * 3 * repeats)]
+    name = write(text_of("id,count,actual,predicted", rows))
+    assert "--count count" in refusal(name)
+    assert judge(name, "--count", "")["n"] == len(rows)
+    more = "".join(f",f{at}" for at in range(16))
+    wide = text_of("id,count,actual,predicted" + more, [row + (row[1],) * 16 for row in rows])
+    report = judge(write(wide))
+    assert (report["n"], report.says("--count count")) == (len(rows), True)
 
 
 @pytest.mark.parametrize("header", ["site,actual,predicted,n", "fold,Reference,Prediction,Freq"])

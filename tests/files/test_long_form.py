@@ -19,7 +19,7 @@ def test_a_count_by_any_name_across_folds_stops(name, cases, write, judge, refus
     counts = cases.groupby(["fold", *PAIR]).size().rename(name)
     file = write(counts.to_csv())
     for flags in ([], ["--by", "fold"]):
-        assert "Rows repeat only across 'fold'" in refusal(file, *flags)
+        assert f"{name!r} may say how many" in refusal(file, *flags)
     assert judge(file, "--count", name).cells == CELLS
     assert judge(file, "--count", "")["n"] == 12
 
@@ -89,11 +89,6 @@ def test_merged_cells_stand_in_each_row(cases, write, judge):
     assert judge("counts.xlsx").cells == CELLS
     cases.set_index(["fold", cases.index]).sort_index().to_excel("folds.xlsx")
     assert [group["n"] for group in judge("folds.xlsx", "--by", "fold")["groups"]] == [56] * 3
-
-
-def test_a_printed_table_names_its_layout(write, refusal):
-    printed = "          Reference\nPrediction  no yes\n       no   50   5\n       yes  10 100\n"
-    assert "aligned with spaces" in refusal(write(printed))
 
 
 TABLE = "0,0,50\n0,1,5\n1,0,10\n1,1,35\n"

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from unconfuse.api.sources import without_unasked_score
 from unconfuse.errors import InputError, option, quoted
+from unconfuse.tally.one_cut import has_one_cut
 from unconfuse.tally.table import CLASS_SCORES, PREDICTED, SCORE, Tally, merge
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import view
@@ -26,10 +25,9 @@ def pooled(tallies: Sequence[Tally], *, of_score: bool) -> Tally:
 def _has_one_cut(result: View) -> bool:
     if (positive := result.classes.positive) is None:
         return False
-    answers = result.predicted[PREDICTED]
-    score = result.scores[SCORE] * (-1 if result.tally.declared.lower_is_positive else 1)
-    lowest = score[answers == positive].min(initial=np.inf)
-    return bool(lowest > score[answers == 1 - positive].max(initial=-np.inf))
+    answers, score = result.predicted[PREDICTED], result.scores[SCORE]
+    flagged, cleared = score[answers == positive], score[answers == 1 - positive]
+    return has_one_cut(flagged, cleared, result.tally.declared)
 
 
 def _names_a_side(tally: Tally) -> bool:

@@ -1,211 +1,191 @@
-"""Which columns may play which part, going by their names and their first values."""
+"""Which columns may play which part, going by their names and their values."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 
-from unconfuse.errors import InputError, listed, option
+from unconfuse.counting.score_headings import ClassNames
+from unconfuse.counting.written_numbers import as_float
 from unconfuse.files import headings
-from unconfuse.files.advice import to_compare, to_type
-from unconfuse.files.table import Table
+from unconfuse.files.agreement import Agreement, Agreements
+from unconfuse.files.stack import Stack
 from unconfuse.files.wanted import Wanted
-from unconfuse.tally.labels import Label, known_pair
-from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS, likeness, tidy
+from unconfuse.tally.labels import known_pair
+from unconfuse.tally.spelling import tidy
 
 LISTS = ("list", "array")
 
-_FEW_CLASSES = 20
+_MOST_CLASSES = 50_000
 
 
-def as_float(text: str) -> float | None:
-    try:
-        return float(text.replace(",", "." if text.count(",") == 1 else ""))
-    except ValueError:
-        return None
+class Columns:
+    """What the columns that the user has given no part are called, and what they hold."""
 
-
-class Candidates:
-    """The columns of a table that the user has given no part."""
-
-    def __init__(self, table: Table, wanted: Wanted, passed_over: Collection[int] = ()) -> None:
+    def __init__(self, table: Stack, wanted: Wanted, passed_over: Collection[int] = ()) -> None:
         self.table = table
         self.wanted = wanted
+        self.agreements = Agreements(table, wanted.declared.na)
         named = [*wanted.judged_columns(), wanted.counts or None, wanted.weights, wanted.clusters]
-        taken = {table.find(name) for name in named if name is not None}
+        taken = {table.find(name) for name in named if name is not None} | set(passed_over)
         # A report by class groups on a label column, so naming it as a group does not use it up.
-        self._groups = set(map(table.find, wanted.groups))
-        self.free = [at for at in range(len(table.names)) if at not in {*taken, *passed_over}]
-        self._labels: dict[int, list[Label]] = {}
-        self.actual = self._actual()
-        self.free = [at for at in self.free if at != self.actual]
+        self.groups = set(map(table.find, wanted.groups))
+        self.free = [at for at in range(len(table.names)) if at not in taken]
+        self._numbers: dict[int, list[float | None]] = {}
 
-    def present(self, at: int) -> list[str]:
-        missing = MISSING_AMONG_NUMBERS | {text.casefold() for text in self.wanted.declared.na}
-        return [value for value in self.table.values(at) if value.casefold() not in missing]
-
-    def labels(self, at: int) -> list[Label]:
-        if at not in self._labels:
-            values = self.present(at)
-            alike = {value: likeness(tidy(value)) for value in set(values)}
-            self._labels[at] = [alike[value] for value in values]
-        return self._labels[at]
+    def numbers(self, at: int) -> list[float | None]:
+        """The first values of a column that are not missing, with None for those that are text."""
+        if at not in self._numbers:
+            cells = [cell for row in self.table.sample[:100] if (cell := row[at].strip())]
+            read = ((as_float(cell), cell) for cell in cells or self.table.values(at)[:100])
+            meaning = self.agreements.meaning
+            self._numbers[at] = [
+                number for number, cell in read if number is not None or meaning(cell) is not None
+            ]
+        return self._numbers[at]
 
     def is_numeric(self, at: int) -> bool:
-        values = self.present(at)[:100]
-        return 10 * sum(as_float(value) is not None for value in values) > 9 * len(values)
+        numbers = self.numbers(at)
+        return 10 * numbers.count(None) < len(numbers)
 
     def is_fractional(self, at: int) -> bool:
-        return self.is_numeric(at) and any((as_float(one) or 0) % 1 for one in self.present(at))
-
-    def _agreement(self, at: int, other: int) -> float:
-        """The share of a column's values that another holds too."""
-        theirs, mine = set(self.labels(other)), self.labels(at)
-        return sum(label in theirs for label in mine) / max(len(mine), 1)
-
-    def _fits(self, at: int, other: int) -> bool:
-        return max(self._agreement(at, other), self._agreement(other, at)) >= 0.3 and not (
-            self._is_numbering(at) and not self._is_numbering(other)
+        return self.is_numeric(at) and any(
+            (as_float(value) or 0) % 1 > 0 for value in set(self.table.values(at))
         )
 
-    def _is_numbering(self, at: int) -> bool:
-        return len(set(self.labels(at))) == len(self.labels(at)) > _FEW_CLASSES
+    def holds_scores(self, at: int) -> bool:
+        """Whether a column that is named as a prediction holds fractions, in any row."""
+        table = self.table
+        if table.is_whole or len(set(table.values(at))) > 1 or not self.is_numeric(at):
+            return self.is_fractional(at)
+        # In a file that is sorted by its score, the first rows may all be 0.
+        found = table.ask(lambda file, places: f"bool_or({file.number(places[at])} % 1 > 0)")
+        return any(is_found for (is_found,) in found)
 
-    def _best(self, ranks: dict[int, int]) -> list[int]:
-        return [at for at, rank in ranks.items() if rank and rank == max(ranks.values())]
+    def without_groups(self, places: Iterable[int]) -> list[int]:
+        places = list(places)
+        return [at for at in places if at not in self.groups] or places
 
-    def _actual(self) -> int:
-        table, wanted = self.table, self.wanted
-        if wanted.actual is not None:
-            return table.find(wanted.actual)
-        ranks = {at: rank for at in self.free if (rank := headings.actual_rank(table.names[at]))}
-        predicted = list(map(table.find, wanted.predicted)) or self._named_predicted()
-        predicted = [at for at in predicted if not self.is_fractional(at)]
-        if len(ranks) > 1:
-            # A list in the sample has no values to go by.
-            fit = [
-                at
-                for at in ranks
-                if table.kinds[at] in LISTS
-                or any(self._fits(at, other) for other in predicted)
-                or (not predicted and len(set(self.labels(at))) <= 2)
-            ]
-            ranks = {at: ranks[at] for at in self._without_groups(fit or list(ranks))}
-        found = self._best(ranks)
-        if not found and len(predicted) == 1:
-            found = self._by_values(predicted[0])
-        if len(found) == 1:
-            return found[0]
-        raise self._no_actual(found)
+    def alike(self, reference: int, among: Iterable[int] | None = None) -> dict[int, Agreement]:
+        """The columns that hold another's classes, with those that agree best first."""
+        names = self.table.names
+        places = [
+            at
+            for at in (self.free if among is None else among)
+            if at != reference
+            and at not in self.groups
+            and not headings.is_verdict(names[at])
+            and not self.is_fractional(at)
+        ]
+        found = self.agreements.of(places, reference)
+        # A copy is seldom what was meant, so it comes last.
+        ranked = sorted(places, key=lambda at: (found[at].is_copy, -found[at].kappa))
+        return {
+            at: found[at]
+            for at in ranked
+            if found[at].has_same_classes and (found[at].classes > 1 or found[at].covering == 1)
+        }
 
-    def _no_actual(self, found: Sequence[int]) -> InputError:
-        table, wanted = self.table, self.wanted
-        if found:
-            return InputError(
-                f"{table.name} has several columns that may be the actual label: "
-                f"{table.titles(found)}.",
-                "Name one" + to_type(wanted, actual=table.names[found[0]]),
-            )
-        options = {"actual": "COLUMN"}
-        if not (wanted.judged_columns() or self._named_predicted() or self._named_scores()):
-            options["score" if wanted.purpose == "threshold" else "predicted"] = "COLUMN"
-        headless = table.separator and any(
-            name in table.values(at) for at, name in enumerate(table.names)
-        )
-        return InputError(
-            f"No column of {table.name} is named like the actual label. {table.listing()}",
-            ("If that is a row of data, put a header above it. " if headless else "")
-            + "Say which is which"
-            + to_type(wanted, **options),
-        )
+    def alike_by_design(self, reference: int) -> list[int]:
+        """The columns that hold another's classes, where that cannot be chance.
 
-    def _without_groups(self, places: list[int]) -> list[int]:
-        return [at for at in places if at not in self._groups] or places
-
-    def _named_predicted(self) -> list[int]:
-        return [at for at in self.free if headings.predicted_rank(self.table.names[at])]
-
-    def _named_scores(self) -> list[int]:
-        return [at for at in self.free if headings.is_score(self.table.names[at])]
-
-    def _by_values(self, other: int) -> list[int]:
-        """The columns that hold the same classes as another, where that cannot be chance."""
-        classes = set(self.labels(other))
+        Any feature may hold 0 and 1, or yes and no, so such a column must be the only other one.
+        """
+        classes = set(map(self.agreements.meaning, set(self.table.values(reference)))) - {None}
         pair = known_pair(classes)
-        common = not any(isinstance(label, str) for label in classes) or (
+        are_common = not any(isinstance(label, str) for label in classes) or (
             pair is not None and pair[0] in ("no", "n")
         )
+        names = self.table.names
         rest = [
             at
             for at in self.free
-            if at != other
-            and at not in self._groups
-            and not headings.is_index(self.table.names[at])
+            if at != reference and at not in self.groups and not headings.is_index(names[at])
         ]
-        if common and len(rest) > 1:
+        if are_common and len(rest) > 1:
             return []
-        return [at for at in rest if self._mirrors(at, other)]
+        rest = [
+            at for at in rest if not (headings.is_remark(names[at]) or headings.is_score(names[at]))
+        ]
+        return [at for at, one in self.alike(reference, rest).items() if not one.is_copy]
 
-    def _mirrors(self, at: int, other: int) -> bool:
-        name = self.table.names[at]
-        if headings.is_remark(name) or headings.is_score(name) or self._is_numbering(at):
-            return False
-        return min(self._agreement(at, other), 2 * self._agreement(other, at)) >= 0.8
 
+class Candidates:
+    """The columns that may be the model's, once the actual labels are known."""
+
+    def __init__(self, columns: Columns, actual: int) -> None:
+        self.columns = columns
+        self.table = columns.table
+        self.wanted = columns.wanted
+        self.actual = actual
+        self.free = [at for at in columns.free if at != actual]
+
+    @cached_property
+    def classes(self) -> set[str]:
+        """Every label in the actual column, and in the column of predictions if there is one."""
+        table, labels = self.table, set()
+        for at in [self.actual, *self.predicted[:1]]:
+            labels.update(table.values(at) if table.is_whole else self._distinct(at))
+        return {tidy(label) for label in labels if label and tidy(label)}
+
+    def _distinct(self, at: int) -> list[str]:
+        rows = self.table.ask(
+            lambda file, places: f"DISTINCT {file.label(places[at])}", f"LIMIT {_MOST_CLASSES}"
+        )
+        return [label for (label,) in rows]
+
+    @cached_property
     def other_labels(self) -> list[int]:
         """The columns that are named like the actual one, and hold its classes."""
         named = [at for at in self.free if headings.actual_rank(self.table.names[at])]
-        return [at for at in named if self._mirrors(at, self.actual)]
+        alike = self.columns.alike(self.actual, named)
+        return [at for at, one in alike.items() if not one.is_copy]
 
-    def _is_score_by_values(self, at: int) -> bool:
-        return self.is_fractional(at) and not self.is_fractional(self.actual)
+    @cached_property
+    def _scores_named_as_predictions(self) -> list[int]:
+        named = [at for at in self.free if headings.predicted_rank(self.table.names[at])]
+        if named and self.columns.is_fractional(self.actual):
+            return []
+        return [at for at in named if self.columns.holds_scores(at)]
 
+    @cached_property
     def predicted(self) -> list[int]:
-        names = self.table.names
-        found = [at for at in self._named_predicted() if not self._is_score_by_values(at)]
-        fit = [
-            at
-            for at in found
-            if self.table.kinds[at] in LISTS
-            or self._fits(at, self.actual)
-            # A map, or a coding that the checks on viewing will explain, may lie between them.
-            or (len(found) == 1 and headings.predicted_rank(names[at]) == 2)
-        ]
-        fit = fit or [at for at in found if headings.predicted_rank(names[at]) == 2]
-        best = self._best({at: headings.predicted_rank(names[at]) for at in fit})
-        return self._without_groups(best) or [
-            at for at in self._by_values(self.actual) if not headings.actual_rank(names[at])
-        ]
+        """The columns that are named as predictions, or else hold the actual classes."""
+        columns, names = self.columns, self.table.names
+        ranks = {
+            at: headings.predicted_rank(names[at])
+            for at in self.free
+            if at not in self._scores_named_as_predictions
+        }
+        stated = [at for at, rank in ranks.items() if rank == 2]
+        if len(stated) > 1:
+            # A map, or a coding that the checks on viewing will explain, may part them all.
+            stated = self._overlapping(stated) or stated
+        found = stated or self._overlapping([at for at, rank in ranks.items() if rank])
+        if not found:
+            alike = columns.alike_by_design(self.actual)
+            found = [at for at in sorted(alike) if not headings.actual_rank(names[at])]
+        return columns.without_groups(found)
 
+    def _overlapping(self, places: Sequence[int]) -> list[int]:
+        found = self.columns.agreements.of(places, self.actual)
+        return [at for at in places if self.table.kinds[at] in LISTS or found[at].overlaps]
+
+    @cached_property
     def scores(self) -> list[int]:
-        """Probabilities first. A column named after a class is that class's score."""
-        classes = {headings.folded(value) for value in set(self.table.values(self.actual))}
-        names = self.table.names
+        """The columns whose names speak of a score or of a class, the likeliest first."""
+        columns, names = self.columns, self.table.names
+        classes = ClassNames(set(self.table.values(self.actual)))
         found = [
             at
             for at in self.free
             if headings.is_score(names[at])
-            or (headings.predicted_rank(names[at]) and self._is_score_by_values(at))
-            or (headings.folded(names[at]) in classes and self.is_fractional(at))
+            or at in self._scores_named_as_predictions
+            or (classes.known(names[at]) is not None and columns.is_fractional(at))
         ]
-        found = [at for at in found if at not in self._groups and self.is_numeric(at)]
-        return sorted(found, key=lambda at: not headings.is_probability(names[at]))
-
-    def several(self, what: str, keyword: str, places: Sequence[int]) -> InputError:
-        names = [self.table.names[at] for at in places]
-        return InputError(
-            f"{self.table.name} has several columns that may be {what}: {listed(names, 12)}.",
-            "Name one"
-            + to_type(self.wanted, **{keyword: names[0]})
-            + to_compare(self.wanted, keyword, names[:12]),
+        found = [at for at in found if at not in columns.groups and columns.is_numeric(at)]
+        return sorted(
+            found,
+            key=lambda at: (not self.is_firm_score(at), not headings.is_probability(names[at])),
         )
 
-    def none(self, what: str, keyword: str) -> InputError:
-        table = self.table
-        if keyword == "score":
-            likely = [at for at in self.free if self.is_fractional(at)]
-        else:
-            likely = [at for at in self.free if self._mirrors(at, self.actual)]
-        also = f", or a score with {option('score').rstrip('=')}" if keyword != "score" else ""
-        return InputError(
-            f"No column of {table.name} is named like {what}. {table.listing()}",
-            f"Name it{also}"
-            + to_type(self.wanted, **{keyword: table.names[likely[0]] if likely else "COLUMN"}),
-        )
+    def is_firm_score(self, at: int) -> bool:
+        return headings.is_firm_score(self.table.names[at], self.table.names[self.actual])

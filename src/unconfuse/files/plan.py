@@ -1,13 +1,14 @@
 """The columns that were chosen in one table, and counting them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from unconfuse.counting.coders import TooManyLabels
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.sql import BadValue, FileRules, count_relation
+from unconfuse.counting.totals import named_as_totals, without_totals
 from unconfuse.files.table import Table, column
-from unconfuse.files.totals import named_as_totals, refuse_sums_as_labels, without_totals
+from unconfuse.files.totals import refuse_sums_as_labels
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import MAX_LABELS
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, Origin, Source, Tally
@@ -26,6 +27,19 @@ class Plan(NamedTuple):
     weights: int | None = None
     declared: Declared = NOTHING_DECLARED
     notes: tuple[str, ...] = ()
+    #: Whether the score is to be cut at 0.5, if every value turns out to be a probability.
+    may_be_cut: bool = False
+
+    def for_file(self, table: Table, places: Sequence[int]) -> "Plan":
+        """The plan of a stack for one of its files, whose columns lie in these places."""
+        return self._replace(
+            table=table,
+            keys={part: places[at] for part, at in self.keys.items()},
+            scores={part: places[at] for part, at in self.scores.items()},
+            class_scores=tuple(places[at] for at in self.class_scores),
+            counts=None if self.counts is None else places[self.counts],
+            weights=None if self.weights is None else places[self.weights],
+        )
 
     def noting(self, note: str) -> "Plan":
         return self._replace(notes=(*self.notes, note))

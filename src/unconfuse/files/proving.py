@@ -9,14 +9,17 @@ import numpy as np
 from unconfuse.counting.request import Request
 from unconfuse.counting.rows import from_cells
 from unconfuse.errors import InputError
-from unconfuse.files.plan import Plan
+from unconfuse.files.finding import Candidates
 from unconfuse.files.table import Table
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Text
-from unconfuse.tally.table import ACTUAL, PREDICTED, Measures, Tally, merge
+from unconfuse.tally.one_cut import has_one_cut
+from unconfuse.tally.table import ACTUAL, PREDICTED, SCORE, Measures, Tally, merge
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_places, view
+
+MOST_PROVED = 16
 
 
 def binary_view(tally: Tally) -> View | None:
@@ -55,13 +58,28 @@ def gather(
     )
 
 
+def gather_all(found: Candidates, keys: dict[str, int], scores: Sequence[int]) -> list[Evidence]:
+    """The evidence of each file in a stack."""
+    lower = (SCORE,) if found.wanted.lower_is_positive else ()
+    declared = found.wanted.declared._replace(lower_is_positive=lower)
+    return [
+        gather(
+            table,
+            {part: places[at] for part, at in keys.items()},
+            [places[at] for at in scores],
+            declared,
+        )
+        for table, places in found.table.files
+    ]
+
+
 def reproducing(
-    plan: Plan, predicted: int, scores: Sequence[int], *, named: bool = False
+    found: Candidates, predicted: int, scores: Sequence[int], *, named: bool = False
 ) -> list[int] | None:
     """The scores on which one cut gives the predictions; None without a positive class."""
-    keys = {ACTUAL: plan.keys[ACTUAL], PREDICTED: predicted}
-    evidence = gather(plan.table, keys, scores, plan.declared)
-    proven = proofs([evidence], named=named)
+    scores = scores[:MOST_PROVED]
+    evidence = gather_all(found, {ACTUAL: found.actual, PREDICTED: predicted}, scores)
+    proven = proofs(evidence, named=named)
     return None if proven is None else list(compress(scores, proven))
 
 
@@ -84,12 +102,12 @@ def proofs(files: Sequence[Evidence], *, named: bool = False) -> list[bool] | No
         float,
     )
     ranges = np.concatenate([evidence.ranges for evidence in files])
-    higher, lower = ranges[sides == positive], ranges[sides == 1 - positive]
-    if tally.declared.lower_is_positive:
-        higher, lower = lower, higher
-    lowest = np.fmin.reduce(higher[:, :, 0], initial=np.inf)
-    proven = lowest > np.fmax.reduce(lower[:, :, 1], initial=-np.inf)
-    if not named:
-        is_complete = ranges[~np.isnan(sides), :, 2].sum(axis=0) == 0
-        proven &= is_complete & (len(higher) > 0) & (len(lower) > 0)
-    return list(map(bool, proven))
+    flagged, cleared = ranges[sides == positive, :, :2], ranges[sides == 1 - positive, :, :2]
+    proven = [
+        has_one_cut(flagged[:, at], cleared[:, at], tally.declared) for at in range(ranges.shape[1])
+    ]
+    if named:
+        return proven
+    is_complete = ranges[~np.isnan(sides), :, 2].sum(axis=0) == 0
+    is_tested = len(flagged) > 0 and len(cleared) > 0
+    return [bool(is_tested and both) for both in is_complete & np.array(proven, bool)]

@@ -18,18 +18,20 @@ from unconfuse.counting.sql import one_of
 from unconfuse.counting.written_lists import are_lists
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files import headings
-from unconfuse.files.choosing import choose, with_unasked_score
+from unconfuse.files.actual_column import find_actual
+from unconfuse.files.choosing import choose
 from unconfuse.files.counted import tally_of_outcomes, tally_of_square
 from unconfuse.files.engine import Engine
-from unconfuse.files.finding import LISTS, Candidates
+from unconfuse.files.finding import LISTS, Candidates, Columns
 from unconfuse.files.long_form import with_count
 from unconfuse.files.mistakes import added_columns, write_mistakes
 from unconfuse.files.opening import open_table
 from unconfuse.files.paths import STANDARD_INPUT, expand, partitions
 from unconfuse.files.plan import Plan
-from unconfuse.files.proving import binary_view
 from unconfuse.files.squares import find_square
+from unconfuse.files.stack import Stack, stacks_of
 from unconfuse.files.table import Table
+from unconfuse.files.unasked import with_unasked_score, with_usual_cut
 from unconfuse.files.wanted import Wanted
 from unconfuse.output import PathLike
 from unconfuse.tally.table import (
@@ -44,9 +46,6 @@ from unconfuse.tally.table import (
 from unconfuse.tally.view import View
 
 __all__ = ["Reading", "expand", "read_files"]
-
-#: Past this many rows a score is read only on request, since it is kept row by row.
-MOST_ROWS_FOR_UNASKED_SCORE = 1_000_000
 
 _MOST_SOUGHT = 1000
 
@@ -78,8 +77,11 @@ class Reading:
         self._counted: dict[str, Tally] = {}
         self._tables: list[Table] = []
         with engine.progress("Reading"):
-            for file in files:
-                self._open(file)
+            tables = [table for file in files if (table := self._open(file))]
+            for stack in stacks_of(tables):
+                self._choose(stack)
+        order = {id(table): at for at, table in enumerate(tables)}
+        self.plans.sort(key=lambda plan: order[id(plan.table)])
         if not (self.plans or self._counted):
             names = [table.name for table in self._tables]
             what = f"{names[0]} has" if len(names) == 1 else f"{listed(names)} have"
@@ -104,20 +106,21 @@ class Reading:
     def __exit__(self, *_: object) -> None:
         self._engine.close()
 
-    def _open(self, file: str) -> None:
+    def _open(self, file: str) -> Table | None:
+        """The file's table, if it has rows whose columns must be chosen."""
         wanted = self._wanted
         table = open_table(self._engine, file, wanted)
         self._tables.append(table)
         if not table.names:
-            return
+            return None
         if (tally := _counted_already(table, wanted)) is not None:
             self._counted[table.name] = tally.declaring(wanted.declared)
-            return
+            return None
         table.check_sample()
         if not table.sample:
-            return
+            return None
         _add_partitions(table, file, wanted)
-        if added := added_columns(table.names):
+        if added_columns(table.names):
             if self._pooled:
                 raise InputError(
                     f"{table.name} is a file of misclassified rows that unconfuse wrote, so "
@@ -125,18 +128,24 @@ class Reading:
                     "Move it out of the folder, or name only the other files.",
                 )
             table.notes += (f"{table.name} holds only the rows that a model got wrong.",)
-        found = Candidates(table, wanted, added)
-        table.check_labels(found.actual)
-        _refuse_written_lists(table, found.actual, wanted)
+        return table
+
+    def _choose(self, stack: Stack) -> None:
+        wanted = self._wanted
+        columns = Columns(stack, wanted, added_columns(stack.names))
+        found = Candidates(columns, find_actual(columns))
+        for table, places in stack.files:
+            table.check_labels(places[found.actual])
+            _refuse_written_lists(table, places[found.actual], wanted)
         plan = choose(found)
         if wanted.counts is None and not _has_sets(plan, wanted):
             plan = with_count(plan, found)
         if self.plans:
             _refuse_unlike(self.plans[0], plan)
-        else:
+        elif not plan.class_scores:
             used = {at for _, at in plan.parts()}
-            self._scores = [table.names[at] for at in found.scores() if at not in used]
-        self.plans.append(plan)
+            self._scores = [stack.names[at] for at in found.scores if at not in used]
+        self.plans += [plan.for_file(table, places) for table, places in stack.files]
 
     @property
     def is_multilabel(self) -> bool:
@@ -145,7 +154,7 @@ class Reading:
     def origin(self, rows: Sequence[int]) -> Origin:
         """Where the rows came from, given how many each plan's file had."""
         sizes = {plan.table.name: size for plan, size in zip(self.plans, rows, strict=True)}
-        origin = Origin()
+        origin = Origin(found=bool(self.plans) and not _names_both_sides(self._wanted))
         for plan in self.plans:
             origin = origin.plus(plan.origin()._replace(files=()))
         for name, tally in self._counted.items():
@@ -165,33 +174,14 @@ class Reading:
             tallies = [plan.tally() for plan in self.plans]
             tally = merge([*tallies, *self._counted.values()])
             notes = [note for one in tallies for note in one.origin.notes]
-            scored, note = self._unasked_score(tally)
-            if scored:
-                self.plans = scored
-                tally = merge([plan.tally() for plan in scored])
-        origin = self.origin(list(map(_rows, tallies)))
-        return tally._replace(origin=origin.plus(Origin(notes=(*notes, *filter(None, [note])))))
-
-    def _unasked_score(self, tally: Tally) -> tuple[list[Plan] | None, str]:
-        names = self._scores
-        if PREDICTED not in tally.keys or tally.scores or self._counted or not names:
-            return None, ""
-        passed = f"Passed over {listed(names, 3)}"
-        if binary_view(tally) is None:
-            if len(names) > 2:
-                return None, f"{passed}: AUC and top-k need {option('class_scores', True)}."
-            return None, f"{passed}: a score needs a positive class ({option('positive')})."
-        if any(plan.counts is not None for plan in self.plans):
-            return None, (
-                f"{passed}: beside a count it may be a mean. If it is each case's own score, "
-                f"pass {option('score', names[0])}."
-            )
-        if _rows(tally) > MOST_ROWS_FOR_UNASKED_SCORE:
-            return None, (
-                f"{passed}: past {MOST_ROWS_FOR_UNASKED_SCORE:,} rows a score is read only "
-                f"with {option('score', names[0])}."
-            )
-        return with_unasked_score(self.plans, names)
+            if self._scores and PREDICTED in tally.keys and not (tally.scores or self._counted):
+                scored, note = with_unasked_score(self.plans, self._scores, tally)
+                notes.append(note)
+                if scored:
+                    self.plans = scored
+                    tally = merge([plan.tally() for plan in scored])
+        origin = self.origin(list(map(_rows, tallies))).plus(Origin(notes=tuple(notes)))
+        return with_usual_cut(tally._replace(origin=origin), self.plans)
 
     def locate(self, error: InputError) -> InputError:
         """An error from viewing, with the first row at fault where a file has one."""
@@ -229,10 +219,16 @@ def _counted_already(table: Table, wanted: Wanted) -> Tally | None:
     if square is None:
         return None
     # With no class on both sides, a corner named `actual` may as well head a column of labels.
-    may_be_rows = (
-        named or has_roles or (headings.actual_rank(table.names[0]) == 2 and not wanted.rows)
-    )
+    # So may a column of ids, beside two columns of numbered classes.
+    is_long = len(square.rows) > len(square.columns) + 1
+    heads_rows = is_long or headings.actual_rank(table.names[0]) == 2
+    may_be_rows = named or has_roles or (heads_rows and not wanted.rows)
     return tally_of_square(square, table, wanted) if square.is_plain or not may_be_rows else None
+
+
+def _names_both_sides(wanted: Wanted) -> bool:
+    model = wanted.predicted or wanted.scores or wanted.lower_is_positive or wanted.class_scores
+    return wanted.actual is not None and bool(model)
 
 
 def _add_partitions(table: Table, file: str, wanted: Wanted) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from unconfuse.counting.sql import as_double, count_value, label_text, literal, score_value
+from unconfuse.counting.written_numbers import shows_decimal_comma
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.engine import Engine, Result
 from unconfuse.files.headings import matches
@@ -14,9 +15,6 @@ from unconfuse.files.headings import matches
 SAMPLE_ROWS = 1000
 MAX_COLUMNS = 50_000
 MAX_LINE = 8 << 20
-
-_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 class Row(NamedTuple):
@@ -187,7 +185,6 @@ class Table:
     def has_decimal_comma(self, at: int) -> bool:
         """Whether the sample shows it, or leaves it open in a file with semicolons."""
         values = self.values(at)
-        commas = [value for value in values if _DECIMAL_COMMA.fullmatch(value)]
-        if commas and not all(map(_THOUSANDS.fullmatch, commas)):
+        if shows_decimal_comma(values):
             return True
         return self.separator == ";" and not any("." in value for value in values)
