@@ -40,3 +40,22 @@ def test_days_stay_dates(unit):
     days = pd.Series(["2020-01-01", "2020-01-02", None], dtype=f"M8[{unit}]")
     groups = uc.by_group([1, 0, 1], [1, 1, 1], days)
     assert list(groups) == [datetime(2020, 1, 1), datetime(2020, 1, 2), None]
+
+
+@pytest.mark.parametrize("big", [2, 2**100])
+def test_integers_of_128_bits(big):
+    frame = pl.DataFrame(
+        {"y": [1, big, big], "p": [1, big, 1], "n": [5, 3, 2]}, dict.fromkeys("ypn", pl.Int128)
+    )
+    for data in (frame, frame.lazy()):
+        matrix = uc.confusion_matrix("y", "p", data=data, counts="n")
+        assert (matrix.labels, matrix.to_numpy().tolist()) == ([1, big], [[5, 0], [2, 3]])
+
+
+@pytest.mark.parametrize("values", [[1.5, 2, 30, 400], pd.date_range("2026-01-01", periods=4)])
+def test_groups_of_quantiles_are_saved(tmp_path, values):
+    groups = uc.by_group([1, 0, 1, 0], [1, 0, 0, 0], pd.qcut(pd.Series(values), 2))
+    groups.save(tmp_path / "groups.json")
+    loaded = uc.load(tmp_path / "groups.json")
+    assert loaded == groups
+    assert [one.n for one in (loaded + groups).values()] == [4, 4]

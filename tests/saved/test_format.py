@@ -222,3 +222,20 @@ def test_the_command_pools_what_can_be_added(tmp_path):
     assert json.loads(report(monday, tuesday).stdout)["overall"]["accuracy"]["value"] == 0.4
     refused = report(monday, other)
     assert (refused.returncode, "cannot be added" in refused.stderr) == (2, True)
+
+
+def test_strings_keep_their_meaning_in_files_with_and_without_cleaning(path):
+    def save_without_the_key(labels):
+        save_result(path, "matrix", {"rows": tally_of(labels)})
+        document = json.loads(path.read_text())
+        del document["checksum"], document["tallies"][0]["clean_strings"]
+        text = json.dumps(document, sort_keys=True, separators=(",", ":"))
+        checksum = "sha256:" + hashlib.sha256(text.encode()).hexdigest()
+        path.write_text(json.dumps(document | {"checksum": checksum}))
+
+    for labels in (["cat", "Cat"], ["NA", "EU"], ["", " a", "a"]):
+        save_without_the_key(labels)
+        assert sorted(uc.load(path).labels) == sorted(labels)
+    cleaned = uc.confusion_matrix(["cat", "dog"], ["Cat", "dog "])
+    cleaned.save(path)
+    assert uc.load(path).accuracy() == 1
