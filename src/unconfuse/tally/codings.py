@@ -225,9 +225,9 @@ class _Comparison:
             return self.cells.share(self.cells.matches(moved.get))
 
         for lower, upper, step in ((predicted, actual, 1), (actual, predicted, -1)):
-            starts_lower = min(lower) == 0 < min(upper)
+            is_lower = min(lower) == 0 < min(upper) and max(lower) < max(upper)
             if right_with(step) > 0.5 or (
-                starts_lower and (max(lower) + 1 == max(upper) or right_with(step) > right_with(0))
+                is_lower and (max(lower) + 1 == max(upper) or right_with(step) > right_with(0))
             ):
                 return True
         return False
