@@ -24,7 +24,6 @@ from unconfuse.tally.label_sets import (
     SIZES,
     SetTallies,
     merge_sets,
-    refuse_unusable,
     set_classes,
 )
 from unconfuse.tally.labels import MAX_LABELS, Label, Text
@@ -46,14 +45,11 @@ MAX_PAIRS = 20_000_000
 _CELLS_A_MARK = 32
 _DENSE_PRODUCTS = 1 << 16
 
-_UNUSABLE = ("positive", "negative", "background", "threshold", "grid", "unknown")
-
 
 def count_sets(
     batches: Callable[[], Iterable[Batch]], declared: Declared, origin: Origin
 ) -> SetTallies:
     """`batches` gives the rows afresh each time. There is at least one batch."""
-    refuse_unusable(declared._asdict(), *_UNUSABLE)
     indicators = Indicators(next(iter(batches())), declared, origin)
 
     def applied(batch: Batch) -> Batch:

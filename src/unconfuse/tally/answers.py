@@ -19,13 +19,15 @@ _FLAGS = ((0, 1), ("no", "yes"), ("n", "y"), ("negative", "positive"), ("neg", "
 Unknown = dict[str, dict[Label, int]]
 
 
-def read_flags(clean: CleanLabels, kept: Bools | None) -> set[Label]:
+def read_flags(clean: CleanLabels, present: Present, kept: Bools | None) -> set[Label]:
     """Where the user has named a side, makes each 0/1 or yes/no prediction the label of its side.
 
     Returns the labels that it gave.
     """
-    present, declared = clean.present(kept), clean.declared
-    actual = present.pop(ACTUAL)
+    actual, declared = present[ACTUAL], clean.declared
+    models = {name: labels for name, labels in present.items() if labels.keys() != actual.keys()}
+    if not models:
+        return set()
     listed_classes = dict.fromkeys(map(clean.find, declared.labels))
     classes = [label for label in listed_classes or actual if label not in clean.ignored]
     positive, negative = (
@@ -44,7 +46,7 @@ def read_flags(clean: CleanLabels, kept: Bools | None) -> set[Label]:
         side_label(flagged, positive, negative),
     )
     given: set[Label] = set()
-    for name, predicted in present.items():
+    for name, predicted in models.items():
         flags = _flags(predicted.keys() - clean.ignored, classes)
         if not flags or known_pair({*classes, *flags}):
             continue

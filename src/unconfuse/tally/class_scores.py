@@ -68,16 +68,6 @@ def scored_classes(
     return ScoredClasses(predicted, _by_class(scores, columns, len(places), adds), notes, unsettled)
 
 
-def refuse_logits_of_one_score(tally: Tally) -> None:
-    """One score is never rescaled, so `logits` would be ignored."""
-    if tally.declared.logits and tally.scores and CLASS_SCORES not in tally.scores:
-        raise InputError(
-            f"{either(command='--logits', python='logits=True')} is for a score for each class, "
-            "and a single score is judged as it is.",
-            "Leave it out: the areas of a logit are those of its probability.",
-        )
-
-
 def softmax(logits: Floats) -> Floats:
     """Each row's probabilities, which keep the order of its logits."""
     top = logits.max(axis=1, keepdims=True)

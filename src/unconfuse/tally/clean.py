@@ -65,7 +65,7 @@ class CleanLabels:
         labels = {*chain(*self.meanings.values()), *self.score_classes} - {None, *strays}
         texts = {label for label in labels if isinstance(label, str)}
         if self.from_text and texts == labels:
-            numbers = typed(texts)
+            numbers: dict[Label, Label] = {**typed(texts)}
             for name in self.meanings:
                 self.rename(name, numbers)
             self.ignored = {self.find(label) for label in self.declared.ignore}
@@ -95,7 +95,8 @@ class CleanLabels:
     def rows_by_label(self, name: str, kept: Bools | None) -> dict[Label, int]:
         """How many rows of the cells that are kept have each label of a key."""
         key, rows = self.column(name, kept), self.tally.measures.rows
-        key = key.relabelled(key.labels)
+        if len(set(key.labels)) < len(key.labels):
+            key = key.relabelled(key.labels)
         sums = sum_by(key.codes, rows if kept is None else rows[kept], len(key.labels))
         return dict(zip(key.labels, sums.tolist(), strict=True))
 

@@ -5,6 +5,7 @@ A model that gets most rows right, in more than one class, has shown that the co
 """
 
 from collections.abc import Callable, Mapping, Set
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,13 +58,20 @@ class Agreement(NamedTuple):
         """For one prediction key, in the cells that are kept."""
         rows = clean.tally.measures.rows if kept is None else clean.tally.measures.rows[kept]
         actual, predicted = clean.column(ACTUAL, kept), clean.column(name, kept)
-        answers = rows * ~_holding(predicted, {None, *clean.ignored})
-        return cls(actual.relabelled(actual.labels), predicted, answers, int(rows.sum()))
+        no_answers = {None, *clean.ignored}
+        is_complete = no_answers.isdisjoint(predicted.labels)
+        answers = rows if is_complete else rows * ~_holding(predicted, no_answers)
+        if len(set(actual.labels)) < len(actual.labels):
+            actual = actual.relabelled(actual.labels)
+        return cls(actual, predicted, answers, int(rows.sum()))
 
-    def matches(self, recode: Callable[[Any], Label] = lambda label: label) -> Bools:
-        """The cells that are right once the predictions are recoded."""
-        index = {label: code for code, label in enumerate(self.actual.labels)}
-        codes = np.array([index.get(recode(label), -1) for label in self.predicted.labels], int)
+    def matches(self, recoding: Mapping[Label, Label] | None = None) -> Bools:
+        """The cells that are right, as they are or once the predictions are recoded."""
+        index = dict(zip(self.actual.labels, count()))
+        labels = (
+            self.predicted.labels if recoding is None else map(recoding.get, self.predicted.labels)
+        )
+        codes = np.fromiter(map(index.get, labels, repeat(-1)), np.intp)
         return np.asarray(codes[self.predicted.codes] == self.actual.codes)
 
     def share(self, cells: Bools, among: Bools | None = None) -> float:
@@ -122,13 +130,14 @@ class _Comparison:
     ) -> None:
         self.actual, self.predicted, self.cells = actual, predicted, cells
         self.declared = clean.declared
+        self.are_integers = clean.types <= {int, bool, type(None)}
         self.spare = predicted.labels - actual.labels
         self.unpredicted = actual.labels - predicted.labels
         self.shared = len(predicted.labels) - len(self.spare)
         self.mostly_right = cells.is_mostly_right()
 
     def mismatch(self) -> Mismatch | None:
-        if fault := self._scores():
+        if not self.are_integers and (fault := self._scores()):
             return fault
         # One shared class proves nothing: a mask is mostly background in any coding.
         if self.mostly_right and (self.shared > 1 or not self.unpredicted):
@@ -222,9 +231,11 @@ class _Comparison:
 
         def right_with(step: int) -> float:
             moved = {label: labels.get(number + step) for label, number in numbers.items()}
-            return self.cells.share(self.cells.matches(moved.get))
+            return self.cells.share(self.cells.matches(moved))
 
         for lower, upper, step in ((predicted, actual, 1), (actual, predicted, -1)):
+            if min(lower) > min(upper) or max(lower) > max(upper):
+                continue
             is_lower = min(lower) == 0 < min(upper) and max(lower) < max(upper)
             if right_with(step) > 0.5 or (
                 is_lower and (max(lower) + 1 == max(upper) or right_with(step) > right_with(0))
@@ -295,11 +306,6 @@ def scores_as_labels(title: str, fractions: Set[Label]) -> Mismatch:
         f"The values of {title} are scores ({listed(sorted(fractions, key=str), 3)}), not labels."
     )
     return Mismatch(cause, scores_remedy(), fractions)
-
-
-def mismatch(actual: Column, predicted: Column, rows: int, *, folded: bool) -> Mismatch | None:
-    """For one batch whose predicted labels are fractions."""
-    return scores_as_labels(predicted.title, predicted.labels)
 
 
 def mixed_types(labels: Set[Label]) -> Mismatch | None:

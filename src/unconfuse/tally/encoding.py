@@ -15,7 +15,7 @@ import numpy as np
 from unconfuse.errors import InputError, quoted
 from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
-from unconfuse.tally.labels import Text, plain
+from unconfuse.tally.labels import Label, Text, plain
 from unconfuse.tally.spelling import kept_as_they_are, tidy
 from unconfuse.tally.table import (
     ACTUAL,
@@ -167,7 +167,8 @@ def decode_tally(saved: Mapping[str, Any]) -> Tally:
 
 def _with_strings_as_they_are(keys: Mapping[str, Key], declared: Declared) -> Declared:
     """For a file in which only the text read from a file is to be cleaned."""
-    classes, groups = set(), set()
+    classes: set[Label] = set()
+    groups: set[Label] = set()
     for name, key in keys.items():
         own = classes if name == ACTUAL or is_prediction(name) else groups
         own.update(key.labels, key.order or ())

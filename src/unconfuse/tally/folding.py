@@ -24,7 +24,9 @@ def with_positive(view: View, find: Callable[[Label], Label]) -> View:
     negative = list(dict.fromkeys(map(find, declared.negative)))
     if both := [label for label in positive if label in negative]:
         raise InputError(f"{listed(both)} cannot be both positive and negative.", "Choose one.")
-    named = named_side(positive, find) | named_side(negative, find)
+    named = {*positive, *negative}
+    if len(named) > 1:
+        named = named_side(positive, find) | named_side(negative, find)
     rest = [label for label in labels if label not in named]
     # An ignored class belongs to neither side, so predicting it is no answer.
     ignored = set(map(find, declared.ignore)) - named if len(labels) > 2 else set()

@@ -46,18 +46,6 @@ class SetTallies(NamedTuple):
         return cls(**tallies)
 
 
-def refuse_unusable(given: Mapping[str, object], *keywords: str) -> None:
-    """An option that would be passed over in silence is an error."""
-    for keyword in keywords:
-        value = given.get(keyword)
-        if value is not None and not (isinstance(value, tuple) and not value):
-            instead = f"; {option('ignore').rstrip('=')} drops a label from every set"
-            raise InputError(
-                f"{option(keyword).rstrip('=')} does not apply to sets of labels.",
-                f"Leave it out{instead * (keyword == 'background')}.",
-            )
-
-
 def merge_sets(parts: Sequence[SetTallies]) -> SetTallies:
     return SetTallies._make(map(merge, zip(*parts, strict=True)))
 

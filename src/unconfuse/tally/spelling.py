@@ -17,6 +17,8 @@ _NUMBER = re.compile(
 )
 _STOP_AFTER_LETTER = re.compile(r"(?<=[^\W\d_])\.$")
 _WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")
+# In lines of lower case: one that begins with no letter, or ends in a space or a full stop.
+_UNUSUAL = re.compile(r"\n(?:[^a-z]|(?<=[\s.]\n))")
 _TRUTH = {"false": False, "true": True}
 _MAYBE_MISSING = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 MISSING_AMONG_NUMBERS = _MAYBE_MISSING | {"none"}
@@ -129,6 +131,8 @@ def read_classes(
 
     Only a file's text may become numbers. Labels from Python keep their types.
     """
+    if not (from_text or tally.declared.na) and _need_no_cleaning(set().union(*columns.values())):
+        return dict(columns), ()
     tidied = {name: _tidied(labels, tally.declared, from_text) for name, labels in columns.items()}
     if not tally.declared.no_na:
         tidied = _without_missing(tally, tidied)
@@ -138,6 +142,19 @@ def read_classes(
         numbers = typed(set(spelling.values()))
         meaning = {text: numbers[chosen] for text, chosen in spelling.items()}
     return {name: list(map(meaning.get, one, one)) for name, one in tidied.items()}, notes
+
+
+def _need_no_cleaning(labels: set[Label]) -> bool:
+    """A quick proof for the usual case: tidy ASCII words that differ in more than their case."""
+    texts = _texts(labels)
+    lines = "\n".join(texts).lower()
+    words = set(lines.split("\n"))
+    return (
+        lines.isascii()
+        and len(words) == len(texts) == lines.count("\n") + 1
+        and words.isdisjoint(MISSING_AMONG_NUMBERS)
+        and not _UNUSUAL.search(f"\n{lines}\n")
+    )
 
 
 def read_groups(key: Key, tally: Tally) -> Key:
@@ -150,7 +167,8 @@ def read_groups(key: Key, tally: Tally) -> Key:
         texts = _texts(labels)
         same = {} if declared.exact_labels else _respelled(texts)
         meaning = typed(texts - same.keys())
-        labels = [meaning.get(same.get(label, label)) for label in labels]  # type: ignore[arg-type]
+        meaning |= {text: meaning[other] for text, other in same.items()}
+        labels = [meaning[label] if isinstance(label, str) else None for label in labels]
     return key if labels == key.labels and Text not in types else key.relabelled(labels)
 
 
@@ -243,8 +261,8 @@ def _one_spelling_each(
     actual = tally.keys[ACTUAL]
     as_actual: dict[Label, int] = {}
     rows = sum_by(actual.codes, tally.measures.rows, len(actual.labels)).tolist()
-    for text, count in zip(columns[ACTUAL], rows, strict=False):
-        as_actual[text] = as_actual.get(text, 0) + count
+    for label, count in zip(columns[ACTUAL], rows, strict=False):
+        as_actual[label] = as_actual.get(label, 0) + count
     merged = []
     for family in sorted(sorted(family) for family in families.values() if len(family) > 1):
         rivals = sorted((text for text in family if text in as_actual), key=lambda t: -as_actual[t])

@@ -11,7 +11,7 @@ import numpy as np
 from unconfuse.errors import Culprit, InputError, counted, option
 from unconfuse.tally.answers import Unknown, read_flags, refuse_unknown_as_right, unknown_answers
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats
-from unconfuse.tally.class_scores import refuse_logits_of_one_score, scored_classes
+from unconfuse.tally.class_scores import scored_classes
 from unconfuse.tally.classes import classes_of, with_names
 from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.codings import Agreement, check_codings
@@ -71,7 +71,6 @@ def view(tally: Tally, *, partial: bool = False) -> View:
         result = with_positive(result, clean.find)
     if declared.names or declared.background or declared.ignore:
         result = with_names(result, clean)
-    refuse_logits_of_one_score(tally)
     if CLASS_SCORES in tally.scores and declared.threshold is not None:
         raise InputError(
             "Scores for each class cannot be cut at a threshold.",
@@ -114,9 +113,10 @@ def _labelling(tally: Tally) -> _Labelling:
     clean, declared = CleanLabels(tally), tally.declared
     reasons = reasons_to_leave(clean)
     kept = None if reasons is None else reasons == KEPT
-    has_side = declared.positive or declared.negative
-    sides = read_flags(clean, kept) if has_side and len(clean.meanings) > 1 else set()
     present = clean.present(kept)
+    sides = read_flags(clean, present, kept) if declared.positive or declared.negative else set()
+    if sides:
+        present = clean.present(kept)
     unknown = unknown_answers(clean, present, kept, sides)
     if unknown and declared.unknown == "wrong" and not sides:
         clean.retype(set().union(*unknown.values()))
