@@ -14,6 +14,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
@@ -246,7 +247,7 @@ _ROWS = (
            needs=("rows", "one_label"), elsewhere=("y_score", "y_prob", "y_proba")),
     Option("threshold", "read", CUT, "Cut the score: at or above is positive.",
            needs=("rows", "one_label", "decisions", "scores", "one_score"), merge="same",
-           elsewhere=("cutoff",)),
+           conflicts=("predicted",), elsewhere=("cutoff",)),
     Option("lower_is_positive", "read", COLUMNS, "A score where lower means positive.",
            default=False, needs=("rows", "one_label", "scores", "one_score")),
     Option("class_scores", "read", COLUMN_LIST,
@@ -315,11 +316,11 @@ _ROWS = (
     Option("volume", "price", VOLUME, "Real cases, such as 1000000 or '1M connections'.",
            needs=("one_label",), requires=("prevalence",)),
     Option("cost_fn", "price", COST, "The cost of a miss.",
-           needs=("one_label",), requires=("cost_fp",)),
+           needs=("one_label",), requires=("cost_fp",), conflicts=("costs",)),
     Option("cost_fp", "price", COST, "The cost of a false alarm.",
-           needs=("one_label",), requires=("cost_fn",)),
+           needs=("one_label",), requires=("cost_fn",), conflicts=("costs",)),
     Option("costs", "price", COSTS, "The cost of each pair of an actual and a predicted class.",
-           needs=("one_label",), conflicts=("cost_fn", "cost_fp")),
+           needs=("one_label",)),
     Option("top_k", "judge", RANKS, "Top-N accuracy, from a score for each class.",
            default=(), needs=("rows", "one_label", "decisions", "class_scores"), elsewhere=("k",)),
     Option("reference", "judge", GROUP, "Measure gaps against this group.",
@@ -354,6 +355,11 @@ FLAGS = {row.keyword: row.flag for row in _ROWS}
 _DEFAULTS = {row.keyword: row.default for row in _ROWS}
 
 
+@cache
+def _needing(needs: tuple[Need, ...]) -> frozenset[str]:
+    return frozenset(row.keyword for row in _ROWS if not set(needs).isdisjoint(row.needs))
+
+
 class Scope(NamedTuple):
     """A command, a source of rows or a kind of result, and what it cannot offer an option."""
 
@@ -367,12 +373,13 @@ class Scope(NamedTuple):
 
     def takes(self, keyword: str) -> bool:
         """Whether an option applies here."""
-        return keyword not in OPTIONS or set(self.lacks).isdisjoint(OPTIONS[keyword].needs)
+        return keyword not in _needing(self.lacks)
 
     def refuse(self, options: Mapping[str, Any]) -> None:
         """Raises `InputError` for the first option that is given and does not apply."""
+        refused = _needing(self.lacks)
         for keyword, value in options.items():
-            if not self.takes(keyword) and _is_given(keyword, value):
+            if keyword in refused and _is_given(keyword, value):
                 name = option(keyword, False) if value is False else option(keyword).rstrip("=")
                 remedy = self.remedies.get(keyword, self.remedy).format_map(
                     {one: option(one) for one in OPTIONS}
@@ -430,19 +437,18 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             raise unexpected(keyword, OPTIONS)
         if value is not None:
             parsed[keyword] = OPTIONS[keyword].kind.parse(keyword, value)
-    used = [OPTIONS[keyword] for keyword, value in parsed.items() if value is not False]
-    for row in used:
+    for keyword, value in parsed.items():
+        row = OPTIONS[keyword]
         for other in row.conflicts:
-            if OPTIONS[other] in used:
+            if _is_given(keyword, value) and _is_given(other, parsed.get(other)):
                 raise InputError(
-                    f"{option(row.keyword)} and {option(other)} conflict.", "Pass one of them."
+                    f"{option(keyword)} and {option(other)} conflict.", "Pass one of them."
                 )
-    for row in used:
         for other in row.requires:
             if other not in parsed:
                 meaning = OPTIONS[other].help
                 raise InputError(
-                    f"{option(row.keyword)} needs {option(other)}.",
+                    f"{option(keyword)} needs {option(other)}.",
                     f"Pass it too: {meaning[0].lower()}{meaning[1:]}",
                 )
     return parsed

@@ -452,4 +452,5 @@ def read(
     with opened(path_list(paths), read_options(given(locals()))) as found:
         if errors is not None:
             found.write_errors(errors)
-        return found.result
+        result: ConfusionMatrix | Groups | Sweep | Comparison | Multilabel = found.result
+        return result

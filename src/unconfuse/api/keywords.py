@@ -10,7 +10,7 @@ A public function writes its keywords out, and passes on those that were set:
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from inspect import cleandoc
-from typing import Any, Literal, TypedDict, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from unconfuse.options import OPTIONS, REPORTING, Scope, unexpected
 from unconfuse.tally.labels import Label
@@ -66,19 +66,6 @@ def _with_help(doc: str, names: Iterable[str]) -> str:
             choices = " or ".join(map(repr, row.kind.choices))
             lines.append(f"    {name}: {row.help}" + (f" It is {choices}." if choices else ""))
     return "\n".join([doc, "", "Keyword Args:", *lines]) if lines else doc
-
-
-class Declarations(TypedDict, total=False):
-    labels: Iterable[Label] | None
-    names: Mapping[Any, str] | None
-    positive: Labels
-    negative: Labels
-    ignore: Labels
-    background: Labels
-    missing: Literal["drop", "wrong"] | None
-    unknown: Literal["wrong", "keep"] | None
-    logits: bool | None
-    relabel: Mapping[Any, Label] | None
 
 
 class Judging:

@@ -49,14 +49,6 @@ class Confused(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
-def __getattr__(name: str) -> Any:
-    if name == "confusion_matrix":
-        import unconfuse
-
-        return unconfuse.confusion_matrix
-    raise AttributeError(name)
-
-
 class ConfusionMatrix(Figures):
     """Actual classes on the rows and predicted ones on the columns. It is sparse, and adds."""
 
@@ -138,7 +130,9 @@ class ConfusionMatrix(Figures):
         """
         from unconfuse.counting.tables import count_table
 
-        return ConfusionMatrix(count_table(table, rows, declared_by(given(locals()))))
+        return ConfusionMatrix(
+            count_table(table, rows, declared_by(given(locals())), counts=counts)
+        )
 
     @property
     def _table(self) -> Table:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from unconfuse.api.sources import renamed
 from unconfuse.counting.request import COUNTS, WEIGHTS
@@ -82,7 +82,8 @@ def _with_options(
         then, now = getattr(tally.declared, field), getattr(declared, field)
         if rule == "extend":
             now = tuple(dict.fromkeys(then + now))
-            declared = declared._replace(**{field: now})
+            changed: dict[str, Any] = {field: now}
+            declared = declared._replace(**changed)
         if now == then or rule == "display":
             continue
         name = option(keyword).rstrip("=")

@@ -39,6 +39,7 @@ from unconfuse.tally.table import (
 
 Built = TypeVar("Built")
 _PATH = (str, os.PathLike)
+_COLUMNS = {ACTUAL, PREDICTED}
 
 
 def build_result(
@@ -53,20 +54,21 @@ def build_result(
     `keys`, `scores` and `lower_is_positive` use the names that the tally will give the columns.
     """
     data = options.get("data")
-    if not options:
+    if options.keys() <= _COLUMNS:
         request = Request(keys, scores)
     elif are_paths(data):
         return _from_files(build, keys, scores, options, lower_is_positive)
     else:
         request = request_of(keys, scores, options, lower_is_positive)
     tally = count_request(request, data)
+    if request.counts is not None and not tally.scores:
+        from unconfuse.counting.totals import without_totals
+
+        tally = without_totals(tally, "the data")
     try:
         return build(tally)
     except InputError as error:
         raise locate(error, request, data) from None
-
-
-judged = build_result
 
 
 def check_keywords(given: Mapping[str, Any], known: type) -> None:

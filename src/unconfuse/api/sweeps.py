@@ -42,14 +42,6 @@ class PrecisionRecallCurve(NamedTuple):
     thresholds: Floats
 
 
-def __getattr__(name: str) -> Any:
-    if name == "sweep":
-        import unconfuse
-
-        return unconfuse.sweep
-    raise AttributeError(name)
-
-
 class Sweep(Result):
     """A score's counts at every threshold. A score at or above a threshold is positive."""
 
