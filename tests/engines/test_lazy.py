@@ -39,6 +39,13 @@ def test_errors_name_the_column(source):
     assert uc.confusion_matrix("y", "p", data=frame, missing="wrong").recall() == 0.5
 
 
+@pytest.mark.parametrize("thresholds", [None, 11])
+def test_a_score_that_stands_for_missing(source, thresholds):
+    frame = source({"y": [0, 1, 1, 0], "s": [0.0, 0.9, -999.0, 0.7]})
+    sweep = uc.sweep("y", "s", data=frame, na="-999", missing="drop", thresholds=thresholds)
+    assert sweep.at(0.5).to_numpy().tolist() == [[1, 1], [0, 1]]
+
+
 def test_polars_reads_once_and_keeps_an_enums_order():
     polars, sizes = need("polars"), []
     kind = polars.Enum(["low", "mid", "high"])

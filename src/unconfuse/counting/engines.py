@@ -18,6 +18,7 @@ from unconfuse.counting.columns import (
 from unconfuse.counting.dialects import Dialect, Polars, Spark
 from unconfuse.counting.grid import grid_of, on_grid
 from unconfuse.counting.limits import cell_limit, has_raw_scores, refuse_excess
+from unconfuse.counting.missing_scores import missing_numbers
 from unconfuse.counting.objects import library_of
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.rows import from_cells
@@ -105,6 +106,9 @@ def _coarsened(frame: Any, request: Request, aliases: Aliases, dialect: Dialect)
     for part in request.scores:
         for alias in aliases[part]:
             frame = frame.with_columns(nw.col(alias).cast(nw.Float64))
+            if missing := missing_numbers(request.declared.na):
+                score = nw.col(alias)
+                frame = frame.with_columns(nw.when(~score.is_in(missing)).then(score).alias(alias))
             if is_even:
                 frame = _between_steps(frame, alias, steps)
             else:

@@ -14,6 +14,7 @@ from unconfuse.counting.columns import (
     WEIGHTS_REMEDY,
 )
 from unconfuse.counting.limits import cell_limit, refuse_excess
+from unconfuse.counting.missing_scores import missing_numbers
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.counting.rows import count_rows, from_cells
 from unconfuse.errors import InputError, counted, listed, quoted
@@ -191,7 +192,10 @@ def score_value(column: str, kind: str, na: Iterable[str], *, decimal_comma: boo
     text = f"coalesce(trim({column}::VARCHAR), '')"
     missing = one_of(f"lower({text})", ["", *sorted(MISSING_AMONG_NUMBERS)])
     value = f"coalesce({double}, CASE WHEN {missing} THEN {_NAN} END)"
-    return f"CASE WHEN {one_of(text, na)} THEN {_NAN} ELSE {value} END" if na else value
+    if not na:
+        return value
+    tests = [one_of(text, na), *(f"{double} = '{one!r}'::DOUBLE" for one in missing_numbers(na))]
+    return f"CASE WHEN {' OR '.join(tests)} THEN {_NAN} ELSE {value} END"
 
 
 def count_value(column: str, kind: str, *, decimal_comma: bool) -> str:
