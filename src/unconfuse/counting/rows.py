@@ -19,10 +19,10 @@ from unconfuse.counting.columns import (
 from unconfuse.counting.grid import on_grid
 from unconfuse.counting.kernels import count_cells, count_scores, row_measures
 from unconfuse.counting.masks import count_masks
+from unconfuse.counting.missing_scores import missing_numbers
 from unconfuse.counting.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError
 from unconfuse.tally.arrays import Array, Codes, Floats
-from unconfuse.tally.spelling import number_in, tidy
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, Key, Measures, Origin, Tally, merge
 from unconfuse.threads import blocks, in_parallel
 
@@ -66,8 +66,7 @@ def _scores(values: Any, title: str, na: tuple[str, ...]) -> Floats:
     scores = as_scores(values, title)
     if not na:
         return scores
-    numbers = [number_in(tidy(text)) for text in na]
-    missing = np.array([one for one in numbers if type(one) in (int, float)], scores.dtype)
+    missing = np.array(missing_numbers(na), scores.dtype)
     return np.where(np.isin(scores, missing), np.nan, scores)
 
 
