@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.inference.averages import SMALL_CLASSES
 from unconfuse.inference.design import cell_means
 from unconfuse.inference.distributions import critical, normal_critical, root, two_sided_p
-from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimate, Estimates
+from unconfuse.inference.estimate import CORRECTED, NAN, Confidence, Difference, Estimate, Estimates
 from unconfuse.inference.influence import (
     Scored,
     Spread,
@@ -34,9 +34,10 @@ from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.table import CLASS_SCORES, SCORE
 from unconfuse.tally.view import View
 
-DELONG = "delong"
+DELONG, DELONG_LOGIT = "delong-t", "delong-logit"
 # With fewer rows than this on a side, its variance is too loosely known to rely on alone.
-_FEW, _VERY_FEW = 30, 10
+_FEW = 30
+_ONE_ROW = "one of the two classes has a single row"
 
 
 def score_intervals(view: View, ranking: Ranking, confidence: Confidence) -> dict[str, Estimate]:
@@ -65,18 +66,22 @@ def roc_auc_interval(view: View, ranking: Ranking, confidence: Confidence) -> Es
 
 def _auc_interval(auc: float, spread: Spread, sizes: Sequence[float], level: float) -> Estimate:
     """DeLong's on the logit scale, stretched to Newcombe's where few rows decide the variance."""
-    if not spread.freedom:
+    if not spread.df:
         return without(auc, ONE_CLUSTER)
-    z = float(critical(level, spread.freedom))
+    z = float(critical(level, spread.df))
     low = high = auc
     if 0 < auc < 1:
         logit, half = log(auc / (1 - auc)), min(z * sqrt(spread.variance) / auc / (1 - auc), 500)
         low, high = 1 / (1 + exp(half - logit)), 1 / (1 + exp(-half - logit))
-    # Near 0 or 1 the variance comes from the few rows that are out of order.
-    if min(sizes) < _FEW or min(auc, 1 - auc) * min(sizes) < 1 or not spread.variance:
+    # Near 0 or 1 the variance comes from the few rows that are out of order. The stretch fades
+    # as either count grows by a third, so that one more row never makes the width jump.
+    enough = min(min(sizes) / _FEW, min(auc, 1 - auc) * min(sizes)) if spread.variance else 0
+    stretch, method = min(4 - 3 * enough, 1), DELONG_LOGIT
+    if stretch > 0:
         lower, upper = _newcombe(auc, *sizes, level=level)
-        low, high = min(low, lower), max(high, upper)
-    return within(auc, low, high, DELONG, (0, 1))
+        method += CORRECTED if lower < low or upper > high else ""
+        low, high = low - stretch * max(low - lower, 0), high + stretch * max(upper - high, 0)
+    return within(auc, low, high, method, (0, 1))
 
 
 def _newcombe(auc: float, *sizes: float, level: float) -> list[float]:
@@ -106,10 +111,10 @@ def average_precision_interval(view: View, ranking: Ranking, confidence: Confide
 
 
 def _bounded(value: float, spread: Spread, size: float, confidence: Confidence) -> Estimate:
-    if not spread.freedom:
+    if not spread.df:
         return without(value, ONE_CLUSTER)
     known = np.array([[min(value, 1)], [spread.variance], [size]])
-    means = Means(known[0], known[1], known[2], np.ones(1, np.int64), spread.freedom)
+    means = Means(known[0], known[1], known[2], np.ones(1, np.int64), spread.df)
     return restated(mean_intervals(means, confidence, "score").at(0), value, (0, 1))
 
 
@@ -155,15 +160,21 @@ def _auc_difference(first: Scored, second: Scored, level: float) -> Difference:
         one.of_cells(auc_influences(one.ranking, area))
         for one, area in zip((first, second), areas, strict=True)
     )
-    spread = cell_spread(first.view, after - before, [first.positive, ~first.positive])
-    size = min(side_units(first))
-    wrong = max(min(area, 1 - area) for area in areas) * size
-    if size < _VERY_FEW or wrong < 1 or spread.variance < 1e-30:
-        return _score_test(value, spread, size, level, DELONG)
-    error = sqrt(spread.variance)
-    freedom = min(spread.freedom, size - 1) if size < _FEW else spread.freedom
-    half = float(critical(level, freedom)) * error
-    p = float(two_sided_p(np.array(value / error), freedom))
+    view, change, sides = first.view, after - before, [first.positive, ~first.positive]
+    spread = cell_spread(view, change, sides)
+    rows = np.array([side.rows for side in first.sides], float)
+    if not spread.df or rows.min() < 2:
+        return Difference(without(value, _ONE_ROW if spread.df else ONE_CLUSTER))
+    parts = np.array([scatter(change[side], view.measures.take(side)) for side in sides])
+    sizes = np.array(side_units(first._replace(view=view._replace(cluster=None))))
+    # One pair of rows that only each score ranks rightly keeps equal rankings from being certain.
+    unseen = 2 / float(sizes.prod()) ** 2
+    parts = parts * rows / (rows - 1)
+    parts[sizes.argmin()] += unseen
+    welch = float(parts.sum() ** 2 / (parts * parts / np.maximum(sizes - 1, 1)).sum())
+    error, df = sqrt(spread.variance + unseen), min(spread.df, welch)
+    half = float(critical(level, df)) * error
+    p = float(two_sided_p(np.array(value / error), df))
     return Difference(within(value, value - half, value + half, DELONG, (-1, 1)), p)
 
 
@@ -173,21 +184,21 @@ def _brier_difference(view: View, a: str, b: str, level: float) -> Difference:
     if np.isnan(means.value[0]):
         return Difference(without(NAN, NO_WEIGHT))
     value = float(changes @ view.measures.mass / view.measures.mass.sum())
-    spread = Spread(float(means.variance[0]) * 4, float(np.max(means.freedom)))
+    spread = Spread(float(means.variance[0]) * 4, float(np.max(means.df)))
     return _score_test(value, spread, float(means.size[0]), level, "score")
 
 
 def _score_test(value: float, spread: Spread, size: float, level: float, method: str) -> Difference:
     """For a mean of differences that lie from -1 to 1. The interval and p agree."""
-    if not spread.freedom:
+    if not spread.df:
         return Difference(without(value, ONE_CLUSTER))
     rooms = np.maximum(1 + np.array([value, -value]), 0)
-    z = critical(level, spread.freedom)
+    z = critical(level, spread.df)
     down, up = reach(rooms, np.array(spread.variance), np.array(size), z).tolist()
     distance = abs(value)
     room = 1 + distance
     variance = (1 - distance / room) * (spread.variance + distance * room / size)
-    p = two_sided_p(np.array(distance / sqrt(variance)), spread.freedom) if distance else 1
+    p = two_sided_p(np.array(distance / sqrt(variance)), spread.df) if distance else 1
     return Difference(within(value, value - down, value + up, method, (-1, 1)), float(p))
 
 
@@ -212,7 +223,8 @@ def class_auc_intervals(
         influences += parts[:, place, None] * influence
     value, low, high = np.array([one[:3] for one in each]).T
     reasons = {place: one.reason for place, one in enumerate(each) if one.reason}
-    classes = Estimates(value, low, high, DELONG, reasons)
+    corrected = np.array([one.method != DELONG_LOGIT for one in each])
+    classes = Estimates(value, low, high, DELONG_LOGIT, reasons, corrected=corrected)
     if not joins.any():
         return classes, dict.fromkeys(("macro", "weighted"), without(NAN, ONE_SIDED))
     areas = np.nan_to_num(value)

@@ -1,149 +1,230 @@
-"""What draws cannot know about an average over classes: those with few rows, or none."""
+"""The delta method for MCC, kappa and averages over classes, in time linear in the cells.
+
+These depend on a table only through each class's outcomes, so a row's influence is a term for its
+actual class plus one for its prediction. Classes lie on the first axis, and groups may follow.
+"""
 
 from collections.abc import Callable
-from functools import cache
-from math import hypot, sqrt
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.inference.against_rest import AgainstRest
-from unconfuse.inference.design import is_plain
-from unconfuse.inference.shares import POSITIVE, outcome_marks, rests_on_actual
+from unconfuse.inference.delta import Expansion, Neighbourhood, row_weight
+from unconfuse.inference.shares import FN, FP, POSITIVE, TN, TP, UNANSWERED, outcome_marks
+from unconfuse.inference.traits import is_smooth
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Bools, Floats, Ints
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats
 
 SMALL_CLASSES = "too many of the classes have too few rows"
-_LEAST_KNOWN = 0.5
-# Draws miss the bias of small classes as they miss their variance. This multiple is by simulation.
-_MISSED_BIAS = 0.5
+#: An average gets an interval only if this share of it rests on classes that the rows tell of.
+LEAST_KNOWN = 0.5
+_OF_MARGINS = ("mcc", "kappa", "balanced_accuracy")
 
 
-class Support(NamedTuple):
-    """What the rows can tell of an average."""
+class Linear(NamedTuple):
+    """A metric near a table with pseudo-counts, as a sum of each row's influence."""
 
-    query: Query
-    #: The classes that join it and whose values rest on some rows.
-    known: Bools
-    #: Each class's part in it. They add up to less than 1 if classes seem to have been missed.
-    parts: Floats
-    #: The variance that draws miss in each class's value, as a share of its range squared.
-    missed: Floats
-    #: Whether the classes' values are unbiased, as proportions of their actual rows are.
-    is_unbiased: bool
-    #: Whether every class that joins it is known.
-    is_whole: bool
-
-    @property
-    def share(self) -> float:
-        return _dot(self.parts, self.known)
-
-    @property
-    def is_enough(self) -> bool:
-        return self.share >= _LEAST_KNOWN
-
-    def shared_with(self, other: "Support") -> "Support":
-        """For the difference between two models' averages."""
-        parts = np.minimum(self.parts, other.parts)
-        known, missed = self.known & other.known, self.missed + other.missed
-        whole = self.is_whole and other.is_whole and np.array_equal(self.known, other.known)
-        return self._replace(known=known, parts=parts, missed=missed, is_whole=whole)
-
-    def widened(
-        self, value: float, low: float, high: float, z: float, bounds: tuple[float, float]
-    ) -> tuple[float, float]:
-        """From the interval of the known classes' average to that of all the classes'."""
-        least, most = self.query.metric.bounds
-        share, parts = self.share, self.parts * self.known
-        more = z * (most - least) * sqrt(_dot(parts * parts, self.missed)) / share
-        bias = _MISSED_BIAS * (most - least) * _dot(parts, self.missed) / share
-        bias *= not self.is_unbiased
-        low, high = (
-            value - hypot(value - low, more) - bias,
-            value + hypot(high - value, more) + bias,
-        )
-        rest = max(1 - share, 0)
-        return (
-            share * max(low, bounds[0]) + rest * bounds[0],
-            share * min(high, bounds[1]) + rest * bounds[1],
-        )
+    value: Floats
+    #: The influence of a unit of weight in some cells, from their actual and predicted classes.
+    influence: Callable[[Codes, Codes], Floats]
+    #: For each class: the influence of a right row, and the mean and variance of a wrong one's.
+    right: Floats
+    wrong: Floats
+    wrong_variance: Floats
+    bias: Floats | float = 0.0
+    #: Variance that the influences do not show.
+    hidden: Floats | float = 0.0
+    #: The share of an average that `value` stands for. The rest of it may have any value.
+    known: Floats | float = 1.0
 
 
-def _dot(first: Floats, second: Floats | Bools) -> float:
-    """Unlike `@`, it does not wake BLAS's threads, which takes longer than the sum."""
-    return float(np.add.reduce(first * second))
+def is_of_outcomes(query: Query) -> bool:
+    """Whether `Margins.linear` can take it."""
+    return query.place is not None or bool(query.average) or query.metric.name in _OF_MARGINS
 
 
-def averager(outcomes: Outcomes) -> Callable[[Query, Bools], Floats]:
-    """`Query.averaged` for many queries, which picks or pools each set of classes once."""
+class Margins:
+    """Each class's outcomes, with `rows` right rows and as many wrong ones spread over `present`.
 
-    @cache
-    def chosen(joins: bytes, *, pooled: bool) -> Outcomes:
-        places = np.frombuffer(joins, bool)
-        if pooled:
-            return outcomes.pooled(places)
-        return outcomes if places.all() else outcomes.take(places.nonzero()[0])
+    `weight` and `squares` are by kinds of outcome and classes. `sightings` counts the rows, or
+    else the clusters, that are actually of each class.
+    """
 
-    def averaged(query: Query, joins: Bools) -> Floats:
-        pooled = query.average == "micro"
-        some = chosen(joins.tobytes(), pooled=pooled)
-        return query.of(some) if pooled else query.averaged(some, joins[joins])
+    @np.errstate(all="ignore")
+    def __init__(
+        self,
+        weight: Array,
+        squares: Array,
+        sightings: Array,
+        present: Bools,
+        joins: Bools,
+        rows: float,
+        design_effect: float = 1.0,
+    ) -> None:
+        self._seen, self._seen_squares = weight.astype(float), squares.astype(float)
+        self._sightings, self.present, self._joins = sightings, present, joins
+        self.count = present.sum(axis=0)
+        unit = row_weight(self._seen[TP] + self._seen[FN], squares[TP] + squares[FN] * 1.0)
+        unit = unit * design_effect
+        #: The weight of each class's added right rows, which is that of its wrong ones.
+        self.added = present * unit * (rows / self.count)
+        self.added_squares = self.added * unit
+        self._weight = self._seen + self._as_outcomes(self.added)
+        self._squares = self._seen_squares * design_effect + self._as_outcomes(self.added_squares)
+        self._neighbourhoods: dict[bool, Neighbourhood] = {}
+        self._expansions: dict[object, Expansion] = {}
 
-    return averaged
+    def _as_outcomes(self, added: Floats) -> Floats:
+        others = added.sum(axis=0) - added
+        alarms = others * self.present / np.maximum(self.count - 1, 1)
+        return np.array([added, added, alarms, 2 * others - alarms, 0 * added])
+
+    @np.errstate(all="ignore")
+    def linear(self, query: Query) -> Linear:
+        name = query.metric.name
+        if query.place is not None:
+            expansion = self._expanded(query)
+            chosen = np.arange(len(self.present)) == query.place
+            value, _, bias, bend = (part[..., query.place] for part in expansion)
+            slopes = np.where(chosen, expansion.influence, 0)
+            return self._linear(value, slopes, 0 if is_smooth(query.metric) else bias, bend)
+        if query.average == "micro":
+            return self._pooled(query)
+        if query.average:
+            return self._mean(query, self._joins)
+        if name == "balanced_accuracy":
+            recall = Query(lookup("recall"), None, "macro")
+            return self._mean(recall, self._joins & (self._sightings > 0))
+        return self._agreement(is_mcc=name == "mcc")
+
+    def _expanded(self, query: Query) -> Expansion:
+        """Of each class's own value, which its macro and weighted averages share."""
+        key, smooth = (query.metric.name, repr(query.parameters)), is_smooth(query.metric)
+        if smooth not in self._neighbourhoods:
+            self._neighbourhoods[smooth] = Neighbourhood(self._weight, self._squares, smooth=smooth)
+        if key not in self._expansions:
+            self._expansions[key] = self._neighbourhoods[smooth].expand(class_formula(query))
+        return self._expansions[key]
+
+    def _pooled(self, query: Query) -> Linear:
+        weight, squares = ((one * self._joins).sum(axis=1) for one in (self._weight, self._squares))
+        around = Neighbourhood(weight, squares, smooth=is_smooth(query.metric))
+        value, influence, bias, bend = around.expand(class_formula(query))
+        return self._linear(value, influence[:, None] * self._joins, bias, bend)
+
+    def _mean(self, query: Query, joins: Bools) -> Linear:
+        seen = query.of(Outcomes._make(self._seen))
+        known = joins & ~np.isnan(seen) & ((self._sightings > 0) | (seen != query.metric.worst))
+        values, slopes, bias, bend = (np.where(known, part, 0) for part in self._expanded(query))
+        is_weighted = query.average == "weighted"
+        if is_weighted:
+            sizes, rows = ((one[TP] + one[FN]) for one in (self._weight, self._seen))
+            sizes, share = sizes * known, (rows * known).sum(axis=0) / (rows * joins).sum(axis=0)
+        else:
+            sizes = known * 1.0
+            share = sizes.sum(axis=0) / (joins.sum(axis=0) + self._unseen(joins))
+        total = sizes.sum(axis=0)
+        parts, many = sizes / total, self.count > 2
+        value = (parts * values).sum(axis=0)
+        hidden = parts * parts * (bend + many * self._lost_variance(query, slopes))
+        slopes *= parts
+        if is_weighted:
+            slopes[: FN + 1] += (values - value) * known / total
+        bias = (parts * bias).sum(axis=0) * (many | (not is_smooth(query.metric)))
+        return self._linear(value, slopes, bias, hidden.sum(axis=0))._replace(known=share)
+
+    def _lost_variance(self, query: Query, slopes: Floats) -> Floats:
+        """Bessel's correction for each class. One row shows no variance, and may have the most."""
+        marks = outcome_marks(query)
+        kinds = marks.among if marks else POSITIVE
+        size = self._seen[kinds].sum(axis=0) ** 2 / self._seen_squares[kinds].sum(axis=0)
+        size = np.fmax(size if kinds[TN] or not kinds[FN] else np.fmin(size, self._sightings), 1)
+        least, most = query.metric.bounds
+        variance = (self._squares * slopes * slopes).sum(axis=0)
+        alone = np.maximum(2 - size, 0) * (most - least) ** 2 / 4
+        lost: Floats = variance / np.maximum(size - 1, 1) + alone
+        return lost
+
+    def _unseen(self, joins: Bools) -> Floats:
+        """Chao's estimate of the classes that the sample missed, less those that join anyway."""
+        none, once, twice = ((joins & one).sum(axis=0) for one in self._rare)
+        unseen: Floats = np.maximum(once * (once - 1) / (2 * (twice + 1)) - none, 0)
+        return unseen
+
+    @cached_property
+    def _rare(self) -> list[Bools]:
+        return [self._sightings == times for times in range(3)]
+
+    def _agreement(self, *, is_mcc: bool) -> Linear:
+        """Both are a covariance over a scale, whose derivatives are known in closed form."""
+        n = self._weight[: FN + 1].sum(axis=(0, 1))
+        tp, fn, fp = self._weight[:TN] / n
+        actual, predicted, errors = tp + fn, tp + fp, fn.sum(axis=0)
+        silent = np.maximum(errors - fp.sum(axis=0), 0)
+        disagreement = (actual * (1 - predicted)).sum(axis=0)
+        if is_mcc:
+            rows = (actual * (1 - actual)).sum(axis=0)
+            columns = (predicted * (1 - predicted)).sum(axis=0) + silent * (1 - silent)
+            scale = np.sqrt(rows * columns)
+            value = (disagreement - errors) / scale
+            by_row = value * scale * actual / rows - predicted
+            by_column = value * scale * predicted / columns - actual
+            by_silence = value * scale * silent / columns
+        else:
+            scale, value = disagreement, 1 - errors / disagreement
+            by_row, by_column, by_silence = (value - 1) * predicted, (value - 1) * actual, 0 * value
+        mean = 1 - errors + (actual * by_row + predicted * by_column).sum(axis=0)
+        by_row = by_row - mean - silent * by_silence
+        terms = by_row + by_column + 1, by_row, by_column, by_row + by_silence
+        return self._from_terms(value, *(term / scale / n for term in terms))
+
+    def _linear(
+        self, value: Floats, slopes: Floats, bias: Floats | float, hidden: Floats
+    ) -> Linear:
+        """From the derivatives by kinds of outcome. A row is a negative to every other class."""
+        own = slopes[:TN] - slopes[TN]
+        negative = slopes[TN].sum(axis=0)
+        silent = slopes[FN] - slopes[UNANSWERED] + slopes[UNANSWERED].sum(axis=0)
+        found = self._from_terms(value, own[TP] + negative, own[FN] + negative, own[FP], silent)
+        return found._replace(bias=bias, hidden=hidden)
+
+    def _from_terms(
+        self, value: Floats, right: Floats, missed: Floats, alarm: Floats, silent: Floats
+    ) -> Linear:
+        def influence(actual: Codes, predicted: Codes) -> Floats:
+            answered = np.minimum(predicted, len(right) - 1)
+            result = missed[actual]
+            result += alarm[answered]
+            for cells, terms in ((predicted == actual, right), (predicted > answered, silent)):
+                result[cells] = terms[actual[cells]]
+            return result
+
+        others, alarms = np.maximum(self.count - 1, 1), alarm * self.present
+        mean = (alarms.sum(axis=0) - alarms) / others
+        variance = (np.square(alarms).sum(axis=0) - alarms * alarms) / others - mean * mean
+        return Linear(value, influence, right, missed + mean, np.maximum(variance, 0))
+
+    def added_variance(self, linear: Linear) -> Floats:
+        """That of the pseudo-counts."""
+        squared = linear.right**2 + linear.wrong**2 + linear.wrong_variance
+        variance: Floats = (self.added_squares * squared).sum(axis=0)
+        return variance
 
 
-def as_average(query: Query) -> Query | None:
-    """The query, if it is a mean of the classes' values."""
-    if query.metric.name == "balanced_accuracy" and query.place is None:
-        return Query(lookup("recall"), None, "macro")
-    return query if query.average in ("macro", "weighted") else None
+def class_formula(query: Query) -> Callable[[Floats], Floats]:
+    """The query's metric, from weights by kinds of outcome."""
+    return lambda weight: query.of_class(Outcomes._make(weight))
 
 
-class Supports:
-    """Of one model's averages, which have much in common."""
-
-    def __init__(self, classes: AgainstRest) -> None:
-        self._classes = classes
-        self._parts: dict[str | None, Floats] = {}
-        self._missed: dict[bytes | None, Floats] = {}
-
-    def of(self, query: Query) -> Support:
-        classes, marks = self._classes, outcome_marks(query)
-        values, joins = query.of(classes.table.outcomes), classes.table.joins
-        known = joins & ~np.isnan(values)
-        known &= (classes.sightings > 0) | (values != query.metric.worst)
-        count, among = int(np.count_nonzero(joins)), marks and marks.among.tobytes()
-        if query.average not in self._parts:
-            self._parts[query.average] = _parts(classes, weighted=query.average == "weighted")
-        if among not in self._missed:
-            sides = [marks.among] if marks else [POSITIVE, ~POSITIVE]
-            self._missed[among] = _missed(classes, sides, count)
-        unbiased = count > 2 and is_plain(classes.view) and bool(marks and rests_on_actual(marks))
-        whole = int(np.count_nonzero(known)) == count
-        parts, missed = self._parts[query.average], self._missed[among]
-        return Support(query, known, parts, missed, unbiased, whole)
-
-
-def _parts(classes: AgainstRest, *, weighted: bool) -> Floats:
-    joins = classes.table.joins
-    if not weighted:
-        return joins / (int(np.count_nonzero(joins)) + _unseen(classes.sightings[joins]))
-    parts: Floats = classes.table.outcomes.positives * joins
-    return parts / float(parts.sum())
-
-
-def _missed(classes: AgainstRest, sides: list[Bools], count: int) -> Floats:
-    if count <= 2:
-        return np.zeros(classes.table.size)
-    size: Floats = np.maximum(np.min([classes.sizes(kinds) for kinds in sides], axis=0), 1)
-    # Draws of a proportion of m rows have (m - 1) / (m + 1) of its variance. The prior makes up
-    # for that with two classes, and ever less with more.
-    return (1 - 2 / count) ** 2 / (2 * size * (size + 1))
-
-
-def _unseen(rows: Ints) -> float:
-    """Chao's estimate of the classes that the sample missed, less those known from predictions."""
-    none, once, twice = np.bincount(np.minimum(rows, 3), minlength=3)[:3].tolist()
-    return float(max(once * (once - 1) / (2 * (twice + 1)) - none, 0))
+def wald_limits(
+    query: Query, linear: Linear, variance: Floats, t: Floats | float
+) -> tuple[Floats, Floats]:
+    """One end moves out by the bias, and classes that the rows do not tell of take any value."""
+    least, most = query.metric.bounds
+    half, known = t * np.sqrt(variance + linear.hidden), linear.known
+    low = np.maximum(linear.value - half - np.maximum(linear.bias, 0), least)
+    high = np.minimum(linear.value + half - np.minimum(linear.bias, 0), most)
+    return known * low + (1 - known) * least, known * high + (1 - known) * most

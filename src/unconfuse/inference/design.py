@@ -12,11 +12,7 @@ from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinc
 from unconfuse.tally.table import Measures
 from unconfuse.tally.view import View
 
-# A variance this far below what independent rows would have is rounding.
-_ROUNDING = 1e-9
 _LAST_DIGITS = 1e-14
-# A sample may have missed a cluster that is much worse than the others, however alike those are.
-_MOST_ROWS_A_CLUSTER = 2
 
 
 class _Totals(NamedTuple):
@@ -77,7 +73,11 @@ def by_cluster(
     assert view.cluster is not None
     kept = slice(None) if among is None else among
     clusters, residuals = view.cluster.codes[kept], (distances * view.measures.mass)[kept]
-    codes = np.zeros(len(clusters), np.intp) if codes is None else codes[kept]
+    if codes is None:
+        sums = np.bincount(clusters, residuals)
+        number = np.count_nonzero(np.bincount(clusters))
+        return Clustered(np.array([float(number)]), np.array([np.square(sums).sum()]))
+    codes = codes[kept]
     pairs, holders = distinct(*combine([codes, clusters], [size, len(view.cluster.labels)]))
     sums, owners = sum_by(pairs, residuals, len(holders)), codes[holders]
     return Clustered(
@@ -93,28 +93,20 @@ def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) 
         variance = scatter / mass / mass
         if measures.weight is None and clustered is None:
             return Means(mean, variance, mass, measures.rows, inf)
-        freedom = np.maximum(sampled - np.ones(len(mean)), 1)
-        independent = variance = variance * (1 + 1 / freedom)
-        units = most = even
+        df = np.maximum(sampled - np.ones(len(mean)), 1)
+        independent = variance = variance * (1 + 1 / df)
+        most = even
         if clustered is not None:
-            freedom, units = np.maximum(clustered.number - 1, 0), np.minimum(clustered.number, even)
-            robust = clustered.scatter / mass / mass * (1 + 1 / np.maximum(freedom, 1))
-            # Clusters that all look alike show no variance, which is not to have none.
-            alike = robust <= independent * _ROUNDING
-            variance = np.maximum(np.where(alike, independent * even / units, robust), independent)
-            most = np.minimum(
-                even * independent / variance, _MOST_ROWS_A_CLUSTER * clustered.number
-            )
+            df = np.maximum(clustered.number - 1, 0)
+            robust = clustered.scatter / mass / mass * (1 + 1 / np.maximum(df, 1))
+            # Clusters never tell more than independent rows would, however alike they look.
+            variance = np.maximum(robust, independent)
+            most = even * independent / variance
         size = np.minimum(mean * (1 - mean) / variance, most)
+    # With no variance to go by, Korn and Graubard take the rows as they are.
     constant = ~(independent > 0) | ~(size > 0)
-    return Means(
-        mean,
-        np.where(constant, 0, variance),
-        np.where(constant, units, size),
-        measures.rows,
-        np.where(constant & (freedom > 0), inf, freedom),
-        units,
-    )
+    variance, size = np.where(constant, 0, variance), np.where(constant, even, size)
+    return Means(mean, variance, size, measures.rows, df, even)
 
 
 def outcome_means(

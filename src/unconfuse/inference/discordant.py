@@ -1,13 +1,11 @@
-"""Two proportions of the same rows: Tango's interval and McNemar's test."""
-
-from collections.abc import Iterable
+"""Two proportions of the same rows: Tango's interval, and McNemar's and Kosinski's tests."""
 
 import numpy as np
 
 from unconfuse.inference.design import cell_means, is_plain
-from unconfuse.inference.distributions import critical, crossing, two_sided_p
-from unconfuse.inference.estimate import NAN, Confidence, Estimate, Estimates
-from unconfuse.inference.means import ONE_CLUSTER, unseen_share, withheld
+from unconfuse.inference.distributions import critical, crossing, normal_critical, two_sided_p
+from unconfuse.inference.estimate import NAN, Confidence, Estimates
+from unconfuse.inference.means import ONE_CLUSTER, withheld
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
 from unconfuse.tally.view import View
 
@@ -34,7 +32,7 @@ def paired_shares(
     n, rows = total(counted), total(counted, view.measures.rows)
     gained, lost = total(second & ~first), total(first & ~second)
     if is_plain(view):
-        return _of_counts(np.array([gained, lost, n]), confidence.level)
+        return of_counts(np.array([gained, lost, n]), confidence.level)
     with np.errstate(divide="ignore", invalid="ignore"):
         value = (gained - lost) / n
         means = cell_means(view, (1.0 + second - first) / 2, among, codes, size)
@@ -43,31 +41,48 @@ def paired_shares(
         # The number of independent rows whose difference would have this variance.
         worth = (apart - value * value) / (4 * means.variance)
         worth = np.where(means.variance > 0, np.minimum(worth, rows), means.units)
-        low, high = _tango(gained / n, lost / n, worth, critical(confidence.level, means.freedom))
-        p = two_sided_p(np.where(apart > 0, value * np.sqrt(worth / apart), value), means.freedom)
-    unseen = unseen_share(means.units, confidence.level)
-    low, high = np.minimum(low, 1 - 2 * unseen), np.maximum(high, 2 * unseen - 1)
-    alone = (means.freedom == 0) & (n > 0)
+        low, high = _tango(gained / n, lost / n, worth, critical(confidence.level, means.df))
+        p = two_sided_p(np.where(apart > 0, value * np.sqrt(worth / apart), value), means.df)
+    alone = (means.df == 0) & (n > 0)
     estimates = withheld(Estimates(value, low, high, METHOD, {}, rows), alone, ONE_CLUSTER)
     return estimates, np.where(alone, NAN, p)
 
 
-def each_paired(
-    view: View, marks: Iterable[tuple[Bools, Bools, Bools]], confidence: Confidence
-) -> list[tuple[Estimate, float]]:
-    """`paired_shares` of each first, second and among."""
-    if not is_plain(view):
-        each = (paired_shares(view, *one, confidence) for one in marks)
-        return [(shares.at(0), float(p[0])) for shares, p in each]
-    counts = [
-        (np.array([second > first, first > second, among]) & among) @ view.measures.rows
-        for first, second, among in marks
-    ]
-    shares, p = _of_counts(np.array(counts).T, confidence.level)
-    return [(shares.at(at), one) for at, one in enumerate(p.tolist())]
+def agreeing(estimates: Estimates, p: Floats, level: float) -> Estimates:
+    """With intervals that exclude 0 exactly where the test rejects it.
+
+    Where the two disagree, the end nearer to 0 is Miettinen's test-based limit.
+    """
+    from scipy.special import ndtri
+
+    value, low, high = estimates[:3]
+    moved = ((low > 0) | (high < 0)) != (p < 1 - level)
+    moved &= np.isfinite(value) & ~np.isnan(low) & ~np.isnan(p)
+    if not moved.any():
+        return estimates
+    with np.errstate(divide="ignore", invalid="ignore"):
+        limit = value * (1 - normal_critical(level) / np.abs(ndtri(p / 2)))
+    low, high = (
+        np.where(moved & side, limit, end) for side, end in ((value > 0, low), (value < 0, high))
+    )
+    return estimates._replace(low=low, high=high, corrected=moved)
 
 
-def _of_counts(counts: Array, level: float) -> tuple[Estimates, Floats]:
+def kosinski_p(hits: Floats, among: Floats, shared_hits: Floats, shared: Floats) -> Floats:
+    """The weighted generalised score test of two predictive values.
+
+    `hits` and `among` have a row for each model. `shared` counts the rows that both are among.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        total = among.sum(axis=0)
+        pooled = hits.sum(axis=0) / total
+        covariance = (shared_hits * (1 - pooled) ** 2 + (shared - shared_hits) * pooled**2) / total
+        variance = (pooled * (1 - pooled) - 2 * covariance) * (1 / among).sum(axis=0)
+        change = hits[1] / among[1] - hits[0] / among[0]
+        return two_sided_p(np.where(change == 0, 0, change / np.sqrt(variance)), np.inf)
+
+
+def of_counts(counts: Array, level: float) -> tuple[Estimates, Floats]:
     """From the rows gained, lost and in all. Many small classes have few different counts."""
     sets: Codes | slice = slice(None)
     if counts.shape[1] > _MANY and (bound := int(counts.max()) + 1) < 1 << 31:
@@ -78,7 +93,10 @@ def _of_counts(counts: Array, level: float) -> tuple[Estimates, Floats]:
         value = (gained - lost) / n
         low, high = _tango(gained / n, lost / n, n * 1.0, critical(level))
     p = np.where(n > 0, _mid_p(gained, lost), NAN)
-    return Estimates(value[sets], low[sets], high[sets], METHOD, {}, n[sets]), p[sets]
+    found = agreeing(Estimates(value, low, high, METHOD), p, level)
+    corrected = None if found.corrected is None else found.corrected[sets]
+    value, low, high = (part[sets] for part in found[:3])
+    return Estimates(value, low, high, METHOD, {}, n[sets], corrected=corrected), p[sets]
 
 
 def _tango(gained: Floats, lost: Floats, n: Floats, z: Floats | float) -> tuple[Floats, Floats]:

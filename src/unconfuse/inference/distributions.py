@@ -20,13 +20,13 @@ def normal_critical(level: float) -> float:
     return -NormalDist().inv_cdf((1 - level) / 2)
 
 
-def critical(level: float, freedom: Floats | float = inf) -> Floats | float:
+def critical(level: float, df: Floats | float = inf) -> Floats | float:
     """The t of a two-sided interval, which is z with infinite degrees of freedom."""
-    if isinstance(freedom, float) and freedom == inf:
+    if isinstance(df, float) and df == inf:
         return normal_critical(level)
     from scipy.special import stdtrit
 
-    return -stdtrit(np.maximum(freedom, 1.0), (1 - level) / 2)
+    return -stdtrit(np.maximum(df, 1.0), (1 - level) / 2)
 
 
 def normal_tail(z: float) -> float:
@@ -34,10 +34,10 @@ def normal_tail(z: float) -> float:
     return erfc(z / sqrt(2)) / 2
 
 
-def two_sided_p(statistic: Floats, freedom: Floats | float) -> Floats:
+def two_sided_p(statistic: Floats, df: Floats | float) -> Floats:
     from scipy.special import stdtr
 
-    p: Floats = 2 * stdtr(np.maximum(freedom, 1.0), -np.abs(statistic))
+    p: Floats = 2 * stdtr(np.maximum(df, 1.0), -np.abs(statistic))
     return p
 
 

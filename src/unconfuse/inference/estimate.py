@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from itertools import repeat
+from math import isnan
 from numbers import Real
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.tally.arrays import Floats, Ints
+from unconfuse.tally.arrays import Bools, Floats, Ints
 
 NAN = float("nan")
 METHODS = ("wilson", "exact")
+#: Ends the name of a method where an end of its interval was moved, as docs/methods.md describes.
+CORRECTED = "-corrected"
 
 
 class _Four(NamedTuple):
@@ -39,6 +42,12 @@ class Estimate(_Four):
             estimate.reason = reason
         return estimate
 
+    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
+        """A copy with some fields changed. `reason` is kept, and may be changed, like the others."""
+        return type(self)(**{**self._asdict(), "reason": self.reason, **changes})
+
+    __replace__ = _replace
+
 
 class Estimates(NamedTuple):
     """One figure for each of many classes or groups."""
@@ -47,29 +56,54 @@ class Estimates(NamedTuple):
     low: Floats
     high: Floats
     method: str | None
-    #: Why a value is undefined, or has no interval, by place.
+    #: Why a value is undefined, or has no interval, by index.
     reasons: Mapping[int, str] = {}
     #: For a proportion, the rows that each value rests on.
     rows: Ints | None = None
     #: The degrees of freedom of groups' rates, which are finite with weights or clusters.
-    freedom: Floats | float = float("inf")
+    df: Floats | float = float("inf")
+    #: Where an end was moved from the one that `method` gives.
+    corrected: Bools | None = None
+    #: For groups' rates, the two ends of Wilson's plain interval, from which gaps are built.
+    wilson: Floats | None = None
 
-    def at(self, place: int) -> Estimate:
-        low, high = self.low[place], self.high[place]
-        method = self.method if low == low else None
-        return Estimate(self.value[place], low, high, method, self.reasons.get(place))
+    def at(self, index: int) -> Estimate:
+        """One of them."""
+        low, high = self.low[index], self.high[index]
+        method = None if isnan(low) else self.method
+        if method and self.corrected is not None and self.corrected[index]:
+            method += CORRECTED
+        return Estimate(self.value[index], low, high, method, self.reasons.get(index))
+
+    def take(self, part: slice) -> "Estimates":
+        """A run of them, such as one group's classes."""
+        indices = range(len(self.value))[part]
+        reasons = {at: self.reasons[old] for at, old in enumerate(indices) if old in self.reasons}
+        arrays = {
+            name: field[..., part]
+            for name, field in self._asdict().items()
+            if isinstance(field, np.ndarray)
+        }
+        return self._replace(reasons=reasons, **arrays)  # type: ignore[arg-type]
+
+    def methods(self) -> list[str | None]:
+        """The method of each, which is None where there is no interval."""
+        names = np.array([self.method, f"{self.method}{CORRECTED}", None], object)
+        chosen = np.where(np.isnan(self.low), 2, 0 if self.corrected is None else self.corrected)
+        methods: list[str | None] = names[chosen].tolist()
+        return methods
 
     def each(self) -> list[Estimate]:
         """All of them, without a call in Python for any that has an interval."""
-        rows = zip(self.value.tolist(), self.low.tolist(), self.high.tolist(), repeat(self.method))
+        rows = zip(*(part.tolist() for part in self[:3]), self.methods(), strict=True)
         found = list(map(tuple.__new__, repeat(Estimate), rows))
-        for place in {*self.reasons, *np.isnan(self.low).nonzero()[0].tolist()}:
-            found[place] = self.at(place)
+        for index, reason in self.reasons.items():
+            found[index].reason = reason
         return found
 
 
 class Difference(NamedTuple):
-    """`b` minus `a`."""
+    """`b` minus `a`. Its p is under 1 - level exactly when its interval excludes 0."""
 
     estimate: Estimate
     p: float = NAN

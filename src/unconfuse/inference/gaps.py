@@ -12,11 +12,11 @@ from unconfuse.inference.means import Means, mean_intervals, reach
 from unconfuse.inference.reasons import explained, within, without
 from unconfuse.inference.shares import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
 from unconfuse.metrics.query import Query
-from unconfuse.tally.arrays import Codes, Floats, sum_by
+from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by
 from unconfuse.tally.table import PREDICTED, Measures
 from unconfuse.tally.view import View
 
-#: A rate that rests on fewer rows stays out of the gaps.
+#: A rate that rests on fewer rows is in a gap only where the interval shows that there is one.
 SMALL = 30
 METHOD = "newcombe"
 
@@ -36,10 +36,12 @@ def group_rates(view: View, queries: Sequence[Query], confidence: Confidence) ->
     for query in queries:
         means = _means(view, query, codes, len(groups))
         shares = mean_intervals(means, confidence)
+        plain = mean_intervals(means, confidence._replace(method="wilson"))
+        shares = shares._replace(wilson=np.array((as_f1(plain) if is_f1(query) else plain)[1:3]))
         if not is_plain(view):
             # Far in the tails, a variance is no better known than the rows that it is worth.
             worth = np.atleast_2d(means.size).min(axis=0)
-            shares = shares._replace(freedom=np.fmin(means.freedom, worth))
+            shares = shares._replace(df=np.fmin(means.df, worth))
         rates.append(explained(as_f1(shares) if is_f1(query) else shares, query))
     return rates
 
@@ -71,33 +73,92 @@ def gaps(
     With an `end`, "low" or "high", the extremes are the pair whose interval has the highest such.
 
     Newcombe's intervals, made to hold at once for every pair that could have been shown.
+    A pair with a small group counts only if its interval shows a gap.
     """
     assert rates.rows is not None
-    large = ((rates.rows >= SMALL) & ~np.isnan(rates.value)).nonzero()[0]
-    count = len(large)
-    if reference is not None and reference not in large:
-        reason = f"the reference group's rate rests on fewer than {SMALL} rows"
-        return [Gap(reference, None, without(NAN, reason))]
+    defined = (~np.isnan(rates.value)).nonzero()[0]
+    is_large, count = rates.rows >= SMALL, len(defined)
+    if reference is not None and reference not in defined:
+        return [Gap(reference, None, without(NAN, "the reference group has no such rate"))]
     if count < 2:
-        reason = f"fewer than two groups have a rate that rests on {SMALL} rows or more"
-        return [Gap(reference, None, without(NAN, reason))]
+        return [Gap(reference, None, without(NAN, "fewer than two groups have such a rate"))]
+    choices = count * (count - 1) // 2 if reference is None else count - 1
+    newcombe = _Newcombe(rates, confidence.level, choices)
     if reference is None:
-        order = large[np.argsort(rates.value[large], kind="stable")].tolist()
-        pairs, choices = [(order[0], order[-1])], count * (count - 1) // 2
+        a, b = newcombe.candidates(defined, defined[is_large[defined]], end)
     else:
-        pairs, choices = [(reference, b) for b in large.tolist() if b != reference], count - 1
-    down, up = _reaches(rates, confidence.level, choices)
-    if end and reference is None:
-        pairs = [_highest_end(rates.value, down, up, large, is_high=end == "high")]
+        b = defined[defined != reference]
+        a = np.full(len(b), reference)
+    low, high = newcombe.limits(a, b)
+    kept = ((is_large[a] & is_large[b]) | newcombe.shows(a, b)).nonzero()[0]
+    if not len(kept):
+        reason = f"no two groups of {SMALL} rows can be compared, and the smaller ones show no gap"
+        return [Gap(reference, None, without(NAN, reason))]
+    value = rates.value[b] - rates.value[a]
+    if reference is None:
+        size = {"low": low, "high": high}.get(end or "", value)
+        kept = kept[[np.nan_to_num(size[kept], nan=np.inf).argmax()]]
 
-    def gap(a: int, b: int) -> Estimate:
-        value = rates.value[b] - rates.value[a]
-        if reason := rates.reasons.get(a) or rates.reasons.get(b):
-            return without(value, f"for one of the groups, {reason}")
-        low, high = value - np.hypot(down[b], up[a]), value + np.hypot(up[b], down[a])
-        return within(value, low, high, METHOD, (-1, 1))
+    def gap(at: int) -> Gap:
+        first, second = int(a[at]), int(b[at])
+        if reason := rates.reasons.get(first) or rates.reasons.get(second):
+            return Gap(first, second, without(value[at], f"for one of the groups, {reason}"))
+        return Gap(first, second, within(value[at], low[at], high[at], METHOD, (-1, 1)))
 
-    return [Gap(a, b, gap(a, b)) for a, b in pairs]
+    return list(map(gap, kept.tolist()))
+
+
+class _Newcombe:
+    """Wilson's intervals of the groups' rates at Bonferroni's level, and the gaps between them."""
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def __init__(self, rates: Estimates, level: float, choices: int) -> None:
+        z, higher = normal_critical(level), 1 - (1 - level) / choices
+        wider = z * critical(higher, rates.df) / critical(level, rates.df)
+        self.value = value = rates.value
+        ends = np.array(rates[1:3]) if rates.wilson is None else rates.wilson
+        distances = np.abs(ends - value)
+        # Each end implies the size of the sample whose Wilson interval would end there, whatever
+        # weights or clusters put it there.
+        size = z * z * ends * (1 - ends) / (distances * distances)
+        reaches = reach(np.array([value, 1 - value]), value * (1 - value) / size, size, wider)
+        self.down, self.up = np.where(distances > 0, reaches, 0)
+        self._size = np.fmin(*np.where(size > 0, size, NAN))
+        self._z = normal_critical(higher)
+
+    def limits(self, a: Codes, b: Codes) -> tuple[Floats, Floats]:
+        gap, down, up = self.value[b] - self.value[a], self.down, self.up
+        return gap - np.hypot(down[b], up[a]), gap + np.hypot(up[b], down[a])
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def shows(self, a: Codes, b: Codes) -> Bools:
+        """Where the interval excludes 0, and the likelihood-ratio test agrees.
+
+        Alone, Wilson's interval takes a group of one row with one error for a finding.
+        """
+        low, high = self.limits(a, b)
+        size, value = self._size[[a, b]], self.value[[a, b]]
+        pooled = (size * value).sum(axis=0) / size.sum(axis=0)
+        terms = [
+            own * np.log(own / both) for own, both in ((value, pooled), (1 - value, 1 - pooled))
+        ]
+        deviance = 2 * np.nansum(size * np.array(terms), axis=(0, 1))
+        shown: Bools = ((low > 0) | (high < 0)) & (deviance > self._z**2)
+        return shown
+
+    def candidates(self, defined: Codes, large: Codes, end: str | None) -> tuple[Codes, Codes]:
+        """Pairs, lower rate first: the large groups' widest, then each group with a few anchors."""
+        value, down, up = self.value, self.down, self.up
+        ordered = large[np.argsort(value[large], kind="stable")]
+        first = [(ordered[0], ordered[-1])] if len(large) > 1 else []
+        if first and end:
+            first = [_highest_end(value, down, up, large, is_high=end == "high")]
+        surest = _highest_end(value, down, up, defined, is_high=False)
+        anchors = np.unique([*ordered[:1], *ordered[-1:], *surest])
+        one, other = anchors.repeat(len(defined)), np.tile(defined, len(anchors))
+        pairs = np.where(value[one] <= value[other], [one, other], [other, one])[:, one != other]
+        a, b = np.concatenate([np.array(first, np.intp).reshape(-1, 2).T, pairs], axis=1)
+        return a, b
 
 
 def _highest_end(
@@ -115,19 +176,3 @@ def _highest_end(
         if ends.max() > best:
             best, pair = ends.max(), (int(places[ends.argmax()]), b)
     return pair
-
-
-def _reaches(rates: Estimates, level: float, choices: int) -> Floats:
-    """How far down and up each rate's interval would reach at Bonferroni's level.
-
-    Each end implies the size of the sample whose Wilson interval would end there, whatever
-    weights, clusters or corrections put it there.
-    """
-    z, higher = normal_critical(level), 1 - (1 - level) / choices
-    wider = z * critical(higher, rates.freedom) / critical(level, rates.freedom)
-    value, ends = rates.value, np.array([rates.low, rates.high])
-    distances = np.abs(ends - value)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        size = z * z * ends * (1 - ends) / (distances * distances)
-        reaches = reach(np.array([value, 1 - value]), value * (1 - value) / size, size, wider)
-    return np.where(distances > 0, reaches, 0)

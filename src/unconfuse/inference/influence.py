@@ -51,7 +51,7 @@ class Scored(NamedTuple):
 class Spread(NamedTuple):
     variance: float
     #: Infinite unless there are clusters; 0 with only one.
-    freedom: float = inf
+    df: float = inf
 
 
 def auc_influences(ranking: Ranking, auc: float) -> list[Influence]:

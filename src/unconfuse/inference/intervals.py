@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from unconfuse.inference.against_rest import AgainstRest
-from unconfuse.inference.averages import Supports, as_average, averager
+from unconfuse.inference.delta import pseudo_rows
 from unconfuse.inference.design import cell_means, is_plain
 from unconfuse.inference.estimate import Confidence, Estimate, Estimates
 from unconfuse.inference.means import Means, mean_intervals
 from unconfuse.inference.per_class import for_classes
 from unconfuse.inference.reasons import NO_WEIGHT, restated, undefined, within, without
 from unconfuse.inference.shares import cell_marks, is_f1, is_pooled
-from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
+from unconfuse.inference.tables import Smoothed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats
@@ -32,7 +32,7 @@ def class_intervals(
 
 
 def intervals(view: View, queries: Sequence[Query], confidence: Confidence) -> list[Estimate]:
-    """Queries that are asked together share their draws, and none changes another's interval."""
+    """Queries that are asked together share their work, and none changes another's interval."""
     whole = _Whole(view, confidence)
     found: dict[int, Estimate] = {}
     for place in {query.place for query in queries}:
@@ -64,32 +64,20 @@ class _Whole:
     def __init__(self, view: View, confidence: Confidence) -> None:
         self.classes = AgainstRest(view)
         self.table = self.classes.table
-        self.view = view if view.cluster else self.classes.matrix
+        self.view = self.classes.cells
         self.confidence = confidence
-        self.supports = Supports(self.classes)
+        self.smoothed = Smoothed(self.classes, pseudo_rows(confidence.level))
 
     def intervals(self, queries: Sequence[Query]) -> list[Estimate]:
-        table = self.table
-        averaged = averager(table.outcomes)
-        values = [
-            float(averaged(query, table.joins) if query.average else query.on(table))
-            for query in queries
+        values = [float(query.on(self.table)) for query in queries]
+        return [
+            self._as_mean(query, value)
+            or self.smoothed.interval(query, value, self.confidence.level)
+            for query, value in zip(queries, values, strict=True)
         ]
-        found = [self._without_draws(*pair) for pair in zip(queries, values, strict=True)]
-        rest = [self._figure(queries[at], values[at]) for at, one in enumerate(found) if not one]
-        drawn = iter(self._drawn(rest) if rest else ())
-        return [one or next(drawn) for one in found]
 
-    def _figure(self, query: Query, value: float) -> Figure:
-        average = as_average(query)
-        return Figure(query, value, average and self.supports.of(average))
-
-    def _drawn(self, figures: Sequence[Figure]) -> list[Estimate]:
-        cells = Cells(self.view, [PREDICTED])
-        judge = Judge(self.table, cells.actual, cells.predicted[0], cells.present)
-        return drawn_intervals(cells, figures, judge, self.confidence.level)
-
-    def _without_draws(self, query: Query, value: float) -> Estimate | None:
+    def _as_mean(self, query: Query, value: float) -> Estimate | None:
+        """The interval of a metric that is a proportion or a mean of the rows, or follows one."""
         if value != value:
             return without(value, undefined(query))
         if not self._has_weight:
@@ -120,8 +108,7 @@ class _Whole:
 
     @cached_property
     def _accuracy(self) -> Estimate:
-        right = self.view.actual == self.view.predicted[PREDICTED]
-        return self._share(cell_means(self.view, right), float(self.table.correct / self.table.n))
+        return self._share(self.classes.accuracy, float(self.table.correct / self.table.n))
 
     @cached_property
     def _pools_to_accuracy(self) -> bool:

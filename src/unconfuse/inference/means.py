@@ -21,8 +21,8 @@ class Means(NamedTuple):
     size: Floats
     rows: Ints
     #: Of the variance, where weights or clusters make it an estimate. 0 leaves no interval.
-    freedom: Floats | float = inf
-    #: With weights or clusters, the size there would be if all the values were the same.
+    df: Floats | float = inf
+    #: With weights or clusters, Kish's size: what the rows are worth by their weights alone.
     units: Floats | None = None
 
     @classmethod
@@ -52,23 +52,24 @@ def mean_intervals(means: Means, confidence: Confidence, method: str = "wilson")
     """The plain and the exact method apply to proportions, which `method` leaves as Wilson's."""
     chosen = confidence.method if method == "wilson" else None
     rooms = np.array([means.value, 1 - means.value])
+    corrected = None
     if chosen == "exact":
         reaches = _exact_reaches(rooms, means, confidence.level)
         method = "exact" if means.units is None else "korn-graubard"
     else:
-        z = critical(confidence.level, means.freedom)
-        reaches = reach(rooms, means.variance, means.size, z)
+        reaches = reach(rooms, means.variance, means.size, critical(confidence.level, means.df))
+        if means.units is not None:
+            # Seeing a few light errors must not rule out more than seeing none would.
+            unseen = unseen_share(means.units, confidence.level)
+            reaches = np.maximum(reaches, unseen - rooms[::-1])
         if chosen is None:
-            reaches = _allowing_for_few(reaches, rooms, means, confidence.level)
+            plain, reaches = reaches, _allowing_for_few(reaches, rooms, means, confidence.level)
+            corrected = (reaches > plain).any(axis=0)
     low, high = means.value - reaches[0], np.minimum(means.value + reaches[1], 1)
+    ends = Estimates(means.value, low, high, method, {}, means.rows, corrected=corrected)
     if means.units is None:
-        return Estimates(means.value, low, high, method, {}, means.rows)
-    # Seeing a few light or scattered errors must not rule out more than seeing none would.
-    unseen = unseen_share(means.units, confidence.level)
-    ends = Estimates(
-        means.value, np.minimum(low, 1 - unseen), np.maximum(high, unseen), method, {}, means.rows
-    )
-    return withheld(ends, (means.freedom == 0) & ~np.isnan(means.value), ONE_CLUSTER)
+        return ends
+    return withheld(ends, (means.df == 0) & ~np.isnan(means.value), ONE_CLUSTER)
 
 
 def unseen_share(size: Floats, level: float) -> Floats:
@@ -106,7 +107,10 @@ def _exact_reaches(rooms: Floats, means: Means, level: float) -> Floats:
 
     size = means.size
     if means.units is not None:
-        freedom = np.maximum(means.rows - 1.0, means.freedom)
-        size = size * (critical(level, freedom) / critical(level, means.freedom)) ** 2
+        with np.errstate(divide="ignore", invalid="ignore"):
+            effective = np.minimum(rooms[0] * rooms[1] / means.variance, means.rows)
+        df = np.maximum(means.rows - 1.0, means.df)
+        size = np.where(means.variance > 0, effective, means.units)
+        size = size * (critical(level, df) / critical(level, means.df)) ** 2
     nearest = betaincinv(rooms * size, rooms[::-1] * size + 1, (1 - level) / 2)
     return np.where(rooms > 0, rooms - nearest, 0)

@@ -4,29 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unconfuse.inference import draws, ratios
+from unconfuse.inference import delta, ratios
 from unconfuse.inference.against_rest import AgainstRest
-from unconfuse.inference.design import is_plain
-from unconfuse.inference.ends import drawn_ends
-from unconfuse.inference.estimate import NAN, Confidence, Estimates
+from unconfuse.inference.averages import class_formula
+from unconfuse.inference.design import is_plain, squares
+from unconfuse.inference.distributions import critical
+from unconfuse.inference.estimate import Confidence, Estimates
 from unconfuse.inference.means import mean_intervals, withheld
 from unconfuse.inference.reasons import UNSTABLE, explained
-from unconfuse.inference.shares import Marks, as_f1, is_f1, outcome_marks
+from unconfuse.inference.shares import FP, TN, Marks, as_f1, is_f1, outcome_marks
 from unconfuse.inference.traits import (
     OF_THE_SAMPLE,
     RARE_CLASS,
+    RATIOS,
     is_of_the_sample,
-    is_sturdy,
+    is_smooth,
     least_rows,
 )
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, Ints
-from unconfuse.threads import blocks
 
-_CLASSES_AT_ONCE = 32
 _SHARES_AT_ONCE = 1000
-_RATIOS = ("lr_positive", "lr_negative", "dor")
 
 
 def for_classes(
@@ -40,13 +38,10 @@ def for_classes(
         for query in queries
     ]
     shares = _shares(classes, list(map(outcome_marks, queries)), places, confidence)
-    found = [
-        _without_draws(classes, query, places, value, share, confidence)
+    return [
+        explained(_interval(classes, query, places, value, share, confidence), query)
         for query, value, share in zip(queries, values, shares, strict=True)
     ]
-    rest = [(queries[at], values[at]) for at, one in enumerate(found) if one is None]
-    drawn = iter(_drawn(classes, rest, places, confidence) if rest else ())
-    return [explained(one or next(drawn), query) for one, query in zip(found, queries, strict=True)]
 
 
 def _shares(
@@ -59,85 +54,106 @@ def _shares(
     stacked = Marks._make(map(np.array, zip(*some, strict=True)))
     every = mean_intervals(classes.means(stacked, places), confidence)
     assert every.rows is not None
+    flags = [None] * len(some) if every.corrected is None else list(every.corrected)
     each = (
-        Estimates(value, low, high, every.method, {}, rows)
-        for value, low, high, rows in zip(*every[:3], every.rows, strict=True)
+        Estimates(value, low, high, every.method, {}, rows, corrected=corrected)
+        for value, low, high, rows, corrected in zip(*every[:3], every.rows, flags, strict=True)
     )
     return [one and next(each) for one in marks]
 
 
-def _without_draws(
+def _interval(
     classes: AgainstRest,
     query: Query,
     places: Ints,
     value: Floats,
     shares: Estimates | None,
     confidence: Confidence,
-) -> Estimates | None:
+) -> Estimates:
+    blank, everywhere = Estimates(value, value, value, None), np.ones(len(value), bool)
     if is_of_the_sample(query.metric):
-        return withheld(
-            Estimates(value, value, value, None), np.ones(len(value), bool), OF_THE_SAMPLE
-        )
+        return withheld(blank, everywhere, OF_THE_SAMPLE)
     if shares:
-        return _holding(as_f1(shares) if is_f1(query) else shares, value)
-    if query.metric.name not in _RATIOS or classes.view.cluster:
-        return None
-    return _holding(
-        Estimates(value, *_ratio(classes, query, places, confidence), ratios.METHOD), value
-    )
+        return holding(as_f1(shares) if is_f1(query) else shares, value)
+    if delta.has_few(classes.cluster_count):
+        return withheld(blank, everywhere, delta.FEW_CLUSTERS)
+    if query.metric.name in RATIOS:
+        return holding(_ratio(classes, query, places, value, confidence), value)
+    low, high = _delta_limits(classes, query, places, confidence.level)
+    estimates = holding(Estimates(value, low, high, delta.METHOD), value)
+    estimates = withheld(estimates, np.isnan(low) | np.isnan(high), UNSTABLE)
+    if least := least_rows(query.metric):
+        return withheld(estimates, classes.sightings[places] < least, RARE_CLASS)
+    return estimates
 
 
 def _ratio(
-    classes: AgainstRest, query: Query, places: Ints, confidence: Confidence
-) -> tuple[Floats, Floats]:
+    classes: AgainstRest, query: Query, places: Ints, value: Floats, confidence: Confidence
+) -> Estimates:
     c = classes.as_counts(places)
     counts = np.array([c.tp, c.fn, c.fp + c.unanswered, c.tn])
     if query.metric.name == "lr_negative":
         counts = counts[[1, 0, 3, 2]]
     limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
-    return limits(counts, confidence)
+    if classes.view.cluster:
+        counts = counts / _further_effect(classes, query, places, counts, confidence.level)
+    low, high = limits(counts, confidence)
+    corrected = None
+    if confidence.method is None and (counts < 1.5).any():
+        lower, upper = limits(counts, confidence._replace(method="wilson"))
+        corrected = (low < lower) | (high > upper)
+    return Estimates(value, low, high, ratios.METHOD, corrected=corrected)
 
 
-def _holding(estimates: Estimates, value: Floats) -> Estimates:
-    """With the metric's own value, which rounding must not leave outside its interval."""
+@np.errstate(all="ignore")
+def _further_effect(
+    classes: AgainstRest, query: Query, places: Ints, counts: Floats, level: float
+) -> Floats:
+    """By how much more a ratio's effective counts shrink in clusters.
+
+    Each side's own size allows neither for clusters that are hard on both sides, nor for t.
+    """
+    weight, formula = classes.measures_of(places).mass * 1.0, class_formula(query)
+    around = delta.Neighbourhood(weight, weight, smooth=True)
+    robust = classes.scatter(around.expand(lambda some: np.log(formula(some))).influence, places)
+    a, b, c, d = counts
+    is_odds = query.metric.name == "dor"
+    apart = (1 / counts).sum(axis=0) if is_odds else b / a / (a + b) + d / c / (c + d)
+    t = critical(level, delta.degrees_of_freedom(classes.cluster_count))
+    effect: Floats = np.fmax(robust / apart, 1) * (t / critical(level)) ** 2
+    return effect
+
+
+def holding(estimates: Estimates, value: Floats) -> Estimates:
+    """With the metric's own value, which is never left outside its interval."""
     return estimates._replace(
         value=value, low=np.minimum(estimates.low, value), high=np.maximum(estimates.high, value)
     )
 
 
-def _drawn(
-    classes: AgainstRest,
-    asked: Sequence[tuple[Query, Floats]],
-    places: Ints,
-    confidence: Confidence,
-) -> list[Estimates]:
-    """Every class has draws of its own, which do not depend on the classes asked with it."""
-    chosen, sets = classes.alike(places)
-    ends = np.full((len(asked), 2, len(chosen)), NAN)
-    total = float(classes.table.n)
-    few = False
-    for block in blocks(slice(0, len(chosen) if total else 0), _CLASSES_AT_ONCE):
-        urns = [classes.urn(place) for place in chosen[block].tolist()]
-        if few := urns[0].has_few_clusters:
-            break
-        count = draws.ENOUGH_FOR_QUANTILES if classes.are_many else urns[0].draws
-        mass = np.stack([next(urn.masses(count)) for urn in urns], axis=1)
-        mass *= total / mass.sum(axis=0)
-        drawn, seen = Outcomes._make(mass), classes.outcomes(chosen[block])
-        for (query, _), pair in zip(asked, ends, strict=True):
-            figures = query.of_class(drawn)
-            value, sturdy = query.of_class(seen), is_sturdy(query.metric)
-            pair[:, block] = drawn_ends(value, figures, urns[0].tail(confidence.level), sturdy)
-    results = []
-    for (query, value), pair in zip(asked, ends, strict=True):
-        low, high = pair[:, sets].clip(*query.metric.bounds)
-        if query.metric.name in _RATIOS:
-            # A prior of whole clusters swamps a small count, which the score interval does not.
-            lower, upper = _ratio(classes, query, places, confidence)
-            low, high = np.minimum(low, lower), np.maximum(high, upper)
-        estimates = _holding(Estimates(value, low, high, draws.METHOD), value)
-        rare = classes.sightings[places] < least_rows(query.metric)
-        estimates = withheld(estimates, rare, RARE_CLASS)
-        lost = np.isnan(low) | np.isnan(high)
-        results.append(withheld(estimates, lost, draws.FEW_CLUSTERS if few else UNSTABLE))
-    return results
+@np.errstate(all="ignore")
+def _delta_limits(
+    classes: AgainstRest, query: Query, places: Ints, level: float
+) -> tuple[Floats, Floats]:
+    """Each class has a two-by-two table of its own, with one pseudo-count in each cell."""
+    measures, smooth = classes.measures_of(places), is_smooth(query.metric)
+    seen, seen_squares = measures.mass * 1.0, squares(measures) * 1.0
+    sides = (np.add.reduceat(one, [0, FP]) for one in (seen, seen_squares))
+    unit = delta.row_weight(*sides)[[0, 0, 1, 1, 1]] * classes.design_effect
+    added = unit * (delta.pseudo_rows(level) / 2)
+    added[TN + 1 :] = 0
+    weight, square = seen + added, seen_squares + added * unit
+    total, of_outcomes = seen.sum(axis=0), class_formula(query)
+
+    def formula(some: Floats) -> Floats:
+        return of_outcomes(some if query.metric.scale_free else some * (total / some.sum(axis=0)))
+
+    expansion = delta.Neighbourhood(weight, square, smooth=smooth).expand(formula)
+    excess: Floats | float = 0.0
+    if count := classes.cluster_count:
+        influence = expansion.influence - (expansion.influence * seen).sum(axis=0) / total
+        independent = (seen_squares * expansion.influence**2).sum(axis=0)
+        excess = delta.cluster_excess(classes.scatter(influence, places), independent, count)
+    t = critical(level, delta.degrees_of_freedom(count))
+    low, high = delta.limits(formula, weight, square, expansion, excess, t, smooth=smooth)
+    return low.clip(*query.metric.bounds), high.clip(*query.metric.bounds)

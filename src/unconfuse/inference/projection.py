@@ -1,20 +1,21 @@
 """Figures at another prevalence, where recall and specificity stay what they were."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from unconfuse.inference import ratios
 from unconfuse.inference.against_rest import AgainstRest
+from unconfuse.inference.delta import pseudo_rows
 from unconfuse.inference.estimate import Confidence, Estimate
 from unconfuse.inference.intervals import intervals
 from unconfuse.inference.reasons import ONE_SIDED, undefined, within, without
 from unconfuse.inference.shares import FN, FP, TN, TP, outcome_marks
-from unconfuse.inference.tables import Cells, Figure, Judge, drawn_intervals
+from unconfuse.inference.tables import Smoothed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
-from unconfuse.tally.table import PREDICTED
 from unconfuse.tally.view import View
 
 _GIVEN = "it follows from the prevalence, which is given"
@@ -48,7 +49,7 @@ def projected(
     if not seen.outcomes.positives.all():
         return [found.get(at) or without(np.nan, ONE_SIDED) for at in range(len(queries))]
     table = seen.with_mass(_moved(seen.actual, seen.mass, shares))
-    figures = {}
+    smoothed = Smoothed(classes, pseudo_rows(confidence.level))
     for at, query in enumerate(queries):
         if at in found:
             continue
@@ -57,11 +58,12 @@ def projected(
             found[at] = without(value, undefined(query))
         elif one := _predictive(query, value, classes, shares, confidence):
             found[at] = one
+        elif query.metric.name in ("prevalence", "no_information_rate"):
+            found[at] = without(value, _GIVEN)
         else:
-            figures[at] = Figure(query, value)
-    if figures:
-        drawn = _drawn(view, seen, shares, list(figures.values()), confidence.level)
-        found.update(zip(figures, drawn, strict=True))
+            found[at] = smoothed.interval(
+                query, value, confidence.level, partial(_moved, shares=shares)
+            )
     return [found[at] for at in range(len(queries))]
 
 
@@ -99,18 +101,3 @@ def _predictive(
         odds = np.concatenate(factors) * shares[query.place] / shares[1 - query.place]
         low, high = sorted((1 / (1 + (1 / odds if marks.hits[kinds[0]] else odds))).tolist())
     return within(value, low, high, ratios.METHOD, (0, 1))
-
-
-def _drawn(
-    view: View, seen: Table, shares: Floats, figures: Sequence[Figure], level: float
-) -> list[Estimate]:
-    cells = Cells(view, [PREDICTED])
-    judge = Judge(seen, cells.actual, cells.predicted[0], cells.present)
-    drawn = drawn_intervals(
-        cells, figures, lambda some, mass: judge(some, _moved(cells.actual, mass, shares)), level
-    )
-    given = ("prevalence", "no_information_rate")
-    return [
-        without(one.value, _GIVEN) if figure.query.metric.name in given else one
-        for figure, one in zip(figures, drawn, strict=True)
-    ]

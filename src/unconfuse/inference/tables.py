@@ -1,207 +1,193 @@
-"""Draws of a whole table, or of two models' tables on the same rows, and intervals from them."""
+"""The delta method for metrics of one model's whole table."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.inference import draws
-from unconfuse.inference.averages import SMALL_CLASSES, Support, averager
-from unconfuse.inference.distributions import normal_critical
-from unconfuse.inference.ends import drawn_ends
+from unconfuse.inference import delta
+from unconfuse.inference.against_rest import AgainstRest
+from unconfuse.inference.averages import (
+    LEAST_KNOWN,
+    SMALL_CLASSES,
+    Linear,
+    Margins,
+    is_of_outcomes,
+    wald_limits,
+)
+from unconfuse.inference.design import squares
+from unconfuse.inference.distributions import critical
 from unconfuse.inference.estimate import Estimate
 from unconfuse.inference.reasons import within, without
-from unconfuse.inference.traits import OF_THE_SAMPLE, average_fault, is_of_the_sample, is_sturdy
+from unconfuse.inference.traits import OF_THE_SAMPLE, average_fault, is_of_the_sample, is_smooth
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Table
-from unconfuse.tally.arrays import Bools, Codes, Floats, Ints, combine, distinct, sum_by
-from unconfuse.tally.view import Classes, View
+from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by
+from unconfuse.tally.table import PREDICTED
 
 ONE_CLASS = "only one class has rows"
 SPARSE = "it depends on every cell, and too many of them have too few rows"
 _LEAST_IN_CLASS, _LEAST_A_CELL = 5, 10
-_MOST_CLASSES_IN_FULL = 12
+# Numerical derivatives of every cell take time in the fourth power of the classes.
+_MOST_CLASSES = 40
+_MANY_CLASSES = f"this metric has an interval only for up to {_MOST_CLASSES} classes"
+
+#: Changes the weights of cells, whose actual classes are given, before a metric is taken.
+Reweighting = Callable[[Codes, Floats], Floats]
 
 
-class Figure(NamedTuple):
-    """A value that is to get an interval."""
+class Smoothed:
+    """A table with `rows` right rows and as many wrong ones added to the `present` classes."""
 
-    query: Query
-    value: float
-    support: Support | None = None
-
-    @property
-    def is_drawn_whole(self) -> bool:
-        """Whether the draws are of this very figure, not of a part of its classes."""
-        return self.support is None or self.support.is_whole
-
-
-class Cells:
-    """The cells of one model or the joint cells of two, with those that the prior adds."""
-
-    def __init__(self, view: View, models: Sequence[str]) -> None:
-        self.view = view = view.summed(models, clusters=True)
-        self.present = view.present()
-        self.classes = int(np.count_nonzero(self.present))
-        seen = [view.actual, *view.predicted.values()]
-        added, rows = _prior(self.present.nonzero()[0], len(models))
-        columns = [np.concatenate(pair) for pair in zip(seen, added, strict=True)]
-        if len(models) == 2:
-            # Each cell needs its mirror image, for rows to be swapped into.
-            images = seen[0], seen[2], seen[1]
-            columns = [np.concatenate(pair) for pair in zip(columns, images, strict=True)]
-        cell, holders = distinct(*combine(columns, [view.size + 1] * len(columns)))
-        self.actual, *self.predicted = (column[holders] for column in columns)
-        #: The cell of each of the view's.
-        self.cell = cell[: len(view.actual)]
-        self.mass = sum_by(self.cell, view.measures.mass.astype(float), len(holders))
-        self.urn = draws.filled_urn(
-            self.cell,
-            view.measures,
-            view.cluster and view.cluster.codes,
-            sum_by(cell[len(view.actual) :][: len(rows)], rows, len(holders)),
-            self.actual,
-        )
+    def __init__(self, classes: AgainstRest, rows: float, present: Bools | None = None) -> None:
+        self.classes = classes
+        self._rows = rows
+        self._present = classes.table.present if present is None else present
+        self._count = int(np.count_nonzero(self._present))
 
     @cached_property
-    def mirror(self) -> Ints:
-        """For each joint cell, the one in which the two models' answers have changed places."""
-        first, second = self.predicted
-        return np.lexsort([first, second, self.actual])
+    def margins(self) -> Margins:
+        classes, measures = self.classes, self.classes.measures
+        return Margins(
+            measures.mass,
+            squares(measures),
+            classes.sightings,
+            self._present,
+            classes.table.joins,
+            self._rows,
+            classes.design_effect,
+        )
 
-    def obstacle(self, figure: Figure) -> str | None:
-        """Why draws can say nothing of a figure."""
-        metric = figure.query.metric
-        if is_of_the_sample(metric):
+    def obstacle(self, query: Query) -> str | None:
+        """Why the delta method can say nothing of a metric here."""
+        if is_of_the_sample(query.metric):
             return OF_THE_SAMPLE
-        if self.classes < 2:
+        if self._count < 2:
             return ONE_CLASS
-        if self.urn.has_few_clusters:
-            return draws.FEW_CLUSTERS
-        if self.classes > 2 and (fault := average_fault(figure.query)):
-            return fault
-        if figure.support:
-            return None if figure.support.is_enough else SMALL_CLASSES
-        return None if is_sturdy(metric) or metric.scope == "class" or self._is_full else SPARSE
+        if delta.has_few(self.classes.cluster_count):
+            return delta.FEW_CLUSTERS
+        if is_of_outcomes(query):
+            return average_fault(query) if self._count > 2 else None
+        if not (is_smooth(query.metric) or self._is_full):
+            return SPARSE
+        return _MANY_CLASSES if self._count > _MOST_CLASSES else None
 
     @cached_property
     def _is_full(self) -> bool:
-        """Whether figures that depend on every cell, as entropies do, are nearly unbiased."""
-        view = self.view
-        rows = sum_by(view.actual, view.measures.rows, view.size)[self.present]
-        enough = rows.min() >= _LEAST_IN_CLASS and view.n >= _LEAST_A_CELL * self.classes**2
-        return self.classes == 2 or bool(enough)
+        """Whether metrics that depend on every cell, as entropies do, are nearly unbiased."""
+        view = self.classes.matrix
+        rows = sum_by(view.actual, view.measures.rows, view.size)[self._present]
+        enough = rows.min() >= _LEAST_IN_CLASS and view.n >= _LEAST_A_CELL * self._count**2
+        return self._count == 2 or bool(enough)
 
-    def drawn(self) -> Iterator[Floats]:
-        """Blocks of masses, each draw with the sample's total."""
-        total = self.mass.sum()
-        for mass in self.urn.masses(self.urn.draws, self.view.size):
-            mass *= total / np.add.reduce(mass)
-            yield mass
-
-
-class Judge:
-    """Evaluates figures on masses of some cells, leaving out the empty classes where it can."""
-
-    def __init__(self, seen: Table, actual: Codes, predicted: Codes, present: Bools) -> None:
-        self.classes, self.joins = seen.classes, seen.joins
-        self.cell, holders = distinct(*combine([actual, predicted], [seen.size + 1] * 2))
-        self.actual, self.predicted = actual[holders], predicted[holders]
-        self.merges = not np.array_equal(holders, np.arange(len(actual)))
-        self.present = present
-
-    def __call__(self, figures: Sequence[Figure], mass: Floats) -> Floats:
-        """Figures by draws."""
-        results = np.empty((len(figures), *mass.shape[1:]))
-        if mass.shape[1:] == (1,):
-            # Sums are quicker without an axis of draws.
-            mass = mass[:, 0]
-        if self.merges:
-            mass = sum_by(self.cell, mass, len(self.actual))
-        table = narrow = Table(self.classes, self.actual, self.predicted, mass, self.joins)
-        if self._narrowed:
-            narrow = Table(*self._narrowed, mass, self.joins[self.present])
-        averaged = averager(narrow.outcomes)
-        for at, (query, _, support) in enumerate(figures):
-            if support:
-                results[at] = averaged(support.query, support.known[self.present])
+    def interval(
+        self, query: Query, value: float, level: float, reweighting: Reweighting | None = None
+    ) -> Estimate:
+        """The interval of a metric whose value on the table itself is `value`."""
+        if obstacle := self.obstacle(query):
+            return without(value, obstacle)
+        t = critical(level, delta.degrees_of_freedom(self.classes.cluster_count))
+        with np.errstate(all="ignore"):
+            if is_of_outcomes(query) and reweighting is None:
+                linear = self.margins.linear(query)
+                if not linear.known >= LEAST_KNOWN:
+                    return without(value, SMALL_CLASSES)
+                variance = self._independent(linear) + self.margins.added_variance(linear)
+                low, high = wald_limits(query, linear, variance + self._excess(linear), t)
             else:
-                results[at] = query.on(table if _needs_every_class(query) else narrow)
-        return results
+                formula, smooth = self._formula(query, reweighting), is_smooth(query.metric)
+                expansion = self._expanded(formula, smooth=smooth)
+                excess = self._excess(self._as_linear(expansion))
+                weight, square = self._grid[2:]
+                low, high = delta.limits(
+                    formula, weight, square, expansion, excess, t, smooth=smooth
+                )
+        return within(value, float(low), float(high), delta.METHOD, query.metric.bounds)
+
+    def linear(self, query: Query) -> Linear:
+        if is_of_outcomes(query):
+            return self.margins.linear(query)
+        smooth = is_smooth(query.metric)
+        linear = self._as_linear(self._expanded(self._formula(query, None), smooth=smooth))
+        return linear._replace(bias=0.0) if smooth else linear
+
+    def _independent(self, linear: Linear) -> Floats:
+        """The variance that there would be without clusters."""
+        matrix = self.classes.matrix
+        influence = linear.influence(matrix.actual, matrix.predicted[PREDICTED])
+        variance: Floats = (influence * influence * squares(matrix.measures)).sum()
+        return variance
+
+    def _excess(self, linear: Linear) -> Floats | float:
+        view, table = self.classes.view, self.classes.table
+        if view.cluster is None:
+            return 0.0
+        influence = linear.influence(table.actual, table.predicted)
+        influence -= (influence * table.mass).sum() / table.n
+        sums = self._holdings @ influence
+        count = self.classes.cluster_count or 0
+        return delta.cluster_excess(np.square(sums).sum(), self._independent(linear), count)
 
     @cached_property
-    def _narrowed(self) -> tuple[Classes, Codes, Codes] | None:
-        if self.present.all():
-            return None
-        kept = self.present.nonzero()[0]
-        codes = np.append(self.present.cumsum() - 1, len(kept))
-        classes = self.classes._replace(
-            labels=tuple(self.classes.labels[place] for place in kept.tolist()),
-            positive=None,
-            aside=tuple(int(codes[place]) for place in self.classes.aside if self.present[place]),
+    def _holdings(self) -> Floats:
+        """A sparse array of each cluster's weight in each cell of the matrix."""
+        from scipy.sparse import csr_array
+
+        view, table = self.classes.view, self.classes.table
+        assert view.cluster is not None
+        width = np.int64(view.size + 1)
+        cell = np.searchsorted(
+            table.actual * width + table.predicted, view.actual * width + view.predicted[PREDICTED]
         )
-        return classes, codes[self.actual], codes[self.predicted]
+        shape = len(view.cluster.labels), len(table.actual)
+        return csr_array((view.measures.mass * 1.0, (view.cluster.codes, cell)), shape)  # type: ignore[return-value]
 
-
-def _needs_every_class(query: Query) -> bool:
-    """Whether it names a class, or may do so through prices, an order or other parameters."""
-    named = query.place is not None or (bool(query.parameters) and not query.average)
-    return named or query.metric.ordinal
-
-
-def on_blocks(evaluate: Callable[[Floats], Floats], masses: Iterable[Floats]) -> Floats:
-    return np.concatenate([evaluate(mass) for mass in masses], axis=1)
-
-
-def drawn_intervals(
-    cells: Cells,
-    figures: Sequence[Figure],
-    evaluate: Callable[[Sequence[Figure], Floats], Floats],
-    level: float,
-) -> list[Estimate]:
-    """`evaluate` gives figures by draws. With two models' cells, the figures are differences."""
-    obstacles = [cells.obstacle(one) for one in figures]
-    able = [one for one, obstacle in zip(figures, obstacles, strict=True) if not obstacle]
-    found: Iterator[tuple[float, float, float]] = iter(())
-    if able:
-        centres = np.array([one.value for one in able])
-        if partial := [at for at, one in enumerate(able) if not one.is_drawn_whole]:
-            centres[partial] = evaluate([able[at] for at in partial], cells.mass)
-        drawn = on_blocks(lambda mass: evaluate(able, mass), cells.drawn())
-        sturdy = np.array([is_sturdy(one.query.metric) for one in able])
-        averaged = np.array([one.support is not None and cells.classes > 2 for one in able])
-        low, high = drawn_ends(centres, drawn, cells.urn.tail(level), sturdy, averaged)
-        found = zip(centres.tolist(), low.tolist(), high.tolist(), strict=True)
-
-    def finished(figure: Figure, centre: float, low: float, high: float) -> Estimate:
-        least, most = figure.query.metric.bounds
-        bounds = (least, most) if len(cells.predicted) == 1 else (least - most, most - least)
-        if figure.support:
-            low, high = figure.support.widened(centre, low, high, normal_critical(level), bounds)
-        return within(figure.value, low, high, draws.METHOD, bounds)
-
-    return [
-        without(figure.value, obstacle) if obstacle else finished(figure, *next(found))
-        for figure, obstacle in zip(figures, obstacles, strict=True)
-    ]
-
-
-def _prior(classes: Ints, models: int) -> tuple[list[Ints], Floats]:
-    """Cells, and their rows: one right row in all, and one that each model alone gets wrong.
-
-    Past a few classes, each class's wrong part lies in one cell instead of being spread.
-    """
-    count = len(classes)
-    shifts = np.arange(1, count) if count <= _MOST_CLASSES_IN_FULL else np.array([count // 2])
-    right = np.tile(classes, len(shifts))
-    wrong = classes[(np.arange(count) + shifts[:, None]).ravel() % count]
-    columns = [
-        np.concatenate(
-            [classes, *(wrong if erring == column else right for erring in range(models))]
+    @cached_property
+    def _grid(self) -> tuple[Codes, Codes, Floats, Floats]:
+        """Every cell of the present classes: its classes, its weight and its squared weights."""
+        table, count, present = self.classes.table, self._count, self._present.nonzero()[0]
+        columns = np.append(present, table.size) if table.answers[-1] else present
+        shares = np.zeros((count, len(columns)))
+        shares[:, :count] = np.where(np.eye(count), 1, 1 / (count - 1))
+        weight = shares * self.margins.added[present, None]
+        square = shares * self.margins.added_squares[present, None]
+        kept = table.mass > 0
+        cells = (
+            present.searchsorted(table.actual[kept]),
+            present.searchsorted(table.predicted[kept]),
         )
-        for column in range(-1, models)
-    ]
-    rows = np.full(len(columns[0]), 1 / max(len(right), 1))
-    rows[:count] = 1 / count
-    return columns, rows
+        weight[cells] += table.mass[kept]
+        square[cells] += squares(self.classes.matrix.measures)[kept]
+        return present.repeat(len(columns)), np.tile(columns, count), weight.ravel(), square.ravel()
+
+    def _formula(self, query: Query, reweighting: Reweighting | None) -> delta.Formula:
+        (actual, predicted, *_), seen = self._grid, self.classes.table
+
+        def formula(weight: Floats) -> Floats:
+            weight = weight * (seen.n / weight.sum(axis=0))
+            if reweighting:
+                weight = reweighting(actual, weight)
+            return query.on(Table(seen.classes, actual, predicted, weight, seen.joins))
+
+        return formula
+
+    def _expanded(self, formula: delta.Formula, *, smooth: bool) -> delta.Expansion:
+        return delta.Neighbourhood(*self._grid[2:], smooth=smooth).expand(formula)
+
+    def _as_linear(self, expansion: delta.Expansion) -> Linear:
+        count, present = self._count, self._present.nonzero()[0]
+        grid = np.zeros((count + 1, count + 1))
+        slopes = expansion.influence.reshape(count, -1)
+        grid[:count, : slopes.shape[1]] = slopes
+        wrong = grid[:count, :count][~np.eye(count, dtype=bool)].reshape(count, -1)
+        by_class = np.zeros((3, len(self._present)))
+        by_class[:, present] = grid.diagonal()[:count], wrong.mean(axis=1), wrong.var(axis=1)
+        rank = present.searchsorted(np.arange(len(self._present) + 1))
+
+        def influence(actual: Codes, predicted: Codes) -> Floats:
+            return grid[rank[actual], rank[predicted]]
+
+        right, mean, variance = by_class
+        return Linear(
+            expansion.value, influence, right, mean, variance, expansion.bias, expansion.bend
+        )

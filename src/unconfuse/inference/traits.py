@@ -1,4 +1,4 @@
-"""How far draws can be trusted for a metric. A new metric is treated with the most caution."""
+"""How far the delta method can be trusted for a metric. A new metric is treated with the most caution."""
 
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import Metric
@@ -7,7 +7,7 @@ OF_THE_SAMPLE = "it describes this sample, and estimates nothing"
 RARE_CLASS = "it is divided by the class's share, which so few rows overstate"
 
 # Smooth functions of the right answers and the margins.
-_STURDY = frozenset(
+_SMOOTH = frozenset(
     {
         *("precision", "recall", "specificity", "npv", "fpr", "fnr", "accuracy", "error_rate"),
         *("f1", "fbeta", "f2", "f05", "jaccard", "balanced_accuracy", "expected_cost", "errors"),
@@ -17,6 +17,8 @@ _STURDY = frozenset(
         *("g_mean", "one_point_auc", "fowlkes_mallows", "success_index", "precision_recall_mean"),
     }
 )
+#: Ratios of odds or of rates, which have score intervals and are compared as ratios.
+RATIOS = ("lr_positive", "lr_negative", "dor")
 _SIZES = frozenset({"total", "mean_class_size", "chi_squared_df"})
 # In simulations with more than two classes, their intervals held the truth too seldom.
 _FAILING_AVERAGES = {
@@ -26,9 +28,9 @@ _FAILING_AVERAGES = {
 _LEAST_ROWS = {"lift": 5}
 
 
-def is_sturdy(metric: Metric) -> bool:
-    """Whether it has no corner or peak for draws to stop short of, and ignores empty cells."""
-    return metric.name in _STURDY
+def is_smooth(metric: Metric) -> bool:
+    """Whether it has no corner or peak, and ignores empty cells."""
+    return metric.name in _SMOOTH
 
 
 def average_fault(query: Query) -> str | None:
