@@ -1,33 +1,32 @@
-"""Runs the study, and exits 1 if any interval covers less than the floor."""
+"""Runs the study, and exits 1 if an interval covers too seldom or a test rejects too often."""
 
 import argparse
 import sys
-from concurrent.futures import ProcessPoolExecutor
 
-from benchmarks.coverage.study import results_of, scenarios, table
-from benchmarks.coverage.trials import FLOOR
+from benchmarks.coverage.report import faults, line, table
+from benchmarks.coverage.study import SAMPLES, results_of, scenarios
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.coverage", description=__doc__)
-    parser.add_argument("--every", action="store_true", help="also list every figure and scenario")
-    every = parser.parse_args().every
+    parser.add_argument("--every", action="store_true", help="list every metric and population")
+    parser.add_argument("--samples", type=int, default=SAMPLES, help="of each population")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
     results = []
-    with ProcessPoolExecutor() as pool:
-        for found in pool.map(results_of, scenarios()):
-            results += found
-            if every:
-                print(*found, sep="\n", flush=True)
-    print(table(results))
-    short = [result for result in results if result.falls_short]
-    withheld = sum(result.ours.is_rare for result in results)
+    for scenario in scenarios():
+        found = results_of(scenario, options.samples, options.seed)
+        results += found
+        if options.every:
+            print(*map(line, found), sep="\n", flush=True)
+    print(table(results), end="\n\n")
+    failed = [(fault, result) for result in results for fault in faults(result)]
     print(
-        f"\nOf {len(results):,} figures in their scenarios, {withheld} nearly always have no "
-        f"interval, and {len(short)} cover less than {FLOOR:.0%}.",
-        *short,
-        sep="\n",
+        f"Of {len(results)} cases, these miss a target:" if failed else "No case misses a target."
     )
-    return bool(short)
+    for fault, result in sorted(failed):
+        print(f"{fault}: {line(result)}")
+    return any(fault != "wide" for fault, _ in failed)
 
 
 if __name__ == "__main__":

@@ -1,127 +1,120 @@
-"""Populations whose true figures are known, and samples of them under each design."""
+"""Populations whose true metrics are known, and samples of them."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from unconfuse.counting.request import Request
 from unconfuse.counting.rows import count_rows
 from unconfuse.metrics.table import Table
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.table import ACTUAL, CLASS_SCORES, CLUSTER
 from unconfuse.tally.view import Classes
 from unconfuse.tally.viewing import view
 
-SIZES = (30, 100, 1000)
-DESIGNS = ("plain", "weights", "clusters")
-CLUSTERS = {30: 10, 100: 20, 1000: 30}
-# How the normal luck of two rows of a cluster correlates. A coin toss then does by a third.
-CORRELATION = 0.5
-# Class 0 was sampled at half the rate of the others.
-FIRST_CLASS_WEIGHT = 2.0
+
+def matrix(shares, recalls):
+    """The share of each cell. Errors favour the common classes."""
+    shares = np.array(shares, float) / np.sum(shares)
+    recalls = np.broadcast_to(recalls, shares.shape)
+    wrong = shares * (1 - np.eye(len(shares)))
+    wrong *= ((1 - recalls) / wrong.sum(axis=1))[:, None]
+    return shares[:, None] * (wrong + np.diag(recalls))
 
 
-class Population(NamedTuple):
-    shares: np.ndarray
-    recalls: np.ndarray
-    #: How many standard deviations each class's score lies above that of the other rows.
-    separations: np.ndarray
-
-    @property
-    def size(self):
-        return len(self.shares)
-
-    def answers(self):
-        """The chance of each answer for each class. Errors favour the common classes."""
-        wrong = self.shares * (1 - np.eye(self.size))
-        wrong *= ((1 - self.recalls) / wrong.sum(axis=1))[:, None]
-        return wrong + np.diag(self.recalls)
-
-    def improved(self):
-        return self._replace(recalls=1 - (1 - self.recalls) / 2)
-
-    def true_shares(self, design):
-        shares = self.shares.copy()
-        shares[0] *= FIRST_CLASS_WEIGHT if design == "weights" else 1
-        return shares / shares.sum()
-
-    def table(self, design):
-        cells = self.true_shares(design)[:, None] * self.answers()
-        return table_of(self.size, *np.indices(cells.shape).reshape(2, -1), cells.ravel())
-
-
-def population(shares, recalls, separations):
-    shares = np.array(shares, float)
-    columns = np.broadcast_arrays(shares / shares.sum(), recalls, separations)
-    return Population(*(np.array(column) for column in columns))
-
-
-POPULATIONS = {
-    "balanced": population([1, 1], [0.8, 0.85], 1.5),
-    "5% rare": population([95, 5], [0.95, 0.8], 2.33),
-    "99% accurate": population([1, 1], 0.99, 4.65),
-    "5 classes, one at 1%": population(
-        [40, 30, 19, 10, 1], [0.9, 0.85, 0.8, 0.75, 0.6], [2.5, 2.2, 2, 1.8, 1.5]
-    ),
-    "100 Zipf classes": population(
-        1 / np.arange(1, 101), np.linspace(0.9, 0.5, 100), np.linspace(3, 1.5, 100)
-    ),
+MATRICES = {
+    "balanced": matrix([1, 1], [0.8, 0.85]),
+    "5% rare": matrix([95, 5], [0.95, 0.8]),
+    "99% accurate": matrix([1, 1], 0.99),
+    "barely better than chance": matrix([7, 3], [0.6, 0.5]),
+    "5 classes, one at 1%": matrix([40, 30, 19, 10, 1], [0.9, 0.85, 0.8, 0.75, 0.6]),
+    "20 even classes": matrix([1] * 20, 0.9),
+    "40 Zipf classes": matrix(1 / np.arange(1, 41), np.linspace(0.9, 0.5, 40)),
 }
 
 
-def table_of(size, actual, predicted, mass):
-    classes = Classes(tuple(range(size)), "declared", 1 if size == 2 else None)
-    return Table(classes, actual, predicted, mass)
+def two_models(prevalence, first, second, shared):
+    """Shares by actual class and each model's answer, from their (specificity, recall).
+
+    In a share `shared` of the rows the two models have the same luck.
+    """
+    joint = np.zeros((2, 2, 2))
+    for actual, share in enumerate([1 - prevalence, prevalence]):
+        a, b = first[actual], second[actual]
+        both = shared * min(a, b) + (1 - shared) * a * b
+        by_rightness = np.array([[1 - a - b + both, b - both], [a - both, both]])
+        joint[actual] = share * (by_rightness if actual else by_rightness[::-1, ::-1])
+    return joint
 
 
-class Sample:
-    """The rows' classes, weights and clusters, and a source of further luck for each row."""
+#: Each has metrics in which the models are equal, and a test of those is a test of a true null.
+PAIRS = {
+    "equal models": two_models(0.3, (0.9, 0.8), (0.9, 0.8), 0.5),
+    "nearly identical models": two_models(0.5, (0.9, 0.9), (0.9, 0.9), 0.9),
+    "equal PPV, recalls 0.9 and 0.15": two_models(0.3, (0.7, 0.9), (0.95, 0.15), 0),
+    "mirrored models": two_models(0.5, (0.95, 0.6), (0.6, 0.95), 0.3),
+    "equal F1 alone": two_models(0.2, (0.8, 0.9), (0.95, 0.6), 0.3),
+    "one is better": two_models(0.1, (0.85, 0.7), (0.95, 0.9), 0.5),
+}
 
-    def __init__(self, source, rows, clusters, design, rng):
-        self.source, self.rows, self.rng = source, rows, rng
-        self.cluster = None
-        if design == "clusters":
-            sizes = np.linspace(1, 3, clusters)
-            self.cluster = rng.choice(clusters, rows, p=sizes / sizes.sum())
-        self.actual = np.searchsorted(source.shares.cumsum()[:-1], self.luck())
-        self.weights = None
-        if design == "weights":
-            by_class = np.where(self.actual == 0, FIRST_CLASS_WEIGHT, 1)
-            self.weights = by_class * rng.lognormal(0, 0.8, rows)
 
-    def luck(self):
-        """Uniform numbers, which are alike within a cluster."""
-        if self.cluster is None:
-            return self.rng.random(self.rows)
-        own, shared = self.rng.normal(size=(2, self.rows))
-        return ndtr(np.sqrt(1 - CORRELATION) * own + np.sqrt(CORRELATION) * shared[self.cluster])
+class Design(NamedTuple):
+    """Rows in clusters, or else with weights. Three rows in ten are positive."""
 
-    def answers(self, source):
-        wrong = source.answers()
-        np.fill_diagonal(wrong, 0)
-        steps = (wrong.cumsum(axis=1) / wrong.sum(axis=1, keepdims=True))[self.actual]
-        error = (steps[:, :-1] <= self.luck()[:, None]).sum(axis=1)
-        return np.where(self.luck() < source.recalls[self.actual], self.actual, error)
+    clusters: int
+    rows: int
+    #: The chances of an error on a negative row and on a positive one.
+    errors: tuple[float, float]
+    #: How the normal luck of two rows of a cluster correlates.
+    correlation: float = 0.0
+    #: The standard deviation of the logarithms of the weights.
+    spread: float = 0.0
 
-    def view(self, keys=None, scores=None):
-        keys = {ACTUAL: self.actual, **(keys or {})}
-        if self.cluster is not None:
-            keys[CLUSTER] = self.cluster
-        labels = tuple(range(self.source.size))
-        scored = labels if CLASS_SCORES in (scores or {}) else ()
-        declared = Declared(labels=labels, score_classes=scored)
-        return view(count_rows(Request(keys, scores or {}, None, self.weights, declared)))
+    def shares(self):
+        return matrix([7, 3], 1 - np.array(self.errors))
 
-    def resampled(self, count):
-        """Rows by resamples: each row's mass in a bootstrap of the rows, or of the clusters."""
-        units = np.arange(self.rows)
-        if self.cluster is not None:
-            units = np.unique(self.cluster, return_inverse=True)[1]
-        size = units.max() + 1
-        picks = np.random.default_rng(self.rows + self.actual.sum()).integers(
-            size, size=(size, count)
+    def sample(self, rng):
+        """Counts, by cluster, actual class and prediction."""
+        positives = rng.binomial(self.rows, 0.3, self.clusters)
+        rows = np.column_stack([self.rows - positives, positives])
+        luck = rng.normal(size=(self.clusters, 1)) * np.sqrt(self.correlation)
+        wrong = rng.binomial(
+            rows, ndtr((ndtri(self.errors) + luck) / np.sqrt(1 - self.correlation))
         )
-        times = np.bincount((picks * count + np.arange(count)).ravel(), minlength=size * count)
-        mass = times.reshape(size, count)[units].astype(float)
-        return mass if self.weights is None else mass * self.weights[:, None]
+        right = rows - wrong
+        return np.stack([right[:, 0], wrong[:, 0], wrong[:, 1], right[:, 1]], 1).reshape(-1, 2, 2)
+
+
+DESIGNS = {
+    "12 sites of 200 rows": Design(12, 200, (0.1, 0.1), 0.03),
+    "6 sites of 500 rows": Design(6, 500, (0.15, 0.25), 0.05),
+    "40 patients of 100 tiles": Design(40, 100, (0.05, 0.15), 0.15),
+    "100 patients of 3 lesions": Design(100, 3, (0.1, 0.2), 0.5),
+    "200 hosts, FPR 0.001": Design(200, 5000, (0.001, 0.2), 0.02),
+    "100 weighted rows": Design(100, 1, (0.2, 0.15), spread=0.8),
+    "1,000 weighted rows, rare errors": Design(1000, 1, (0.01, 0.03), spread=0.8),
+}
+#: No method covers where a sample seldom holds the few clusters that make most of the errors.
+BEYOND_REACH = {"200 hosts, a few very noisy": Design(200, 5000, (0.001, 0.2), 0.5)}
+
+
+def table_of(cells):
+    """From an array of actual classes by predictions, which further axes may follow."""
+    size = len(cells)
+    classes = Classes(tuple(range(size)), "declared", 1 if size == 2 else None)
+    weight = cells.reshape(size * size, *cells.shape[2:])
+    return Table(classes, *np.indices((size, size)).reshape(2, -1), weight)
+
+
+def view_of(counts, keys, size, weights=None):
+    """From an array of counts that has an axis for each key."""
+    cells = counts.nonzero()
+    columns = dict(zip(keys, cells, strict=True))
+    columns.pop(None, None)
+    weights = None if weights is None else weights[cells[0]]
+    declared = Declared(labels=tuple(range(size)))
+    return view(count_rows(Request(columns, {}, counts[cells], weights, declared)))
+
+
+def scored_view(actual, scores):
+    return view(count_rows(Request({"actual": actual}, scores, None, None, Declared())))

@@ -1,110 +1,245 @@
-"""Every family of intervals, in every scenario, and the tables of the results."""
+"""Every family of intervals in every population. The numbers of samples are fixed here."""
 
-from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
+from scipy import stats
+from scipy.special import ndtr
 
-from benchmarks.coverage import matrices, scores
-from benchmarks.coverage.populations import DESIGNS, POPULATIONS, SIZES
-from benchmarks.coverage.trials import FLOOR, Coverage, run
+from benchmarks.coverage import populations, standard
+from benchmarks.coverage.populations import scored_view, table_of, view_of
+from unconfuse.inference.areas import roc_auc_interval, score_differences
+from unconfuse.inference.estimate import Confidence
+from unconfuse.inference.gaps import gaps, group_rates
+from unconfuse.inference.groups import group_intervals
+from unconfuse.inference.intervals import intervals
+from unconfuse.inference.paired import pair_differences
+from unconfuse.inference.projection import projected
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.registry import lookup
+from unconfuse.tally.ranking import Ranking
+from unconfuse.tally.table import ACTUAL, CLUSTER, GROUP, MODEL, PREDICTED, SCORE
 
-FAMILIES = (
-    matrices.OneModel,
-    matrices.Projected,
-    matrices.TwoModels,
-    matrices.SimilarModels,
-    matrices.Groups,
-    scores.OneScore,
-    scores.TwoScores,
-    scores.ClassScores,
-)
-SAMPLES, DOUBLINGS = 200, 6
-# A sample of many classes takes ten times as long.
-SAMPLES_OF_MANY = 50
-
-
-class Scenario(NamedTuple):
-    family: type
-    design: str
-    population: str
-    rows: int
+SAMPLES = 2000
+SIZES = (30, 100, 1000)
+USUAL = Confidence()
+A, B = MODEL + "a", MODEL + "b"
 
 
 class Result(NamedTuple):
-    scenario: Scenario
-    kind: str
-    name: str
-    ours: Coverage
-    bootstrap: Coverage
+    """Of one metric in one population. A sample with no interval counts only in `given`."""
 
-    @property
-    def falls_short(self):
-        return not self.ours.is_rare and self.ours.share < FLOOR
+    family: str
+    metric: str
+    population: str
+    given: float
+    coverage: float
+    #: The median width, over the standard method's on the same samples.
+    width: float
+    standard_coverage: float
+    #: How often the test rejects, where its null is true.
+    size: float = np.nan
 
-    def __str__(self):
-        _, design, population, rows = self.scenario
-        ours, theirs = self.ours, self.bootstrap
-        return (
-            f"{self.kind} | {self.name} | {design} | {population} | {rows} rows | "
-            f"given {ours.given} of {ours.samples} | {ours.share:.1%}, {ours.width:.3g} wide | "
-            f"bootstrap {theirs.share:.1%}, {theirs.width:.3g} wide"
-        )
+
+def judged(names, truth, ours, theirs, p=None):
+    """`ours` and `theirs` are the two ends, by samples. Where theirs is undefined, it misses."""
+    ours, theirs = np.asarray(ours), np.asarray(theirs)
+    given = ~np.isnan(ours).any(axis=0)
+    if not given.any():
+        return Result(*names, 0, np.nan, np.nan, np.nan)
+    ends = np.array([ours, theirs])[..., given]
+    held = ((ends[:, 0] <= truth + 1e-12) & (truth - 1e-12 <= ends[:, 1])).mean(axis=1)
+    widths = np.median(np.nan_to_num(ends[:, 1] - ends[:, 0], nan=np.inf, posinf=np.inf), axis=1)
+    size = np.mean(np.asarray(p)[given] < 0.05) if p is not None and abs(truth) < 1e-9 else np.nan
+    return Result(*names, given.mean(), held[0], widths[0] / widths[1], held[1], size)
+
+
+def asked(family, names, index=None, average=None):
+    return {
+        (family, f"{average or ''} {name}".strip()): Query(lookup(name), index, average)
+        for name in names.split()
+    }
+
+
+def formula_of(query, size):
+    return lambda cells: query.on(table_of(cells.reshape(size, size, *cells.shape[1:])))
+
+
+def one_model(name, rows, rng, samples):
+    """All the samples go through the library at once, as groups."""
+    shares = populations.MATRICES[name]
+    size, last = len(shares), len(shares) - 1
+    queries = (
+        asked("Proportions", "accuracy")
+        | asked("Proportions", "precision recall specificity", last)
+        | asked("F1 of a class", "f1", last)
+        | asked("Likelihood and odds ratios", "lr+ lr- dor", last)
+        | asked("MCC, kappa", "mcc kappa")
+        | asked("Other metrics of a class", "informedness f2 g_mean", last)
+        | asked("Averages over classes", "balanced_accuracy")
+        | asked("Averages over classes", "precision f1", average="macro")
+        | asked("Averages over classes", "f1", average="weighted")
+    )
+    counts = rng.multinomial(rows, shares.ravel(), samples)
+    view = view_of(counts.reshape(-1, size, size), [GROUP + "sample", ACTUAL, PREDICTED], size)
+    found = group_intervals(view, list(queries.values()), USUAL)
+    for (key, query), ours in zip(queries.items(), found, strict=True):
+        formula = formula_of(query, size)
+        if key[0] == "Proportions":
+            theirs = standard.wilson(ours.value, ours.rows)
+        elif size > 5:
+            theirs = _wald_of_each(query, counts, size)
+        else:
+            theirs = standard.wald(formula, counts.T, log=key[0].startswith("Likelihood"))
+        yield judged((*key, f"{name}, {rows} rows"), formula(shares.ravel()), ours[1:3], theirs)
+
+
+def _wald_of_each(query, counts, size):
+    """With many classes it is quicker to move only the cells that each sample has."""
+    ends, whole = [], table_of(np.zeros((size, size)))
+    log = np.isinf(query.metric.bounds[1])
+    for sample in counts:
+        cells = sample.nonzero()[0]
+        moved = sample[cells, None] * (1 + 1e-6 * np.eye(len(cells), len(cells) + 1))
+        values = query.on(type(whole)(whole.classes, cells // size, cells % size, moved))
+        values = np.log(values) if log else values
+        error = np.sqrt((((values[:-1] - values[-1]) / 1e-6) ** 2 / sample[cells]).sum())
+        ends.append(values[-1] + standard.Z * error * np.array([-1, 1]))
+    return np.exp(ends).T if log else np.transpose(ends)
+
+
+def at_another_prevalence(name, rows, rng, samples):
+    shares, family = populations.MATRICES[name], "At a prevalence of 1%"
+    queries = asked(family, "precision f1", 1) | asked(family, "accuracy mcc")
+    counts = rng.multinomial(rows, shares.ravel(), samples)
+    views = (view_of(one.reshape(2, 2), [ACTUAL, PREDICTED], 2) for one in counts)
+    found = np.array(
+        [[one[1:3] for one in projected(view, 0.01, [*queries.values()], USUAL)] for view in views]
+    )
+
+    def formula(query, cells):
+        cells = cells.reshape(2, 2, -1)
+        return query.on(table_of(cells / cells.sum(axis=1, keepdims=True) * [[[0.99]], [[0.01]]]))
+
+    for at, (key, query) in enumerate(queries.items()):
+        truth, theirs = formula(query, shares)[0], standard.wald(partial(formula, query), counts.T)
+        yield judged((*key, f"{name}, {rows} rows"), truth, found[:, at].T, theirs)
+
+
+def designed(name, rng, samples):
+    design = (populations.DESIGNS | populations.BEYOND_REACH)[name]
+    kind = "Weights" if design.spread else "Clusters"
+    kind = "A few noisy clusters" if name in populations.BEYOND_REACH else kind
+    queries = (
+        asked(f"{kind}: proportions", "accuracy")
+        | asked(f"{kind}: proportions", "recall fpr precision", 1)
+        | asked(f"{kind}: other metrics", "mcc balanced_accuracy")
+        | asked(f"{kind}: other metrics", "f1 lr+", 1)
+    )
+    ours, theirs = [], []
+    for _ in range(samples):
+        counts, weights = design.sample(rng), rng.lognormal(0, design.spread, design.clusters)
+        keys = [None if design.spread else CLUSTER, ACTUAL, PREDICTED]
+        view = view_of(counts, keys, 2, weights if design.spread else None)
+        ours.append([one[1:3] for one in intervals(view, list(queries.values()), USUAL)])
+        units = counts.reshape(-1, 4).T * weights
+        theirs.append([standard.linearised(formula_of(one, 2), units) for one in queries.values()])
+    for at, (key, query) in enumerate(queries.items()):
+        (value, error), df = np.array(theirs)[:, at].T, design.clusters - 1
+        half = stats.t.ppf(0.975, df) * error * np.array([[-1], [1]])
+        ends = value * np.exp(half / value) if key[1] == "lr+" else value + half
+        if key[0].endswith("proportions"):
+            share = query.share(table_of(design.shares())).whole
+            ends = standard.korn_graubard(value, error, design.clusters * design.rows * share, df)
+        truth = query.on(table_of(design.shares()))
+        yield judged((*key, name), truth, np.array(ours)[:, at].T, ends)
+
+
+def paired(name, rows, rng, samples):
+    shares = populations.PAIRS[name]
+    queries = (
+        asked("Two models: proportions", "accuracy")
+        | asked("Two models: proportions", "recall", 1)
+        | asked("Two models: PPV, NPV", "precision npv", 1)
+        | asked("Two models: other metrics", "f1 lr+", 1)
+        | asked("Two models: other metrics", "mcc balanced_accuracy")
+    )
+    counts = rng.multinomial(rows, shares.ravel(), samples)
+    views = (view_of(one.reshape(2, 2, 2), [ACTUAL, A, B], 2) for one in counts)
+    each = (pair_differences(view, [(A, B)], [*queries.values()], USUAL)[A, B] for view in views)
+    found = np.array([[[*one.estimate[1:3], one.p] for one in sample] for sample in each])
+
+    def change(query, cells):
+        cells = cells.reshape(2, 2, 2, -1)
+        return query.on(table_of(cells.sum(axis=1))) - query.on(table_of(cells.sum(axis=2)))
+
+    for at, (key, query) in enumerate(queries.items()):
+        theirs, (*ours, p) = standard.wald(partial(change, query), counts.T), found[:, at].T
+        yield judged((*key, f"{name}, {rows} rows"), change(query, shares)[0], ours, theirs, p)
+
+
+def areas(positives, negatives, separation, rng, samples):
+    """The second score has the first one's AUC, though its positives are twice as spread."""
+    actual = np.repeat([1, 0], [positives, negatives])
+    noise = rng.normal(size=(2, samples, len(actual)))
+    first = noise[0] + separation * actual
+    second = (0.6 * noise[0] + 0.8 * noise[1]) * (1 + actual) + separation * 2.5**0.5 * actual
+    alone, both = [], []
+    for a, b in zip(first, second, strict=True):
+        view = scored_view(actual, {SCORE: a})
+        alone.append(roc_auc_interval(view, Ranking.of(view), USUAL)[1:3])
+        change = score_differences(scored_view(actual, {A: a, B: b}), A, B, USUAL)["roc_auc"]
+        both.append([*change.estimate[1:3], change.p])
+    wins = [
+        (one[:, :positives, None] > one[:, None, positives:]).astype(np.int8)
+        for one in (first, second)
+    ]
+    auc, (*ours, p) = ndtr(separation / 2**0.5), np.transpose(both)
+    name = f"AUC {auc:.3f}, {positives} and {negatives} rows"
+    yield judged(("ROC AUC", "roc_auc", name), auc, np.transpose(alone), standard.delong(wins[0]))
+    yield judged(
+        ("Two scores: AUC", "roc_auc", name), 0, ours, standard.delong(wins[1] - wins[0]), p
+    )
+
+
+def equal_groups(sizes, recall, rng, samples):
+    """No group differs, so any gap that is shown is a false one."""
+    ends = []
+    for _ in range(samples):
+        found = rng.binomial(sizes, recall)
+        counts = np.zeros((len(sizes), 2, 2), int)
+        counts[:, 1] = np.column_stack([sizes - found, found])
+        view = view_of(counts, [GROUP + "site", ACTUAL, PREDICTED], 2)
+        [rates] = group_rates(view, [Query(lookup("recall"), 1)], USUAL)
+        ends.append(gaps(rates, None, USUAL)[0].estimate[1:3])
+    ours, name = np.transpose(ends), f"{len(sizes)} groups from {min(sizes)} rows, recall {recall}"
+    yield judged(
+        ("Widest gap of equal groups", "recall", name), 0, ours, ours * np.nan, ours[0] <= 0
+    )
 
 
 def scenarios():
+    """Each is a function and its arguments."""
+    binary = [name for name, shares in populations.MATRICES.items() if len(shares) == 2]
+    groups = (100,) * 10, (200, 200, *range(1, 29)), (1000, 1000, *(1, 2, 3) * 30)
     return [
-        Scenario(family, design, name, rows)
-        for family in FAMILIES
-        for design in family.designs
-        for name, source in POPULATIONS.items()
-        if family.suits(source)
-        for rows in SIZES
+        *((one_model, name, rows) for name in populations.MATRICES for rows in SIZES),
+        *((at_another_prevalence, name, rows) for name in binary for rows in SIZES[1:]),
+        *((designed, name) for name in populations.DESIGNS | populations.BEYOND_REACH),
+        *((paired, name, rows) for name in populations.PAIRS for rows in SIZES),
+        *(
+            (areas, *rows, separation)
+            for rows in ((9, 100), (15, 15), (50, 50), (100, 300))
+            for separation in (0.8, 2.3)
+        ),
+        *((equal_groups, sizes, recall) for sizes in groups for recall in (0.8, 0.98)),
     ]
 
 
-def results_of(scenario, with_bootstrap=True):
-    source = POPULATIONS[scenario.population]
-    samples = SAMPLES if source.size < 100 else SAMPLES_OF_MANY
-    trial = scenario.family(source, scenario.design)
-    found = run(trial, scenario.rows, samples, samples * with_bootstrap, DOUBLINGS)
-    return [Result(scenario, *key, *pair) for key, pair in found.items()]
-
-
-def table(results):
-    """Markdown: for each kind of interval and design, the lowest coverage and the median width."""
-    gathered = defaultdict(lambda: defaultdict(list))
-    for result in results:
-        gathered[result.kind][result.scenario.design].append(result)
-    lines = [
-        "| Interval | Rows are | Lowest | Median | Widths at 30, 100, 1,000 rows "
-        "| Bootstrap lowest | Bootstrap median | Bootstrap widths |",
-        "| --- | --- | --: | --: | --- | --: | --: | --- |",
-    ]
-    for kind, by_design in gathered.items():
-        for design in filter(by_design.__contains__, DESIGNS):
-            given = [one for one in by_design[design] if not one.ours.is_rare]
-            cells = [
-                kind,
-                _ROWS_ARE[design],
-                *_summary(given, "ours"),
-                *_summary(given, "bootstrap"),
-            ]
-            lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
-
-
-_ROWS_ARE = {"plain": "plain", "weights": "weighted", "clusters": "clustered"}
-
-
-def _summary(results, whose):
-    found = [(one.scenario.rows, getattr(one, whose)) for one in results]
-    found = [(rows, one) for rows, one in found if one.given]
-    shares = [one.share for _, one in found]
-    widths = [[one.width for rows, one in found if rows == size] for size in SIZES]
-    medians = [_two_digits(np.median(some)) if some else "none" for some in widths]
-    return f"{min(shares):.1%}", f"{np.median(shares):.1%}", ", ".join(medians)
-
-
-def _two_digits(width):
-    return np.format_float_positional(round(width, 6), 2, fractional=False, trim="-")
+@np.errstate(all="ignore")
+def results_of(scenario, samples=SAMPLES, seed=0):
+    run, *arguments = scenario
+    rng = np.random.default_rng([seed, crc32(repr(arguments).encode())])
+    return list(run(*arguments, rng, samples))

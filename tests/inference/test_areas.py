@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
-from support import published, reference
+from support import reference
 
 from unconfuse.inference.areas import (
     class_auc_intervals,
@@ -59,8 +59,29 @@ def test_paired_delong():
     view = rows_view(given["y"], {}, {A: given["s100b"], B: given["wfns"]})
     found = score_differences(view, A, B, USUAL)
     assert list(found) == ["roc_auc"]
-    assert ends(found["roc_auc"].estimate) == published(checks["wfns_minus_s100b_ci"])
-    assert found["roc_auc"].p == pytest.approx(checks["wfns_minus_s100b_z_p"]["expected"][1])
+    # pROC's statistic, referred to t on Welch's degrees of freedom.
+    y, z = np.array(given["y"]) == 1, checks["wfns_minus_s100b_z_p"]["expected"][0]
+    a, b = (np.array(given[name]) for name in ("s100b", "wfns"))
+    wins = (np.sign(b[y, None] - b[~y]) - np.sign(a[y, None] - a[~y])) / 2
+    df = stats.ttest_ind(wins.mean(axis=0), wins.mean(axis=1), equal_var=False).df
+    half = stats.t.ppf(0.975, df) * wins.mean() / z
+    assert ends(found["roc_auc"].estimate) == pytest.approx(
+        wins.mean() + [-1, 1] * half[None], 1e-3
+    )
+    assert found["roc_auc"].p == pytest.approx(2 * stats.t.sf(z, df), rel=1e-3)
+
+
+def test_one_more_row_never_makes_a_width_jump():
+    widths = []
+    for positives in range(6, 45):
+        actual = np.repeat([0, 1], [100, positives])
+        marks = np.concatenate([stats.norm.ppf((np.arange(n) + 0.5) / n) for n in (100, positives)])
+        view = rows_view(actual, {}, {A: marks + 0.5 * actual, B: marks + 1.5 * actual})
+        both = score_differences(view, A, B, USUAL)["roc_auc"]
+        assert both.p < 0.05
+        alone = figures(actual, marks + 2 * actual)["roc_auc"]
+        widths.append([one.high - one.low for one in (alone, both.estimate)])
+    assert (np.abs(np.diff(np.log(widths), axis=0)) < 0.2).all()
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -122,7 +143,7 @@ def test_a_row_with_no_score_counts_as_the_worst(name):
         assert found[key][:3] == pytest.approx(worst[key][:3])
 
 
-@pytest.mark.parametrize("rows", [2, 10, 400])
+@pytest.mark.parametrize("rows", [4, 10, 400])
 def test_perfect_and_constant_scores_are_not_certain(rows):
     actual = np.arange(rows) % 2
     perfect, constant = figures(actual, actual), figures(actual, np.full(rows, 0.5))

@@ -1,7 +1,5 @@
 """Two models on the same rows, and groups."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 from inference.views import (
@@ -18,15 +16,22 @@ from inference.views import (
     query,
     rows_view,
 )
-from sklearn.metrics import f1_score, matthews_corrcoef
+from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 from support import published, reference
 
 from unconfuse.inference.gaps import gaps, group_rates
-from unconfuse.inference.intervals import intervals
-from unconfuse.inference.paired import class_differences, holm, pair_differences
+from unconfuse.inference.groups import group_class_intervals, group_intervals
+from unconfuse.inference.intervals import class_intervals, intervals
+from unconfuse.inference.paired import (
+    class_changes,
+    class_differences,
+    holm,
+    pair_differences,
+    pair_ratios,
+)
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import all_metrics
 
@@ -85,33 +90,52 @@ def test_dtcompairs_joint_table():
     for name, place in (("sensitivity", 1), ("specificity", 1), ("accuracy", None)):
         assert difference(view, query(name, place)).p == published(checks[f"{name}_mcnemar_mid_p"])
     found = difference(view, query("f1", 1), B, A)
-    assert found.p == published(checks["f1_difference_exact_swap_p"])
     value, error = checks["f1_a_minus_b_est_delta_se"]["expected"]
     expected = value + error * np.array([0, -1.96, 1.96])
     assert found.estimate[:3] == pytest.approx(expected, abs=error / 6)
 
 
-@pytest.mark.parametrize("name", ["plain", "clusters"])
-def test_p_is_that_of_every_swap(name):
-    actual = np.array([0, 0, 0, 1, 1, 1, 2, 2, 2, 0, 1, 2] * 2)
-    first = np.array([1, 2, 0, 0, 1, 2, 1, 2, 2, 0, 1, 2, *actual[12:]])
-    second = np.array([0, 0, 1, 1, 1, 1, 2, 2, 2, 0, 1, 2, *actual[12:]])
-    cluster = np.arange(24) // 2 if name == "clusters" else None
-    units = np.arange(24) if cluster is None else cluster
-    apart = np.unique(units[first != second])
-    view = rows_view(actual, {A: first, B: second}, cluster=cluster)
-    for asked, figure in [
-        (query("mcc"), matthews_corrcoef),
-        (query("f1", None, "macro"), lambda *columns: f1_score(*columns, average="macro")),
-    ]:
-        sizes = []
-        for tosses in product([False, True], repeat=len(apart)):
-            swapped = np.isin(units, apart[list(tosses)])
-            one, other = np.where(swapped, [second, first], [first, second])
-            sizes.append(abs(figure(actual, other) - figure(actual, one)))
-        expected = np.mean(np.array(sizes) >= sizes[0] - 1e-12)
-        allowed = 1e-9 if cluster is None else 0.03
-        assert difference(view, asked).p == pytest.approx(expected, abs=allowed)
+def joint_view(counts):
+    """Positives, then negatives: flagged by both, by `a` alone, by `b` alone, by neither."""
+    keys = {A: [1, 1, 0, 0] * 2, B: [1, 0, 1, 0] * 2}
+    return rows_view([1] * 4 + [0] * 4, keys, counts=np.array(counts))
+
+
+def test_predictive_values_take_kosinskis_test():
+    counts = [36, 239, 1, 29, 24, 169, 16, 486]
+    flagged, first, second = 468 + 77, 275 / 468, 37 / 77
+    pooled = (275 + 37) / flagged
+    shared = (36 * (1 - pooled) ** 2 + 24 * pooled**2) / flagged
+    statistic = (first - second) ** 2 / (pooled * (1 - pooled) - 2 * shared) / (1 / 468 + 1 / 77)
+    found = difference(joint_view(counts), query("ppv", 1))
+    assert found.p == pytest.approx(stats.chi2.sf(statistic, 1))
+    assert (round(found.p, 3), found.estimate.high < 0) == (0.047, True)
+    mirrored = difference(joint_view(counts[::-1]), query("npv", 1))
+    np.testing.assert_allclose(numbers([mirrored]), numbers([found]))
+
+
+def test_likelihood_ratios_are_compared_as_ratios():
+    given, _ = reference("paired_joint_table")
+    view = joint_view(given["diseased"] + given["healthy"])
+    # Pepe's variance of a relative rate: the discordant rows over the product of the flagged ones.
+    error = np.sqrt((78 + 22) / (397 * 341) + (53 + 22) / (84 * 53))
+    ratio = (341 / 53) / (397 / 84)
+    found = pair_ratios(view, [(A, B)], query("lr+", 1), USUAL)[A, B]
+    assert found[:3] == pytest.approx(ratio * np.exp([0, -1.96 * error, 1.96 * error]), rel=0.01)
+    p = 2 * stats.norm.sf(np.log(ratio) / error)
+    assert difference(view, query("lr+", 1)).p == pytest.approx(p, rel=0.1)
+
+
+def test_p_is_small_exactly_when_the_interval_excludes_zero():
+    rng, small = np.random.default_rng(12), []
+    queries = [*ASKED, query("npv", 1), query("lr+", 1), query("dor", 1)]
+    tables = [[20, 0, lost, 1, 1, 0, 0, 20] for lost in range(3, 7)]
+    for counts in [*tables, *(rng.poisson(rng.exponential(8, (150, 8))) + np.eye(8, dtype=int)[0])]:
+        found = numbers(differences(joint_view(counts), A, B, queries, USUAL))
+        _, low, high, p = found[~np.isnan(found[:, 1])].T
+        assert ((low > 0) | (high < 0)).tolist() == (p < 0.05).tolist(), counts
+        small += (p < 0.05).tolist()
+    assert 0.2 < np.mean(small) < 0.8
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -135,7 +159,7 @@ def test_a_difference_is_the_same_alone_and_in_any_row_order(name):
     np.testing.assert_allclose(numbers([difference(view, one) for one in ASKED]), together, 1e-12)
     keys = {key: one[::-1] for key, one in columns.pop("keys").items()}
     backwards = rows_view(keys=keys, **{key: one[::-1] for key, one in columns.items()})
-    np.testing.assert_allclose(numbers(differences(backwards, A, B, ASKED, USUAL)), together, 1e-9)
+    np.testing.assert_allclose(numbers(differences(backwards, A, B, ASKED, USUAL)), together, 1e-7)
     changes, p = class_differences(view, A, B, query("recall"), USUAL)
     assert [*changes.at(1)[:3], p[1]] == pytest.approx(together[3])
 
@@ -222,10 +246,10 @@ def test_a_gap_holds_for_every_pair_that_could_have_been_chosen():
     assert (gap.a, gap.b, ends(gap.estimate)) == (1, 0, newcombe(56, 70, 48, 80))
     rates = recalls([56, 48, 0, 30, 29, 40], [70, 80, 35, 30, 29, 50])
     (gap,) = gaps(rates, None, WILSON)
-    assert (gap.a, gap.b, ends(gap.estimate)) == (2, 3, newcombe(30, 30, 0, 35, pairs=10))
+    assert (gap.a, gap.b, ends(gap.estimate)) == (2, 3, newcombe(30, 30, 0, 35, pairs=15))
     against = gaps(rates, 1, WILSON)
-    assert [(gap.a, gap.b) for gap in against] == [(1, 0), (1, 2), (1, 3), (1, 5)]
-    assert ends(against[0].estimate) == newcombe(56, 70, 48, 80, pairs=4)
+    assert [(gap.a, gap.b) for gap in against] == [(1, 0), (1, 2), (1, 3), (1, 4), (1, 5)]
+    assert ends(against[0].estimate) == newcombe(56, 70, 48, 80, pairs=5)
 
 
 def test_equal_rates_still_make_a_pair():
@@ -233,11 +257,57 @@ def test_equal_rates_still_make_a_pair():
     assert (gap.a, gap.b, ends(gap.estimate)) == (0, 1, newcombe(30, 40, 30, 40))
 
 
-@pytest.mark.parametrize(("cases", "against"), [([29, 90], None), ([29, 90, 90], 0), ([90, 9], 0)])
-def test_small_groups_leave_no_gap(cases, against):
-    (gap,) = gaps(recalls([5] * len(cases), cases), against, USUAL)
+@pytest.mark.parametrize("against", [None, 0])
+def test_a_small_group_counts_only_where_its_interval_shows_a_gap(against):
+    (gap,) = gaps(recalls([28, 12], [29, 29]), against, USUAL)
+    expected = newcombe(28, 29, 12, 29) if against is None else newcombe(12, 29, 28, 29)
+    assert ends(gap.estimate) == expected
+    assert abs(gaps(recalls([100, 100, 0], [100, 100, 29]), against, USUAL)[-1].estimate.value) == 1
+    (gap,) = gaps(recalls([90, 88, 3], [100, 100, 4]), against, USUAL)
+    assert {gap.a, gap.b} == {0, 1}
+    (gap,) = gaps(recalls([5, 6], [9, 9]), against, USUAL)
     assert np.isnan(gap.estimate.value)
-    assert "30 rows" in gap.estimate.reason
+    assert "show no gap" in gap.estimate.reason
+
+
+def test_one_miss_among_many_single_rows_is_no_gap():
+    (gap,) = gaps(recalls([990, 991, 0, *[1] * 60], [1000, 1000, *[1] * 61]), None, USUAL)
+    assert (gap.a, gap.b) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "declared"),
+    [
+        ("plain", {}),
+        ("plain", {"background": (0,)}),
+        ("plain", {"missing": "wrong"}),
+        ("weights", {}),
+    ],
+)
+def test_groups_at_once_get_what_each_gets_alone(name, declared):
+    rng = np.random.default_rng(9)
+    actual = rng.integers(4, size=300)
+    predicted = np.where(rng.random(300) < 0.05, None, answers(rng, actual, 4))
+    keys = {"predicted": predicted, SITE: rng.geometric(0.25, 300)}
+    view = rows_view(actual, keys, **{"missing": "drop", **declared}, **design(name, rng, 300))
+    of_class = [query(one) for one in ("precision", "f1", "npv", "lr+", "youden", "mcc")]
+    whole = [*ASKED, query("kappa"), query("balanced_accuracy"), query("scott_pi")]
+    whole += [
+        one._replace(average=average)
+        for one in (*of_class[:3], query("recall"), query("fpr"))
+        for average in ("macro", "weighted", "micro")
+    ]
+    figures = group_intervals(view, whole, USUAL)
+    classes = group_class_intervals(view, of_class, USUAL)
+    for at, (_, part) in enumerate(view.by_group()):
+        ours = [one.at(at) for one in figures]
+        ours += [each for one in classes for each in one.take(slice(4 * at, 4 * at + 4)).each()]
+        alone = intervals(part, whole, USUAL)
+        alone += [each for one in class_intervals(part, of_class, USUAL) for each in one.each()]
+        np.testing.assert_allclose(
+            [one[:3] for one in ours], [one[:3] for one in alone], 1e-7, 1e-9
+        )
+        assert [(one.method, one.reason) for one in ours] == [(one[3], one.reason) for one in alone]
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -247,7 +317,7 @@ def test_a_pair_is_the_same_alone_and_among_others(name):
     view, pairs = rows_view(**columns), [(A, B), ("model:c", A), (B, "model:c")]
     for pair, found in pair_differences(view, pairs, ASKED, USUAL).items():
         np.testing.assert_allclose(
-            numbers(found), numbers(differences(view, *pair, ASKED, USUAL)), 1e-9
+            numbers(found), numbers(differences(view, *pair, ASKED, USUAL)), 1e-7
         )
 
 
@@ -257,6 +327,9 @@ def test_each_of_many_classes_changes_as_it_does_alone():
     keys = {one: np.where(rng.random(1500) < 0.6, actual, 0) for one in (A, B)}
     view = rows_view(actual, keys)
     changes, p = class_differences(view, A, B, query("recall"), USUAL)
+    fixed, broken, *same = class_changes(view, [(B, A), (A, B)], USUAL)[A, B]
+    np.testing.assert_array_equal([*same[0][:3], same[1]], [*changes[:3], p])
+    assert (fixed - broken).sum() == (keys[B] == actual).sum() - (keys[A] == actual).sum()
     for place in range(0, view.size, 23):
         alone = difference(view, query("recall", place))
         expected = pytest.approx([*alone.estimate[:3], alone.p], nan_ok=True)

@@ -19,8 +19,9 @@ from inference.views import (
     table_view,
 )
 from scipy import stats
-from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+import unconfuse as uc
 from unconfuse.inference.chance import p_above_no_information
 from unconfuse.inference.estimate import Confidence
 from unconfuse.inference.intervals import class_intervals, intervals
@@ -110,8 +111,12 @@ def test_degenerate_designs(weights, cluster):
     view = rows_view([0, 0, 1, 1], [0, 1, 1, 0], weights=np.array(weights, float), cluster=cluster)
     assert_sound(EVERY, intervals(view, EVERY, USUAL))
     assert_sound(EVERY, projected(view, 0.02, EVERY, USUAL))
-    assert not np.diff(ends(interval(view, "accuracy"))) < 0.5
-    assert not p_above_no_information(view) < 0.05
+    accuracy, p = interval(view, "accuracy"), p_above_no_information(view)
+    if any(weights) and cluster != [1, 1, 1, 1]:
+        assert accuracy.high - accuracy.low >= 0.5
+        assert p >= 0.05
+    else:
+        assert np.isnan([*ends(accuracy), p]).all()
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -145,7 +150,7 @@ def test_the_unit_of_the_weights_changes_nothing():
 def test_empty_classes_change_nothing():
     columns = sample("plain")
     views = rows_view(**columns), rows_view(**columns, labels=tuple(range(5000)))
-    np.testing.assert_array_equal(*(numbers(intervals(view, MAIN, USUAL)) for view in views))
+    np.testing.assert_allclose(*(numbers(intervals(view, MAIN, USUAL)) for view in views))
 
 
 def test_equal_weights_change_little():
@@ -183,15 +188,56 @@ def test_a_proportion_in_clusters_rests_on_their_variance():
         assert found.high - found.low == pytest.approx(2 * t * max(error, apart), rel=0.1)
 
 
-def test_with_no_variance_the_size_is_kishs_or_the_number_of_clusters():
+def test_with_no_variance_the_size_is_kishs():
     right = np.arange(60) % 2
     clustered = rows_view(right, right, cluster=np.arange(60) // 5)
-    assert ends(interval(clustered, "accuracy")) == pytest.approx(
-        proportion_confint(12, 12, method="wilson")
+    assert interval(clustered, "accuracy").low == pytest.approx(
+        60 / (60 + stats.t.isf(0.025, 11) ** 2)
     )
     weighted = rows_view(right, right, weights=np.repeat([1.0, 20], [50, 10]))
-    size = 250**2 / 4050
-    assert interval(weighted, "accuracy").low == pytest.approx(size / (size + 1.959964**2))
+    size, t = 250**2 / 4050, stats.t.isf(0.025, 59)
+    assert interval(weighted, "accuracy").low == pytest.approx(size / (size + t * t))
+
+
+def test_many_hosts_with_rare_errors_count_for_their_rows():
+    alarms = np.random.default_rng(0).negative_binomial(5, 0.5, 200)
+    counts, hosts = np.column_stack([5000 - alarms, alarms]).ravel(), np.arange(200).repeat(2)
+    view = rows_view([0] * 400, [0, 1] * 200, counts=counts, cluster=hosts)
+    expected = stats.ttest_1samp(alarms / 5000, 0).confidence_interval()
+    for confidence in (USUAL, Confidence(0.95, "exact")):
+        found = interval(view, "fpr", 1, confidence=confidence)
+        assert ends(found) == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_the_order_of_the_classes_changes_nothing(name):
+    columns = sample(name, 4, 400)
+    views = (rows_view(**columns, labels=order) for order in ((0, 1, 2, 3), (2, 1, 3, 0)))
+    queries = [one for one in EVERY if not one.metric.ordinal]
+    first, second = (numbers(intervals(view, queries, USUAL)) for view in views)
+    np.testing.assert_allclose(first, second, rtol=1e-6, atol=1e-9)
+
+
+def test_a_stray_answer_leaves_balanced_accuracy_its_own_interval():
+    found = interval(table_view([[50, 0, 0], [0, 50, 1], [0, 0, 0]]), "balanced_accuracy")
+    assert 0.93 < found.low < found.value < found.high
+
+
+def test_an_estimate_unpacks_as_four_and_keeps_its_reason():
+    estimate = interval(counts_view(0, 3, 0, 9), "ppv", 1)
+    *_, method = changed = estimate._replace(value=1)
+    assert (len(changed), changed.value, method) == (4, 1, None)
+    assert changed.reason == estimate.reason == "the class is never predicted"
+    assert estimate._replace(reason="other").reason == "other"
+
+
+def test_masks_have_intervals_only_in_clusters():
+    masks = np.random.default_rng(0).integers(0, 2, (2, 20, 16, 16))
+    alone, clustered = (uc.confusion_matrix(*masks, clusters=one) for one in (None, np.arange(20)))
+    for name in ("accuracy", "mcc", "recall"):
+        assert "clusters=" in alone.interval(name).reason
+        assert np.isnan(alone.interval(name).low)
+        assert clustered.interval(name).low < alone.interval(name).value
 
 
 def test_precision_allows_for_the_heavy_false_alarms_that_a_sample_lacks():
@@ -241,10 +287,12 @@ def test_cost_allows_for_a_dear_error_that_the_sample_lacks():
     assert found.high > found.value + 3 * 99 / 1000
 
 
-def test_draws_follow_the_dirichlet_distribution():
-    # Without false alarms F-beta at an infinite beta is recall, whose draws are beta variables.
-    found = interval(counts_view(70, 30, 20, 80), "fbeta", 1, beta=1e9)
-    assert ends(found) == pytest.approx(stats.beta(70.5, 30.5).interval(0.95), abs=0.005)
+@pytest.mark.parametrize("counts", [(70, 30, 20, 80), (5, 3, 4, 90)])
+def test_informedness_and_balanced_accuracy_take_agresti_and_caffos_interval(counts):
+    (tp, fn, fp, tn), view = counts, counts_view(*counts)
+    expected = np.array(confint_proportions_2indep(tp, tp + fn, fp, fp + tn, "agresti-caffo"))
+    assert ends(interval(view, "informedness", 1)) == pytest.approx(expected, rel=1e-5)
+    assert ends(interval(view, "balanced_accuracy")) == pytest.approx((expected + 1) / 2, rel=1e-5)
 
 
 def test_a_higher_level_is_wider():

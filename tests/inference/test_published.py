@@ -14,6 +14,7 @@ from inference.views import (
     table_view,
 )
 from scipy import stats
+from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 from support import published, reference
 
@@ -59,6 +60,7 @@ def test_a_count_of_one_or_two_takes_the_poisson_bound(count):
     plain = interval(view, "recall", 1, confidence=WILSON)
     assert ends(interval(view, "recall", 1)) == pytest.approx([bound, plain.high])
     assert ends(interval(view, "fnr", 1)) == pytest.approx([1 - plain.high, 1 - bound])
+    assert (plain.method, interval(view, "recall", 1).method) == ("wilson", "wilson-corrected")
     all_found = interval(counts_view(count, 0, 1, 1), "recall", 1)
     assert ends(all_found) == pytest.approx([bound * 40 / count, 1])
 
@@ -108,21 +110,22 @@ def test_a_ratio_that_hangs_on_one_row_takes_the_poisson_bound():
     assert ends(interval(view, "lr+", 1)) == pytest.approx([plain[0], 90 / -np.log(0.95)], rel=0.01)
 
 
-@pytest.mark.parametrize("case", ["f1_mcc_liver", "f1_mcc_no_errors"])
-def test_drawn_mcc_whichever_class_comes_first(case):
+@pytest.mark.parametrize("matrix", [[[26, 15], [14, 58]], [[20, 5, 0], [2, 70, 2], [2, 2, 15]]])
+def test_kappa_is_fleiss_cohen_and_everitts_on_the_table_with_pseudo_counts(matrix):
+    size = len(matrix)
+    theirs = cohens_kappa(matrix + np.where(np.eye(size), 2 / size, 2 / size / (size - 1)))
+    found = interval(table_view(matrix), "kappa")
+    assert ends(found) == pytest.approx([theirs.kappa_low, theirs.kappa_upp])
+
+
+@pytest.mark.parametrize("case", ["f1_mcc_liver", "takahashi_table1"])
+def test_mcc_has_the_delta_methods_error_on_the_table_with_pseudo_counts(case):
     given, checks = reference(case)
-    tp, fn, fp, tn = given.values()
-    for matrix in ([[tp, fn], [fp, tn]], [[tn, fp], [fn, tp]]):
-        found = interval(table_view(matrix), "mcc")
-        assert ends(found) == published(checks["mcc_recommended_ci_monte_carlo"])
-
-
-def test_takahashis_three_classes():
-    given, checks = reference("takahashi_table1")
-    view = table_view(given["matrix"])
-    macro = interval(view, "f1", average="macro")
-    assert ends(macro) == published(checks["macro_f1_recommended_ci_monte_carlo"])
-    assert ends(interval(view, "mcc")) == published(checks["mcc_recommended_ci_monte_carlo"])
+    matrix = np.array(given.get("matrix") or np.reshape(list(given.values()), (2, 2)))
+    # Beside a million times the rows, the pseudo-counts are nothing.
+    found = interval(table_view(matrix * 10**6), "mcc")
+    error = (found.high - found.low) * 1000 / 2 / stats.norm.isf(0.025)
+    assert error == pytest.approx(checks["mcc_delta_se"]["expected"], rel=1e-5)
 
 
 @pytest.mark.parametrize("average", ["macro", "micro"])

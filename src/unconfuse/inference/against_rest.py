@@ -121,7 +121,7 @@ class AgainstRest:
 
     @cached_property
     def _products(self) -> Floats:
-        """Sums over clusters of the products of a class's outcomes, as kinds by kinds by classes."""
+        """Sums over clusters of products of outcomes, as kinds by kinds by classes."""
         touched, size = self.touched, self.table.size
         products = np.zeros((KINDS, KINDS, size))
         kinds = range(KINDS if touched.clusters[1].any() else UNANSWERED)

@@ -20,6 +20,7 @@ from unconfuse.inference.influence import (
     side_units,
     with_clusters,
 )
+from unconfuse.inference.masks import withheld_for_masks
 from unconfuse.inference.means import ONE_CLUSTER, Means, mean_intervals, reach
 from unconfuse.inference.reasons import NO_WEIGHT, ONE_SIDED, restated, within, without
 from unconfuse.metrics.scores import (
@@ -55,6 +56,7 @@ def _scored(view: View, ranking: Ranking, name: str = SCORE) -> Scored:
     return Scored(view, ranking, view.scores[name], positive)
 
 
+@withheld_for_masks
 def roc_auc_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
     auc = roc_auc(ranking)
     if auc != auc:
@@ -96,6 +98,7 @@ def _newcombe(auc: float, *sizes: float, level: float) -> list[float]:
     return [root(beyond, auc, bound) for bound in (0.0, 1.0)]
 
 
+@withheld_for_masks
 def average_precision_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
     value = average_precision(ranking)
     if value != value:
@@ -125,11 +128,13 @@ def _losses(view: View, name: str) -> Floats:
     return losses
 
 
+@withheld_for_masks
 def brier_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
     means = cell_means(view, _losses(view, SCORE))
     return restated(_first(mean_intervals(means, confidence, "score")), brier(ranking), (0, 1))
 
 
+@withheld_for_masks
 def share_interval(
     view: View, hits: Bools, confidence: Confidence, among: Bools | None = None
 ) -> Estimate:
@@ -142,6 +147,7 @@ def _first(estimates: Estimates) -> Estimate:
     return estimate if estimate.value == estimate.value else without(NAN, NO_WEIGHT)
 
 
+@withheld_for_masks
 def score_differences(view: View, a: str, b: str, confidence: Confidence) -> dict[str, Difference]:
     """Each figure of score `b` less that of score `a`."""
     first, second = (_scored(view, Ranking.of(view, name), name) for name in (a, b))
@@ -202,10 +208,14 @@ def _score_test(value: float, spread: Spread, size: float, level: float, method:
     return Difference(within(value, value - down, value + up, method, (-1, 1)), float(p))
 
 
+@withheld_for_masks
 def class_auc_intervals(
     view: View, confidence: Confidence
 ) -> tuple[Estimates, dict[str, Estimate]]:
     """Each class's AUC against the rest, and their averages over the classes that have one."""
+    if view.unsettled:
+        waiting = without(NAN, view.unsettled)
+        return Estimates.of([waiting] * view.size), dict.fromkeys(("macro", "weighted"), waiting)
     mass = np.bincount(view.actual, view.measures.mass, view.size)
     joins = (mass > 0) & (np.count_nonzero(mass) > 1)
     joins[list(view.classes.aside)] = False
@@ -221,13 +231,10 @@ def class_auc_intervals(
         spread = cell_spread(view, influence, [positive, ~positive])
         each[place], sizes[place] = _auc_interval(auc, spread, units, confidence.level), min(units)
         influences += parts[:, place, None] * influence
-    value, low, high = np.array([one[:3] for one in each]).T
-    reasons = {place: one.reason for place, one in enumerate(each) if one.reason}
-    corrected = np.array([one.method != DELONG_LOGIT for one in each])
-    classes = Estimates(value, low, high, DELONG_LOGIT, reasons, corrected=corrected)
+    classes = Estimates.of(each)
     if not joins.any():
         return classes, dict.fromkeys(("macro", "weighted"), without(NAN, ONE_SIDED))
-    areas = np.nan_to_num(value)
+    areas = np.nan_to_num(classes.value)
     # A row also adds to its class's part in the weighted average.
     influences[1] += ((areas - parts[1] @ areas) * joins)[view.actual] / (mass @ joins)
     averages = {

@@ -8,6 +8,7 @@ from unconfuse.inference.design import is_plain
 from unconfuse.inference.discordant import paired_shares
 from unconfuse.inference.distributions import normal_tail
 from unconfuse.inference.estimate import NAN, Confidence
+from unconfuse.inference.masks import withheld_for_masks
 from unconfuse.metrics.table import Table
 from unconfuse.tally.table import PREDICTED
 from unconfuse.tally.view import View
@@ -16,6 +17,7 @@ from unconfuse.tally.view import View
 _WIDEST_SUMMED = 2000
 
 
+@withheld_for_masks
 def p_above_no_information(view: View) -> float:
     """One-sided. It is the binomial test that caret prints, or a paired one for other designs."""
     table = Table.of(view)

@@ -20,6 +20,7 @@ _LEAST_CLUSTERS = 5
 FEW_CLUSTERS = f"its interval takes at least {_LEAST_CLUSTERS} clusters"
 # The share of a cell's weight by which it is moved to find a derivative.
 _STEP = 1e-3
+_ALMOST_NONE = 1e-9
 # Points of an interval, for a metric that may turn round within it.
 _ALONG = np.linspace(-1, 1, 17)
 
@@ -112,7 +113,10 @@ def limits(
     half = t * np.sqrt(variance + excess + expansion.bend)
     move = np.where(variance > 0, pull * (half / variance), 0)
     along = (_ALONG[[0, -1]] if smooth else _ALONG).reshape(-1, *[1] * (weight.ndim - 1))
-    values = formula(np.maximum(weight[:, None] + move[:, None] * along, weight[:, None] * 1e-9))
+    wanted = weight[:, None] + move[:, None] * along
+    tables = np.maximum(wanted, weight[:, None] * _ALMOST_NONE)
+    # Where the line empties a cell, the rest of the way is taken along the tangent.
+    values = formula(tables) + ((wanted - tables) * expansion.influence[:, None]).sum(axis=0)
     low, high = values.min(axis=0), values.max(axis=0)
     if smooth:
         return low, high

@@ -1,6 +1,6 @@
 """A figure with its interval, and how sure the interval is to be."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import repeat
 from math import isnan
 from numbers import Real
@@ -43,7 +43,7 @@ class Estimate(_Four):
         return estimate
 
     def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
-        """A copy with some fields changed. `reason` is kept, and may be changed, like the others."""
+        """A copy with some fields changed. `reason` is kept or changed like the others."""
         return type(self)(**{**self._asdict(), "reason": self.reason, **changes})
 
     __replace__ = _replace
@@ -66,6 +66,35 @@ class Estimates(NamedTuple):
     corrected: Bools | None = None
     #: For groups' rates, the two ends of Wilson's plain interval, from which gaps are built.
     wilson: Floats | None = None
+
+    @classmethod
+    def of(cls, each: Sequence[Estimate]) -> "Estimates":
+        """From single estimates, which are named after the first one's method."""
+        value, low, high = np.array([one[:3] for one in each]).T
+        methods = [one.method or "" for one in each]
+        method = next(filter(None, methods), "").removesuffix(CORRECTED) or None
+        reasons = {at: one.reason for at, one in enumerate(each) if one.reason}
+        corrected = np.array([one.endswith(CORRECTED) for one in methods])
+        return cls(value, low, high, method, reasons, corrected=corrected)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Estimates"]) -> "Estimates":
+        """Several, end to end."""
+        value, low, high = np.concatenate([part[:3] for part in parts], axis=1)
+        starts = np.cumsum([0, *(len(part.value) for part in parts)]).tolist()
+        reasons = {
+            start + at: reason
+            for start, part in zip(starts, parts, strict=False)
+            for at, reason in part.reasons.items()
+        }
+        rows = [part.rows for part in parts if part.rows is not None]
+        flags = [
+            np.zeros(len(part.value), bool) if part.corrected is None else part.corrected
+            for part in parts
+        ]
+        method = next((part.method for part in parts if part.method), None)
+        every = np.concatenate(rows) if len(rows) == len(parts) else None
+        return cls(value, low, high, method, reasons, every, corrected=np.concatenate(flags))
 
     def at(self, index: int) -> Estimate:
         """One of them."""

@@ -8,6 +8,7 @@ import numpy as np
 from unconfuse.inference.design import Clustered, by_cluster, cell_means, is_plain, outcome_means
 from unconfuse.inference.distributions import critical, normal_critical
 from unconfuse.inference.estimate import NAN, Confidence, Estimate, Estimates
+from unconfuse.inference.masks import withheld_for_masks
 from unconfuse.inference.means import Means, mean_intervals, reach
 from unconfuse.inference.reasons import explained, within, without
 from unconfuse.inference.shares import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
@@ -29,6 +30,7 @@ class Gap(NamedTuple):
     estimate: Estimate
 
 
+@withheld_for_masks
 def group_rates(view: View, queries: Sequence[Query], confidence: Confidence) -> list[Estimates]:
     """For every group, each proportion or F1 of one class, or the accuracy or error rate."""
     groups, codes = view.group_codes()

@@ -9,6 +9,7 @@ from unconfuse.inference.against_rest import AgainstRest
 from unconfuse.inference.delta import pseudo_rows
 from unconfuse.inference.design import cell_means, is_plain
 from unconfuse.inference.estimate import Confidence, Estimate, Estimates
+from unconfuse.inference.masks import withheld_for_masks
 from unconfuse.inference.means import Means, mean_intervals
 from unconfuse.inference.per_class import for_classes
 from unconfuse.inference.reasons import NO_WEIGHT, restated, undefined, within, without
@@ -16,7 +17,7 @@ from unconfuse.inference.shares import cell_marks, is_f1, is_pooled
 from unconfuse.inference.tables import Smoothed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Floats
+from unconfuse.tally.arrays import Array, Floats
 from unconfuse.tally.table import PREDICTED
 from unconfuse.tally.view import View
 
@@ -24,6 +25,7 @@ from unconfuse.tally.view import View
 _ALONG = np.linspace(0, 1, 9)
 
 
+@withheld_for_masks
 def class_intervals(
     view: View, queries: Sequence[Query], confidence: Confidence
 ) -> list[Estimates]:
@@ -31,6 +33,7 @@ def class_intervals(
     return for_classes(AgainstRest(view), queries, np.arange(view.size), confidence)
 
 
+@withheld_for_masks
 def intervals(view: View, queries: Sequence[Query], confidence: Confidence) -> list[Estimate]:
     """Queries that are asked together share their work, and none changes another's interval."""
     whole = _Whole(view, confidence)
@@ -44,6 +47,12 @@ def intervals(view: View, queries: Sequence[Query], confidence: Confidence) -> l
             results = [one.at(0) for one in each]
         found.update(zip(asked, results, strict=True))
     return [found[at] for at in range(len(queries))]
+
+
+def pooled_outcomes(accuracy: Floats, n: Floats, classes: Array | int) -> Outcomes:
+    """The outcomes summed over the classes, where every error is one miss and one false alarm."""
+    wrong = 1 - accuracy
+    return Outcomes(n * accuracy, n * wrong, n * wrong, n * np.maximum(classes - 1 - wrong, 0))
 
 
 def _along(source: Estimate) -> Floats:
@@ -118,10 +127,8 @@ class _Whole:
 
     @cached_property
     def _pooled(self) -> Outcomes:
-        right = _along(self._accuracy)
-        n, wrong = self.table.n, 1 - right
-        others = np.count_nonzero(self.table.joins) - 1
-        return Outcomes(n * right, n * wrong, n * wrong, n * np.maximum(others - wrong, 0))
+        classes = int(np.count_nonzero(self.table.joins))
+        return pooled_outcomes(_along(self._accuracy), self.table.n, classes)
 
     def _cost(self, query: Query, value: float) -> Estimate:
         view, costs = self.view, query.parameters.get("costs")

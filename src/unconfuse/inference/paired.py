@@ -11,6 +11,7 @@ from unconfuse.inference.against_rest import AgainstRest, against_rest
 from unconfuse.inference.design import is_plain
 from unconfuse.inference.discordant import agreeing, kosinski_p, of_counts, paired_shares
 from unconfuse.inference.estimate import NAN, Confidence, Difference, Estimate, Estimates
+from unconfuse.inference.masks import withheld_for_masks
 from unconfuse.inference.means import withheld
 from unconfuse.inference.reasons import NO_WEIGHT, explained, restated, undefined, without
 from unconfuse.inference.shares import (
@@ -37,6 +38,7 @@ Models = tuple[str, str]
 KOSINSKI = "kosinski"
 
 
+@withheld_for_masks
 def pair_differences(
     view: View, pairs: Sequence[Models], queries: Sequence[Query], confidence: Confidence
 ) -> dict[Models, list[Difference]]:
@@ -54,6 +56,7 @@ def pair_differences(
     return {pair: [one[pair] for one in found] for pair in pairs}
 
 
+@withheld_for_masks
 def pair_ratios(
     view: View, pairs: Sequence[Models], query: Query, confidence: Confidence
 ) -> dict[Models, Estimate]:
@@ -177,6 +180,7 @@ def _indices(names: list[str], pairs: Sequence[Models]) -> Ints:
     return np.array([[names.index(name) for name in pair] for pair in pairs]).T
 
 
+@withheld_for_masks
 def class_changes(
     view: View, pairs: Sequence[Models], confidence: Confidence
 ) -> dict[Models, tuple[Ints, Ints, Estimates, Floats]]:
@@ -206,6 +210,7 @@ def class_changes(
     return {pair: (fixed[at], broken[at], *results[at]) for at, pair in enumerate(pairs)}
 
 
+@withheld_for_masks
 def class_differences(
     view: View, a: str, b: str, query: Query, confidence: Confidence
 ) -> tuple[Estimates, Floats]:

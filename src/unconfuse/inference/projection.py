@@ -10,6 +10,7 @@ from unconfuse.inference.against_rest import AgainstRest
 from unconfuse.inference.delta import pseudo_rows
 from unconfuse.inference.estimate import Confidence, Estimate
 from unconfuse.inference.intervals import intervals
+from unconfuse.inference.masks import withheld_for_masks
 from unconfuse.inference.reasons import ONE_SIDED, undefined, within, without
 from unconfuse.inference.shares import FN, FP, TN, TP, outcome_marks
 from unconfuse.inference.tables import Smoothed
@@ -35,6 +36,7 @@ def projected_outcomes(outcomes: Outcomes, prevalence: float) -> Outcomes:
         )
 
 
+@withheld_for_masks
 def projected(
     view: View, prevalence: float, queries: Sequence[Query], confidence: Confidence
 ) -> list[Estimate]:

@@ -136,11 +136,12 @@ class Contrast:
         def joined(first: Floats, second: Floats) -> Floats:
             return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))
 
-        centre = np.where(np.isfinite(change), value[1] - value[0], NAN)
+        centre = value[1] - value[0]
         low, high = centre - joined(down[1], up[0]), centre + joined(up[1], down[0])
-        return agreeing(self._estimates(change, low, high, MOVER), p, self._level), p
+        found = agreeing(Estimates(centre, low, high, MOVER), p, self._level)
+        return self._estimates(change, *found[1:4])._replace(corrected=found.corrected), p
 
-    def _estimates(self, value: Floats, low: Floats, high: Floats, method: str) -> Estimates:
+    def _estimates(self, value: Floats, low: Floats, high: Floats, method: str | None) -> Estimates:
         lost = np.isnan(low) | np.isnan(high)
         reasons = {
             at: self._reasons.get(at, _INFINITE if np.isinf(value[at]) else UNSTABLE)

@@ -1,4 +1,4 @@
-"""How far the delta method can be trusted for a metric. A new metric is treated with the most caution."""
+"""How far the delta method can be trusted for a metric. A new one gets the most caution."""
 
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import Metric
