@@ -174,6 +174,10 @@ def test_what_cannot_be_had_says_why(actual, keywords):
     for estimate in (found["roc_auc"], found["average_precision"], paired["roc_auc"].estimate):
         assert np.isnan(estimate.low)
         assert estimate.reason
+    if "weights" in keywords:
+        # No row counts, so there is no score that could be a probability.
+        assert "brier" not in found | paired
+        return
     for estimate in (found["brier"], paired["brier"].estimate):
         assert np.isnan(estimate.low) == bool(estimate.reason) == bool(keywords)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.tally.arrays import Bools, Floats, Ints
+from unconfuse.tally.arrays import Array, Bools, Floats, Ints
 
 NAN = float("nan")
 METHODS = ("wilson", "exact")
@@ -66,16 +66,16 @@ class Estimates(NamedTuple):
     corrected: Bools | None = None
     #: For groups' rates, the two ends of Wilson's plain interval, from which gaps are built.
     wilson: Floats | None = None
+    #: Each one's method, where they were found one at a time and may differ.
+    named: Array | None = None
 
     @classmethod
     def of(cls, each: Sequence[Estimate]) -> "Estimates":
-        """From single estimates, which are named after the first one's method."""
+        """From single estimates."""
         value, low, high = np.array([one[:3] for one in each]).T
-        methods = [one.method or "" for one in each]
-        method = next(filter(None, methods), "").removesuffix(CORRECTED) or None
+        named = np.array([one.method for one in each], object)
         reasons = {at: one.reason for at, one in enumerate(each) if one.reason}
-        corrected = np.array([one.endswith(CORRECTED) for one in methods])
-        return cls(value, low, high, method, reasons, corrected=corrected)
+        return cls(value, low, high, next(filter(None, named), None), reasons, named=named)
 
     @classmethod
     def joined(cls, parts: Sequence["Estimates"]) -> "Estimates":
@@ -88,19 +88,18 @@ class Estimates(NamedTuple):
             for at, reason in part.reasons.items()
         }
         rows = [part.rows for part in parts if part.rows is not None]
-        flags = [
-            np.zeros(len(part.value), bool) if part.corrected is None else part.corrected
-            for part in parts
-        ]
+        named = np.array([name for part in parts for name in part.methods()], object)
         method = next((part.method for part in parts if part.method), None)
         every = np.concatenate(rows) if len(rows) == len(parts) else None
-        return cls(value, low, high, method, reasons, every, corrected=np.concatenate(flags))
+        return cls(value, low, high, method, reasons, every, named=named)
 
     def at(self, index: int) -> Estimate:
         """One of them."""
         low, high = self.low[index], self.high[index]
         method = None if isnan(low) else self.method
-        if method and self.corrected is not None and self.corrected[index]:
+        if method and self.named is not None:
+            method = self.named[index]
+        elif method and self.corrected is not None and self.corrected[index]:
             method += CORRECTED
         return Estimate(self.value[index], low, high, method, self.reasons.get(index))
 
@@ -119,7 +118,8 @@ class Estimates(NamedTuple):
         """The method of each, which is None where there is no interval."""
         names = np.array([self.method, f"{self.method}{CORRECTED}", None], object)
         chosen = np.where(np.isnan(self.low), 2, 0 if self.corrected is None else self.corrected)
-        methods: list[str | None] = names[chosen].tolist()
+        each = names[chosen] if self.named is None else np.where(chosen == 2, names[2:], self.named)
+        methods: list[str | None] = each.tolist()
         return methods
 
     def each(self) -> list[Estimate]:

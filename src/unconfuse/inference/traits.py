@@ -25,7 +25,7 @@ _FAILING_AVERAGES = {
     ("macro", "detection_rate"): "it falls with the number of classes, and a sample may miss some",
     ("weighted", "overlap_coefficient"): "the greater of two rates is too high in small classes",
 }
-_LEAST_ROWS = {"lift": 5}
+_LEAST_ROWS = {"lift": 5, "information_score": 5}
 
 
 def is_smooth(metric: Metric) -> bool:
