@@ -160,3 +160,13 @@ def test_one_score_is_never_rescaled():
 def test_headings_that_are_truth_values_are_no_positions():
     frame = pd.DataFrame({False: [0.9, 0.2], True: [0.1, 0.8]})
     assert uc.sweep([False, True], frame, labels=[True, False]).accuracy() == 1
+
+
+def test_a_report_gives_no_auc_until_it_is_told_of_logits(command, tmp_path):
+    actual, logits = logits_of()
+    frame = pd.DataFrame(logits, columns=["score_0", "score_1", "score_2"]).assign(actual=actual)
+    frame.to_csv(tmp_path / "run.csv", index=False)
+    start = "report", tmp_path / "run.csv", "--class-scores"
+    assert "--logits if they are logits, or --no-logits" in command(*start).prose
+    for flag, scores in (("--logits", softmax(logits, axis=1)), ("--no-logits", logits)):
+        assert f"Macro ROC AUC {macro_auc(actual, scores):.3f}" in command(*start, flag).prose

@@ -1,5 +1,7 @@
 """Arrays of masks, whose cells are not independent rows."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -83,3 +85,21 @@ def test_large_masks_in_runs_are_counted_exactly(classes):
     masks = (classes[one].reshape(2, 1100, 1001) for one in (actual, predicted))
     expected = np.bincount(4 * actual + predicted, minlength=16).reshape(4, 4)
     assert uc.confusion_matrix(*masks, labels=classes).to_numpy().tolist() == expected.tolist()
+
+
+def test_masks_without_ids_have_no_interval_and_say_why(tmp_path):
+    whole = uc.confusion_matrix(ACTUAL, PREDICTED)
+    accumulator = uc.Accumulator()
+    accumulator.update(ACTUAL, PREDICTED)
+    whole.save(tmp_path / "saved.json")
+    for matrix in (
+        whole,
+        uc.confusion_matrix([0, 1], [0, 1]) + whole,
+        whole.relabel({0: "soil", 1: "crop"}),
+        uc.load(tmp_path / "saved.json"),
+        pickle.loads(pickle.dumps(accumulator)).result(),
+    ):
+        estimate = matrix.interval("accuracy")
+        assert estimate.value == matrix.accuracy()
+        assert np.isnan([estimate.low, estimate.high]).all()
+        assert "clusters=" in estimate.reason

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx  # noqa: PT013
+from scipy import stats
 from sklearn import metrics
 from support import data_file, published, reference
 
@@ -206,7 +207,16 @@ def test_asah():
         checks["wfns_recall_at_fpr_le_0.1_attainable"]
     )
     both = uc.compare("outcome", scores=["s100b", "wfns"], data=frame, positive="Poor")
-    assert both.difference("roc_auc").p == approx(0.027176, abs=5e-7)
+    # pROC's z, read on Student's t with Welch's degrees of freedom for DeLong's two components.
+    poor = (frame["outcome"] == "Poor").to_numpy()
+    first, second = (
+        np.sign(np.subtract.outer(score[poor], score[~poor]))
+        for score in frame[["s100b", "wfns"]].to_numpy().T
+    )
+    sides = [(second - first).mean(axis) for axis in (0, 1)]
+    parts = np.array([side.var(ddof=1) / len(side) for side in sides])
+    df = parts.sum() ** 2 / (parts**2 / [len(side) - 1 for side in sides]).sum()
+    assert both.difference("roc_auc").p == approx(2 * stats.t.sf(2.208984, df), abs=5e-7)
 
 
 def test_brier_net_benefit_and_reliability():
