@@ -131,3 +131,9 @@ def test_flags_are_not_read_against_their_meaning_or_for_a_class_that_is_absent(
     assert refuses(["no", "yes", "yes"], [0, 1, 1], positive="no")
     assert refuses(["ok", "dos", "bot"], [0, 1, 1], negative="okay")
     assert refuses(["ok", "dos", "bot"], [1, -1, -1], negative="ok")
+
+
+def test_flags_for_one_side_say_nothing_of_another():
+    matrix = cm(["ok", "dos", "bot"], [0, 1, 1], negative="ok")
+    with pytest.raises(uc.InputError, match="'not ok'"):
+        matrix.binary("dos")

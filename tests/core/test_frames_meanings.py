@@ -59,3 +59,9 @@ def test_groups_of_quantiles_are_saved(tmp_path, values):
     loaded = uc.load(tmp_path / "groups.json")
     assert loaded == groups
     assert [one.n for one in (loaded + groups).values()] == [4, 4]
+
+
+def test_groups_are_trimmed_and_keep_their_order():
+    sizes = pd.Categorical(["large", "small ", "small"], ["small ", "small", "large"], ordered=True)
+    groups = uc.by_group([1, 0, 1], [1, 0, 0], sizes)
+    assert [(size, one.n) for size, one in groups.items()] == [("small", 2), ("large", 1)]

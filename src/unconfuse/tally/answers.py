@@ -97,6 +97,14 @@ def _agree_only_as_flags(
     return True
 
 
+def whole_sides(clean: CleanLabels) -> set[Label]:
+    """The labels that are made up for the user's sides, such as `not BENIGN`."""
+    named = clean.declared.positive or clean.declared.negative
+    labels = list(dict.fromkeys(map(clean.find, named)))
+    joined = " or ".join(map(str, labels))
+    return {f"not {joined}", *([joined] if len(labels) > 1 else [])} if labels else set()
+
+
 def unknown_answers(
     clean: CleanLabels, present: Present, kept: Bools | None, sides: Collection[Label]
 ) -> Unknown:
@@ -107,7 +115,8 @@ def unknown_answers(
         return {}
     declared = clean.declared
     named = [*map(clean.find, declared.positive + declared.negative)]
-    known = {*clean.meanings[ACTUAL], *clean.score_classes, *clean.ignored, *named, *sides}
+    known = {*clean.meanings[ACTUAL], *clean.score_classes, *clean.ignored, *named}
+    known.update(sides, whole_sides(clean))
     known.update(map(clean.find, (*declared.labels, *declared.background)))
     if not declared.labels:
         known.update(map(clean.find, (*dict(declared.names), *dict(declared.relabel).values())))

@@ -65,7 +65,7 @@ class CleanLabels:
         labels = {*chain(*self.meanings.values()), *self.score_classes} - {None, *strays}
         texts = {label for label in labels if isinstance(label, str)}
         if self.from_text and texts == labels:
-            numbers: dict[Label, Label] = {**typed(texts)}
+            numbers: dict[Label, Label] = dict(typed(texts).items())
             for name in self.meanings:
                 self.rename(name, numbers)
             self.ignored = {self.find(label) for label in self.declared.ignore}

@@ -163,6 +163,9 @@ def read_groups(key: Key, tally: Tally) -> Key:
     if not (Text in types or str in types or declared.na):
         return key
     labels = _tidied(key.labels, declared, Text in types)
+    if key.order and Text not in types:
+        order = dict.fromkeys(_tidied(key.order, declared, from_text=False))
+        key = key._replace(order=tuple(label for label in order if label is not None))
     if Text in types:
         texts = _texts(labels)
         same = {} if declared.exact_labels else _respelled(texts)

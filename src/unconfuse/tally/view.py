@@ -32,7 +32,7 @@ class Classes(NamedTuple):
     names: Mapping[Label, str] = {}
     #: Whether the labels were read from text, so that "1" may name the class 1.
     from_text: bool = False
-    #: The predicted labels that are no actual label and were not declared.
+    #: The unknown answers, and the labels that only stand for a whole side.
     unknown: Set[Label] = frozenset()
 
     def title(self, place: int) -> str:

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, option
-from unconfuse.tally.answers import Unknown, read_flags, refuse_unknown_as_right, unknown_answers
+from unconfuse.tally.answers import (
+    Unknown,
+    read_flags,
+    refuse_unknown_as_right,
+    unknown_answers,
+    whole_sides,
+)
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats
 from unconfuse.tally.class_scores import scored_classes
 from unconfuse.tally.classes import classes_of, with_names
@@ -140,7 +146,10 @@ def _checked_classes(labelling: _Labelling, *, partial: bool) -> Classes:
         # Yes/no predictions have been given the actual labels' coding.
         own = {name: one for name, one in present.items() if name not in clean.flag_keys}
         check_codings(clean, own, lambda name: Agreement.of(clean, name, kept))
-    return classes._replace(unknown=labelling.unknown_labels) if unknown else classes
+    if not (unknown or len(classes.labels) > 2):
+        return classes
+    # A label that stands for a whole side says nothing once other sides are named.
+    return classes._replace(unknown=labelling.unknown_labels | whole_sides(clean))
 
 
 def coded(clean: CleanLabels, classes: Classes) -> View:
