@@ -35,7 +35,7 @@ class InputError(ValueError):
 
 
 @contextmanager
-def speaking_as_command(flags: Mapping[str, str] = {}) -> Iterator[None]:
+def speaking_as_command(flags: Mapping[str, str]) -> Iterator[None]:
     """Make remedies name these flags instead of their keywords."""
     global _flags
     before, _flags = _flags, flags

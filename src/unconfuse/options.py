@@ -410,8 +410,8 @@ NO_CLASS_SCORES = Scope(
 
 
 def _is_given(keyword: str, value: Any) -> bool:
-    """An empty name, as in `--count ''`, asks for nothing."""
-    unsaid = None, "", _DEFAULTS[keyword]
+    """An empty list asks for nothing, and nor does an empty name, as in `--count ''`."""
+    unsaid: tuple[Any, ...] = None, "", (), [], _DEFAULTS[keyword]
     return not any(type(value) is type(one) and value == one for one in unsaid)
 
 

@@ -6,8 +6,6 @@ Each imports the class of its result when it is called, so that a program loads 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
-import numpy as np
-
 from unconfuse.api.keywords import (
     Axis,
     Column,
@@ -218,7 +216,7 @@ def compare(
 @overload
 def sweep(
     actual: Column,
-    score: "str | Sequence[float] | np.ndarray[tuple[int], Any]",
+    score: str | Sequence[float],
     *,
     lower_is_positive: bool = False,
     thresholds: Grid = None,
