@@ -11,6 +11,7 @@ from unconfuse.counting.written_numbers import Number
 from unconfuse.tally.arrays import Floats
 
 _RIGHT = {"accuracy", "acc", "recall", "precision", "sensitivity", "ppv", "tpr", "correct"}
+_ONE_IF_PERFECT = {"kappa", "mcc", "auc"}
 _WRONG = {"error", "errors", "misclassified", "omission", "commission", "fnr", "fdr"}
 
 
@@ -70,7 +71,7 @@ def _ratios(
     said: set[str], tp: Floats, size: Floats, other: Floats, n: float
 ) -> Iterator[tuple[Floats, Floats]]:
     tn, everything = n - size - other + tp, np.full(len(tp), n)
-    if said & _RIGHT or "percent" in said:
+    if said & _RIGHT or "percent" in said or (said & _ONE_IF_PERFECT and tp.sum() == n):
         yield tp, size
     if said & {"accuracy", "acc"}:
         yield tp + tn, everything

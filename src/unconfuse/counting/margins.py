@@ -97,7 +97,10 @@ class _Lines:
             line
             for line in self._undeclared(plain)
             if self._is_paired(line)
-            and all(self._has_no_counts(one, surest) for one in self._with_counterpart(line))
+            and all(
+                self._has_no_counts(one, surest | self._with_counterpart(line))
+                for one in self._with_counterpart(line)
+            )
         }
         classes = set(paired) - passed
         lone = self._undeclared(paired if classes else [*paired, *plain])
@@ -172,8 +175,8 @@ class _Lines:
             if isinstance(cell, Number) and is_count(cell)
         )
 
-    def _holds_metric(self, line: Line, kept: Sequence[list[int]]) -> bool:
-        across, along = kept[1 - line.side], kept[line.side]
+    def _holds_metric(self, line: Line, kept: Sequence[list[int]], metric: str = "") -> bool:
+        across, along = kept[1 - line.side], [at for at in kept[line.side] if at != line.at]
         cells = self._cells(line, across)
         if not any(cell is not None for cell in cells):
             return not self._is_paired(line)
@@ -185,7 +188,7 @@ class _Lines:
         right = np.where(own < 0, 0, counts[np.arange(len(across)), own])
         other = np.where(own < 0, 0, counts.sum(axis=0)[own])
         return len(numbers) == len(cells) and holds_metric(
-            self._heading(line), numbers, ClassCounts(right, counts.sum(axis=1), other)
+            metric or self._heading(line), numbers, ClassCounts(right, counts.sum(axis=1), other)
         )
 
     def refuse_doubts(self, passed: set[Line]) -> None:
@@ -222,7 +225,13 @@ class _Lines:
                 return " looks like a total, but does not hold the sums of the others."
         elif self._with_counterpart(line) <= halves and self._sums(line, kept).add_up():
             return " holds the sums of the others, but is not named Total."
+        elif not is_paired and line.at == kept[line.side][-1] and self._may_be_recall(line, kept):
+            return " holds each class's percentage of right answers, but is not named so."
         return ""
+
+    def _may_be_recall(self, line: Line, kept: Sequence[list[int]]) -> bool:
+        is_large = (self._sums(line, kept).stated > 1).all() and min(map(len, kept)) > 1
+        return bool(is_large) and self._holds_metric(line, kept, "recall")
 
     def _may_be_failures(self, line: Line, kept: Sequence[list[int]], passed: set[Line]) -> bool:
         """A model's few answers of `error` may equal its few wrong answers by chance."""

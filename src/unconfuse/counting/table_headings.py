@@ -42,7 +42,7 @@ _TOTALS = _set(
 _TOTALS_OR_CLASSES = _set("support margin n count pooled combined area")
 _METRICS = _set(
     "accuracy acc precision recall sensitivity specificity kappa ppv npv tpr fpr tnr fnr fdr iou "
-    "mcc auc percent percentage omission commission tp fp fn tn"
+    "mcc auc percent omission commission tp fp fn tn"
 )
 _METRICS_OR_CLASSES = _set(
     "f1 error errors misclassified correct rate avg average mean macro micro weighted"
@@ -83,7 +83,7 @@ _SIGN = re.compile(r"[+<>=≤≥#*]|-(?!\w)")
 def metric_words(heading: str) -> set[str]:
     """A heading's words, with `F1` as one and `%` as `percent`."""
     said = " ".join(words(heading.replace("%", " percent ").replace("\N{N-ARY SUMMATION}", "sum")))
-    return set(re.sub(r"\bf (1|measure)\b", "f1", said).split())
+    return set(re.sub(r"\bf (1|measure)\b", "f1", said).replace("percentage", "percent").split())
 
 
 @lru_cache(maxsize=1 << 14)

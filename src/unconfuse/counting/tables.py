@@ -115,7 +115,7 @@ def count_table(table: Any, rows: str | None, declared: Declared, *, counts: boo
     found, notes = classes_of(headed, declared)
     if not counts:
         refuse_percentages(found.counts, _NAME, " with counts=True.")
-    down, across = _labels(headed, found, down, across)
+    down, across = _labels(headed, found, down, across, declared)
     grid = found.counts
     tally = tally_of_grid(*((grid, down, across) if rows == ACTUAL else (grid.T, across, down)))
     tally = tally._replace(origin=Origin(notes=notes))
@@ -198,7 +198,11 @@ def _headed(
 
 
 def _labels(
-    table: HeadedTable, found: Classes, down: Sequence[Label], across: Sequence[Label]
+    table: HeadedTable,
+    found: Classes,
+    down: Sequence[Label],
+    across: Sequence[Label],
+    declared: Declared,
 ) -> tuple[list[Label], list[Label]]:
     """The classes as the frame has them if its two sides agree, and else as text from a file."""
     texts = [table.rows[at] for at in found.rows], [table.columns[at] for at in found.columns]
@@ -210,7 +214,8 @@ def _labels(
             "Head both by the classes, or pass table.to_numpy() with labels=.",
         )
     is_unchanged = [list(map(_text, side)) for side in own] == list(texts)
-    if is_unchanged and all(own[0][at] == own[1][other] for at, other in pairs):
+    is_declared = not declared.labels or {*own[0], *own[1]} <= {*declared.labels, None}
+    if is_unchanged and is_declared and all(own[0][at] == own[1][other] for at, other in pairs):
         return own
     rows, columns = ([Text(one) if one else None for one in side] for side in texts)
     return list(rows), list(columns)

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 
 from unconfuse.counting.table_cells import as_counts, refuse_percentages
-from unconfuse.counting.table_headings import outcome
+from unconfuse.counting.table_headings import counterparts, outcome
 from unconfuse.counting.tables import classes_of, tally_of_grid
-from unconfuse.counting.totals import without_totals
-from unconfuse.errors import InputError, counted, joined, option
+from unconfuse.counting.totals import declared_classes, doubtful_line, without_totals
+from unconfuse.errors import InputError, counted, joined, option, quoted
 from unconfuse.files.advice import to_type
 from unconfuse.files.cells import filled_in, headed_table, refuse_short_rows, rows_axis
 from unconfuse.files.several_tables import several_tables
@@ -39,6 +39,7 @@ def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally | Non
         raise InputError(
             f"The table in {table.name} has a row or a column with no heading.", "Name its class."
         )
+    _refuse_footer([square.cells[at] for at in rows], down, across, table, wanted)
     _refuse_options(table, wanted, wanted.groups)
     axis = rows_axis(square, wanted.rows, table, _ask_for_rows())
     if wanted.counts is None:
@@ -46,6 +47,21 @@ def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally | Non
     tally = tally_of_grid(*((counts, down, across) if axis == ACTUAL else (counts.T, across, down)))
     note = f"Read {table.name} as a table of counts whose rows are the {axis} classes."
     return tally._replace(origin=Origin(notes=(note, *square.notes, *notes)))
+
+
+def _refuse_footer(
+    lines: Sequence[Row], down: Sequence[str], across: Sequence[str], table: Table, wanted: Wanted
+) -> None:
+    """A line such as `Epochs,10` that has no column, and is set apart, may well be no class."""
+    gaps = [at for at in range(1, len(lines)) if lines[at].number > lines[at - 1].number + 1]
+    if len(gaps) != 1 or down[gaps[0]] in declared_classes(wanted.declared):
+        return
+    if all(at is None for at in counterparts(down, across)[gaps[0] :]):
+        raise doubtful_line(
+            f"The row {quoted(down[gaps[0]])} of {table.name} stands apart from the table, and "
+            "no column is named after it.",
+            [*down, *across],
+        )
 
 
 def _ask_for_rows() -> str:

@@ -19,6 +19,7 @@ from unconfuse.counting.written_numbers import is_number
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.delimited import filled
 from unconfuse.files.headings import actual_rank, is_header, is_index, predicted_rank
+from unconfuse.files.printed_tables import tidy_rows, weka_rows
 from unconfuse.files.several_tables import heads_metrics, holds_several_tables
 from unconfuse.files.table import Row, Table
 
@@ -45,8 +46,12 @@ class Square(NamedTuple):
 def find_square(table: Table) -> Square | None:
     """The square that a file holds, if its shape is one."""
     first = list(islice(table.grid(), _MARGIN))
+    if first and (weka := weka_rows(first[0], table)):
+        if len(weka) > len(weka[0].cells):
+            return Square([], [], [], is_several=True)
+        return _labelled(weka, 0, [], table)
     width = max((len(row.cells) for row in first), default=0)
-    if holds_several_tables(_tidied(first, table)):
+    if holds_several_tables(tidy_rows(first, table)):
         return Square([], [], [], is_several=True)
     # A square is about as long as it is wide, and no two of its rows start alike.
     if len({tuple(row.cells[:2]) for row in first}) < len(first) - 5 and not all(
@@ -62,7 +67,7 @@ def find_square(table: Table) -> Square | None:
     rows = list(islice(table.grid(), longest + 1))
     if width < 2 or len(rows) > longest:
         return None
-    rows, said = _without_left_margin(_without_row_numbers(_tidied(rows, table)))
+    rows, said = _without_left_margin(_without_row_numbers(tidy_rows(rows, table)))
     header = _header_by_recurrence(rows)
     if header is None and (square := _bare(rows, table)):
         return square
@@ -96,20 +101,13 @@ def _used(cells: list[str]) -> list[str]:
     return cells[: next((at for at in range(len(cells), 0, -1) if cells[at - 1]), 0)]
 
 
-def _tidied(rows: Iterable[Row], table: Table) -> list[Row]:
-    """Without the spaces round cells, or the further spaces that only align a printed table."""
-    rows = [Row(row.number, [cell.strip() for cell in row.cells]) for row in rows]
-    if table.separator == " ":
-        return [Row(row.number, list(filter(None, row.cells))) for row in rows]
-    return rows
-
-
 def _without_row_numbers(rows: list[Row]) -> list[Row]:
     """Without a frame's index, where the rows' classes lie in a column after it."""
     names = rows[0].cells
     for at in range(1, min(len(names) - 2, 4)):
         numbers = [row.cells[at - 1] if len(row.cells) > at else "" for row in rows[1:]]
-        if not is_index(names[at - 1]) or not all(map(str.isdecimal, numbers)):
+        is_counting = numbers == list(map(str, range(len(numbers))))
+        if not (is_counting or (is_index(names[at - 1]) and all(map(str.isdecimal, numbers)))):
             break
         classes, corner = _keys(row.cells[at] for row in rows[1:]), class_key(names[at])
         if isinstance(corner, str) and corner not in classes:
@@ -143,7 +141,10 @@ def _header_by_recurrence(rows: list[Row]) -> int | None:
     for at, row in enumerate(rows[: min(_MARGIN, len(rows) - 1)]):
         cells, below = _used(row.cells), set(firsts[at + 1 :])
         is_one_short = 1 < filled(cells) == len(cells) == len(_used(rows[at + 1].cells)) - 1
-        if is_one_short and _keys(cells) <= below:
+        if (
+            is_one_short
+            and _keys(c for c in cells if c == cells[0] or kind_of(c) == "class") <= below
+        ):
             # R gives the rows' headings none of their own.
             rows[at] = Row(row.number, ["", *cells])
             return at
@@ -157,7 +158,8 @@ def _header_by_recurrence(rows: list[Row]) -> int | None:
 
 def _bare(rows: Sequence[Row], table: Table) -> Square | None:
     """Numbers alone, or under a row of headings."""
-    places = [at for at, row in enumerate(rows) if all(map(is_number, _used(row.cells)))]
+    end = next((at for at in range(2, len(rows)) if heads_metrics(rows[at].cells, ())), len(rows))
+    places = [at for at in range(end) if all(map(is_number, _used(rows[at].cells)))]
     body = [Row(rows[at].number, _used(rows[at].cells)) for at in places]
     width = max((len(row.cells) for row in body), default=0)
     if width < 2 or places[-1] - places[0] >= len(places):
