@@ -1,9 +1,16 @@
 """Tables of counts and costs, and the files of pairs for --map and --names."""
 
+import ast
+import re
+import shlex
+
+import pandas as pd
 import pytest
 
-from unconfuse import InputError, read
+from unconfuse import ConfusionMatrix, InputError, confusion_matrix, read
 from unconfuse.files.side import read_costs, read_pairs
+
+from_table = ConfusionMatrix.from_table
 
 CELLS = {("cat", "cat"): 5, ("cat", "dog"): 1, ("dog", "cat"): 2, ("dog", "dog"): 7}
 NUMBERED = {(0, 0): 5, (0, 1): 1, (1, 0): 2, (1, 1): 7}
@@ -275,3 +282,174 @@ def test_bad_costs(write, text, expected):
 def test_rows_must_name_an_axis(write):
     with pytest.raises(InputError, match="not understood"):
         read(write("5,1\n2,7\n"), rows="true")
+
+
+@pytest.mark.parametrize(
+    ("text", "n", "right"),
+    [
+        ("actual,good,poor\naverage,20,20\ngood,28,2\npoor,3,27\n", 100, 55),
+        ("actual,F0,F2,F3\nF0,10,1,0\nF1,9,9,0\nF2,2,10,1\nF3,0,1,9\n", 52, 29),
+        ("actual,error,no,yes\nno,10,38,2\nyes,15,3,32\n", 100, 70),
+        ("actual,no,yes,error,Total\nno,38,2,10,50\nyes,3,32,15,50\n", 100, 70),
+        (",Predicted a,Predicted error\nActual a,5,1\nActual error,2,7\n", 15, 12),
+        ("actual,TP,FP,FN,TN\nTP,5,1,0,0\nFP,0,5,0,0\nFN,1,0,5,0\nTN,0,0,1,5\n", 23, 20),
+        ("actual,All,b,All\nAll,5,1,6\nb,2,7,9\nAll,7,8,15\n", 15, 12),
+        ("actual,a,All\na,5,5\nb,2,2\nAll,7,7\n", 7, 5),
+    ],
+)
+def test_no_class_is_lost_by_its_name(write, judge, text, n, right):
+    report = judge(write(text))
+    assert (report["n"], report.value("accuracy")) == (n, pytest.approx(right / n))
+
+
+def suggested(message):
+    """The flags that end a message."""
+    return shlex.split(message[re.search(" --(labels|count)", message).start() :])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "n"),
+    [
+        ("actual,cat,dog,Total\ncat,5,1,6\ndog,2,7,10\nTotal,7,8,15\n", "looks like a total", 61),
+        ("actual,cat,dog,Total\ncat,5,1,6\ndog,2,7,3\n", "looks like a total", 24),
+        ("actual,-1,1,All\n-1,5,1,6\n1,2,7,9\nAll,7,8,16\n", "looks like a total", 61),
+        ('actual,"a, b",c,Sum\n"a, b",5,1,7\nc,2,7,10\n', "looks like a total", 32),
+        ("actual,a,b,Recall\na,5,1,70\nb,2,7,60\n", "named as a metric", 145),
+        ("actual,a,b,Rappel\na,5,1,83\nb,2,7,78\n", "percentage of right answers", 176),
+        ("actual,a,b,Both\na,5,1,6\nb,2,7,9\nBoth,7,8,15\n", "holds the sums", 60),
+        ("actual,a,b,error\na,5,1,1\nb,2,7,2\n", "may count the wrong answers", 18),
+        ("actual,a,b\na,5,1\nb,2,7\nEpochs,10,\n", "stands apart", 25),
+        ("actual,a,b\na,5,1\nb,2,7\n\nImage size,32,32\n", "stands apart", 79),
+        ("actual,predicted,n\na,a,5\na,b,1\nb,b,7\nTotal,Total,14\n", "looks like a total", 27),
+        ("actual,a,b,c\na,70,20,10\nb,5,91,5\nc,0,33,66\n", "rounded percentages", 300),
+        ("actual,a,b,c\na,70,5,0\nb,20,91,33\nc,10,5,66\n", "rounded percentages", 300),
+    ],
+)
+def test_a_doubt_stops_the_run_and_the_advice_works(write, judge, refusal, text, cause, n):
+    message = refusal(write(text))
+    assert cause in message
+    assert judge("run.csv", *suggested(message))["n"] == n
+
+
+@pytest.mark.parametrize("counts", [[[70, 30], [5, 95]], [[90, 11], [9, 90]], [[50, 0], [1, 49]]])
+def test_counts_that_no_rounding_explains_are_counts(counts):
+    assert from_table(counts, "actual").to_numpy().tolist() == counts
+
+
+def test_an_array_of_whole_percentages_stops_too():
+    table = [[70, 20, 10], [5, 91, 5], [0, 33, 66]]
+    with pytest.raises(InputError, match="counts=True"):
+        from_table(table, "actual")
+    assert from_table(table, "actual", counts=True).n == 300
+
+
+@pytest.mark.parametrize("name", ["All", "Grand Total", "Gesamtergebnis"])
+@pytest.mark.parametrize("predicted", [[0, 1, 1, 1, 0], [1, 1, 1, 1, 1]])
+def test_the_margins_of_a_crosstab(name, predicted):
+    actual = [0, 0, 1, 1, 1]
+    table = pd.crosstab(pd.Series(actual), pd.Series(predicted), margins=True, margins_name=name)
+    assert from_table(table, "actual") == confusion_matrix(actual, predicted)
+
+
+def test_the_advice_for_a_frame_works():
+    table = pd.DataFrame([[5, 1, 6], [2, 7, 10]], [0, 1], [0, 1, "All"])
+    with pytest.raises(InputError, match="looks like a total") as stopped:
+        from_table(table, "actual")
+    labels = ast.literal_eval(stopped.value.remedy.partition("labels=")[2])
+    assert from_table(table, "actual", labels=labels).n == 31
+
+
+@pytest.mark.parametrize("labels", [["cat", "dog"], [0, 1]])
+def test_a_matrix_comes_back_from_its_frames(write, labels):
+    matrix = from_table([[5, 1], [2, 7]], "actual", labels=labels)
+    name = write(matrix.to_pandas().to_csv())
+    for frame in (matrix.to_polars(), pd.read_csv(name), pd.read_csv(name, index_col=0)):
+        again = from_table(frame, "actual")
+        assert (again.labels, again.to_numpy().tolist()) == (labels, [[5, 1], [2, 7]])
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [
+        (["fern", "red-oak"], "fern,red_oak"),
+        (["fern", "red oak"], "fern,redOak"),
+        (["<=50K", ">50K"], "X..50K,X.50K"),
+        ([-1, 1], "X.1,X1"),
+        ([1, 2], "x1,x2"),
+    ],
+)
+def test_headings_that_r_or_matlab_rewrote(write, judge, rows, columns):
+    report = judge(write(f"Row,{columns}\n{rows[0]},5,1\n{rows[1]},2,7\n"), "--rows", "actual")
+    assert (report["labels"], report.value("accuracy")) == (rows, 0.8)
+
+
+def test_signs_tell_classes_apart(write, judge, refusal):
+    assert "punctuation" in refusal(write("actual,HER2.,HER2..1\nHER2+,5,1\nHER2-,2,7\n"))
+    assert len(judge(write("actual,A-,B\nA+,5,1\nB,2,7\n"))["labels"]) == 3
+
+
+REPORT = """
+              precision    recall  f1-score   support
+
+         cat       0.71      0.83      0.77         6
+         dog       0.88      0.78      0.82         9
+
+    accuracy                           0.80        15
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "predicted  cat  dog  All\nactual\ncat   5    1    6\ndog   2    7    9\nAll   7   8   15\n",
+        "predicted  cat  dog\nactual\ncat          5    1\ndog          2    7\n" + REPORT,
+        "Confusion Matrix and Statistics\n\n          Reference\nPrediction cat dog\n"
+        "       cat   5   2\n       dog   1   7\n\n    Accuracy : 0.8\n      95% CI : (0.52, 0.96)\n",
+        "  a  b   <-- classified as\n  5  1 |  a = cat\n  2  7 |  b = dog\n",
+        ",actual,cat,dog\n0,cat,5,1\n1,dog,2,7\n",
+        ",actual,cat,dog,Error,Rate\n0,cat,5.0,1.0,0.1667, (1.0/6.0)\n"
+        "1,dog,2.0,7.0,0.2222, (2.0/9.0)\n2,Total,7.0,8.0,0.2, (3.0/15.0)\n",
+        "Observed,cat,dog,Percentage Correct\ncat,5,1,83\ndog,2,7,78\nOverall Percentage,47,53,80\n",
+        "actual,cat,dog,TP,FP,FN,TN\ncat,5,1,5,2,1,7\ndog,2,7,7,1,2,5\n",
+        "actual,cat,dog,Errors,Support\ncat,5,1,1,6\ndog,2,7,2,9\n",
+        "真实\\预测,cat,dog,\ncat,5,1,\ndog,2,7,\n,precision,recall,F1\n0,0.71,0.83,0.77\n",
+        "Error matrix\nClassified,cat,dog,Total Classified Points,Total Area (ha),Weight (Wi)\n"
+        "cat,5,2,7,2000,0.4\ndog,1,7,8,3000,0.6\nTotal Reference Points,6,9,15,5000,1\n"
+        "Overall Percent Accuracy,80\n\nAccuracy,User's Accuracy,Producer's Accuracy\n"
+        "cat,71,83\ndog,88,78\n",
+    ],
+)
+def test_tables_as_programs_print_them(write, judge, text):
+    assert judge(write(text)).cells == CELLS
+
+
+@pytest.mark.parametrize(
+    "text", ["C =\n\n     5     1\n     2     7\n", "Confusion Matrix:\n[[ 5  1]\n [ 2  7]]\n"]
+)
+def test_a_title_heads_no_columns(write, judge, text):
+    assert judge(write(text), "--rows", "actual").cells == NUMBERED
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "One,,,,Two,,\nPredicted,a,b,,Predicted,a,b\na,5,1,,a,6,0\nb,2,7,,b,1,8\n",
+        ",Unnamed: 0,a,b,Error\n0,a,8.0,2.0,0.2\n1,b,1.0,9.0,0.1\n0,a,4.0,1.0,0.2\n1,b,2.0,3.0,0.4\n",
+        "actual,a,b,Recall\na,5,1,0.83\nb,2,7,0.78\n\nactual,a,b,Recall\na,6,0,1\nb,1,8,0.89\n",
+        "fold,actual,a,b\n1,a,5,1\n1,b,2,7\n2,a,6,0\n2,b,1,8\n",
+    ],
+)
+def test_several_tables_are_named_as_such(write, refusal, text):
+    assert "several tables" in refusal(write(text))
+
+
+def test_votes_for_each_class_are_no_tables(write, judge):
+    name = write("label,cat,dog\ncat,4,1\ndog,2,3\ncat,1,4\ndog,0,5\n")
+    assert judge(name, "--class-scores").value("accuracy") == 0.75
+
+
+def test_a_class_and_a_site_may_both_be_called_all(write, judge):
+    cells = {"All,All": 9, "All,b": 1, "b,All": 2, "b,b": 7, "c,c": 30, "c,b": 4}
+    sites = {"north": 1, "south": 2, "All": 3}
+    rows = [f"{site},{pair},{n * k}\n" for site, k in sites.items() for pair, n in cells.items()]
+    assert judge(write("site,actual,predicted,n\n" + "".join(rows)), "--count", "n")["n"] == 159

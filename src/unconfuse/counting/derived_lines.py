@@ -13,6 +13,8 @@ from unconfuse.tally.arrays import Floats
 _RIGHT = {"accuracy", "acc", "recall", "precision", "sensitivity", "ppv", "tpr", "correct"}
 _ONE_IF_PERFECT = {"kappa", "mcc", "auc"}
 _WRONG = {"error", "errors", "misclassified", "omission", "commission", "fnr", "fdr"}
+#: Some programs work in 32-bit floats.
+_SLACK = 1e-5
 
 
 class ClassCounts(NamedTuple):
@@ -38,8 +40,9 @@ def holds_metric(heading: str, line: Sequence[Number | None], counts: ClassCount
 
 def _matches(heading: str, said: set[str], line: Sequence[Number], counts: ClassCounts) -> bool:
     values = np.array(line, float)
-    # The last digit that is written may have been rounded or cut.
-    steps = np.array([10.0 ** min(int(Decimal(one).as_tuple().exponent), 0) for one in line])
+    # A frame writes 66 as 66.0, so zeros at the end show no precision.
+    digits = [int(Decimal(one).normalize().as_tuple().exponent) for one in line]
+    steps = 10.0 ** np.minimum(digits, 0)
     right, n = counts.right, counts.size.sum()
     # A table may lie either way.
     for size, other in ((counts.size, counts.other_size), (counts.other_size, counts.size)):
@@ -49,11 +52,17 @@ def _matches(heading: str, said: set[str], line: Sequence[Number], counts: Class
             return True
         for part, whole in _ratios(said, right, size, other, n):
             rate = np.divide(part, whole, out=np.zeros(len(line)), where=whole > 0)
-            if (abs(values - 100 * rate) < steps).all():
+            if _are_rounded(values, 100 * rate, steps):
                 return True
-            if (abs(values - rate) < np.where(steps < 1, steps, 1e-12)).all():
+            if _are_rounded(values, rate, np.where(steps < 1, steps, _SLACK)):
                 return True
     return False
+
+
+def _are_rounded(values: Floats, exact: Floats, steps: Floats) -> bool:
+    """Whether the values are the exact ones, rounded or cut at their last digits."""
+    excess = values - exact
+    return bool(((-np.maximum(steps, _SLACK) < excess) & (excess <= steps / 2 + _SLACK)).all())
 
 
 def _counts(said: set[str], tp: Floats, size: Floats, other: Floats, n: float) -> Iterator[Floats]:

@@ -192,7 +192,7 @@ def _headed(
     if cells.dtype.kind == "f" and (abs(cells) < 1 << 53).all() and not (cells % 1).any():
         cells = cells.astype(np.int64)
     if cells.dtype.kind not in "iu":
-        cells = np.frompyfunc(read_cell, 1, 1)(cells)
+        cells = np.array([list(map(read_cell, row)) for row in cells.tolist()], object)
     columns = spelled_as_rows(column_texts, row_texts, _NAME)
     return HeadedTable(row_texts, columns, cells, _NAME, [f"row {quoted(one)}" for one in down])
 

@@ -64,9 +64,12 @@ def declared_classes(declared: Declared) -> set[str]:
 def doubtful_line(cause: str, classes: Collection[Label]) -> InputError:
     """For a line that may be a class or not. `classes` are all of them, if it is one."""
     names = list(dict.fromkeys(label for label in classes if label not in (None, "")))
-    typed = either(
-        command=option("labels", ",".join(map(str, names))), python=option("labels", names)
-    )
+    texts = list(map(str, names))
+    if any(set(text) & {",", '"'} for text in texts):
+        flags = " ".join(option("labels", text) for text in texts)
+    else:
+        flags = option("labels", ",".join(texts))
+    typed = either(command=flags, python=option("labels", names))
     return InputError(cause, f"Correct or delete it. If it is a class, pass {typed}")
 
 

@@ -9,13 +9,15 @@ from unconfuse.counting.table_cells import as_counts, refuse_percentages
 from unconfuse.counting.table_headings import counterparts, outcome
 from unconfuse.counting.tables import classes_of, tally_of_grid
 from unconfuse.counting.totals import declared_classes, doubtful_line, without_totals
-from unconfuse.errors import InputError, counted, joined, option, quoted
+from unconfuse.errors import InputError, counted, option, quoted
 from unconfuse.files.advice import to_type
 from unconfuse.files.cells import filled_in, headed_table, refuse_short_rows, rows_axis
+from unconfuse.files.delimited import filled
 from unconfuse.files.several_tables import several_tables
 from unconfuse.files.squares import Square, find_square
 from unconfuse.files.table import SAMPLE_ROWS, Row, Table
 from unconfuse.files.wanted import Wanted
+from unconfuse.options import COUNT_TABLE
 from unconfuse.tally.labels import Label, Text
 from unconfuse.tally.table import ACTUAL, GROUP, PREDICTED, Key, Measures, Origin, Tally
 
@@ -39,8 +41,8 @@ def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally | Non
         raise InputError(
             f"The table in {table.name} has a row or a column with no heading.", "Name its class."
         )
-    _refuse_footer([square.cells[at] for at in rows], down, across, table, wanted)
-    _refuse_options(table, wanted, wanted.groups)
+    _refuse_footer(square, rows, across, table, wanted)
+    _refuse_options(table, wanted)
     axis = rows_axis(square, wanted.rows, table, _ask_for_rows())
     if wanted.counts is None:
         refuse_percentages(counts, table.name, to_type(wanted, counts=""))
@@ -50,16 +52,23 @@ def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally | Non
 
 
 def _refuse_footer(
-    lines: Sequence[Row], down: Sequence[str], across: Sequence[str], table: Table, wanted: Wanted
+    square: Square, rows: Sequence[int], across: Sequence[str], table: Table, wanted: Wanted
 ) -> None:
     """A line such as `Epochs,10` that has no column, and is set apart, may well be no class."""
-    gaps = [at for at in range(1, len(lines)) if lines[at].number > lines[at - 1].number + 1]
-    if len(gaps) != 1 or down[gaps[0]] in declared_classes(wanted.declared):
+    down, lines = [square.rows[at] for at in rows], [square.cells[at] for at in rows]
+    pairs = counterparts(down, across)
+    end = max((at + 1 for at, other in enumerate(pairs) if other is not None), default=len(down))
+    if end == len(down) or down[end] in declared_classes(wanted.declared):
         return
-    if all(at is None for at in counterparts(down, across)[gaps[0] :]):
+    # How many lines, which are empty or remarks, lie between the first row and each.
+    gaps = [line.number - square.cells[0].number - at for at, line in zip(rows, lines, strict=True)]
+    is_after_gap = gaps[end - 1] == 0 < gaps[end] and end > 1
+    is_full = all(filled(line.cells) >= len(across) for line in lines[:end])
+    is_short = is_full and not filled(lines[end].cells[1:])
+    if is_after_gap or (is_short and len(across) > 1):
         raise doubtful_line(
-            f"The row {quoted(down[gaps[0]])} of {table.name} stands apart from the table, and "
-            "no column is named after it.",
+            f"The row {quoted(down[end])} of {table.name} stands apart from the table, and no "
+            "column is named after it.",
             [*down, *across],
         )
 
@@ -71,23 +80,14 @@ def _ask_for_rows() -> str:
     )
 
 
-def _refuse_options(table: Table, wanted: Wanted, groups: Sequence[str]) -> None:
-    asked = {
-        "groups": groups,
-        "weights": wanted.weights,
-        "clusters": wanted.clusters,
-        "score": wanted.scores or wanted.lower_is_positive,
-        "class_scores": wanted.class_scores is not None,
-        "threshold": wanted.declared.threshold is not None,
-    }
-    needs = [option(keyword).rstrip("=") for keyword, value in asked.items() if value]
+def _refuse_options(table: Table, wanted: Wanted, *, allowed: str = "") -> None:
     if wanted.purpose != "report":
-        needs.insert(0, "a comparison" if wanted.purpose == "compare" else "choosing a threshold")
-    if needs:
+        needs = "a comparison" if wanted.purpose == "compare" else "choosing a threshold"
         raise InputError(
-            f"{table.name} is a table of counts, which is not enough for {joined(needs)}.",
+            f"{table.name} is a table of counts, which is not enough for {needs}.",
             "Use the predictions themselves, with a row for each case.",
         )
+    COUNT_TABLE.refuse({key: value for key, value in wanted.options.items() if key != allowed})
 
 
 def tally_of_outcomes(table: Table, wanted: Wanted) -> Tally | None:
@@ -118,7 +118,7 @@ def tally_of_outcomes(table: Table, wanted: Wanted) -> Tally | None:
             f"{table.name} has no {absent[0]}, and a confusion matrix needs all four counts.",
             "Add it.",
         )
-    _refuse_options(table, wanted, ())
+    _refuse_options(table, wanted, allowed="groups")
     return _of_outcomes(table, wanted, lines, places)
 
 

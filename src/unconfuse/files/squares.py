@@ -50,12 +50,13 @@ def find_square(table: Table) -> Square | None:
         if len(weka) > len(weka[0].cells):
             return Square([], [], [], is_several=True)
         return _labelled(weka, 0, [], table)
+    first = tidy_rows(first, table)
     width = max((len(row.cells) for row in first), default=0)
-    if holds_several_tables(tidy_rows(first, table)):
+    if holds_several_tables(first):
         return Square([], [], [], is_several=True)
     # A square is about as long as it is wide, and no two of its rows start alike.
     if len({tuple(row.cells[:2]) for row in first}) < len(first) - 5 and not all(
-        is_number(cell.strip() or "0") for row in first[len(first) // 2 :] for cell in row.cells
+        is_number(cell or "0") for row in first[len(first) // 2 :] for cell in row.cells
     ):
         return None
     longest = min(10 * width, width + 500) + _MARGIN
