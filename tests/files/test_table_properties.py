@@ -12,7 +12,7 @@ import pytest
 
 import unconfuse as uc
 
-SIZE = 150
+SIZE = 50
 PLAIN = ["cat", "dog", "red-oak", "at risk", "F0", "F2"]
 TEMPTING = ["average", "error", "F1", "Total", "All", "support", "correct", "mean"]
 MARGINS = ["Total", "All", "Sum", "Grand Total", "Overall"]

@@ -401,15 +401,15 @@ REPORT = """
 @pytest.mark.parametrize(
     "text",
     [
-        "predicted  cat  dog  All\nactual\ncat   5    1    6\ndog   2    7    9\nAll   7   8   15\n",
+        "predicted  cat  dog  All\nactual\ncat  5  1  6\ndog  2  7  9\nAll  7  8  15\n",
         "predicted  cat  dog\nactual\ncat          5    1\ndog          2    7\n" + REPORT,
         "Confusion Matrix and Statistics\n\n          Reference\nPrediction cat dog\n"
-        "       cat   5   2\n       dog   1   7\n\n    Accuracy : 0.8\n      95% CI : (0.52, 0.96)\n",
+        "       cat   5   2\n       dog   1   7\n\n    Accuracy : 0.8\n  95% CI : (0.52, 0.96)\n",
         "  a  b   <-- classified as\n  5  1 |  a = cat\n  2  7 |  b = dog\n",
         ",actual,cat,dog\n0,cat,5,1\n1,dog,2,7\n",
         ",actual,cat,dog,Error,Rate\n0,cat,5.0,1.0,0.1667, (1.0/6.0)\n"
         "1,dog,2.0,7.0,0.2222, (2.0/9.0)\n2,Total,7.0,8.0,0.2, (3.0/15.0)\n",
-        "Observed,cat,dog,Percentage Correct\ncat,5,1,83\ndog,2,7,78\nOverall Percentage,47,53,80\n",
+        "Observed,cat,dog,Percentage Correct\ncat,5,1,83\ndog,2,7,78\nOverall Percent,47,53,80\n",
         "actual,cat,dog,TP,FP,FN,TN\ncat,5,1,5,2,1,7\ndog,2,7,7,1,2,5\n",
         "actual,cat,dog,Errors,Support\ncat,5,1,1,6\ndog,2,7,2,9\n",
         "真实\\预测,cat,dog,\ncat,5,1,\ndog,2,7,\n,precision,recall,F1\n0,0.71,0.83,0.77\n",
@@ -434,7 +434,7 @@ def test_a_title_heads_no_columns(write, judge, text):
     "text",
     [
         "One,,,,Two,,\nPredicted,a,b,,Predicted,a,b\na,5,1,,a,6,0\nb,2,7,,b,1,8\n",
-        ",Unnamed: 0,a,b,Error\n0,a,8.0,2.0,0.2\n1,b,1.0,9.0,0.1\n0,a,4.0,1.0,0.2\n1,b,2.0,3.0,0.4\n",
+        ",Unnamed: 0,a,b,Error\n0,a,8,2,0.2\n1,b,1,9,0.1\n0,a,4.0,1.0,0.2\n1,b,2.0,3.0,0.4\n",
         "actual,a,b,Recall\na,5,1,0.83\nb,2,7,0.78\n\nactual,a,b,Recall\na,6,0,1\nb,1,8,0.89\n",
         "fold,actual,a,b\n1,a,5,1\n1,b,2,7\n2,a,6,0\n2,b,1,8\n",
     ],

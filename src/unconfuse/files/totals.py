@@ -1,11 +1,8 @@
 """A spreadsheet's line of sums under rows that are cases."""
 
-from unconfuse.counting.totals import named_as_totals, without_totals
 from unconfuse.errors import InputError
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.table import ACTUAL, Tally, is_prediction
-
-__all__ = ["named_as_totals", "refuse_sums_as_labels", "without_totals"]
 
 _FEWEST_SUMMED = 5
 
