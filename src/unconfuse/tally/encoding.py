@@ -109,6 +109,7 @@ def _interval(left: Any, right: Any, closed: str) -> Any:
 
 
 def encode_tally(tally: Tally) -> dict[str, Any]:
+    """A tally as a JSON object."""
     rows, weight, squares = tally.measures
     return {
         "declared": {
@@ -139,6 +140,7 @@ def encode_tally(tally: Tally) -> dict[str, Any]:
 
 
 def decode_tally(saved: Mapping[str, Any]) -> Tally:
+    """The tally that a JSON object holds, checked throughout."""
     declared = _decode_declared(saved["declared"])
     rows = _decode_counts(saved["rows"])
     refuse_overflow(rows)
@@ -179,16 +181,19 @@ def _with_strings_as_they_are(keys: Mapping[str, Key], declared: Declared) -> De
 
 
 def expect(condition: object, fault: str) -> None:
+    """Raises ValueError with the fault unless the condition holds."""
     if not condition:
         raise ValueError(fault)
 
 
 def of_type(kind: Any, value: Any) -> Any:
+    """The value, if it is of that type."""
     expect(isinstance(value, kind), f"{quoted(value)} is of the wrong type")
     return value
 
 
 def by_name(items: Any) -> dict[str, Any]:
+    """A list of JSON objects, keyed by their names."""
     named = {of_type(str, item["name"]): item for item in of_type(list, items)}
     expect(len(named) == len(items), "a name occurs twice")
     return named

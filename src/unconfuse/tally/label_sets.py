@@ -25,6 +25,8 @@ SIZES = ("found", "missed", "spurious")
 
 
 class SetTallies(NamedTuple):
+    """Everything that is counted of rows with sets of labels."""
+
     #: By (actual, predicted, answered): (l, l) is found, (l, None) missed and (None, l) spurious.
     #: It holds the declarations, the origin and the rows left out.
     labels: Tally
@@ -47,16 +49,21 @@ class SetTallies(NamedTuple):
 
 
 def merge_sets(parts: Sequence[SetTallies]) -> SetTallies:
+    """The tallies of all their rows."""
     return SetTallies._make(map(merge, zip(*parts, strict=True)))
 
 
 class Pairs(NamedTuple):
+    """Each missed label with a spurious one of the same row."""
+
     missed: Codes
     spurious: Codes
     measures: Measures
 
 
 class SetView(NamedTuple):
+    """Rows with sets of labels, as they are judged."""
+
     #: A cell for each shape of row. Its prediction is 0 for an exact match, and else 1.
     rows: View
     #: Each measure as (TP, FN, FP, TN, unanswered) by labels.
@@ -68,6 +75,7 @@ class SetView(NamedTuple):
 
     @property
     def classes(self) -> Classes:
+        """The labels, in order."""
         return self.rows.classes
 
     @property
@@ -76,6 +84,7 @@ class SetView(NamedTuple):
         return np.asarray(self.by_label.rows[:3].any(axis=0))
 
     def says_the_same_as(self, other: "SetView") -> bool:
+        """Whether both hold the same labels and counts."""
         mine, theirs = self.rows, other.rows
         return (mine.classes.labels, mine.left_out) == (
             theirs.classes.labels,
@@ -118,6 +127,7 @@ def set_classes(
 
 
 def view_sets(tallies: SetTallies) -> SetView:
+    """The view of rows with sets of labels."""
     labels, rows, pairs = tallies
     settled = labels.declared._replace(relabel=(), ignore=(), na=(), no_na=True)
     clean = CleanLabels(labels._replace(declared=settled))

@@ -69,6 +69,7 @@ def plain(value: Any) -> Label:
 
 
 def is_number(label: Label) -> bool:
+    """Whether a label is a number or a truth value."""
     return isinstance(label, int | float | Number)
 
 

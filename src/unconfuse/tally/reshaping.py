@@ -40,8 +40,10 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
     if classes.positive is not None and len(set(labels)) == 2:
         # No other rows bear the label made up for several classes, so none may join the other side.
         is_closed = len(declared.positive) > 1 or len(declared.negative) > 1
-        positive = (labels[classes.positive],) * (is_closed or bool(declared.positive))
-        negative = (labels[1 - classes.positive],) * (is_closed or bool(declared.negative))
+        if is_closed or declared.positive:
+            positive = (labels[classes.positive],)
+        if is_closed or declared.negative:
+            negative = (labels[1 - classes.positive],)
     find = Finder(classes.labels, from_text=classes.from_text)
     judged = {label for place, label in enumerate(labels) if place not in classes.aside}
 
@@ -78,6 +80,7 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
 
 
 def relabelled(view: View, declared: Declared) -> Tally:
+    """The view's tally with the declared map applied to its classes."""
     classes = view.classes
     find = Finder(classes.labels, from_text=classes.from_text)
     moves = {find(old): new for old, new in declared.relabel}
@@ -90,6 +93,7 @@ def relabelled(view: View, declared: Declared) -> Tally:
 
 
 def with_sides(view: View, sides: Declared) -> Tally:
+    """The view's tally with another positive or negative side."""
     fine = view.unfolded if view.unfolded and view.unfolded.predicted else view
     return _with_sides(fine, sides, whole=False)
 

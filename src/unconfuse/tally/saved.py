@@ -36,6 +36,8 @@ _HEAD = 4096
 
 
 class Saved(NamedTuple):
+    """What a saved result holds."""
+
     kind: str
     tallies: Mapping[str, Tally]
     #: Lists come back as tuples.
@@ -79,6 +81,7 @@ def is_saved(path: PathLike) -> bool:
 
 
 def load_result(path: PathLike) -> Saved:
+    """Reads a saved result, and refuses one that is damaged or too new."""
     name = quoted(os.fspath(path))
     document = _document(path, name)
     if document["schema"] > SCHEMA:

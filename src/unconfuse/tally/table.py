@@ -24,7 +24,7 @@ CLASS_SCORES = "class_scores"
 GROUP = "group:"
 MODEL = "model:"
 
-#: How the note ends that says why a score was used unasked.
+#: The wording of a `ScoreNote`, by which saved results without `score_notes` mark one.
 TAKEN_AS_SCORE = "was taken as the score: one cut on it gives the predictions."
 
 MAX_ROWS = (1 << 63) - 1
@@ -80,6 +80,7 @@ class Key(NamedTuple):
     order: tuple[Label, ...] | None = None
 
     def take(self, cells: Array) -> "Key":
+        """Some of the cells, with only their labels."""
         return Key(self.labels, self.codes[cells], self.order).pruned()
 
     def pruned(self) -> "Key":
@@ -114,27 +115,35 @@ class Measures(NamedTuple):
 
     @classmethod
     def stacked(cls, parts: Sequence["Measures"]) -> "Measures":
+        """The cells of each part, one part after another."""
         return cls._make(
             None if same[0] is None else np.concatenate(same) for same in zip(*parts, strict=True)
         )
 
     def take(self, cells: Array | slice) -> "Measures":
+        """The measures of some cells."""
         return Measures._make(None if part is None else part[cells] for part in self)
 
     def summed(self, codes: Codes, size: int) -> "Measures":
+        """The sums for each code below `size`."""
         return Measures._make(None if part is None else sum_by(codes, part, size) for part in self)
 
 
 class LeftOut(NamedTuple):
+    """The rows that are not judged, by reason."""
+
     missing_actual: int = 0
     missing_predicted: int = 0
     ignored: int = 0
 
     def plus(self, other: "LeftOut") -> "LeftOut":
+        """The rows that either left out."""
         return LeftOut._make(map(sum, zip(self, other, strict=True)))
 
 
 class Source(NamedTuple):
+    """A file that was read, and its number of rows."""
+
     name: str
     rows: int
     #: The absolute path that no output may replace. It is never shown or saved.
@@ -172,6 +181,7 @@ class Origin(NamedTuple):
         )
 
     def plus(self, other: "Origin") -> "Origin":
+        """The origin of the rows of both."""
         return Origin(
             self.files + other.files,
             tuple(dict.fromkeys(self.columns + other.columns)),
@@ -193,6 +203,7 @@ class Tally(NamedTuple):
     left_out: LeftOut = LeftOut()
 
     def take(self, cells: Array) -> "Tally":
+        """The tally of some cells."""
         return self._replace(
             keys={name: key.take(cells) for name, key in self.keys.items()},
             measures=self.measures.take(cells),
@@ -217,10 +228,12 @@ class Tally(NamedTuple):
         return tally.take(holders)._replace(measures=tally.measures.summed(cell, len(holders)))
 
     def declaring(self, declared: Declared) -> "Tally":
+        """With further declarations, which overrule its own."""
         return self._replace(declared=self.declared.updated(declared))
 
 
 def refuse_overflow(rows: Ints) -> None:
+    """Stops if the counts add up to more than 64 bits hold."""
     if rows.sum(dtype=np.float64) > MAX_ROWS / 2 and sum(rows.tolist()) > MAX_ROWS:
         raise InputError(
             f"The counts add up to more than {MAX_ROWS:,}, the most that 64 bits hold.",

@@ -23,6 +23,8 @@ from unconfuse.tally.table import PREDICTED, SCORE, Key, LeftOut, Measures, Tall
 
 
 class Classes(NamedTuple):
+    """The classes of a view, in order, with their names and roles."""
+
     labels: tuple[Label, ...]
     ordering: Ordering
     #: The place of the positive class. There is one only where there are two classes.
@@ -56,6 +58,7 @@ class Classes(NamedTuple):
         return self.labels.index(label)
 
     def need_positive(self, purpose: str) -> int:
+        """The index of the positive class, or an error that says what needs one."""
         if self.positive is None:
             raise InputError(
                 f"{purpose} needs a positive class, and the classes are {listed(self.labels)}.",
@@ -110,10 +113,12 @@ class View(NamedTuple):
 
     @property
     def n(self) -> int:
+        """The number of rows."""
         return int(self.measures.rows.sum())
 
     @property
     def size(self) -> int:
+        """The number of classes."""
         return len(self.classes.labels)
 
     def take(self, cells: Array | slice) -> "View":
@@ -175,6 +180,7 @@ class View(NamedTuple):
         return runs(self)._replace(unfolded=self.unfolded and runs(self.unfolded))
 
     def model_keys(self) -> list[str]:
+        """The key of each model, whether it has predictions or a score."""
         return list(dict.fromkeys([*self.predicted, *self.scores]))
 
     def model(self, name: str) -> "View":
@@ -226,6 +232,7 @@ class View(NamedTuple):
         return list(zip(*columns, strict=True)), codes
 
     def by_group(self) -> Iterator[tuple[tuple[Label, ...], "View"]]:
+        """Each crossed group with the view of its rows, on the classes of the whole."""
         groups, codes = self.group_codes()
         ungrouped = self._replace(groups={}, left_by_group={}, unknown_by_model={})
         ordered = ungrouped.take(sorting_order(codes, len(groups)))
