@@ -152,6 +152,8 @@ def test_no_logits_is_said_through_adding_and_saving(tmp_path):
     assert uc.load(tmp_path / "raw.json").roc_auc() == 1
     with pytest.raises(uc.InputError, match="differ in logits"):
         uc.load(tmp_path / "raw.json") + logits
+    with pytest.raises(uc.InputError, match="True or False"):
+        uc.sweep(actual, scores, logits="false")
 
 
 def test_what_needs_a_file_is_refused_in_memory():

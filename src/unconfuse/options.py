@@ -64,6 +64,12 @@ def _switch(keyword: str, value: Any) -> bool:
     return bool(value)
 
 
+def _yes_or_no(keyword: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise InputError(f"{option(keyword, value)} is not understood.", "Use True or False.")
+    return bool(value)
+
+
 def _number(keyword: str, value: Any) -> Any:
     if not isinstance(value, Real | Decimal) or value != value:
         raise InputError(f"The {keyword} is {quoted(value)}.", "Pass one number.")
@@ -172,7 +178,7 @@ def one_of(*choices: str) -> Kind:
 
 
 SWITCH = Kind("", "switch", _switch)
-YES_OR_NO = Kind("", "yes_or_no", _switch)
+YES_OR_NO = Kind("", "yes_or_no", _yes_or_no)
 NAME = Kind("NAME")
 TEXT = Kind("TEXT")
 PATH = Kind("FILE", "path")
