@@ -115,7 +115,9 @@ def declare(**options: Any) -> Declared:
         kind = OPTIONS[keyword].kind if keyword in fields else LABELS
         if kind in (NEW_LABELS, NEW_NAMES):
             fields[keyword] = _pairs(keyword, value)
-        elif kind in (LABELS, ORDER, TEXTS):
+        elif kind == TEXTS:
+            fields[keyword] = tuple(map(str, _labels(keyword, value)))
+        elif kind in (LABELS, ORDER):
             fields[keyword] = _labels(keyword, value)
     return Declared(**fields)
 
