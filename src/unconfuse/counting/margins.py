@@ -6,6 +6,7 @@ metric, and whose numbers do not bear that out, stops the run. Every other line 
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, combinations
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ def without_margins(table: HeadedTable, declared: Collection[str]) -> Classes:
     rows, columns = lines.kept(ROWS, passed), lines.kept(COLUMNS, passed)
     counts = as_counts(table.take(rows, columns))
     if counts.size:
-        lines.refuse_doubts(passed)
+        lines.refuse_doubts(passed, counts)
     return Classes(rows, columns, counts)
 
 
@@ -63,7 +64,15 @@ class _Lines:
         )
         self._all = [Line(side, at) for side in (0, 1) for at in range(len(self._headings[side]))]
         self._kinds = {line: kind_of(self._heading(line)) for line in self._all}
-        self._counts = _counts_or_zeros(table)
+
+    @cached_property
+    def _counts(self) -> Floats:
+        """The cells as floats, with 0 for those that hold no number."""
+        cells = self._table.cells
+        if cells.dtype != object:
+            return cells.astype(np.float64)
+        rows = cells.tolist()
+        return np.array([[0 if isinstance(c, str) else c or 0 for c in row] for row in rows], float)
 
     def _heading(self, line: Line) -> str:
         return self._headings[line.side][line.at]
@@ -90,9 +99,11 @@ class _Lines:
 
     def without_counts(self) -> set[Line]:
         """The lines of rates or remarks, judged where they cross the surest classes."""
-        paired = [line for line in self._all if self._is_paired(line)]
-        plain = [line for line in self._all if self._kinds[line] == "class"]
-        surest = set(paired) & set(plain)
+        if self._table.cells.dtype != object:
+            return set()
+        paired = {line for line in self._all if self._is_paired(line)}
+        plain = {line for line in self._all if self._kinds[line] == "class"}
+        surest = paired & plain
         passed = {
             line
             for line in self._undeclared(plain)
@@ -102,8 +113,8 @@ class _Lines:
                 for one in self._with_counterpart(line)
             )
         }
-        classes = set(paired) - passed
-        lone = self._undeclared(paired if classes else [*paired, *plain])
+        classes = paired - passed
+        lone = self._undeclared(paired if classes else paired | plain)
         return passed | {line for line in lone if self._has_no_counts(line, classes or plain)}
 
     def _has_no_counts(self, line: Line, classes: Collection[Line]) -> bool:
@@ -191,15 +202,15 @@ class _Lines:
             metric or self._heading(line), numbers, ClassCounts(right, counts.sum(axis=1), other)
         )
 
-    def refuse_doubts(self, passed: set[Line]) -> None:
+    def refuse_doubts(self, passed: set[Line], counts: Ints) -> None:
         """Stops at a line that may be a class, and may as well be a margin."""
         kept = [self.kept(side, passed) for side in (ROWS, COLUMNS)]
         classes = [self._headings[side][at] for side in (ROWS, COLUMNS) for at in kept[side]]
-        counts = self._counts[np.ix_(*kept)]
+        # A line of sums is as large as all the others together.
         halves = {
             Line(side, kept[side][place])
-            for side, lines in enumerate((counts, counts.T))
-            for place in np.flatnonzero((2 * lines == lines.sum(axis=0)).all(axis=1))
+            for side, sizes in enumerate((counts.sum(axis=1), counts.sum(axis=0)))
+            for place in np.flatnonzero(sizes == sizes.sum() - sizes)
         }
         for line in self._undeclared(passed):
             if doubt := self._doubt(line, kept, halves):
@@ -223,11 +234,14 @@ class _Lines:
             is_partly = not is_paired and (sums.stated == sums.sums)[sums.terms > 1].any()
             if may_be_total(self._heading(line)) and (is_partly or sums.nearly_add_up()):
                 return " looks like a total, but does not hold the sums of the others."
-        elif self._with_counterpart(line) <= halves and self._sums(line, kept).add_up():
+        elif line in halves and self._are_sums_on_each_side(line, kept):
             return " holds the sums of the others, but is not named Total."
         elif not is_paired and line.at == kept[line.side][-1] and self._may_be_recall(line, kept):
             return " holds each class's percentage of right answers, but is not named so."
         return ""
+
+    def _are_sums_on_each_side(self, line: Line, kept: Sequence[list[int]]) -> bool:
+        return all(self._sums(one, kept).add_up() for one in self._with_counterpart(line))
 
     def _may_be_recall(self, line: Line, kept: Sequence[list[int]]) -> bool:
         is_large = (self._sums(line, kept).stated > 1).all() and min(map(len, kept)) > 1
@@ -240,12 +254,3 @@ class _Lines:
         cells = self._cells(line, kept[1 - line.side])
         is_totalled = any(one.side == line.side and self._holds_sums(one, kept) for one in passed)
         return not is_totalled and any(cells) and all(is_count(cell or 0) for cell in cells)
-
-
-def _counts_or_zeros(table: HeadedTable) -> Floats:
-    """The cells as floats, with 0 for those that hold no number."""
-    try:
-        return np.nan_to_num(table.cells.astype(np.float64), copy=False)
-    except ValueError:
-        rows = table.cells.tolist()
-        return np.array([[0 if isinstance(c, str) else c or 0 for c in row] for row in rows], float)

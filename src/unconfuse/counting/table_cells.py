@@ -136,9 +136,11 @@ def refuse_percentages(counts: Ints, name: str, remedy: str) -> None:
     """
     sides = {"row": counts, "column": counts.T}
     sums = {side: lines.sum(axis=1) for side, lines in sides.items()}
-    if any(np.isin(one, (0, 100)).all() for one in sums.values()):
+    if any(set(one.tolist()) <= {0, 100} for one in sums.values()):
         return
     for side, lines in sides.items():
+        if abs(int(sums[side].max()) - 100) > min(lines.shape[1], 100):
+            continue
         is_used, width = sums[side] > 0, lines.shape[1]
         excess, terms = sums[side][is_used] - 100, np.count_nonzero(lines, axis=1)[is_used]
         are_rounded = ((-width / 2 < excess) & (excess <= terms / 2)).all()

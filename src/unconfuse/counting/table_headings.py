@@ -142,6 +142,7 @@ def agreed_axis(said: Iterable[Axis | None], name: str) -> Axis | None:
     return named.pop() if named else None
 
 
+@lru_cache(maxsize=1 << 14)
 def _axis_and_class(heading: str) -> tuple[Axis, str] | None:
     """What `Predicted cat`, `predicted.as.cat` or `cat (actual)` is made of."""
     if len(heading) > LONGEST_HEADING:
@@ -181,6 +182,8 @@ def counterparts(headings: Sequence[str], others: Sequence[str]) -> list[int | N
 
     A heading that comes twice, as when a class and a margin are both `All`, is paired in order.
     """
+    if list(headings) == list(others):
+        return list(range(len(headings)))
     found: list[int | None] = [None] * len(headings)
     for key in (str, lambda heading: likeness(tidy(heading))):
         free, taken = defaultdict(list), set(found)

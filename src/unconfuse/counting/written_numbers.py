@@ -49,6 +49,7 @@ def _parse(text: str, decimal_comma: bool) -> Number | None:
     return int(text) if text.isdecimal() else Decimal(text.replace(",", "."))
 
 
+@lru_cache(maxsize=1 << 12)
 def is_number(text: str) -> bool:
     """Whether a text is a finite number, in any of the ways that people write one."""
     return parse_number(text) is not None

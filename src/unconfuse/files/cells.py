@@ -1,16 +1,19 @@
 """The cells of a square in a file, and which way it lies."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from unconfuse.counting.table_cells import HeadedTable, needs_number, read_cell
+from unconfuse.counting.table_cells import Cell, HeadedTable, needs_number, read_cell
 from unconfuse.counting.table_headings import Axis, spelled_as_rows
 from unconfuse.counting.written_numbers import Number
 from unconfuse.errors import InputError, option
 from unconfuse.files.delimited import filled
 from unconfuse.files.squares import Square
 from unconfuse.files.table import Row, Table
+
+#: Any number of so many digits fits in 64 bits.
+_MOST_DIGITS = 18
 
 
 def _ragged(row: Row, width: int, table: Table) -> InputError:
@@ -41,16 +44,18 @@ def rows_axis(square: Square, rows: Axis | None, table: Table, remedy: str) -> A
 def headed_table(square: Square, table: Table) -> HeadedTable:
     """The square with its cells read. A row that ends early has empty cells from there on."""
     width, decimal_comma = len(square.columns), table.separator == ";"
-    cells = np.full((len(square.cells), width), None)
-    for at, row in enumerate(square.cells):
+    rows: list[Sequence[Cell]] = []
+    is_whole = True
+    for row in square.cells:
         if filled(row.cells[width:]):
             raise _ragged(row, width, table)
-        cells[at, : len(row.cells)] = [
-            int(cell)
-            if len(cell) < 19 and cell.isdecimal()
-            else read_cell(cell, decimal_comma=decimal_comma)
-            for cell in row.cells[:width]
-        ]
+        texts = [*row.cells, *[""] * (width - len(row.cells))][:width]
+        if all(map(str.isdecimal, texts)) and max(map(len, texts)) <= _MOST_DIGITS:
+            rows.append(list(map(int, texts)))
+        else:
+            rows.append([read_cell(text, decimal_comma=decimal_comma) for text in texts])
+            is_whole = False
+    cells = np.array(rows, np.int64 if is_whole else object)
     columns = spelled_as_rows(square.columns, square.rows, table.name)
     places = [f"{table.unit} {row.number:,}" for row in square.cells]
     return HeadedTable(square.rows, columns, cells, table.name, places)
