@@ -21,6 +21,7 @@ NUMBERED = {(0, 0): 5, (0, 1): 1, (1, 0): 2, (1, 1): 7}
     [
         "actual,cat,dog\ncat,5,1\ndog,2,7\n",
         "actual,dog,cat\ncat,1,5\ndog,7,2\n",
+        "Total,dog,cat,actual\n6,1,5,cat\n9,7,2,dog\n",
         "Prediction,cat,dog\ncat,5,2\ndog,1,7\n",
         "Actual \\ Predicted,cat,dog\ncat,5,1\ndog,2,7\n",
         "predicted/true;cat;dog\ncat;5;2\ndog;1;7\n",
@@ -349,6 +350,13 @@ def test_the_margins_of_a_crosstab(name, predicted):
     actual = [0, 0, 1, 1, 1]
     table = pd.crosstab(pd.Series(actual), pd.Series(predicted), margins=True, margins_name=name)
     assert from_table(table, "actual") == confusion_matrix(actual, predicted)
+
+
+def test_an_array_has_no_gaps_and_its_labels_name_no_axis():
+    with pytest.raises(InputError, match="empty cell"):
+        from_table([[5, None], [2, 7]], "actual")
+    labels = ["true_a", "true_b"]
+    assert from_table([[5, 1], [2, 7]], "actual", labels=labels).labels == labels
 
 
 def test_the_advice_for_a_frame_works():

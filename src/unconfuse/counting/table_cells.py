@@ -61,13 +61,24 @@ def is_count(cell: Cell) -> bool:
     return isinstance(cell, Number) and 0 <= cell <= MAX_ROWS and cell == int(cell)
 
 
-def needs_number(cell: Cell, place: str, name: str) -> InputError:
+def _needs_number(cell: Cell, place: str, name: str) -> InputError:
     """For a cell that holds text or nothing."""
     return InputError(
         f"{place[:1].upper()}{place[1:]} of {name} has "
         f"{quoted(cell) if cell else 'an empty cell'} where its table needs a number.",
         "Put a plain number in each cell.",
     )
+
+
+def filled_in(table: HeadedTable) -> HeadedTable:
+    """The same table, if it has a number in every cell."""
+    if table.cells.dtype != object:
+        return table
+    for place, row in zip(table.places, table.cells.tolist(), strict=True):
+        for cell in row:
+            if not isinstance(cell, Number):
+                raise _needs_number(cell, place, table.name)
+    return table
 
 
 def as_counts(table: HeadedTable) -> Ints:
@@ -103,7 +114,7 @@ def _refuse_other_values(
 ) -> None:
     for cell, place in odd:
         if isinstance(cell, str):
-            raise needs_number(cell, place, name)
+            raise _needs_number(cell, place, name)
     numbers = [(cell, place) for cell, place in odd if cell and isinstance(cell, int | Decimal)]
     if numbers and has_digits_alone and all(may_have_thousands(str(one)) for one, _ in numbers):
         raise InputError(

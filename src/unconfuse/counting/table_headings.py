@@ -40,6 +40,9 @@ _TOTALS = _set(
     "合計 総計 合计 总计 합계"
 )
 _TOTALS_OR_CLASSES = _set("support margin n count pooled combined area")
+_TOTAL_INSIDE = re.compile(
+    "|".join([*_TOTALS, *_TOTALS_OR_CLASSES - {"n"}, "^n$", "\N{N-ARY SUMMATION}"])
+)
 _METRICS = _set(
     "accuracy acc precision recall sensitivity specificity kappa ppv npv tpr fpr tnr fnr fdr iou "
     "mcc auc percent omission commission tp fp fn tn"
@@ -102,7 +105,10 @@ def kind_of(heading: str) -> Kind:
 
 def may_be_total(heading: str) -> bool:
     """Whether a heading, such as `All sites` or `support`, has a word that totals go by."""
-    return not heading or not metric_words(heading).isdisjoint(_TOTALS | _TOTALS_OR_CLASSES)
+    # A column may have a million labels, and a search rules most out quickly.
+    if not _TOTAL_INSIDE.search(heading.casefold()):
+        return not heading
+    return not metric_words(heading).isdisjoint(_TOTALS | _TOTALS_OR_CLASSES)
 
 
 def outcome(name: str) -> str | None:
@@ -158,8 +164,15 @@ def _axis_and_class(heading: str) -> tuple[Axis, str] | None:
     return axes(word.lower())[0], label
 
 
-def without_axis(headings: Sequence[str]) -> tuple[list[str], Axis | None]:
-    """The classes, and the axis that every one of their headings names."""
+def without_axis(
+    headings: Sequence[str], others: Sequence[str] = ()
+) -> tuple[list[str], Axis | None]:
+    """The classes, and the axis that every one of their headings names.
+
+    Headings that are the same as the `others` on the other side are the classes' own names.
+    """
+    if set(headings) == set(others):
+        return list(headings), None
     parts = {one: _axis_and_class(one) for one in headings}
     classes = [part for one, part in parts.items() if kind_of(one) == "class"]
     named = {part and part[0] for part in classes or filter(None, parts.values())}

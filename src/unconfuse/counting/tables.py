@@ -9,7 +9,7 @@ import numpy as np
 
 from unconfuse.counting.margins import Classes, without_margins
 from unconfuse.counting.objects import column_names
-from unconfuse.counting.table_cells import HeadedTable, read_cell, refuse_percentages
+from unconfuse.counting.table_cells import HeadedTable, filled_in, read_cell, refuse_percentages
 from unconfuse.counting.table_headings import (
     OTHER_AXIS,
     agreed_axis,
@@ -98,20 +98,25 @@ def count_table(table: Any, rows: str | None, declared: Declared, *, counts: boo
         )
     cells, down, across, corner = _parts(table)
     is_ordered = bool(getattr(getattr(table, "index", None), "ordered", False))
-    if down is None:
-        is_ordered, is_headed = bool(declared.labels), across is not None
-        down = across = across or list(declared.labels or range(len(cells)))
+    stated = declared
+    if down is None or across is None:
+        is_ordered = bool(declared.labels)
+        if across is None:
+            stated = declared._replace(labels=())
+        down = list(declared.labels or range(len(cells))) if across is None else across
         if cells.shape != (len(down), len(down)):
             raise InputError(
                 f"The table is {cells.shape[0]} by {cells.shape[1]}, but there are "
                 f"{counted(len(down), 'class', 'classes')}.",
                 "Pass a square with a row and a column for each of labels=.",
             )
-        stated = declared if is_headed else declared._replace(labels=())
+        # Rows with no headings follow the columns, and say nothing of an axis.
+        texts = list(map(_text, down))
+        row_texts = texts if across is None else without_axis(texts)[0]
+        headed = filled_in(_headed(cells, row_texts, texts, corner, rows))
+        across = down
     else:
-        stated = declared
-    assert across is not None
-    headed = _headed(cells, down, across, corner, rows)
+        headed = _headed(cells, list(map(_text, down)), list(map(_text, across)), corner, rows)
     found, notes = classes_of(headed, declared)
     if not counts:
         refuse_percentages(found.counts, _NAME, " with counts=True.")
@@ -137,10 +142,12 @@ def _parts(table: Any) -> tuple[Array, list[Label] | None, list[Label] | None, s
         if all(re.fullmatch(r"column_\d+", str(name)) for name in names):
             return cells, None, None, ""
         across = list(map(Text, names))
-    first, corner = cells[:, 0].tolist(), _text(across[0])
-    if any(isinstance(read_cell(one), str) for one in first) or _has_labels_first(across, first):
-        return cells[:, 1:], list(map(plain, first)), across[1:], corner
-    return cells, None, across, ""
+    worded = (at for at, cell in enumerate(cells[0].tolist()) if isinstance(read_cell(cell), str))
+    at = 0 if _has_labels_first(across, cells[:, 0].tolist()) else next(worded, None)
+    if at is None:
+        return cells, None, across, ""
+    corner = _text(across.pop(at))
+    return np.delete(cells, at, axis=1), list(map(plain, cells[:, at].tolist())), across, corner
 
 
 def _has_labels_first(names: Sequence[Label], first: Sequence[Any]) -> bool:
@@ -170,18 +177,20 @@ def _cells(table: Any) -> Array:
 
 
 def _text(label: Label) -> str:
+    if isinstance(label, tuple):
+        # The levels of a pandas MultiIndex, such as ("Actual", "cat").
+        return " ".join(map(_text, label)).strip()
     return "" if label is None else tidy(label)
 
 
 def _headed(
-    cells: Array, down: Sequence[Label], across: Sequence[Label], corner: str, rows: str
+    cells: Array, down: Sequence[str], across: Sequence[str], corner: str, rows: str
 ) -> HeadedTable:
     """A frame or an array as a file of it would be read."""
-    row_texts, row_axis = without_axis(list(map(_text, down)))
-    column_texts, column_axis = without_axis(list(map(_text, across)))
-    # Rows with no headings of their own borrow the columns', which then say nothing of them.
-    said = [*axis_of_corner(corner), None if down is across else row_axis]
-    axis = agreed_axis([*said, column_axis and OTHER_AXIS[column_axis]], _NAME)
+    row_texts, row_axis = without_axis(down, across)
+    column_texts, column_axis = without_axis(across, down)
+    said = [*axis_of_corner(corner), row_axis, column_axis and OTHER_AXIS[column_axis]]
+    axis = agreed_axis(said, _NAME)
     if axis not in (None, rows):
         raise InputError(
             f"rows={rows!r}, but the table's index is named {axis!r}."

@@ -76,7 +76,7 @@ def doubtful_line(cause: str, classes: Collection[Label]) -> InputError:
 def named_as_totals(labels: Iterable[Label]) -> set[Label]:
     """The labels, such as `Total` and `All sites`, whose rows may hold sums."""
     texts = (one for one in labels if isinstance(one, str) and one and not one.isdigit())
-    return set(filter(may_be_total, texts))
+    return {text for text in texts if may_be_total(text)}
 
 
 def without_totals(tally: Tally, source: str) -> Tally:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from unconfuse.counting.table_cells import Cell, HeadedTable, needs_number, read_cell
+from unconfuse.counting.table_cells import Cell, HeadedTable, read_cell
 from unconfuse.counting.table_headings import Axis, spelled_as_rows
-from unconfuse.counting.written_numbers import Number
 from unconfuse.errors import InputError, option
 from unconfuse.files.delimited import filled
 from unconfuse.files.squares import Square
@@ -66,12 +65,3 @@ def refuse_short_rows(rows: Iterable[Row], width: int, table: Table) -> None:
     for row in rows:
         if len(row.cells) < width:
             raise _ragged(row, width, table)
-
-
-def filled_in(table: HeadedTable) -> HeadedTable:
-    """The same table, if it has a number in every cell."""
-    for place, row in zip(table.places, table.cells.tolist(), strict=True):
-        for cell in row:
-            if not isinstance(cell, Number):
-                raise needs_number(cell, place, table.name)
-    return table

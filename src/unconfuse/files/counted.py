@@ -5,13 +5,13 @@ from itertools import islice
 
 import numpy as np
 
-from unconfuse.counting.table_cells import as_counts, refuse_percentages
+from unconfuse.counting.table_cells import as_counts, filled_in, refuse_percentages
 from unconfuse.counting.table_headings import counterparts, outcome
 from unconfuse.counting.tables import classes_of, tally_of_grid
 from unconfuse.counting.totals import declared_classes, doubtful_line, without_totals
-from unconfuse.errors import InputError, counted, option, quoted
+from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.files.advice import to_type
-from unconfuse.files.cells import filled_in, headed_table, refuse_short_rows, rows_axis
+from unconfuse.files.cells import headed_table, refuse_short_rows, rows_axis
 from unconfuse.files.delimited import filled
 from unconfuse.files.several_tables import several_tables
 from unconfuse.files.squares import Square, find_square
@@ -48,6 +48,8 @@ def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally | Non
         refuse_percentages(counts, table.name, to_type(wanted, counts=""))
     tally = tally_of_grid(*((counts, down, across) if axis == ACTUAL else (counts.T, across, down)))
     note = f"Read {table.name} as a table of counts whose rows are the {axis} classes."
+    if respelled := [a for a, b in zip(square.columns, headed.columns, strict=True) if a != b]:
+        notes += (f"Matched {listed(respelled)} to rows that differ only in how they are written.",)
     return tally._replace(origin=Origin(notes=(note, *square.notes, *notes)))
 
 

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from unconfuse.counting.table_cells import filled_in
 from unconfuse.counting.table_headings import Axis, axes
 from unconfuse.counting.tables import refuse_repeats
 from unconfuse.counting.written_numbers import parse_number
 from unconfuse.errors import InputError, counted, option, quoted
-from unconfuse.files.cells import filled_in, headed_table, rows_axis
+from unconfuse.files.cells import headed_table, rows_axis
 from unconfuse.files.engine import Engine
 from unconfuse.files.headings import actual_rank, is_about_mapping, predicted_rank
 from unconfuse.files.opening import open_table

@@ -68,7 +68,8 @@ def find_square(table: Table) -> Square | None:
     rows = list(islice(table.grid(), longest + 1))
     if width < 2 or len(rows) > longest:
         return None
-    rows, said = _without_left_margin(_without_row_numbers(tidy_rows(rows, table)))
+    rows = _with_classes_first(_without_row_numbers(tidy_rows(rows, table)))
+    rows, said = _without_left_margin(rows)
     header = _header_by_recurrence(rows)
     if header is None and (square := _bare(rows, table)):
         return square
@@ -107,8 +108,9 @@ def _without_row_numbers(rows: list[Row]) -> list[Row]:
     names = rows[0].cells
     for at in range(1, min(len(names) - 2, 4)):
         numbers = [row.cells[at - 1] if len(row.cells) > at else "" for row in rows[1:]]
-        is_counting = numbers == list(map(str, range(len(numbers))))
-        if not (is_counting or (is_index(names[at - 1]) and all(map(str.isdecimal, numbers)))):
+        name = names[at - 1]
+        is_counting = numbers == list(map(str, range(len(numbers)))) and not actual_rank(name)
+        if not (is_counting or (is_index(name) and all(map(str.isdecimal, numbers)))):
             break
         classes, corner = _keys(row.cells[at] for row in rows[1:]), class_key(names[at])
         if isinstance(corner, str) and corner not in classes:
@@ -116,6 +118,21 @@ def _without_row_numbers(rows: list[Row]) -> list[Row]:
             if len(headings & classes) > 1:
                 return [Row(row.number, row.cells[at:]) for row in rows]
     return rows
+
+
+def _with_classes_first(rows: list[Row]) -> list[Row]:
+    """With the rows' classes moved to the left, if a later column is named as their axis."""
+    names = rows[0].cells
+    named = [at for at, name in enumerate(names) if axes(name)]
+    if len(named) != 1 or not named[0] or any(len(row.cells) != len(names) for row in rows):
+        return rows
+    (at,) = named
+    labels, headings = {row.cells[at] for row in rows[1:]}, {*names[:at], *names[at + 1 :]}
+    if len(labels & headings) < 2 or not _is_numbers([row.cells[0] for row in rows[1:]]):
+        return rows
+    if names[at] in {row.cells[0] for row in rows} | labels or is_index(names[0]):
+        return rows
+    return [Row(n, [cells[at], *cells[:at], *cells[at + 1 :]]) for n, cells in rows]
 
 
 def _without_left_margin(rows: list[Row]) -> tuple[list[Row], list[Axis]]:
@@ -215,8 +232,9 @@ def _labelled(rows: list[Row], at: int, said: list[Axis], table: Table) -> Squar
     if whole and all(len(_used(row.cells)) == len(headings) + 2 for row in whole):
         # A last column with no heading may hold totals.
         headings.append("")
-    down, row_axis = without_axis([row.cells[0] for row in body])
-    across, column_axis = without_axis(headings)
+    firsts = [row.cells[0] for row in body]
+    down, row_axis = without_axis(firsts, headings)
+    across, column_axis = without_axis(headings, firsts)
     numbers = {row.number for row in body}
     notes = _passed_over([row for row in below if row.number not in numbers], table)
     shared = _keys(down) & _keys(across)
@@ -227,9 +245,8 @@ def _labelled(rows: list[Row], at: int, said: list[Axis], table: Table) -> Squar
         return None
     places = [at for at, one in enumerate(across, 1) if class_key(one) in shared]
     if shared:
-        numeric = [
-            _is_numbers([row.cells[at] for at in places if at < len(row.cells)]) for row in body
-        ]
+        crossed = ([row.cells[at] for at in places if at < len(row.cells)] for row in body)
+        numeric = list(map(_is_numbers, crossed))
     else:
         numeric = [_is_numbers(row.cells[1:]) for row in body]
     if sum(numeric) < (len(body) / 2 if shared else len(body)):
