@@ -456,6 +456,16 @@ def test_votes_for_each_class_are_no_tables(write, judge):
     assert judge(name, "--class-scores").value("accuracy") == 0.75
 
 
+def test_a_class_and_a_margin_called_all_are_not_added_up(write, refusal):
+    names, counts = ["All", "b", "All"], [[12, 3, 15], [4, 21, 25], [16, 24, 40]]
+    cells = pd.DataFrame(counts, names, names).reset_index(names="actual").to_numpy()
+    rows = [
+        f"{row[0]},{name},{n}\n" for row in cells for name, n in zip(names, row[1:], strict=True)
+    ]
+    name = write("actual,predicted,n\n" + "".join(rows))
+    assert "rename the total" in refusal(name, "--count", "n")
+
+
 def test_a_class_and_a_site_may_both_be_called_all(write, judge):
     cells = {"All,All": 9, "All,b": 1, "b,All": 2, "b,b": 7, "c,c": 30, "c,b": 4}
     sites = {"north": 1, "south": 2, "All": 3}

@@ -51,9 +51,11 @@ class Sums(NamedTuple):
     def nearly_add_up(self) -> bool:
         """Whether they may be totals with a mistake: none is too small, or most are right."""
         matches = self._matches()[self.sums > 0]
-        if not (self.terms > 1).any():
-            return len(matches) > 1 and bool(matches.all())
-        return bool((self.stated >= self.largest).all() or 2 * matches.sum() > len(matches))
+        are_large = bool((self.stated >= self.largest).all())
+        if (self.terms > 1).any():
+            return are_large or 2 * int(matches.sum()) > len(matches)
+        # Beside only one other class, any class may be the larger in a cell or two.
+        return (len(matches) > 1 and bool(matches.all())) or (len(matches) > 2 and are_large)
 
 
 def declared_classes(declared: Declared) -> set[str]:
@@ -135,7 +137,8 @@ def _refuse_wrong_totals(tally: Tally, source: str) -> None:
         if _sums(tally, names)[1].nearly_add_up():
             cause = (
                 f"{quoted(min(labels, key=str))} in {source} looks like a total, but does not "
-                "hold the sums of the other rows."
+                "hold the sums of the other rows. If a total shares its name with a class or a "
+                "group, rename the total."
             )
             if any(names[key] for key in names if not _is_of_classes(key)):
                 raise InputError(cause, "Correct or delete its rows. If it is a group, rename it.")
