@@ -213,10 +213,15 @@ def test_asah():
         np.sign(np.subtract.outer(score[poor], score[~poor]))
         for score in frame[["s100b", "wfns"]].to_numpy().T
     )
-    sides = [(second - first).mean(axis) for axis in (0, 1)]
+    wins = (second - first) / 2
+    sides = [wins.mean(axis) for axis in (1, 0)]
     parts = np.array([side.var(ddof=1) / len(side) for side in sides])
+    assert wins.mean() / parts.sum() ** 0.5 == approx(2.208984, abs=5e-7)
+    # The smaller side also allows for one pair of rows that only each score ranks rightly.
+    parts[0] += 2 / wins.size**2
     df = parts.sum() ** 2 / (parts**2 / [len(side) - 1 for side in sides]).sum()
-    assert both.difference("roc_auc").p == approx(2 * stats.t.sf(2.208984, df), abs=5e-7)
+    expected = 2 * stats.t.sf(wins.mean() / parts.sum() ** 0.5, df)
+    assert both.difference("roc_auc").p == approx(expected, abs=5e-7)
 
 
 def test_brier_net_benefit_and_reliability():
