@@ -127,10 +127,19 @@ class Candidates:
         return {tidy(label) for label in labels if label and tidy(label)}
 
     def _distinct(self, at: int) -> list[str]:
-        rows = self.table.ask(
-            lambda file, places: f"DISTINCT {file.label(places[at])}", f"LIMIT {_MOST_CLASSES}"
-        )
-        return [label for (label,) in rows]
+        def labels(*, sifted: bool) -> list[str]:
+            rows = self.table.ask(
+                lambda file, places: f"DISTINCT {file.label(places[at])}",
+                f"LIMIT {_MOST_CLASSES}",
+                sifted=sifted,
+            )
+            return [label for (label,) in rows if label]
+
+        # Sifting reads every column, and matters only where the header comes again.
+        found = labels(sifted=False)
+        heading = self.table.names[at].casefold()
+        is_repeated = any(label.strip(" \ufeff").casefold() == heading for label in found)
+        return labels(sifted=True) if is_repeated else found
 
     @cached_property
     def other_labels(self) -> list[int]:

@@ -33,11 +33,13 @@ class Stack(Table):
         self.is_whole = len(self.sample) == sampled and all(table.is_whole for table in tables)
 
     def ask(
-        self, select: Callable[[Table, list[int]], str], rest: str = ""
+        self, select: Callable[[Table, list[int]], str], rest: str = "", *, sifted: bool = True
     ) -> list[tuple[Any, ...]]:
         """The rows of one query on each file. `select` gets the file and its columns' places."""
         return [
-            row for table, places in self.files for row in table.query(select(table, places), rest)
+            row
+            for table, places in self.files
+            for row in table.query(select(table, places), rest, sifted=sifted)
         ]
 
 

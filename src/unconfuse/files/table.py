@@ -136,11 +136,14 @@ class Table:
                 # DuckDB's message quoted bytes of the file that are not text.
                 self.recover(duckdb.Error("it is not well formed"))
 
-    def query(self, select: str, rest: str = "", *, first: int = 0) -> list[tuple[Any, ...]]:
+    def query(
+        self, select: str, rest: str = "", *, first: int = 0, sifted: bool = True
+    ) -> list[tuple[Any, ...]]:
         """The result of SQL on all the rows, or on the first so many lines."""
 
         def work() -> list[tuple[Any, ...]]:
-            rows = f"(FROM {self.sql(sifted=False)} LIMIT {first})" if first else self.sql()
+            rows = self.sql(sifted=sifted and not first)
+            rows = f"(FROM {rows} LIMIT {first})" if first else rows
             return self.engine.rows(f"SELECT {select} FROM {rows} {rest}")
 
         return self.attempt(work)
