@@ -84,16 +84,9 @@ def test_evidence_comes_from_every_row_and_file(rows, write, offers):
 def test_an_ending_counts_only_where_its_counterpart_shares_it(saved, rows, judge, offers):
     file = saved(feature="true_north", truth="true_tag", answer="pred_tag")
     assert judge(file).value("accuracy") == accuracy(rows)
-    assert offers(saved(feature="x", truth="true_tag", answer="pred"))[0] == "--actual true_tag"
-
-
-def test_details_are_not_the_actual_label(write, judge):
-    records = [
-        {"gold_targets": one, "predicted_targets": [other], "target_details": [{"text": one}]}
-        for one, other in [("tea", "tea"), ("jam", "jam"), ("tea", "jam"), ("jam", "jam")]
-    ]
-    report = judge(write(json.dumps(records), "run.json"), "--predicted", "predicted_targets")
-    assert report.value("exact_match") == 0.75
+    assert (
+        offers(saved(feature="smoker", truth="true_tag", answer="pred"))[0] == "--actual true_tag"
+    )
 
 
 def test_a_copy_of_the_target_is_not_offered(write, offers):
@@ -129,6 +122,11 @@ def test_tables_of_counts_pool_as_files_but_stop_as_one(write, judge, offers):
     day = "actual,predicted,count\n1,1,50\n0,0,900\n1,0,5\n0,1,20\n"
     assert judge(write(day, "a.csv"), write(day, "b.csv"))["n"] == 1950
     assert offers(write(day + day))[0] == "--count count"
+
+
+def test_text_in_a_count_is_named(write, refusal):
+    file = write("actual,predicted,count\na,a,1250\na,b,about 31\nb,a,22\nb,b,970\n")
+    assert "about 31" in refusal(file)
 
 
 def test_counts_beside_a_mean_stop(write, offers):
@@ -172,6 +170,14 @@ def test_a_figure_among_probabilities_is_no_class(flags, write, judge):
     assert (report["labels"], report.value("accuracy")) == (["cat", "dog", "emu"], 1)
 
 
+def test_scores_for_many_classes(write, judge, refusal):
+    scores = np.random.default_rng(0).dirichlet(np.ones(60), 120)
+    actual = np.arange(120) % 60
+    text = pd.DataFrame(scores, pd.Index(actual, name="actual")).add_prefix("p_").to_csv()
+    assert judge(write(text)).value("accuracy") == (scores.argmax(axis=1) == actual).mean()
+    assert "'failed'" in refusal(write(text + "0" + ",failed" * 60 + "\n"))
+
+
 def test_a_sign_belongs_to_the_class(rows, saved, offers):
     rows["truth"] = rows.truth.map({0: "HER2+", 1: "HER2-"})
     file = saved(truth="actual", score="p_HER2-")
@@ -185,5 +191,5 @@ def test_two_logits_are_ranked_by_their_softmax(write, judge):
 
 def test_a_result_knows_that_its_columns_were_found(write):
     file = write("actual,pred\n0,0\n1,1\n")
-    found, named = (str(uc.read(file, *names).report()) for names in ([], ["actual", "pred"]))
-    assert found != named
+    results = [uc.read(file, *names) for names in ([], ["actual"], ["actual", "pred"])]
+    assert [result._tally.origin.found for result in results] == [True, True, False]

@@ -55,7 +55,7 @@ class Agreements:
     def __init__(self, table: Stack, na: Sequence[str]) -> None:
         self._table = table
         self._known: dict[tuple[int, int], Agreement] = {}
-        missing = MISSING_AMONG_NUMBERS | {text.casefold() for text in na} | {""}
+        missing = MISSING_AMONG_NUMBERS | {str(text).casefold() for text in na} | {""}
         self.meaning: Callable[[str], Label] = cache(
             lambda text: None if tidy(text).casefold() in missing else likeness(tidy(text))
         )

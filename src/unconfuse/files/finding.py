@@ -170,8 +170,8 @@ class Candidates:
             stated = self._overlapping(stated) or stated
         found = stated or self._overlapping([at for at, rank in ranks.items() if rank])
         if not found:
-            alike = columns.alike_by_design(self.actual)
-            found = [at for at in sorted(alike) if not headings.actual_rank(names[at])]
+            alike = sorted(ranks.keys() & columns.alike_by_design(self.actual))
+            found = [at for at in alike if not headings.actual_rank(names[at])]
         return columns.without_groups(found)
 
     def _overlapping(self, places: Sequence[int]) -> list[int]:

@@ -40,6 +40,8 @@ _MAPPING = _set(
 )
 _COUNT_OF = re.compile(r"count(\(|\sof\s)", re.IGNORECASE)
 _LONGEST_NAME = 200
+#: A table with this many columns is one of features, and `count` may be one of them.
+WIDE = 20
 
 
 def matches(name: str, names: Sequence[str]) -> list[int]:

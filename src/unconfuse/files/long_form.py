@@ -14,8 +14,6 @@ from unconfuse.files.stack import Stack
 from unconfuse.files.table import Table, column
 from unconfuse.tally.table import ACTUAL, is_prediction
 
-#: A table with this many columns is one of features, and `count` may be one of them.
-_WIDE = 20
 _MOST_SITE_COLUMNS = 3
 
 
@@ -26,8 +24,9 @@ def with_count(plan: Plan, found: Candidates) -> Plan:
     spare = [at for at in found.free if at not in used]
     pair = [at for name, at in plan.keys.items() if name == ACTUAL or is_prediction(name)]
     has_score = bool(plan.scores or plan.class_scores)
-    is_wide = len(names) >= _WIDE
-    named = [at for at in spare if headings.is_count(names[at]) and found.columns.is_numeric(at)]
+    is_wide = len(names) >= headings.WIDE
+    # One cell of text does not make it a feature: counting will name that cell.
+    named = [at for at in spare if headings.is_count(names[at]) and any(found.columns.numbers(at))]
     sure = [at for at in named if headings.is_count(names[at], surely=True)]
     if named:
         _refuse_blank_repeats(table, found.actual)

@@ -85,9 +85,7 @@ class Reading:
         if not (self.plans or self._counted):
             names = [table.name for table in self._tables]
             what = f"{names[0]} has" if len(names) == 1 else f"{listed(names)} have"
-            is_spaced = any(table.names and table.separator == " " for table in self._tables)
-            aligned = " Columns that are aligned with spaces are not read: save it as CSV."
-            raise InputError(f"{what} no rows.", "Check the export." + aligned * is_spaced)
+            raise InputError(f"{what} no rows.", "Check the export.")
         named = [wanted.counts, *wanted.predicted, *wanted.scores]
         if not self.plans and (any(named) or wanted.label_separator):
             raise InputError(
