@@ -60,7 +60,12 @@ def build_result(
         return _from_files(build, keys, scores, options, lower_is_positive)
     else:
         request = request_of(keys, scores, options, lower_is_positive)
-    tally = count_request(request, data)
+    if data is None:
+        tally = count_request(request)
+    else:
+        from unconfuse.api.frame_counts import count_frame
+
+        request, tally = count_frame(request, data)
     if request.counts is not None and not tally.scores:
         from unconfuse.counting.totals import without_totals
 
