@@ -55,7 +55,7 @@ def test_a_pipeline_label_is_not_the_actual_one(rows, saved, offers):
     assert offers(file)[0] == "--actual sentiment --predicted label"
 
 
-@pytest.mark.parametrize("decoy", ["category", "gold_member", "target"])
+@pytest.mark.parametrize("decoy", ["category", "gold_member", "target", "reference"])
 def test_a_feature_is_not_the_actual_label(decoy, saved, offers):
     assert offers(saved(feature=decoy, truth="churn", answer="pred"))[0] == "--actual churn"
 
@@ -109,6 +109,16 @@ def test_a_score_needs_a_firm_name_or_a_proof(saved, rows, judge, offers):
 def test_a_loosely_named_prediction_may_be_a_feature(saved, offers):
     assert offers(saved(truth="actual", feature="response", answer="bert"))[0] == "--predicted bert"
     assert offers(saved(truth="actual", feature="decision", score="prob"))[0] == "--score prob"
+
+
+def test_an_unrelated_prediction_of_something_else_stops(saved, offers):
+    file = saved(truth="actual", feature="predicted_rain", score="prob")
+    assert offers(file)[0] == "--score prob"
+
+
+def test_a_feature_does_not_stand_in_the_way_of_a_score(saved, rows, judge):
+    file = saved(truth="actual", feature="gold_member", score="prob")
+    assert judge(file).value("accuracy") == accuracy(rows)
 
 
 def test_one_file_does_not_decide_about_a_count(write, judge, offers):

@@ -43,11 +43,19 @@ def find_actual(columns: Columns) -> int:
             f"{table.titles(sorted(named))}.",
             named,
         )
-    if named[0] in loose and predicted:
-        _refuse_better_column(columns, named[0], predicted)
-    elif named[0] in loose:
-        _refuse_second_column(columns, named[0], has_score=bool(scores))
-    return named[0]
+    (actual,) = named
+    if actual in loose or headings.may_be_feature(names[actual]):
+        if predicted:
+            _refuse_better_column(columns, actual, predicted)
+        else:
+            # `reference` beside `output` is a pair, but `label` beside `output` may not be.
+            others = [
+                at
+                for at in columns.free
+                if actual in loose or not headings.predicted_rank(names[at])
+            ]
+            _refuse_second_column(columns, actual, others, has_score=bool(scores))
+    return actual
 
 
 def _against(columns: Columns, places: Sequence[int], predicted: Sequence[int]) -> list[Agreement]:
@@ -133,10 +141,12 @@ def _refuse_better_column(columns: Columns, loose: int, predicted: Sequence[int]
             )
 
 
-def _refuse_second_column(columns: Columns, loose: int, *, has_score: bool) -> None:
+def _refuse_second_column(
+    columns: Columns, loose: int, others: Sequence[int], *, has_score: bool
+) -> None:
     """With no column named as the predictions, a loose name may head the model's own answers."""
     table = columns.table
-    alike = {at: one for at, one in columns.alike(loose).items() if not one.is_copy}
+    alike = {at: one for at, one in columns.alike(loose, others).items() if not one.is_copy}
     if not alike:
         return
     other = next(iter(alike))
@@ -201,8 +211,8 @@ def model_options(found: Candidates) -> dict[str, str] | None:
     scores = found.scores or [at for at in found.free if columns.is_fractional(at)]
     if wanted.purpose != "threshold" and wanted.declared.threshold is None:
         stated = found.predicted
-        if len(stated) == 1 and headings.is_firm_prediction(names[stated[0]]):
-            return {}
+        if len(stated) == 1 and headings.is_firm_prediction(name := names[stated[0]]):
+            return {"predicted": name} if headings.may_be_feature(name) else {}
         alike = columns.alike(found.actual, found.free)
         likely = [at for at, one in alike.items() if not one.is_copy]
         related = [at for at in likely if alike[at].is_related or at in found.other_labels]

@@ -160,10 +160,13 @@ def _predictions(found: Candidates) -> list[int]:
     table, names, predicted = found.table, found.table.names, found.predicted
     if len(predicted) > 1:
         raise _several(found, "the prediction", "predicted", predicted)
-    if predicted and headings.is_firm_prediction(names[predicted[0]]):
-        return predicted
     if predicted:
-        _refuse_doubtful(found, predicted[0])
+        (at,) = predicted
+        is_sure = headings.is_firm_prediction(names[at])
+        if is_sure and headings.may_be_feature(names[at]):
+            is_sure = found.columns.agreements.in_sample(at, found.actual).is_related
+        if not is_sure:
+            _refuse_doubtful(found, at)
         return predicted
     if found.scores and not found.other_labels:
         return []
@@ -191,8 +194,8 @@ def _refuse_doubtful(found: Candidates, at: int) -> None:
         offers.append({"score": names[scores[0]]})
     if offers:
         raise InputError(
-            f"In {table.name}, {table.titles([at])} may be the prediction, but its name does not "
-            f"say so, and the model's answer may be in {quoted(*offers[0].values())}.",
+            f"In {table.name}, {table.titles([at])} may be the prediction, but its name is no "
+            f"proof, and the model's answer may be in {quoted(*offers[0].values())}.",
             "Name the model's column"
             + to_type_one_of(found.wanted, [*offers, {"predicted": names[at]}]),
         )

@@ -144,9 +144,14 @@ class Candidates:
     @cached_property
     def other_labels(self) -> list[int]:
         """The columns that are named like the actual one, and hold its classes."""
-        named = [at for at in self.free if headings.actual_rank(self.table.names[at])]
+        names = self.table.names
+        named = [at for at in self.free if headings.actual_rank(names[at])]
         alike = self.columns.alike(self.actual, named)
-        return [at for at, one in alike.items() if not one.is_copy]
+        return [
+            at
+            for at, one in alike.items()
+            if not one.is_copy and (one.is_related or headings.actual_rank(names[at]) == 2)
+        ]
 
     @cached_property
     def _scores_named_as_predictions(self) -> list[int]:

@@ -117,6 +117,13 @@ def is_firm_actual(name: str, counterparts: Sequence[str]) -> bool:
     return _topic(name) <= {"answer"} or any(shares_topic(name, one) for one in counterparts)
 
 
+def may_be_feature(name: str) -> bool:
+    """Whether a firm name has another everyday sense, as `reference` and `predicted_ltv` have."""
+    if predicted_rank(name):
+        return bool(_topic(name) - {"hat"})
+    return not {"reference", "references", "ref", "real", "expected"}.isdisjoint(words(name))
+
+
 def _starts_with(name: str, kinds: frozenset[str]) -> bool:
     """Whether the first word that is no filler is of these kinds. A model's name may follow."""
     return next((word for word in words(name) if word not in _FILLER), "") in kinds
