@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from files.generated import suggested
 from sklearn.metrics import roc_auc_score
+from support import need
 
 import unconfuse as uc
 
@@ -197,6 +198,18 @@ def test_a_sign_belongs_to_the_class(rows, saved, offers):
 def test_two_logits_are_ranked_by_their_softmax(write, judge):
     file = write("actual,logit_0,logit_1\n0,9,5\n1,-3,1\n0,4,3\n1,0,2\n")
     assert judge(file).value("roc_auc", "scores") == 1
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_frame_decides_about_a_count_as_a_file_does(library):
+    columns = {"actual": [1, 0, 1, 0], "pred": [1, 0, 0, 1], "count": [50, 900, 5, 20]}
+    frame = need(library).DataFrame
+    assert uc.confusion_matrix("actual", "pred", data=frame(columns)).n == 975
+    twice = frame({name: values * 2 for name, values in columns.items()})
+    with pytest.raises(uc.InputError, match="counts='count', or counts=''"):
+        uc.confusion_matrix("actual", "pred", data=twice)
+    for counts, size in [("count", 1950), ("", 8)]:
+        assert uc.confusion_matrix("actual", "pred", data=twice, counts=counts).n == size
 
 
 def test_a_result_knows_that_its_columns_were_found(write):
