@@ -33,7 +33,7 @@ from unconfuse.inference.paired import (
     pair_ratios,
 )
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.registry import all_metrics
+from unconfuse.metrics.registry import matrix_metrics
 
 ASKED = [query("accuracy"), query("mcc"), query("f1", None, "macro")]
 ASKED += [query(name, 1) for name in ("recall", "specificity", "precision", "f1")]
@@ -186,7 +186,7 @@ def test_identical_models_differ_by_nothing_but_not_surely(name):
     ],
 )
 def test_every_difference_lies_in_its_interval_or_says_why_not(view):
-    queries = [Query(one, 1 if one.scope == "class" else None) for one in all_metrics()] + ASKED
+    queries = [Query(one, 1 if one.scope == "class" else None) for one in matrix_metrics()] + ASKED
     for asked, found in zip(queries, differences(view, A, B, queries, USUAL), strict=True):
         value, low, high, method = found.estimate
         assert (low <= value <= high) if method else found.estimate.reason, asked.metric.name

@@ -28,13 +28,13 @@ from unconfuse.inference.intervals import class_intervals, intervals
 from unconfuse.inference.projection import projected
 from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import AVERAGES, Query
-from unconfuse.metrics.registry import all_metrics
+from unconfuse.metrics.registry import matrix_metrics
 from unconfuse.metrics.table import Table
 
-OF_CLASSES = [Query(metric) for metric in all_metrics()]
-WHOLE = [Query(metric) for metric in all_metrics() if metric.scope == "overall"] + [
+OF_CLASSES = [Query(metric) for metric in matrix_metrics()]
+WHOLE = [Query(metric) for metric in matrix_metrics() if metric.scope == "overall"] + [
     Query(metric, None, average)
-    for metric in all_metrics()
+    for metric in matrix_metrics()
     if metric.worst is not None
     for average in AVERAGES
 ]

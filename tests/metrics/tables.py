@@ -6,13 +6,13 @@ import pytest
 from unconfuse.counting.request import Request
 from unconfuse.counting.rows import count_rows
 from unconfuse.metrics.query import AVERAGES, Query, ask
-from unconfuse.metrics.registry import all_metrics
+from unconfuse.metrics.registry import matrix_metrics
 from unconfuse.metrics.table import Table
 from unconfuse.tally.declared import declare
 from unconfuse.tally.table import ACTUAL, PREDICTED
 from unconfuse.tally.viewing import view
 
-every_metric = pytest.mark.parametrize("metric", all_metrics(), ids=lambda metric: metric.name)
+every_metric = pytest.mark.parametrize("metric", matrix_metrics(), ids=lambda metric: metric.name)
 
 
 def tally_of(actual, predicted, counts=None, weights=None, **declared):

@@ -9,7 +9,7 @@ from scipy.stats import contingency
 from support import need
 
 from unconfuse.metrics.catalogue.peers import peer_names
-from unconfuse.metrics.registry import all_metrics
+from unconfuse.metrics.registry import matrix_metrics
 
 pycm = need("pycm")
 imblearn = need("imblearn.metrics")
@@ -18,7 +18,7 @@ inter_rater = need("statsmodels.stats.inter_rater")
 
 IN_PYCM = {
     peer.name: (metric.name, peer.keyword)
-    for metric in all_metrics()
+    for metric in matrix_metrics()
     for peer in peer_names(metric)
     if peer.tool == "pycm"
 }

@@ -18,7 +18,7 @@ from metrics.tables import (
 
 from unconfuse.errors import InputError
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.registry import all_metrics
+from unconfuse.metrics.registry import matrix_metrics
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.table import MAX_ROWS, merge
 from unconfuse.tally.viewing import view
@@ -233,7 +233,7 @@ def test_nothing_is_quadratic_in_the_classes():
     table = table_of(actual, predicted)
     tracemalloc.start()
     try:
-        for metric in all_metrics():
+        for metric in matrix_metrics():
             assert np.isfinite(Query(metric).on(table)).all(), metric.name
         _, peak = tracemalloc.get_traced_memory()
     finally:

@@ -9,12 +9,12 @@ import pytest
 from metrics.tables import close
 
 import unconfuse as uc
-from unconfuse.metrics.registry import all_metrics
+from unconfuse.metrics.registry import matrix_metrics
 from unconfuse.render.explain import explain
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-WITHOUT_PRICES = [metric for metric in all_metrics() if metric.name != "expected_cost"]
+WITHOUT_PRICES = [metric for metric in matrix_metrics() if metric.name != "expected_cost"]
 
 
 def command(*words):
@@ -35,7 +35,7 @@ def test_a_value_is_the_same_however_it_is_asked_for(metric):
 @pytest.mark.parametrize("design", [{"weights": [1, 2, 3] * 10}, {"clusters": [*range(10)] * 3}])
 def test_figures_that_count_on_independent_rows_are_withheld(design):
     cm = uc.confusion_matrix([0, 1] * 15, [0, 1, 1, 1, 0] * 6, **design)
-    for metric in all_metrics():
+    for metric in matrix_metrics():
         if metric.needs_rows:
             for label in (None, 1):
                 estimate = cm.interval(metric.name, label=label)

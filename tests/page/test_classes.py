@@ -7,8 +7,8 @@ from sklearn.metrics import f1_score
 from support import data_file
 
 import unconfuse as uc
-from unconfuse.render.page.arrangement import MOST_CLASSES
-from unconfuse.render.page.classes import MOST_MISTAKES
+from unconfuse.render.html.arrangement import MOST_CLASSES
+from unconfuse.render.html.classes import MOST_MISTAKES
 
 BIRDS = uc.ConfusionMatrix.from_table(
     [[900, 100, 200, 0], [1, 3, 0, 0], [25, 0, 75, 0], [0, 20, 0, 0]],

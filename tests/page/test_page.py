@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, data_file
 
 import unconfuse as uc
-from unconfuse.render.page.arrangement import MOST_MODELS
+from unconfuse.render.html.arrangement import MOST_MODELS
 
 CANCER = ROOT / "examples" / "breast_cancer.csv"
 HOSTILE = [

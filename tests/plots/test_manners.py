@@ -26,9 +26,9 @@ from plots.looking import (
     subplot,
 )
 from support import ROOT
+from unconfuse.sections import all_pictures
 
 import unconfuse as uc
-from unconfuse.render.plots.kinds import NEEDS
 
 pytestmark = pytest.mark.filterwarnings("error")
 LONG = [f"Adenocarcinoma of the {side} lobe of the left lung, confirmed" for side in "ABCDEF"]
@@ -196,10 +196,10 @@ def test_awkward_results_draw_every_kind_that_they_offer(case):
     with pytest.raises(uc.InputError) as raised:
         report.plot("?")
     offered = raised.value.remedy.replace(",", "").rstrip(".").split()
-    for kind in [None, *(kind for kind in NEEDS if kind in offered)]:
+    for kind in [None, *(kind for kind in all_pictures() if kind in offered)]:
         assert pixels(report.plot(kind, subplot(dpi=40)).figure).min() < 0.5
 
 
 def test_the_docs_list_every_kind():
     page = (ROOT / "docs" / "pictures.md").read_text()
-    assert [kind for kind in NEEDS if f"\n| `{kind}` |" not in page] == []
+    assert [kind for kind in all_pictures() if f"\n| `{kind}` |" not in page] == []

@@ -2,9 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from plots.looking import frame
-
-from unconfuse.summary.model import Cells
-from unconfuse.summary.neighbourhoods import neighbourly_order, worst_blocks
+from unconfuse.analysis.cells import Cells
+from unconfuse.analysis.neighbourhoods import neighbourly_order, worst_blocks
 
 
 def cells_of(actual, predicted):

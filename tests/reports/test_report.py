@@ -11,7 +11,7 @@ from support import data_file, published, reference
 
 import unconfuse as uc
 from unconfuse import ConfusionMatrix
-from unconfuse.summary.words import decimal, percent
+from unconfuse.analysis.words import decimal, percent
 
 CANCER = ConfusionMatrix.from_counts(tp=100, fn=5, fp=10, tn=50, positive="malignant")
 HOSTILE = ["<img src=x>", "=1+1", "a|b", r"$\frac$", "[/red]", "\x1b[31mx", "50%_&#", "accuracy"]

@@ -15,14 +15,11 @@ from unconfuse.counting.score_headings import (
     refuse_other_order,
 )
 from unconfuse.errors import InputError, listed
-from unconfuse.metrics.query import mean
-from unconfuse.metrics.scores import class_ranking, in_top, roc_auc
 from unconfuse.options import RANK
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, in_order
 from unconfuse.tally.table import ACTUAL, CLASS_SCORES, SCORE, Tally
-from unconfuse.tally.view import View
 
 
 def has_class_scores(actual: Any, score: Any, data: Any) -> bool:
@@ -134,8 +131,8 @@ class ClassScores(ConfusionMatrix):
 
     def top_k_accuracy(self, k: int) -> float:
         """The share of rows whose actual class is among the `k` highest scores."""
-        rank = RANK.parse("k", k)
-        return float(mean(in_top(self._view, rank), self._view.measures.mass))
+        # Every row's class is among all of them.
+        return self.metric("top_k_accuracy", k=min(RANK.parse("k", k), self._view.size))
 
     def roc_auc(
         self, label: Label = None, average: Literal["macro", "weighted"] = "macro"
@@ -148,29 +145,13 @@ class ClassScores(ConfusionMatrix):
             label: The class to judge. Without it, the result is the average.
             average: "macro" counts each class once, and "weighted" counts it by its rows.
         """
-        view = self._settled_view()
-        if label is not None:
-            return roc_auc(class_ranking(view, view.classes.place(label)))
-        if average not in ("macro", "weighted"):
-            raise InputError(f"There is no {average} average of areas.", "Use macro or weighted.")
-        cases = self._table.outcomes.positives
-        places = (self._table.joins & (cases > 0)).nonzero()[0].tolist()
-        areas = np.array([roc_auc(class_ranking(view, place)) for place in places])
-        return float(mean(areas, cases[places] if average == "weighted" else None))
+        return self.metric("roc_auc", label, average if label is None else None)
 
     def sweep(self, label: Label) -> Sweep:
         """One class's score against the rest, for curves and thresholds."""
-        view = self._settled_view()
+        view = self._view
+        if view.unsettled:
+            raise InputError(f"There is no score of one class yet: {view.unsettled}.")
         place = view.classes.place(label)
         alone = view._replace(predicted={}, scores={SCORE: view.scores[CLASS_SCORES][:, place]})
         return Sweep._of_view(alone, Declared(positive=(view.classes.labels[place],)), whole=True)
-
-    def _settled_view(self) -> View:
-        """The view, for a figure that a softmax would change."""
-        if self._view.unsettled:
-            raise InputError(
-                "The class scores are not probabilities, and a softmax would change this figure.",
-                "Pass logits=True to uc.sweep if they are logits, or logits=False to use them as "
-                "they are.",
-            )
-        return self._view

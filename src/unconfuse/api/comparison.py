@@ -1,26 +1,26 @@
 """Several models that answered the same rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from unconfuse.api.figures import asked
-from unconfuse.api.keywords import Column
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.figures import named_estimate, named_value
+from unconfuse.api.keywords import Column, Method
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.counting.objects import column_names
 from unconfuse.errors import InputError, counted, listed, quoted
-from unconfuse.metrics.query import Average, Query
-from unconfuse.metrics.registry import SCORE_FIGURES
+from unconfuse.inference.estimate import Estimate
+from unconfuse.metrics.query import Average, FigureName
 from unconfuse.tally.labels import Label
 from unconfuse.tally.table import Tally, model_key, name_of
 
 if TYPE_CHECKING:
     from unconfuse.api.sweeps import Sweep
-    from unconfuse.render.formats import AnySummary
-    from unconfuse.summary.settings import Settings
 
 MAX_MODELS = 50
+Answer = TypeVar("Answer")
 
 
 class Change(NamedTuple):
@@ -56,6 +56,14 @@ def _refuse_number(models: int) -> None:
         )
 
 
+def _of_models(
+    ask: Callable[[Analysis, FigureName], Answer], analysis: Analysis, figure: FigureName
+) -> Answer | dict[str, Answer]:
+    if figure.across == "diff":
+        return ask(analysis, figure)
+    return {name: ask(model, figure) for name, model in analysis.models.items()}
+
+
 class Comparison(Result):
     """The joint counts of the models' answers, which keep the pairing that two matrices lose."""
 
@@ -81,6 +89,26 @@ class Comparison(Result):
         view = self._view._replace(groups={})
         kind = ConfusionMatrix if view.predicted else Sweep
         return {name: kind._of_view(view.model(model_key(name))) for name in self.names}
+
+    def metric(  # type: ignore[override]
+        self, name: str, label: Label = None, average: Average | None = None, **parameters: Any
+    ) -> float | dict[str, float]:
+        """Each model's figure by the model's name. "diff.accuracy" is the last minus the first."""
+        return _of_models(named_value, *self._asked(name, label, average, parameters))
+
+    def interval(  # type: ignore[override]
+        self,
+        name: str,
+        label: Label = None,
+        average: Average | None = None,
+        *,
+        level: float = 0.95,
+        method: Method | None = None,
+        **parameters: Any,
+    ) -> Estimate | dict[str, Estimate]:
+        """As `metric`, with each figure's interval."""
+        asked = self._asked(name, label, average, parameters, level=level, method=method)
+        return _of_models(named_estimate, *asked)
 
     def difference(
         self,
@@ -136,24 +164,11 @@ class Comparison(Result):
         level: float,
         parameters: Mapping[str, Any],
     ) -> dict[tuple[str, str], Change]:
-        from unconfuse.inference.estimate import confidence
-        from unconfuse.inference.paired import holm
-        from unconfuse.summary.comparing import differences_in
+        from unconfuse.analysis.comparison import adjusted
 
-        view, figure = self._view, SCORE_FIGURES.get(name.casefold())
-        if figure and (label is not None or average or parameters):
-            raise InputError(f"{name} takes no label, average or other keyword.", "Leave it out.")
-        subject: Query | str
-        view, subject = (view, figure) if figure else asked(view, name, label, average, parameters)
-        keys = [(model_key(a), model_key(b)) for a, b in pairs]
-        found = differences_in(view, keys, subject, confidence(level))
-        adjusted = holm([one.p for one in found])
+        analysis, figure = self._asked(name, label, average, dict(parameters), level=level)
+        [found] = analysis.differences(pairs, [analysis.ask(figure)])
         return {
             pair: Change(*estimate[:3], p, p_adjusted, estimate.method, estimate.reason)
-            for pair, (estimate, p, _), p_adjusted in zip(pairs, found, adjusted, strict=True)
+            for pair, (estimate, p, p_adjusted) in zip(pairs, adjusted(found), strict=True)
         }
-
-    def _summarise(self, settings: "Settings") -> "AnySummary":
-        from unconfuse.summary.comparing import summarise_comparison
-
-        return summarise_comparison(self._view, settings)

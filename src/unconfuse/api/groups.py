@@ -1,17 +1,16 @@
 """One matrix for each site, fold, day or other group."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from unconfuse.analysis.figures import group_gaps
 from unconfuse.api.keywords import Method
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
-from unconfuse.metrics.query import ask
+from unconfuse.inference.estimate import Estimate
+from unconfuse.metrics.query import Average
 from unconfuse.tally.labels import Label
 from unconfuse.tally.view import View
-
-if TYPE_CHECKING:
-    from unconfuse.inference.estimate import Estimate
 
 
 class GroupGap(NamedTuple):
@@ -19,7 +18,7 @@ class GroupGap(NamedTuple):
 
     a: Label
     b: Label
-    estimate: "Estimate"
+    estimate: Estimate
 
 
 def _key(group: tuple[Label, ...]) -> Label:
@@ -59,15 +58,19 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
         return ConfusionMatrix._of_view(self._view._replace(groups={}))
 
     def rates(
-        self, name: str, label: Label = None, *, level: float = 0.95, method: Method | None = None
-    ) -> "dict[Label, Estimate]":
-        """A rate with its interval for each group."""
-        from unconfuse.inference.estimate import confidence
-        from unconfuse.summary.groups import rates_in
-
-        view = self._view
-        rates = rates_in(view, ask(view.classes, name, label), confidence(level, method))
-        return dict(zip(map(_key, view.group_codes()[0]), rates.each(), strict=True))
+        self,
+        name: str,
+        label: Label = None,
+        average: Average | None = None,
+        *,
+        level: float = 0.95,
+        method: Method | None = None,
+        **parameters: Any,
+    ) -> dict[Label, Estimate]:
+        """A figure with its interval for each group. It takes what `interval` takes."""
+        analysis, figure = self._asked(name, label, average, parameters, level=level, method=method)
+        estimates = analysis.group_estimates(analysis.ask(figure)).each()
+        return dict(zip(map(_key, self._view.group_codes()[0]), estimates, strict=True))
 
     def gaps(
         self,
@@ -79,9 +82,7 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
         method: Method | None = None,
     ) -> list[GroupGap]:
         """A rate's gap between the extremes, or each group's against `reference`."""
-        from unconfuse.inference.estimate import confidence
-        from unconfuse.summary.groups import gaps_in
-
-        query = ask(self._view.classes, name, label)
-        found = gaps_in(self._view, query, reference, confidence(level, method))
+        options = {"reference": reference, "level": level, "method": method}
+        analysis, figure = self._asked(name, label, None, {}, **options)
+        found = group_gaps(analysis, analysis.ask(figure))
         return [GroupGap(a and _key(a), b and _key(b), estimate) for a, b, estimate in found]

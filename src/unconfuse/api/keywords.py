@@ -12,7 +12,7 @@ from functools import wraps
 from inspect import cleandoc
 from typing import Any, Literal, TypeVar, cast
 
-from unconfuse.options import OPTIONS, REPORTING, Scope, unexpected
+from unconfuse.options import OPTIONS, Scope, unexpected
 from unconfuse.tally.labels import Label
 
 #: A list, an array, a tensor, a frame's column; or a column's name, with `data=`.
@@ -66,7 +66,3 @@ def _with_help(doc: str, names: Iterable[str]) -> str:
             choices = " or ".join(map(repr, row.kind.choices))
             lines.append(f"    {name}: {row.help}" + (f" It is {choices}." if choices else ""))
     return "\n".join([doc, "", "Keyword Args:", *lines]) if lines else doc
-
-
-class Judging:
-    __annotations__ = {key: Any for key, row in OPTIONS.items() if row.stage in REPORTING}

@@ -1,28 +1,15 @@
 """Rows that each have a set of labels."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from unconfuse.api.keywords import Method
+from unconfuse.analysis.label_sets import SetAnalysis
+from unconfuse.analysis.settings import Settings
 from unconfuse.api.results import Result
-from unconfuse.metrics.label_sets import (
-    EXACT_MATCH,
-    HAMMING_LOSS,
-    SetAverage,
-    ask_sets,
-    for_labels,
-    value_of,
-)
-from unconfuse.metrics.query import Query, check_parameters
-from unconfuse.metrics.registry import lookup
+from unconfuse.metrics.query import Average, class_query
 from unconfuse.options import RANK, SETS
 from unconfuse.output import PathLike
 from unconfuse.tally.label_sets import SetTallies, merge_sets, view_sets
 from unconfuse.tally.labels import Label
-
-if TYPE_CHECKING:
-    from unconfuse.inference.estimate import Estimate
-    from unconfuse.summary.sets_model import SetsSummary
-    from unconfuse.summary.settings import Settings
 
 
 class TwoByTwo(NamedTuple):
@@ -56,58 +43,33 @@ class Multilabel(Result):
         self._tallies, self._sets = tallies, view_sets(tallies)
         self._tally, self._view = tallies.labels, self._sets.rows
 
-    def metric(
-        self, name: str, label: Label = None, average: SetAverage | None = None, **parameters: Any
-    ) -> float:
-        """`hamming_loss`, `exact_match`, or any metric that `unconfuse explain` lists."""
-        return value_of(self._sets, ask_sets(self._sets, name, label, average, parameters))
-
-    def interval(
-        self,
-        name: str,
-        label: Label = None,
-        average: SetAverage | None = None,
-        *,
-        level: float = 0.95,
-        method: Method | None = None,
-        **parameters: Any,
-    ) -> "Estimate":
-        """A metric as `Estimate(value, low, high, method)`. Without an interval, see `.reason`."""
-        from unconfuse.inference.estimate import confidence
-        from unconfuse.inference.label_sets import set_interval
-
-        query = ask_sets(self._sets, name, label, average, parameters)
-        return set_interval(self._sets, query, confidence(level, method))
-
     def hamming_loss(self) -> float:
         """The share of all (row, label) decisions that is wrong."""
-        return self.metric(HAMMING_LOSS)
+        return self.metric("hamming_loss")
 
     def exact_match(self) -> float:
         """The share of rows whose predicted set is the actual one."""
-        return self.metric(EXACT_MATCH)
+        return self.metric("exact_match")
 
-    def precision(self, label: Label = None, average: SetAverage | None = None) -> float:
+    def precision(self, label: Label = None, average: Average | None = None) -> float:
         """Of the rows that are given a label, the share that has it."""
         return self.metric("precision", label, average)
 
-    def recall(self, label: Label = None, average: SetAverage | None = None) -> float:
+    def recall(self, label: Label = None, average: Average | None = None) -> float:
         """Of the rows that have a label, the share that is given it."""
         return self.metric("recall", label, average)
 
-    def f1(self, label: Label = None, average: SetAverage | None = None) -> float:
+    def f1(self, label: Label = None, average: Average | None = None) -> float:
         """The harmonic mean of precision and recall."""
         return self.metric("f1", label, average)
 
-    def jaccard(self, label: Label = None, average: SetAverage | None = None) -> float:
+    def jaccard(self, label: Label = None, average: Average | None = None) -> float:
         """The overlap of the actual and the predicted, as a share of their union."""
         return self.metric("jaccard", label, average)
 
     def per_class(self, name: str, **parameters: Any) -> dict[Label, float]:
         """A metric for each label."""
-        metric = lookup(name)
-        check_parameters(metric, parameters)
-        values = for_labels(self._sets, Query(metric, parameters=parameters))
+        values = self._asking().class_values(class_query(name, parameters))
         return dict(zip(self.labels, values.tolist(), strict=True))
 
     def table(self, label: Label) -> TwoByTwo:
@@ -116,10 +78,9 @@ class Multilabel(Result):
 
     def top_confusions(self, n: int = 10) -> list[Swapped]:
         """The missed and spurious labels that most often share a row, with those rows' count."""
-        from unconfuse.summary.label_sets import top_swaps
-
-        labels, swaps = self.labels, top_swaps(self._sets, RANK.parse("n", n))
-        return [Swapped(labels[one.missed], labels[one.spurious], one.rows) for one in swaps]
+        labels, top = self.labels, self._sets.top_pairs(RANK.parse("n", n))
+        pairs = zip(*(part.tolist() for part in top[:3]), strict=True)
+        return [Swapped(labels[missed], labels[spurious], rows) for missed, spurious, rows in pairs]
 
     def save(self, path: PathLike) -> None:
         """Writes all the counts, for `uc.load` or for pooling with other results."""
@@ -127,10 +88,8 @@ class Multilabel(Result):
 
         save_result(path, self._kind, self._tallies._asdict())
 
-    def _summarise(self, settings: "Settings") -> "SetsSummary":
-        from unconfuse.summary.label_sets import summarise_sets
-
-        return summarise_sets(self._sets, settings)
+    def _analysed(self, settings: Settings) -> SetAnalysis:
+        return SetAnalysis(self._sets, settings)
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Multilabel):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.api.figures import Figures
+from unconfuse.analysis.cells import Cells
 from unconfuse.api.keywords import (
     Axis,
     Labels,
@@ -16,25 +16,22 @@ from unconfuse.api.keywords import (
     Unknown,
     takes_options,
 )
+from unconfuse.api.matrix_metrics import MatrixMetrics
 from unconfuse.api.sources import declared_by
 from unconfuse.errors import InputError, counted, option
-from unconfuse.metrics.query import Query, check_parameters, refuse_unpriced
-from unconfuse.metrics.registry import lookup
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.query import class_query
 from unconfuse.options import RANK, given
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.declared import declare
 from unconfuse.tally.labels import Label
 from unconfuse.tally.reshaping import relabelled, with_sides
 from unconfuse.tally.table import ACTUAL, PREDICTED
-from unconfuse.tally.view import View
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
     from unconfuse.api.projection import Projection
-    from unconfuse.inference.estimate import Confidence, Estimate
 
 #: The most classes of a dense array: 8 GB.
 MAX_DENSE_CLASSES = 32_000
@@ -49,12 +46,11 @@ class Confused(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
-class ConfusionMatrix(Figures):
+class ConfusionMatrix(MatrixMetrics):
     """Actual classes on the rows and predicted ones on the columns. It is sparse, and adds."""
 
-    __slots__ = ("_cached_table",)
+    __slots__ = ()
     _kind = "matrix"
-    _cached_table: Table
 
     @staticmethod
     @takes_options()
@@ -134,24 +130,9 @@ class ConfusionMatrix(Figures):
             count_table(table, rows, declared_by(given(locals())), counts=counts)
         )
 
-    @property
-    def _table(self) -> Table:
-        table: Table | None = getattr(self, "_cached_table", None)
-        if table is None:
-            table = self._cached_table = Table.of(self._view)
-        return table
-
-    def _value(self, view: View, query: Query) -> float:
-        return float(query.on(self._table if view is self._view else Table.of(view)))
-
-    def _estimate(self, view: View, query: Query, confidence: "Confidence") -> "Estimate":
-        from unconfuse.inference.intervals import intervals
-
-        return intervals(view.without_scores(), [query], confidence)[0]
-
     def _cell(self, name: str) -> float:
         positive = self._view.classes.need_positive(name.upper())
-        cell: float = getattr(self._table.counts, name)[positive].item()
+        cell: float = getattr(self._asking().counts, name)[positive].item()
         return cell
 
     @property
@@ -191,24 +172,20 @@ class ConfusionMatrix(Figures):
 
     def per_class(self, name: str, **parameters: Any) -> dict[Label, float]:
         """A metric for each class against the rest."""
-        metric = lookup(name)
-        refuse_unpriced(metric)
-        check_parameters(metric, parameters)
-        values = Query(metric, parameters=parameters).for_each_class(self._table)
+        values = self._asking().class_values(class_query(name, parameters))
         return dict(zip(self._view.classes.labels, values.tolist(), strict=True))
 
     def top_confusions(self, n: int = 10) -> list[Confused]:
         """The largest cells off the diagonal, as (actual, predicted, count)."""
-        from unconfuse.summary.matrix import cells_of, top_confusions
-
         labels = (*self._view.classes.labels, None)
-        confusions = top_confusions(cells_of(self._view), RANK.parse("n", n))
-        return [Confused(labels[one.actual], labels[one.predicted], one.rows) for one in confusions]
+        top = Cells.of(self._view).confusions(RANK.parse("n", n))
+        cells = zip(*(part.tolist() for part in top[:3]), strict=True)
+        return [Confused(labels[actual], labels[answer], rows) for actual, answer, rows in cells]
 
     def to_numpy(self, normalize: Normalize = None) -> Array:
         """A dense array of counts or weights, or of shares of each actual or predicted class or
         of all. Under `missing="wrong"`, rows with no answer lie in one more column."""
-        table = self._table
+        table = self._asking().table
         if table.size > MAX_DENSE_CLASSES:
             raise InputError(
                 f"A dense array of {counted(table.size, 'class', 'classes')} is past the limit of "
@@ -237,9 +214,9 @@ class ConfusionMatrix(Figures):
         return polars.DataFrame({ACTUAL: headings[: len(grid)], **columns}, strict=False)
 
     def _headed(self, normalize: Normalize) -> tuple[Array, list[Label]]:
-        grid, classes = self.to_numpy(normalize), self._view.classes
+        grid, classes = self.to_numpy(normalize), self._asking().classes
         headings = [classes.names.get(label, label) for label in classes.labels]
-        return grid, [*headings, "no answer"][: grid.shape[1]]
+        return grid, [*headings, classes.no_answer][: grid.shape[1]]
 
     def relabel(self, mapping: Mapping[Any, Label]) -> "ConfusionMatrix":
         """With labels replaced in both columns. Classes that get one label become one."""

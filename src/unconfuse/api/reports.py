@@ -3,107 +3,114 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from unconfuse.api.keywords import Judging
-from unconfuse.api.sources import check_keywords
-from unconfuse.errors import InputError
-from unconfuse.inference.estimate import confidence
+from unconfuse.analysis.analysis import Analysis
 from unconfuse.output import PathLike
 from unconfuse.render import formats
-from unconfuse.render.document import Display, Layout, checked_choice
-from unconfuse.summary.model import Check, Finding, Normalize
-from unconfuse.summary.pricing import costs_of
-from unconfuse.summary.settings import (
-    Settings,
-    checked_prevalence,
-    checked_ranks,
-    checked_volume,
-    several,
-)
+from unconfuse.sections import data_of, findings_of, sections_of
+from unconfuse.sections.section import Finding
 
 if TYPE_CHECKING:
+    import pandas
+    import polars
     from matplotlib.axes import Axes
 
-
-def settings_of(**judging: Any) -> tuple[Settings, Display]:
-    check_keywords(judging, Judging)
-    get = judging.get
-    given = get("require") or ()
-    required = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    if not all(isinstance(one, str) and several(one) for one in required):
-        raise InputError("A requirement is empty, or not text.", "Write one such as 'recall>=0.9'.")
-    checked_choice("normalize", get("normalize"), Normalize)
-    checked_choice("layout", get("layout"), Layout)
-    prevalence, (top,) = checked_prevalence(get("prevalence")), checked_ranks("top", get("top", 10))
-    settings = Settings(
-        metrics=several(get("metrics")),
-        confidence=confidence(get("level", 0.95), get("method")),
-        costs=costs_of(get("cost_fn"), get("cost_fp"), get("costs")),
-        prevalence=prevalence,
-        volume=checked_volume(get("volume"), prevalence),
-        top_k=checked_ranks("top_k", get("top_k")),
-        reference=get("reference"),
-        require=several(required),
-        top=top,
-    )
-    return settings, Display(get("normalize"), get("layout") or "actual-rows", top)
+    from unconfuse.sections.requirements import Check
 
 
 class Report:
-    """What `result.report()` gives. Print it, save it, or read it as a dict."""
+    """What `result.report()` gives. Print it, save it, or read it as a dict or a frame."""
 
-    __slots__ = ("_display", "_summary")
+    __slots__ = ("_analysis",)
 
-    def __init__(self, summary: formats.AnySummary, display: Display) -> None:
-        self._summary = summary
-        self._display = display
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        # An option that cannot be met is an error now, and not when the report is shown.
+        sections_of(analysis)
 
     @property
     def findings(self) -> list[Finding]:
-        return list(self._summary.findings)
+        """What stands out, each with a stable `code` and its `text`."""
+        return list(findings_of(self._analysis))
 
     @property
-    def unmet(self) -> list[Check]:
+    def unmet(self) -> "list[Check]":
         """The requirements, given as `require=`, that do not hold."""
-        return [check for check in self._summary.checks if not check.is_met]
+        if not self._analysis.settings.require:
+            return []
+        from unconfuse.sections.requirements import Requirements
+
+        return [check for check in self._analysis.once(Requirements).checks if not check.is_met]
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report as plain Python objects."""
-        return formats.data_of(self._summary)
+        from unconfuse.render.json_report import as_data
+
+        return as_data(data_of(self._analysis))
 
     def to_json(self) -> str:
-        return self._render("json")
+        """Strict JSON, in which an undefined number is null."""
+        return formats.render(self._analysis, "json")
 
     def to_text(self, width: int = 80, colour: bool = False) -> str:
-        display = self._display._replace(width=width, colour=colour)
-        return formats.render(self._summary, "text", display)
+        """What `print` shows, for a terminal that is so many characters wide."""
+        return formats.render(self._analysis, "text", width, colour)
 
     def to_csv(self) -> str:
-        return self._render("csv")
+        """One long table, with a row for each cell and figure of every section."""
+        return formats.render(self._analysis, "csv")
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The CSV report as a pandas frame. A value that is text stands in the column `name`.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> rows = uc.confusion_matrix([1, 1, 0, 0], [1, 0, 0, 0]).report().to_pandas()
+            >>> rows.query("section == 'overall' and metric == 'accuracy'").value.item()
+            0.75
+        """
+        import pandas
+
+        from unconfuse.render.csv_report import NUMBERS, as_columns
+
+        frame = pandas.DataFrame(as_columns(data_of(self._analysis)))
+        return frame.astype(dict.fromkeys(NUMBERS, float))
+
+    def to_polars(self) -> "polars.DataFrame":
+        """The CSV report as a Polars frame. A value that is text stands in the column `name`."""
+        import polars
+
+        from unconfuse.render.csv_report import COLUMNS, NUMBERS, as_columns
+
+        schema = {name: float if name in NUMBERS else str for name in COLUMNS}
+        return polars.DataFrame(as_columns(data_of(self._analysis)), schema)
 
     def to_markdown(self) -> str:
-        return self._render("markdown")
+        """What the text report says, as Markdown."""
+        return formats.render(self._analysis, "markdown")
 
     def to_latex(self) -> str:
-        return self._render("latex")
+        r"""What the text report says, as a LaTeX fragment to `\input`."""
+        return formats.render(self._analysis, "latex")
 
     def to_html(self) -> str:
         """One page that works offline."""
-        return self._render("html")
+        return formats.render(self._analysis, "html")
 
     def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draws the picture of that kind, or the one that suits, on `ax` or on a new figure."""
         from unconfuse.render.plots import draw
 
-        return draw(self._summary, kind, self._display, ax)
+        return draw(self._analysis, kind, ax)
 
     def save(self, path: PathLike, format: str | None = None, *, plot: str | None = None) -> None:
         """Writes the format that the ending names. `plot` picks the picture for an image."""
-        formats.save(self._summary, path, self._display, format, plot, self._inputs())
+        formats.save(self._analysis, path, format, plot, self._inputs())
 
     def _inputs(self) -> Iterable[str]:
-        return [one.path for one in self._summary.basis.origin.files if one.path]
+        return [one.path for one in self._analysis.view.tally.origin.files if one.path]
 
-    def _render(self, format: str) -> str:
-        return formats.render(self._summary, format, self._display)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._analysis,)
 
     def __str__(self) -> str:
         return self.to_text().rstrip("\n")
@@ -111,6 +118,6 @@ class Report:
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        from unconfuse.render.notebook import as_fragment
+        from unconfuse.render.html import as_fragment
 
-        return as_fragment(self._summary, self._display)
+        return as_fragment(self._analysis)

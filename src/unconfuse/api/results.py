@@ -1,11 +1,17 @@
 """What every result can do: report, draw, add up and be saved."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.figures import named_estimate, named_value
+from unconfuse.analysis.settings import Settings
 from unconfuse.api.keywords import Costs, Layout, Method, Normalize, Texts, takes_options
 from unconfuse.api.pooling import pooled
-from unconfuse.options import Scope, given
+from unconfuse.errors import InputError
+from unconfuse.inference.estimate import Estimate
+from unconfuse.metrics.query import Average, FigureName
+from unconfuse.options import Scope, given, one_of
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Label
@@ -15,17 +21,21 @@ from unconfuse.tally.view import View
 from unconfuse.tally.viewing import view
 
 if TYPE_CHECKING:
+    import pandas
+    import polars
     from matplotlib.axes import Axes
 
     from unconfuse.api.reports import Report
-    from unconfuse.render.formats import AnySummary
-    from unconfuse.summary.settings import Settings
+
+_USUAL = Settings()
+_COSTS = ("cost_fn", "cost_fp", "costs")
 
 
 class Result:
     """The counts of some rows, with the options that they were counted under. It never changes."""
 
-    __slots__ = ("_tally", "_view")
+    __slots__ = ("_cached_analysis", "_tally", "_view")
+    _cached_analysis: Analysis
     #: What a saved file calls this kind of result.
     _kind: ClassVar[str]
     #: Which keywords of `report` apply to this kind of result.
@@ -63,6 +73,101 @@ class Result:
         """The rows that are not in `n`, by reason."""
         return self._view.left_out._asdict()
 
+    def metric(
+        self, name: str, label: Label = None, average: Average | None = None, **parameters: Any
+    ) -> float:
+        """One figure of all the rows, by any name that `require` takes. 0/0 is NaN.
+
+        Args:
+            name: Such as "recall", "macro.f1", "recall[dog].low", "log_loss" or "gap.fpr".
+                `unconfuse explain` lists the metrics.
+            label: The class whose metric it is, if that is not the positive class.
+            average: "macro", "weighted" or "micro", in the place of one class.
+            **parameters: The metric's own, such as `beta`, or `cost_fn` and `cost_fp`.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> cm = uc.confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"])
+            >>> cm.metric("macro.recall"), cm.metric("recall[cat]"), cm.metric("ppv", "dog")
+            (0.75, 0.5, 0.5)
+        """
+        analysis, figure = self._asked(name, label, average, parameters)
+        return named_value(analysis, figure)
+
+    def interval(
+        self,
+        name: str,
+        label: Label = None,
+        average: Average | None = None,
+        *,
+        level: float = 0.95,
+        method: Method | None = None,
+        **parameters: Any,
+    ) -> Estimate:
+        """A figure as `Estimate(value, low, high, method)`, whose `reason` explains any NaN.
+
+        Args:
+            name: As for `metric`, which also describes `label`, `average` and the parameters.
+            level: The confidence level of the interval.
+            method: The method of the interval, if it is not the default.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> found = uc.ConfusionMatrix.from_counts(tp=10, fn=0, fp=1, tn=9).interval("recall")
+            >>> found.value, round(found.low, 3)
+            (1.0, 0.722)
+        """
+        analysis, figure = self._asked(name, label, average, parameters, level=level, method=method)
+        return named_estimate(analysis, figure)
+
+    def to_flat(self, prefix: str = "", *, metrics: Texts = None) -> dict[str, float]:
+        """The figures as plain numbers, under keys that MLflow, TensorBoard and W&B accept.
+
+        A key reads `accuracy`, `macro.f1` or `recall/dog`. Those of a model start with its name,
+        and those of a group with `by/` and its name. Other characters in a name become `_`.
+
+        Args:
+            prefix: What every key starts with, such as "val/".
+            metrics: Metrics to add to the usual ones.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> flat = uc.confusion_matrix(["cat", "dog"], ["cat", "cat"]).to_flat(prefix="val/")
+            >>> flat["val/accuracy"], flat["val/macro.recall"], flat["val/recall/dog"]
+            (0.5, 0.5, 0.0)
+        """
+        from unconfuse.analysis.export import flat_figures
+
+        return {prefix + key: value for key, value in flat_figures(self._asking(metrics=metrics))}
+
+    def class_table(
+        self, metrics: Texts = None, *, library: Literal["pandas", "polars"] = "pandas"
+    ) -> "pandas.DataFrame | polars.DataFrame":
+        """A frame with a row for each class, and a column for each count and metric.
+
+        Args:
+            metrics: Metrics to add to the usual ones.
+            library: Which kind of frame to make. That of pandas is indexed by the labels.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> table = uc.confusion_matrix(["cat", "dog"], ["cat", "cat"]).class_table()
+            >>> float(table.loc["cat", "precision"])
+            0.5
+        """
+        from unconfuse.analysis.export import class_columns
+
+        columns = class_columns(self._asking(metrics=metrics))
+        if one_of("pandas", "polars").parse("library", library) == "polars":
+            import polars
+
+            return polars.DataFrame(columns, strict=False)
+        import pandas
+
+        return pandas.DataFrame(columns).set_index(
+            [key for key in ("model", "label") if key in columns]
+        )
+
     @takes_options()
     def report(
         self,
@@ -98,12 +203,11 @@ class Result:
             >>> len(cm.report(require=["recall>=0.8", "precision>=0.8"]).unmet)
             1
         """
-        from unconfuse.api.reports import Report, settings_of
+        from unconfuse.api.reports import Report
 
         options = given(locals())
         self._scope.refuse(options)
-        settings, display = settings_of(**(self._defaults() | options))
-        return Report(self._summarise(settings), display)
+        return Report(self._analysed(Settings.of(self._defaults() | options)))
 
     @takes_options()
     def plot(
@@ -149,10 +253,36 @@ class Result:
     def _saved_settings(self) -> Mapping[str, Any]:
         return self._defaults()
 
-    def _summarise(self, settings: "Settings") -> "AnySummary":
-        from unconfuse.summary.building import summarise
+    def _analysed(self, settings: Settings) -> Analysis:
+        return Analysis(self._view, settings)
 
-        return summarise(self._view, settings)
+    def _asking(self, **options: Any) -> Analysis:
+        """The analysis that answers `metric` and its like, under some keywords of `report`."""
+        if options:
+            return self._analysed(Settings.of(options))
+        try:
+            return self._cached_analysis
+        except AttributeError:
+            self._cached_analysis = self._analysed(_USUAL)
+            return self._cached_analysis
+
+    def _asked(
+        self,
+        name: str,
+        label: Label,
+        average: str | None,
+        parameters: dict[str, Any],
+        **options: Any,
+    ) -> tuple[Analysis, FigureName]:
+        """The figure that a call means, and the analysis to ask for it."""
+        if not isinstance(name, str):
+            raise InputError("A figure is asked for by its name.", "Pass one such as 'macro.f1'.")
+        figure = FigureName.parse(name)
+        if figure.query.metric.needs_costs:
+            options |= {key: parameters.pop(key) for key in _COSTS if key in parameters}
+        if parameters or average or label is not None:
+            figure = figure.refined(label, average, parameters)
+        return self._asking(**given(options)) if options else self._asking(), figure
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Result) or type(other) is not type(self):

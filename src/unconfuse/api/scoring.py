@@ -8,25 +8,25 @@ from typing import Any, Self
 
 import numpy as np
 
+from unconfuse.analysis.settings import Settings
 from unconfuse.api.functions import confusion_matrix, multilabel, sweep
 from unconfuse.api.keywords import Labels, Missing, Order, Texts, Unknown
 from unconfuse.errors import InputError, listed
-from unconfuse.metrics.label_sets import EXACT_MATCH, HAMMING_LOSS, SetAverage, overall_named
-from unconfuse.metrics.query import check_average, check_parameters
-from unconfuse.metrics.registry import SCORE_FIGURES, lookup
+from unconfuse.metrics.query import Average, FigureName, check_average, check_parameters
+from unconfuse.metrics.registry import lookup
 from unconfuse.options import given
 from unconfuse.tally.declared import KEYWORDS, declare
 from unconfuse.tally.labels import Label
 
 #: The figures of whole sets of labels that are these metrics where a row has one label.
-_OF_ONE_LABEL = {EXACT_MATCH: "accuracy", HAMMING_LOSS: "error_rate"}
+_OF_ONE_LABEL = {"exact_match": "accuracy", "hamming_loss": "error_rate"}
 _HUGE = 1e100
 
 
 def scorer(
     name: str = "expected_cost",
     label: Label = None,
-    average: SetAverage | None = None,
+    average: Average | None = None,
     *,
     prevalence: float | None = None,
     labels: Order = None,
@@ -70,29 +70,28 @@ def scorer(
         -2.5
     """
     options = {key: value for key, value in given(locals()).items() if key in KEYWORDS}
-    if figure := SCORE_FIGURES.get(name.casefold()):
-        if parameters or prevalence is not None or (figure != "roc_auc" and average):
-            raise InputError(f"{name} takes no such keyword.", "Pass positive= or label= alone.")
-        sign = -1 if figure == "brier" else 1
-        return Scorer(figure, sign, min(sign, 0), label, average, None, {}, options)
-    of_sets = overall_named(name)
-    metric = lookup(_OF_ONE_LABEL[of_sets] if of_sets else name)
+    query, named_label, named_average, *rest = FigureName.parse(name)
+    if any(rest):
+        raise InputError(
+            f"{name} is no figure of one model's rows.", "Pass one such as 'macro.f1'."
+        )
+    metric, parameters = query.metric, {**query.parameters, **parameters}
+    label, average = label if named_label is None else named_label, named_average or average  # type: ignore[assignment]
     if metric.better is None:
         raise InputError(f"{name} has no better or worse.", "Choose a metric that judges a model.")
-    if metric.name == "expected_cost":
-        from unconfuse.summary.pricing import costs_of
-
-        if costs_of(*map(parameters.get, ("cost_fn", "cost_fp", "costs"))) is None:
-            raise InputError("A cost needs prices.", "Pass cost_fn= and cost_fp=, or costs=.")
-    else:
+    if not metric.needs_costs:
         check_parameters(metric, parameters)
-    if average:
+    elif Settings.of(parameters).costs is None:
+        raise InputError("A cost needs prices.", "Pass cost_fn= and cost_fp=, or costs=.")
+    if metric.is_of_scores and (
+        prevalence is not None or (average and metric.for_classes != "each")
+    ):
+        raise InputError(f"{name} takes no such keyword.", "Pass positive= or label= alone.")
+    if average and not metric.is_of_scores:
         check_average(metric, "macro" if average == "samples" else average)
     sign = 1 if metric.better == "higher" else -1
     worst = min(sign * bound for bound in metric.bounds)
-    return Scorer(
-        of_sets or metric.name, sign, worst, label, average, prevalence, parameters, options
-    )
+    return Scorer(metric.name, sign, worst, label, average, prevalence, parameters, options)
 
 
 @dataclass(eq=False, repr=False)
@@ -115,7 +114,7 @@ class Scorer:
         self, estimator: Any, features: Any, y_true: Any, sample_weight: Any = None
     ) -> float:
         """The model's score on these rows. More is always better."""
-        if self._name in SCORE_FIGURES:
+        if lookup(self._name).is_of_scores:
             value = self._of_scores(estimator, features, y_true, sample_weight)
         else:
             classes = getattr(estimator, "classes_", None)
@@ -152,9 +151,9 @@ class Scorer:
         # As in scikit-learn, a row is right only if its whole set is.
         if self._label is None and self._average is None:
             if self._name == "accuracy":
-                return sets.metric(EXACT_MATCH)
+                return sets.metric("exact_match")
             if self._name == "error_rate":
-                return 1 - sets.metric(EXACT_MATCH)
+                return 1 - sets.metric("exact_match")
         return sets.metric(self._name, self._label, self._average, **self._parameters)
 
     def _of_scores(self, estimator: Any, features: Any, actual: Any, weights: Any) -> float:
@@ -164,9 +163,12 @@ class Scorer:
                 "Use scikit-learn's own, such as scoring='roc_auc'.",
             )
         options = self._options_with(weights)
-        needs_probabilities = self._name == "brier" or "relabel" in options
-        if self._name == "brier" and not hasattr(estimator, "predict_proba"):
-            raise InputError("brier needs probabilities.", "Use a model that has predict_proba.")
+        metric = lookup(self._name)
+        needs_probabilities = metric.needs_probabilities or "relabel" in options
+        if metric.needs_probabilities and not hasattr(estimator, "predict_proba"):
+            raise InputError(
+                f"{self._name} needs probabilities.", "Use a model that has predict_proba."
+            )
         scores, may_be_logits = _class_scores(estimator, features, needs_probabilities)
         sides = declare(
             positive=options.pop("positive", self._label), negative=options.pop("negative", None)
@@ -180,11 +182,9 @@ class Scorer:
                 "Join them with relabel=, which adds their probabilities, and name that class.",
             )
         positive = named[0] if sides.positive or sides.negative else result.positive
-        if self._name == "roc_auc" and (positive is None or self._average):
-            return float(result.roc_auc(average=self._average or "macro"))
-        if positive is None:
-            raise InputError(f"{self._name} needs a positive class.", "Name it with positive=.")
-        return float(getattr(result.sweep(positive), self._name)())
+        if positive is None or self._average or metric.scope == "class_scores":
+            return float(result.metric(self._name, None, self._average, **self._parameters))
+        return float(result.sweep(positive).metric(self._name, **self._parameters))
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Says whether metadata routing passes `sample_weight` on, or under which other name."""
@@ -221,7 +221,7 @@ class Scorer:
     def _score_func(
         self, y_true: Any, y_pred: Any, sample_weight: Any = None, pos_label: Label = None
     ) -> float:
-        if self._name in SCORE_FIGURES:
+        if lookup(self._name).is_of_scores:
             raise InputError(
                 f"{self._name} is the same at every threshold, so it cannot choose one.",
                 "Use a metric of predictions, such as f1 or expected_cost.",

@@ -19,7 +19,6 @@ from unconfuse.options import (
     NO_SCORES,
     OPTIONS,
     checked,
-    unexpected,
 )
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import KEYWORDS, Declared, declare
@@ -74,11 +73,6 @@ def build_result(
         return build(tally)
     except InputError as error:
         raise locate(error, request, data) from None
-
-
-def check_keywords(given: Mapping[str, Any], known: type) -> None:
-    if unknown := given.keys() - known.__annotations__.keys():
-        raise unexpected(min(unknown), known.__annotations__)
 
 
 def request_of(

@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.figures import refuse_undefined
+from unconfuse.analysis.settings import Settings
 from unconfuse.api.groups import Groups
 from unconfuse.api.keywords import Costs, takes_options
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
-from unconfuse.errors import InputError, quoted
-from unconfuse.metrics import scores as of_scores
-from unconfuse.metrics.query import Query, check_parameters, refuse_unpriced
-from unconfuse.metrics.registry import SCORE_FIGURES, lookup
+from unconfuse.errors import InputError
+from unconfuse.inference.estimate import Estimate
+from unconfuse.metrics.query import Query, class_query
+from unconfuse.metrics.ranking import outcomes_at
 from unconfuse.options import given
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import declare
@@ -20,10 +23,7 @@ from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.table import Tally
 
 if TYPE_CHECKING:
-    from unconfuse.inference.estimate import Estimate
-    from unconfuse.render.formats import AnySummary
-    from unconfuse.summary.model import Bin, ChoiceSummary
-    from unconfuse.summary.settings import Settings
+    from unconfuse.analysis.reliability import Bin
 
 
 class RocCurve(NamedTuple):
@@ -66,42 +66,24 @@ class Sweep(Result):
 
     def roc_auc(self) -> float:
         """The chance that a positive row outranks a negative one. A tie counts as half."""
-        return of_scores.roc_auc(self._fine_ranking())
+        return self.metric("roc_auc")
 
     def average_precision(self) -> float:
         """The mean of the precision at each positive row's score."""
-        return of_scores.average_precision(self._fine_ranking())
+        return self.metric("average_precision")
 
     def brier(self) -> float:
         """The mean squared difference between the probability and the outcome."""
-        self._need_probabilities("The Brier score")
-        return of_scores.brier(self._ranking)
+        return self.metric("brier")
 
-    def interval(self, name: str = "roc_auc", *, level: float = 0.95) -> "Estimate":
-        """Of "roc_auc", "average_precision" or "brier". For a matrix's, use `at(t).interval`."""
-        from unconfuse.inference import areas
-        from unconfuse.inference.estimate import confidence
-
-        figure = SCORE_FIGURES.get(name.casefold())
-        if figure is None:
-            raise InputError(
-                f"{quoted(name)} is not roc_auc, average_precision or brier.",
-                "A matrix's metric needs a threshold: use .at(threshold).interval(...).",
-            )
-        if figure == "brier":
-            self._need_probabilities("The Brier score")
-        estimate: Estimate = getattr(areas, f"{figure}_interval")(
-            self._view, self._fine_ranking(), confidence(level)
-        )
-        return estimate
+    def interval(self, name: str = "roc_auc", *more: Any, **keywords: Any) -> Estimate:
+        """As for any result, and of the ROC AUC by default. For a matrix's, use `at(t)` first."""
+        return super().interval(name, *more, **keywords)
 
     def curve(self, name: str, **parameters: Any) -> Floats:
         """Any metric at each of `thresholds`."""
-        metric = lookup(name)
-        refuse_unpriced(metric)
-        check_parameters(metric, parameters)
-        outcomes = of_scores.outcomes_at(self._ranking, self._ranking.cuts)
-        return Query(metric, parameters=parameters).of_class(outcomes, self._ranking.silent)
+        outcomes = outcomes_at(self._ranking, self._ranking.cuts)
+        return class_query(name, parameters).of_class(outcomes, self._ranking.silent)
 
     def roc_curve(self) -> RocCurve:
         """The ROC curve. It starts at an infinite threshold, which flags no row."""
@@ -116,35 +98,16 @@ class Sweep(Result):
 
     def reliability(self, *, level: float = 0.95) -> "list[Bin]":
         """Up to ten bins of about equal size: the mean probability, and the share positive."""
-        from unconfuse.inference.estimate import confidence
-        from unconfuse.summary.scores import reliability
+        from unconfuse.analysis.reliability import reliability
+        from unconfuse.metrics.scores import Scores
 
-        self._need_probabilities("A reliability table")
-        return reliability(self._view, self._ranking, confidence(level))
+        analysis = self._asking(level=level)
+        refuse_undefined(analysis, Query.parse("brier"), "reliability table")
+        return reliability(Scores(self._view, self._ranking), analysis.settings.confidence)
 
     def net_benefit(self, threshold: float) -> float:
         """True positives a row, less the false ones priced at the threshold's odds."""
-        from unconfuse.summary.scores import benefit
-
-        self._need_probabilities("Net benefit")
-        if not 0 <= threshold < 1:
-            raise InputError(f"The threshold is {threshold}.", "Pass a probability under 1.")
-        return float(benefit(self._ranking, np.array([threshold])).model[0])
-
-    def _fine_ranking(self) -> Ranking:
-        if self._tally.declared.grid:
-            from unconfuse.summary.scores import too_coarse
-
-            if reason := too_coarse(self._ranking):
-                raise InputError(f"There is no area: {reason}.", "Pass thresholds= that span them.")
-        return self._ranking
-
-    def _need_probabilities(self, purpose: str) -> None:
-        if not of_scores.is_probability(self._ranking) or self._tally.declared.grid:
-            raise InputError(
-                f"{purpose} needs probabilities of the positive class.",
-                "Pass scores from 0 to 1, with no grid.",
-            )
+        return self.metric("net_benefit", threshold=threshold)
 
     def at(self, threshold: float) -> ConfusionMatrix | Groups:
         """The `ConfusionMatrix` at a threshold; with `groups`, the `Groups` of them."""
@@ -192,10 +155,8 @@ class Sweep(Result):
             raise GoalNotMet(choice)
         return choice
 
-    def _summarise(self, settings: "Settings") -> "AnySummary":
-        from unconfuse.summary.building import summarise
-
-        return summarise(self._view, settings._replace(score_is_asked=True), self._ranking)
+    def _analysed(self, settings: Settings) -> Analysis:
+        return Analysis(self._view, settings, ranking=self._ranking)
 
 
 def _checked(threshold: float) -> float:
@@ -210,18 +171,15 @@ class Choice(ConfusionMatrix):
     _kind = "choice"
 
     def __init__(self, tally: Tally, goal: Mapping[str, Any], of: Sweep | None = None) -> None:
-        from unconfuse.api.reports import settings_of
-        from unconfuse.summary.choosing import Goal, choose
+        from unconfuse.analysis.thresholds import Goal, choose
 
         self._sweep = of or Sweep(tally._replace(declared=tally.declared._replace(threshold=None)))
         self._goal = {keyword: value for keyword, value in goal.items() if value is not None}
         if "costs" in self._goal and not isinstance(self._goal["costs"], Mapping):
             self._goal["costs"] = dict(self._goal["costs"])
         wanted = Goal._make(map(self._goal.get, Goal._fields))
-        settings = settings_of(**self._defaults())[0]
-        self._choice: ChoiceSummary = choose(
-            self._sweep._view, self._sweep._ranking, wanted, settings
-        )
+        settings = Settings.of(self._defaults())
+        self._choice = choose(self._sweep._view, self._sweep._ranking, wanted, settings)
         self._view = self._sweep._view.cut(self.threshold)
         self._tally = self._view.tally
 
@@ -244,7 +202,7 @@ class Choice(ConfusionMatrix):
         return self.threshold
 
     def _defaults(self) -> dict[str, Any]:
-        from unconfuse.summary.choosing import Goal
+        from unconfuse.analysis.thresholds import Goal
 
         return {key: value for key, value in self._goal.items() if key not in Goal._fields}
 
@@ -252,20 +210,13 @@ class Choice(ConfusionMatrix):
         costs = self._goal.get("costs")
         return self._goal | ({"costs": tuple(costs.items())} if costs else {})
 
-    def _summarise(self, settings: "Settings") -> "AnySummary":
-        from unconfuse.api.reports import settings_of
-        from unconfuse.summary.building import summarise
-
-        summary = summarise(
-            self._view, settings._replace(score_is_asked=True), self._sweep._ranking
-        )
+    def _analysed(self, settings: Settings) -> Analysis:
         # The neighbours were priced and projected as the goal was, and fit no other report.
-        priced = settings_of(**self._defaults())[0]
-        same = all(
-            getattr(settings, key) == getattr(priced, key)
-            for key in ("costs", "prevalence", "volume")
-        )
-        return summary._replace(choice=self._choice) if same else summary
+        priced = Settings.of(self._defaults())
+        keys = "costs", "prevalence", "volume"
+        fits = all(getattr(settings, key) == getattr(priced, key) for key in keys)
+        chosen = self._choice if fits else None
+        return Analysis(self._view, settings, ranking=self._sweep._ranking, chosen=chosen)
 
     def __add__(self, other: Self) -> Self:
         raise InputError("Choices do not add.", "Add the sweeps and choose again, or add .matrix.")

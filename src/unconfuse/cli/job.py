@@ -51,11 +51,8 @@ def run(
     _show(report, options)
     if not is_met:
         _tell(f"goal not met: {result._choice.verdict}")
-    if report.unmet:
-        from unconfuse.render.sections.basis import check_line
-
-        for check in report.unmet:
-            _tell(check_line(check))
+    for check in report.unmet:
+        _tell(str(check))
     return NOT_MET if report.unmet or not is_met else 0
 
 
@@ -123,12 +120,12 @@ def _show(report: Report, options: Options) -> None:
         _tell(f"Wrote {options['output']}")
         return
     format = options.get("format") or "text"
-    display = report._display
     if format == "text":
-        display = display._replace(width=terminal_width(), colour=has_colour())
-    elif hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    text = render(report._summary, format, display)
+        text = report.to_text(terminal_width(), has_colour())
+    else:
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        text = render(report._analysis, format)
     if format != "text" and sys.stdout.isatty():
         # In a file a label keeps its escape codes, but a terminal would obey them.
         text = "\n".join(map(visible, text.replace("\r\n", "\n").split("\n")))

@@ -1,15 +1,16 @@
-"""Intervals and paired tests for what a score has before any threshold: AUC, AP and Brier."""
+"""Intervals and paired tests for a score's areas: ROC AUC and average precision."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import exp, log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from unconfuse.inference.averages import SMALL_CLASSES
-from unconfuse.inference.design import cell_means
 from unconfuse.inference.distributions import critical, normal_critical, root, two_sided_p
 from unconfuse.inference.estimate import CORRECTED, NAN, Confidence, Difference, Estimate, Estimates
 from unconfuse.inference.influence import (
+    Influence,
     Scored,
     Spread,
     auc_influences,
@@ -21,16 +22,14 @@ from unconfuse.inference.influence import (
     with_clusters,
 )
 from unconfuse.inference.masks import withheld_for_masks
-from unconfuse.inference.means import ONE_CLUSTER, Means, mean_intervals, reach
-from unconfuse.inference.reasons import NO_WEIGHT, ONE_SIDED, restated, within, without
-from unconfuse.metrics.scores import (
+from unconfuse.inference.means import ONE_CLUSTER, Means, mean_intervals
+from unconfuse.inference.reasons import ONE_SIDED, restated, within, without
+from unconfuse.metrics.ranking import (
     average_precision,
-    brier,
     class_ranking,
-    is_probability,
     roc_auc,
 )
-from unconfuse.tally.arrays import Bools, Floats
+from unconfuse.tally.arrays import Floats
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.table import CLASS_SCORES, SCORE
 from unconfuse.tally.view import View
@@ -41,35 +40,37 @@ _FEW = 30
 _ONE_ROW = "one of the two classes has a single row"
 
 
-def score_intervals(view: View, ranking: Ranking, confidence: Confidence) -> dict[str, Estimate]:
-    found = {
-        "roc_auc": roc_auc_interval(view, ranking, confidence),
-        "average_precision": average_precision_interval(view, ranking, confidence),
-    }
-    if is_probability(ranking):
-        found["brier"] = brier_interval(view, ranking, confidence)
-    return found
+class Area(NamedTuple):
+    """A figure of the ranking alone, with each row's influence on it and its interval."""
+
+    value: Callable[[Ranking], float]
+    influences: Callable[[Ranking, float], list[Influence]]
+    #: Takes the value, its spread, and how many rows each side is worth.
+    interval: Callable[[float, Spread, Sequence[float], Confidence], Estimate]
 
 
-def _scored(view: View, ranking: Ranking, name: str = SCORE) -> Scored:
+def scored(view: View, ranking: Ranking, name: str = SCORE) -> Scored:
     positive = view.actual == view.classes.need_positive("A score")
     return Scored(view, ranking, view.scores[name], positive)
 
 
 @withheld_for_masks
-def roc_auc_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
-    auc = roc_auc(ranking)
-    if auc != auc:
-        return without(NAN, ONE_SIDED)
-    scored = _scored(view, ranking)
-    spread = side_spread(scored, auc_influences(ranking, auc))
-    return _auc_interval(auc, spread, side_units(scored), confidence.level)
+def area_interval(view: View, ranking: Ranking, area: Area, confidence: Confidence) -> Estimate:
+    value = area.value(ranking)
+    if not (ranking.positives.total and ranking.negatives.total):
+        return without(value, ONE_SIDED)
+    cells = scored(view, ranking)
+    spread = side_spread(cells, area.influences(ranking, value))
+    return area.interval(value, spread, side_units(cells), confidence)
 
 
-def _auc_interval(auc: float, spread: Spread, sizes: Sequence[float], level: float) -> Estimate:
+def _auc_interval(
+    auc: float, spread: Spread, sizes: Sequence[float], confidence: Confidence
+) -> Estimate:
     """DeLong's on the logit scale, stretched to Newcombe's where few rows decide the variance."""
     if not spread.df:
         return without(auc, ONE_CLUSTER)
+    level = confidence.level
     z = float(critical(level, spread.df))
     low = high = auc
     if 0 < auc < 1:
@@ -98,16 +99,10 @@ def _newcombe(auc: float, *sizes: float, level: float) -> list[float]:
     return [root(beyond, auc, bound) for bound in (0.0, 1.0)]
 
 
-@withheld_for_masks
-def average_precision_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
-    value = average_precision(ranking)
-    if value != value:
-        return without(NAN, "no row is positive")
-    if not ranking.negatives.total:
-        return without(value, ONE_SIDED)
-    scored = _scored(view, ranking)
-    spread = side_spread(scored, precision_influences(ranking, value))
-    size = side_units(scored)[0]
+def _precision_interval(
+    value: float, spread: Spread, sizes: Sequence[float], confidence: Confidence
+) -> Estimate:
+    size = sizes[0]
     if size < _FEW:
         spread = spread._replace(variance=max(spread.variance, value * (1 - value) / size))
     return _bounded(value, spread, size, confidence)
@@ -121,43 +116,13 @@ def _bounded(value: float, spread: Spread, size: float, confidence: Confidence) 
     return restated(mean_intervals(means, confidence, "score").at(0), value, (0, 1))
 
 
-def _losses(view: View, name: str) -> Floats:
-    """Each cell's squared error. A row with no score is as wrong as can be."""
-    errors = view.scores[name] - (view.actual == view.classes.positive)
-    losses: Floats = np.nan_to_num(errors * errors, copy=False, nan=1.0)
-    return losses
+AREAS = {
+    "roc_auc": Area(roc_auc, auc_influences, _auc_interval),
+    "average_precision": Area(average_precision, precision_influences, _precision_interval),
+}
 
 
-@withheld_for_masks
-def brier_interval(view: View, ranking: Ranking, confidence: Confidence) -> Estimate:
-    means = cell_means(view, _losses(view, SCORE))
-    return restated(_first(mean_intervals(means, confidence, "score")), brier(ranking), (0, 1))
-
-
-@withheld_for_masks
-def share_interval(
-    view: View, hits: Bools, confidence: Confidence, among: Bools | None = None
-) -> Estimate:
-    """The share of the mass that `hits` marks, among all the cells or some."""
-    return _first(mean_intervals(cell_means(view, hits, among), confidence))
-
-
-def _first(estimates: Estimates) -> Estimate:
-    estimate = estimates.at(0)
-    return estimate if estimate.value == estimate.value else without(NAN, NO_WEIGHT)
-
-
-@withheld_for_masks
-def score_differences(view: View, a: str, b: str, confidence: Confidence) -> dict[str, Difference]:
-    """Each figure of score `b` less that of score `a`."""
-    first, second = (_scored(view, Ranking.of(view, name), name) for name in (a, b))
-    found = {"roc_auc": _auc_difference(first, second, confidence.level)}
-    if is_probability(first.ranking) and is_probability(second.ranking):
-        found["brier"] = _brier_difference(view, a, b, confidence.level)
-    return found
-
-
-def _auc_difference(first: Scored, second: Scored, level: float) -> Difference:
+def auc_difference(first: Scored, second: Scored, level: float) -> Difference:
     areas = [roc_auc(one.ranking) for one in (first, second)]
     value = areas[1] - areas[0]
     if value != value:
@@ -184,38 +149,11 @@ def _auc_difference(first: Scored, second: Scored, level: float) -> Difference:
     return Difference(within(value, value - half, value + half, DELONG, (-1, 1)), p)
 
 
-def _brier_difference(view: View, a: str, b: str, level: float) -> Difference:
-    changes = _losses(view, b) - _losses(view, a)
-    means = cell_means(view, (changes + 1) / 2)
-    if np.isnan(means.value[0]):
-        return Difference(without(NAN, NO_WEIGHT))
-    value = float(changes @ view.measures.mass / view.measures.mass.sum())
-    spread = Spread(float(means.variance[0]) * 4, float(np.max(means.df)))
-    return _score_test(value, spread, float(means.size[0]), level, "score")
-
-
-def _score_test(value: float, spread: Spread, size: float, level: float, method: str) -> Difference:
-    """For a mean of differences that lie from -1 to 1. The interval and p agree."""
-    if not spread.df:
-        return Difference(without(value, ONE_CLUSTER))
-    rooms = np.maximum(1 + np.array([value, -value]), 0)
-    z = critical(level, spread.df)
-    down, up = reach(rooms, np.array(spread.variance), np.array(size), z).tolist()
-    distance = abs(value)
-    room = 1 + distance
-    variance = (1 - distance / room) * (spread.variance + distance * room / size)
-    p = two_sided_p(np.array(distance / sqrt(variance)), spread.df) if distance else 1
-    return Difference(within(value, value - down, value + up, method, (-1, 1)), float(p))
-
-
 @withheld_for_masks
-def class_auc_intervals(
-    view: View, confidence: Confidence
+def class_area_intervals(
+    view: View, area: Area, confidence: Confidence
 ) -> tuple[Estimates, dict[str, Estimate]]:
-    """Each class's AUC against the rest, and their averages over the classes that have one."""
-    if view.unsettled:
-        waiting = without(NAN, view.unsettled)
-        return Estimates.of([waiting] * view.size), dict.fromkeys(("macro", "weighted"), waiting)
+    """Each class's area against the rest, and their averages over the classes that have one."""
     mass = np.bincount(view.actual, view.measures.mass, view.size)
     joins = (mass > 0) & (np.count_nonzero(mass) > 1)
     joins[list(view.classes.aside)] = False
@@ -225,11 +163,11 @@ def class_auc_intervals(
     influences, sizes = np.zeros((2, len(view.actual))), np.ones(view.size)
     for place in mass.nonzero()[0].tolist() if np.count_nonzero(mass) > 1 else ():
         ranking, positive = class_ranking(view, place), view.actual == place
-        scored = Scored(view, ranking, view.scores[CLASS_SCORES][:, place], positive)
-        auc = roc_auc(ranking)
-        influence, units = scored.of_cells(auc_influences(ranking, auc)), side_units(scored)
+        cells = Scored(view, ranking, view.scores[CLASS_SCORES][:, place], positive)
+        value = area.value(ranking)
+        influence, units = cells.of_cells(area.influences(ranking, value)), side_units(cells)
         spread = cell_spread(view, influence, [positive, ~positive])
-        each[place], sizes[place] = _auc_interval(auc, spread, units, confidence.level), min(units)
+        each[place], sizes[place] = area.interval(value, spread, units, confidence), min(units)
         influences += parts[:, place, None] * influence
     classes = Estimates.of(each)
     if not joins.any():
@@ -238,13 +176,13 @@ def class_auc_intervals(
     # A row also adds to its class's part in the weighted average.
     influences[1] += ((areas - parts[1] @ areas) * joins)[view.actual] / (mass @ joins)
     averages = {
-        name: _average_auc(view, areas, part, influence, sizes, confidence)
+        name: _average_area(view, areas, part, influence, sizes, confidence)
         for name, part, influence in zip(("macro", "weighted"), parts, influences, strict=True)
     }
     return classes, averages
 
 
-def _average_auc(
+def _average_area(
     view: View,
     areas: Floats,
     parts: Floats,

@@ -103,10 +103,13 @@ class Estimates(NamedTuple):
             method += CORRECTED
         return Estimate(self.value[index], low, high, method, self.reasons.get(index))
 
-    def take(self, part: slice) -> "Estimates":
+    def take(self, part: slice | Sequence[int] | Array) -> "Estimates":
         """A run of them, such as one group's classes."""
-        indices = range(len(self.value))[part]
-        reasons = {at: self.reasons[old] for at, old in enumerate(indices) if old in self.reasons}
+        indices = range(len(self.value))[part] if isinstance(part, slice) else part
+        known = self.reasons
+        reasons = {
+            at: known[index] for at, index in enumerate(indices if known else ()) if index in known
+        }
         arrays = {
             name: field[..., part]
             for name, field in self._asdict().items()

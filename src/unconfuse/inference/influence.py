@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.inference.design import squares
-from unconfuse.metrics.scores import placements
+from unconfuse.metrics.ranking import placements
 from unconfuse.tally.arrays import Bools, Floats
 from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.table import Measures
@@ -100,7 +100,7 @@ def side_spread(scored: Scored, influences: Sequence[Influence]) -> Spread:
     return with_clusters(scored.view, float(variance), lambda: scored.of_cells(influences))
 
 
-def cell_spread(view: View, influence: Floats, strata: Sequence[Bools]) -> Spread:
+def cell_spread(view: View, influence: Floats, strata: Sequence[Bools | slice]) -> Spread:
     """Of a figure whose influences add up to 0 in each stratum of cells."""
     parts = [(influence[cells], view.measures.take(cells)) for cells in strata]
     variance = sum(

@@ -9,10 +9,9 @@ from unconfuse.inference.design import cell_means, squares
 from unconfuse.inference.estimate import Confidence, Estimate, Estimates
 from unconfuse.inference.means import mean_intervals
 from unconfuse.inference.per_class import for_classes
-from unconfuse.inference.reasons import NO_WEIGHT, undefined, within, without
+from unconfuse.inference.reasons import undefined, within, without
 from unconfuse.inference.shares import as_f1, is_f1, is_pooled, outcome_marks
 from unconfuse.metrics.label_sets import (
-    SetQuery,
     is_of_rows,
     label_outcomes,
     row_outcomes,
@@ -47,18 +46,15 @@ def label_intervals(
     return for_classes(_Labels(view), queries, np.arange(view.rows.size), confidence)
 
 
-def set_interval(view: SetView, query: SetQuery, confidence: Confidence) -> Estimate:
-    if isinstance(query, Query) and query.place is not None:
+def set_interval(view: SetView, query: Query, confidence: Confidence) -> Estimate:
+    if query.place is not None:
         return for_classes(_Labels(view), [query], np.array([query.place]), confidence)[0].at(0)
     value = value_of(view, query)
     if value != value:
-        reason = NO_WEIGHT if isinstance(query, str) else undefined(query)
-        return without(
-            value, _NO_LABELS if isinstance(query, Query) and is_of_rows(query) else reason
-        )
-    if isinstance(query, str) or is_of_rows(query):
+        return without(value, _NO_LABELS if query.average == "samples" else undefined(query))
+    if is_of_rows(query):
         values, joins = row_values(view, query)
-        low, high = (0, 1) if isinstance(query, str) else query.metric.bounds
+        low, high = query.metric.bounds
         if values.dtype == bool:
             share = mean_intervals(cell_means(view.rows, values), confidence).at(0)
         else:

@@ -25,6 +25,7 @@ class Prices(NamedTuple):
     aliases=("cost",),
     bounds=(-INFINITY, INFINITY),
     better="lower",
+    needs_costs=True,
 )
 def expected_cost(t: Table, costs: Prices | None = None) -> Floats:
     """What does a row cost on average, given a price for each kind of error?

@@ -1,6 +1,9 @@
-"""One figure that can be asked of a table: a metric, for a class or an average or overall."""
+"""One figure that can be asked for: a metric, for a class or an average or overall."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -9,11 +12,22 @@ from unconfuse.errors import InputError, either, joined, listed, option, quoted
 from unconfuse.metrics.registry import Metric, Share, lookup
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.arrays import Array, Bools, Floats
-from unconfuse.tally.labels import Label
+from unconfuse.tally.labels import Label, Text
 from unconfuse.tally.view import Classes
 
-Average = Literal["macro", "weighted", "micro"]
-AVERAGES: tuple[Average, ...] = get_args(Average)
+#: "samples" is the mean over rows, for sets of labels.
+Average = Literal["macro", "weighted", "micro", "samples"]
+AVERAGES: tuple[Average, ...] = get_args(Average)[:3]
+
+#: Rounding in a formula must not decide whether a limit is met.
+SLACK = 1e-12
+
+_CALL = re.compile(r"([^()]+)\((?:\s*(\w+)\s*=)?([^()]*)\)")
+_TOP_K = re.compile(r"top_?([1-9]\d*)(?:_accuracy)?")
+_FIGURE = re.compile(
+    r"\s*(?:(?P<across>gap|diff)\.)?(?:(?P<average>macro|weighted|micro|samples)\.)?"
+    r"(?P<metric>[^\[\]<>]+?)(?:\[(?P<label>.*)\])?(?:\.(?P<end>low|high))?\s*"
+)
 
 
 class Query(NamedTuple):
@@ -26,6 +40,47 @@ class Query(NamedTuple):
     place: int | None = None
     average: Average | None = None
     parameters: Mapping[str, Any] = {}
+
+    @staticmethod
+    @lru_cache(256)
+    def parse(text: str) -> "Query":
+        """A metric as a user names it: `recall`, `fbeta(2)` or `top_5_accuracy`."""
+        if top := _TOP_K.fullmatch(text):
+            return Query(lookup("top_k_accuracy"), parameters={"k": int(top[1])})
+        call = _CALL.fullmatch(text.strip())
+        if call is None:
+            return Query(lookup(text))
+        metric = lookup(call[1])
+        parameter = call[2] or next(iter(metric.parameters), call[3])
+        check_parameters(metric, {parameter: None})
+        with suppress(ValueError):
+            if not metric.needs_costs:
+                return Query(metric, parameters={parameter: float(call[3])})
+        raise InputError(f"{quoted(text)} is not understood.", "Write it as in fbeta(beta=2).")
+
+    def at(self, place: int | None = None, average: Average | None = None) -> "Query":
+        """The same metric, for a class or as an average."""
+        return Query(self.metric, place, average, self.parameters)
+
+    @property
+    def key(self) -> str:
+        """The metric's name in JSON, with its parameters."""
+        return self._with_parameters(self.metric.name, "")
+
+    @property
+    def full_key(self) -> str:
+        return f"{self.average}.{self.key}" if self.average else self.key
+
+    @property
+    def title(self) -> str:
+        return self._with_parameters(self.metric.title, " ")
+
+    def _with_parameters(self, name: str, gap: str) -> str:
+        if not self.parameters or self.metric.needs_costs:
+            return name
+        if "k" in self.parameters:
+            return re.sub(r"(?<=[_-])k", f"{self.parameters['k']:g}", name)
+        return name + gap + "".join(f"({key}={value:g})" for key, value in self.parameters.items())
 
     def on(self, table: Table) -> Floats:
         if self.metric.needs_rows and not table.is_of_rows:
@@ -85,23 +140,58 @@ def mean(values: Array, weights: Array | None = None) -> Floats:
         return np.asarray(total / np.add.reduce(weights))
 
 
-def ask(
-    classes: Classes,
-    name: str,
-    label: Label = None,
-    average: str | None = None,
-    parameters: Mapping[str, Any] = {},
-) -> Query:
-    """The one figure that a user's words mean. A bare class metric is the positive class's."""
-    metric = lookup(name)
-    check_parameters(metric, parameters)
+class FigureName(NamedTuple):
+    """A figure as users write it: `macro.f1`, `recall[dog].low` or `gap.fpr`."""
+
+    query: Query
+    label: Label = None
+    average: str | None = None
+    #: "gap" between groups, "diff" between models, or None.
+    across: str | None = None
+    #: "low" or "high", for an end of the interval.
+    end: str | None = None
+
+    @staticmethod
+    @lru_cache(256)
+    def parse(text: str) -> "FigureName":
+        match = _FIGURE.fullmatch(text)
+        if match is None:
+            raise InputError(
+                f"The figure {quoted(text)} is not understood.",
+                "Write it as 'recall', 'recall[dog]', 'macro.f1' or 'gap.fpr'.",
+            )
+        label = None if match["label"] is None else Text(match["label"])
+        query = Query.parse(match["metric"].strip())
+        return FigureName(query, label, *match.group("average", "across", "end"))
+
+    def refined(
+        self, label: Label, average: str | None, parameters: Mapping[str, Any]
+    ) -> "FigureName":
+        """With what a call's keywords add to the name."""
+        for keyword, own, given in (
+            ("label", self.label, label),
+            ("average", self.average, average),
+        ):
+            if own is not None and given is not None:
+                raise InputError(f"The {keyword} is given twice.", f"Leave out {keyword}=.")
+        query = self.query
+        if parameters:
+            check_parameters(query.metric, parameters)
+            query = query._replace(parameters={**query.parameters, **parameters})
+        label = self.label if label is None else label
+        return FigureName(query, label, self.average or average, self.across, self.end)
+
+
+def ask(classes: Classes, query: Query, label: Label = None, average: str | None = None) -> Query:
+    """The one figure of a matrix that a user means. A bare class metric is the positive class's."""
+    metric = query.metric
     if average is not None:
         check_average(metric, average)
         if label is not None:
             raise InputError("A figure is for one class or an average, not both.", "Pass one.")
-        return Query(metric, None, average, parameters)  # type: ignore[arg-type]
+        return query.at(None, average)  # type: ignore[arg-type]
     if label is not None:
-        return Query(metric, classes.place(label), None, parameters)
+        return query.at(classes.place(label))
     if metric.scope == "class" and classes.positive is None:
         example = classes.labels[-1]
         raise InputError(
@@ -113,19 +203,18 @@ def ask(
                 python=f"Pass label={quoted(example)} or average='macro', or count with positive=.",
             ),
         )
-    return Query(metric, classes.positive if metric.scope == "class" else None, None, parameters)
+    return query.at(classes.positive) if metric.scope == "class" else query
 
 
-def refuse_unpriced(metric: Metric) -> None:
-    """Where no costs are at hand, the expected cost would only be the error rate."""
-    if metric.name == "expected_cost":
+def class_query(name: str, parameters: Mapping[str, Any]) -> Query:
+    """A metric that is to be computed for many classes or thresholds at once."""
+    query = FigureName(Query.parse(name)).refined(None, None, parameters).query
+    if query.metric.needs_costs or not query.metric.is_of_matrix:
         raise InputError(
-            "The expected cost is one figure of a whole matrix, and needs costs.",
-            either(
-                command="Pass --cost-fn and --cost-fp, or --costs.",
-                python="Use .metric('expected_cost', cost_fn=..., cost_fp=...).",
-            ),
+            f"{query.key} is one figure of a whole result, not one of each class or threshold.",
+            f"Use .metric({name!r}).",
         )
+    return query
 
 
 def check_parameters(metric: Metric, parameters: Mapping[str, Any]) -> None:

@@ -15,27 +15,19 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from unconfuse.errors import InputError, either, joined, quoted
+from unconfuse.errors import InputError, joined, quoted
 from unconfuse.tally.arrays import Array
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
-Scope = Literal["class", "overall"]
+#: What a formula takes: one class's `Outcomes`, a whole `Table`, one score's `Scores`, the view
+#: of a score for each class, or the `Outcomes` of each row's set of labels.
+Scope = Literal["class", "overall", "score", "class_scores", "sets"]
 Better = Literal["higher", "lower"] | None
 
 INFINITY = float("inf")
 
-# The catalogue is imported only when a name is not among the core metrics.
-_MODULES = ("unconfuse.metrics.core", "unconfuse.metrics.costs", "unconfuse.metrics.catalogue")
-#: Figures of a score, which no one matrix has, by their aliases.
-SCORE_FIGURES = {
-    "roc_auc": "roc_auc",
-    "auc": "roc_auc",
-    "auroc": "roc_auc",
-    "average_precision": "average_precision",
-    "ap": "average_precision",
-    "brier": "brier",
-    "brier_score": "brier",
-}
+# A module is imported only when a name is not among those before it.
+_MODULES = ("core", "costs", "scores", "label_sets", "catalogue")
 _SECTION = re.compile(r"^\s*(Formula|Undefined|Misleads|Example|Source):", re.MULTILINE)
 
 
@@ -49,9 +41,8 @@ class Share(NamedTuple):
 class Metric(NamedTuple):
     name: str
     title: str
-    #: A class metric takes `Outcomes`, and an overall one takes a `Table`.
     scope: Scope
-    formula: Callable[..., Array | Share]
+    formula: Callable[..., Any]
     aliases: tuple[str, ...] = ()
     bounds: tuple[float, float] = (0, 1)
     #: None where the metric describes the data or the model without judging it.
@@ -62,8 +53,25 @@ class Metric(NamedTuple):
     ordinal: bool = False
     #: Whether it takes the mass for a number of independent rows, as a standard error does.
     needs_rows: bool = False
+    #: Whether it prices each error, and so waits for the user's costs.
+    needs_costs: bool = False
+    #: Whether it takes a score for the probability of the positive class.
+    needs_probabilities: bool = False
+    #: How a metric of one score extends to a score for each class: it judges "each" class against
+    #: the rest, takes their "sum", or judges the score of the "actual" or the "predicted" class.
+    for_classes: Literal["each", "sum", "actual", "predicted"] = "each"
+    #: Why it has no interval, if it never has one.
+    no_interval: str | None = None
     #: What other tools call it, by tool.
     peers: Mapping[str, str] = {}
+
+    @property
+    def is_of_matrix(self) -> bool:
+        return self.scope in ("class", "overall")
+
+    @property
+    def is_of_scores(self) -> bool:
+        return self.scope in ("score", "class_scores")
 
     @property
     def worst(self) -> float | None:
@@ -113,14 +121,39 @@ def overall(title: str, **facts: Any) -> Callable[[Formula], Formula]:
     return _register("overall", title, facts)
 
 
+def of_scores(title: str, **facts: Any) -> Callable[[Formula], Formula]:
+    """Registers a function of one score's `Scores`. `facts` are fields of `Metric`."""
+    return _register("score", title, facts)
+
+
+def of_class_scores(title: str, **facts: Any) -> Callable[[Formula], Formula]:
+    """Registers a function of a `View` that has a score for each class."""
+    return _register("class_scores", title, facts)
+
+
+def of_label_sets(title: str, **facts: Any) -> Callable[[Formula], Formula]:
+    """Registers a function that gives each row's value from the `Outcomes` of its labels."""
+    return _register("sets", title, facts)
+
+
 def _canonical(name: str) -> str:
     return re.sub(r"(?<=\w)[ -](?=\w)", "_", name.strip().casefold())
 
 
 def all_metrics() -> list[Metric]:
     for module in _MODULES:
-        importlib.import_module(module)
+        importlib.import_module(f"unconfuse.metrics.{module}")
     return list(_METRICS.values())
+
+
+def matrix_metrics() -> list[Metric]:
+    return [metric for metric in all_metrics() if metric.is_of_matrix]
+
+
+def usual_score_metrics() -> list[Metric]:
+    """Those that every report on scores holds: all that need no parameter."""
+    importlib.import_module("unconfuse.metrics.scores")
+    return [one for one in _METRICS.values() if one.scope == "score" and not one.parameters]
 
 
 def lookup(name: str) -> Metric:
@@ -129,17 +162,9 @@ def lookup(name: str) -> Metric:
         return _BY_ALIAS[name]
     wanted = _canonical(str(name))
     for module in _MODULES:
-        importlib.import_module(module)
+        importlib.import_module(f"unconfuse.metrics.{module}")
         if wanted in _BY_ALIAS:
             return _BY_ALIAS[wanted]
-    if wanted in SCORE_FIGURES:
-        raise InputError(
-            f"{name} belongs to scores, not to one matrix.",
-            either(
-                command="Name their column with --score.",
-                python="Use uc.sweep; with class scores, its .sweep(label) or .report().",
-            ),
-        )
     from difflib import get_close_matches
 
     near = get_close_matches(wanted, _BY_ALIAS, n=3)

@@ -35,6 +35,12 @@ _SECTIONS = (
     "Misleads",
     "Source",
 )
+_FOR_CLASSES = {
+    "each": "each class against the rest, or their macro or weighted average",
+    "sum": "the sum over the classes",
+    "actual": "that of the actual class",
+    "predicted": "that of the predicted class, against whether the prediction is right",
+}
 _NARROWEST = 60
 _HANG = 15
 # A short bracket is kept on one line.
@@ -59,7 +65,8 @@ def explain(name: str | None, width: int = 80) -> str:
         notes = {**term.notes, "Other names": ", ".join(term.aliases)}
         return _page(found, term.title, notes, [], width)
     metric = lookup(found)
-    return _page(found, metric.title, _notes(metric), _worked_example(metric, width), width)
+    worked = _worked_example(metric, width) if metric.is_of_matrix else []
+    return _page(found, metric.title, _notes(metric), worked, width)
 
 
 def span(metric: Metric) -> str:
@@ -147,12 +154,9 @@ def _index(width: int) -> str:
     lines += ["", "The four outcomes"]
     for name, meaning in glossary.OUTCOMES.items():
         lines += _wrapped(meaning, width, f"  {name}", hang)
-    common = {"Also common": [one.name for one in themes.pop("Also common")], **glossary.THEMES}
-    rest = {heading: [one.name for one in metrics] for heading, metrics in themes.items()}
-    for group in (common, rest):
-        lines.append("")
-        for heading, names in group.items():
-            lines += _wrapped(", ".join(names), width, f"{heading}: ", 4)
+    lines += ["", *_wrapped(", ".join(glossary.TERMS), width, "Averages over classes: ", 4)]
+    for heading, metrics in themes.items():
+        lines += _wrapped(", ".join(one.name for one in metrics), width, f"{heading}: ", 4)
     advice = "`unconfuse explain NAME` explains one. Other names, such as ppv, work too."
     return "\n".join([*lines, "", *_wrapped(advice, width)])
 
@@ -181,6 +185,11 @@ def _notes(metric: Metric) -> dict[str, str]:
 
 
 def _subject(metric: Metric) -> str:
+    if metric.scope == "score":
+        score = "probability" if metric.needs_probabilities else "score"
+        return f"one {score} a row; with one for each class, {_FOR_CLASSES[metric.for_classes]}"
+    if not metric.is_of_matrix:
+        return "sets of labels" if metric.scope == "sets" else "a score for each class"
     if metric.scope == "overall":
         return "the whole matrix" + (", whose classes must have an order" if metric.ordinal else "")
     averages = "" if metric.worst is None else f", or as a {joined([*AVERAGES], 'or')} average"

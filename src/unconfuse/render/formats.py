@@ -1,19 +1,16 @@
-"""Choosing a renderer for a format or a file's ending."""
+"""Choosing a renderer for a format or a file's ending. Each is imported only when it is used."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, get_args
 
+from unconfuse.analysis.analysis import Analysis
 from unconfuse.errors import InputError, joined, quoted
 from unconfuse.output import PathLike, whole_file, write_text
-from unconfuse.render.document import Block, Display
-from unconfuse.summary.model import ComparisonSummary, Summary
-from unconfuse.summary.sets_model import SetsSummary
+from unconfuse.sections import data_of
 
-Format = Literal["text", "json", "csv", "markdown", "latex", "html"]
-AnySummary = Summary | ComparisonSummary | SetsSummary
-
+FORMATS = ("text", "json", "csv", "markdown", "latex", "html")
 PICTURES = ("png", "svg", "pdf")
+
 _ENDINGS = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html"} | {
     ending: ending for ending in ("json", "csv", "html", *PICTURES)
 }
@@ -37,69 +34,50 @@ def format_for(path: PathLike, given: str | None = None) -> str:
     )
 
 
-def data_of(summary: AnySummary) -> dict[str, Any]:
-    from unconfuse.render.data import comparison_data, report_data
-
-    if isinstance(summary, SetsSummary):
-        from unconfuse.render.label_sets import sets_data
-
-        return sets_data(summary)
-    return report_data(summary) if isinstance(summary, Summary) else comparison_data(summary)
-
-
-def blocks_of(summary: AnySummary, display: Display) -> list[Block]:
-    from unconfuse.render.outline import comparison_blocks, report_blocks
-
-    if isinstance(summary, SetsSummary):
-        from unconfuse.render.label_sets import sets_blocks
-
-        return list(sets_blocks(summary, display))
-    if isinstance(summary, Summary):
-        return list(report_blocks(summary, display))
-    return list(comparison_blocks(summary, display))
-
-
-def render(summary: AnySummary, format: str, display: Display) -> str:
-    if format == "text":
-        from unconfuse.render.text import as_text
-
-        return as_text(blocks_of(summary, display), display)
+def render(analysis: Analysis, format: str, width: int = 80, colour: bool = False) -> str:
     if format == "json":
         import json
 
-        return json.dumps(data_of(summary), allow_nan=False) + "\n"
+        from unconfuse.render.json_report import as_data
+
+        return json.dumps(as_data(data_of(analysis)), allow_nan=False, check_circular=False) + "\n"
     if format == "csv":
-        from unconfuse.render.spreadsheet import as_csv
+        from unconfuse.render.csv_report import as_csv
 
-        return as_csv(data_of(summary))
+        return as_csv(data_of(analysis))
     if format == "html":
-        from unconfuse.render.page import as_page
+        from unconfuse.render.html import as_page
 
-        return as_page(summary, display)
-    if format in ("markdown", "latex"):
-        from unconfuse.render.markup import as_latex, as_markdown
+        return as_page(analysis)
+    if format not in FORMATS:
+        raise InputError(
+            f"There is no format {quoted(format)}.", f"Use {joined([*FORMATS], 'or')}."
+        )
+    from unconfuse.render.layout import report_layout
 
-        if format == "latex":
-            return as_latex(blocks_of(summary, display))
-        return as_markdown(blocks_of(summary, display._replace(width=_PAGE_WIDTH)))
-    raise InputError(
-        f"There is no format {quoted(format)}.", f"Use {joined([*get_args(Format)], 'or')}."
-    )
+    if format == "text":
+        from unconfuse.render.text import Terminal, as_text
+
+        return as_text(report_layout(analysis, width), Terminal(width, colour))
+    from unconfuse.render.markup import as_latex, as_markdown
+
+    if format == "latex":
+        return as_latex(report_layout(analysis, width))
+    return as_markdown(report_layout(analysis, _PAGE_WIDTH))
 
 
 def save(
-    summary: AnySummary,
+    analysis: Analysis,
     path: PathLike,
-    display: Display,
     format: str | None = None,
     plot: str | None = None,
     inputs: Iterable[PathLike] = (),
 ) -> None:
     format = format_for(path, format)
     if format not in PICTURES:
-        write_text(path, render(summary, format, display), inputs)
+        write_text(path, render(analysis, format), inputs)
         return
     from unconfuse.render.plots import write_picture
 
     with whole_file(path, inputs) as draft:
-        write_picture(summary, plot, display, draft, format)
+        write_picture(analysis, plot, draft, format)

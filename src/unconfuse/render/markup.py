@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from unconfuse.analysis.blocks import Bullets, Heading
 from unconfuse.output import visible
-from unconfuse.render.document import Block, Bullets, Grid, Heading
+from unconfuse.render.grid import Grid
+from unconfuse.render.layout import Laid
 
 # An underscore inside a word marks nothing, and a bare address would become a link.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -36,11 +38,11 @@ def _markdown_line(text: str) -> str:
     return _MARKDOWN_OPENER.sub(r"\1\\\2", _markdown(text).strip())
 
 
-def as_markdown(blocks: Sequence[Block]) -> str:
+def as_markdown(blocks: Sequence[Laid]) -> str:
     return "\n\n".join("\n".join(_markdown_block(block)) for block in blocks) + "\n"
 
 
-def _markdown_block(block: Block) -> Iterator[str]:
+def _markdown_block(block: Laid) -> Iterator[str]:
     if isinstance(block, Grid):
         header = list(block.header)
         if block.spanner:
@@ -58,12 +60,12 @@ def _latex(text: str) -> str:
     return visible(text).translate(_LATEX)
 
 
-def as_latex(blocks: Sequence[Block]) -> str:
+def as_latex(blocks: Sequence[Laid]) -> str:
     """A fragment to `\\input`, which needs no package."""
     return "\n\n".join("\n".join(_latex_block(block)) for block in blocks) + "\n"
 
 
-def _latex_block(block: Block) -> Iterator[str]:
+def _latex_block(block: Laid) -> Iterator[str]:
     if isinstance(block, Grid):
         yield rf"\noindent\begin{{tabular}}{{{block.align}}}"
         yield r"\hline"

@@ -2,38 +2,38 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from unconfuse.analysis.blocks import Bullets, Heading, Tone
 from unconfuse.output import visible
-from unconfuse.render.document import (
-    Block,
-    Bullets,
-    Cell,
-    Display,
-    Grid,
-    Heading,
-    Tone,
-    width_of,
-)
+from unconfuse.render.grid import GAP, Cell, Grid, width_of
+from unconfuse.render.layout import Laid
 
-GAP = 2
 _STYLES = {"good": "32", "bad": "31", "quiet": "2", "strong": "1"}
 _NARROWEST_WORDS = 12
 
 
-def as_text(blocks: Sequence[Block], display: Display) -> str:
+class Terminal(NamedTuple):
+    width: int = 80
+    colour: bool = False
+
+
+def as_text(blocks: Sequence[Laid], terminal: Terminal) -> str:
     lines: list[str] = []
     for before, block in zip([None, *blocks], blocks, strict=False):
         aside = getattr(block, "tone", "") == "quiet" and isinstance(before, Grid | type(block))
         if before is not None and not isinstance(before, Heading) and not aside:
             lines.append("")
         if isinstance(block, Grid):
-            lines += _grid(block, display)
+            lines += _grid(block, terminal)
         elif isinstance(block, Bullets):
             for item in block.items:
-                lines += _wrapped(item, display.width, "- ")
+                lines += _wrapped(item, terminal.width, "- ")
         else:
             tone = "strong" if isinstance(block, Heading) else block.tone
-            lines += [_styled(line, tone, display) for line in _wrapped(block.text, display.width)]
+            lines += [
+                _styled(line, tone, terminal) for line in _wrapped(block.text, terminal.width)
+            ]
     return "\n".join(lines) + "\n"
 
 
@@ -49,8 +49,8 @@ def _wrapped(text: str, width: int, bullet: str = "") -> list[str]:
     return [(" " * len(bullet) if place else bullet) + line for place, line in enumerate(lines)]
 
 
-def _styled(text: str, tone: Tone, display: Display) -> str:
-    return f"\x1b[{_STYLES[tone]}m{text}\x1b[0m" if tone and display.colour and text else text
+def _styled(text: str, tone: Tone, terminal: Terminal) -> str:
+    return f"\x1b[{_STYLES[tone]}m{text}\x1b[0m" if tone and terminal.colour and text else text
 
 
 def _interval(cell: Cell) -> str:
@@ -84,18 +84,20 @@ class _Column:
         self.texts = [_shortened(text, width) for text in self.texts]
         self.title, self.text_width = _shortened(self.title, width), min(self.text_width, width)
 
-    def line(self, text: str, tone: Tone, display: Display, after: str = "") -> str:
+    def line(self, text: str, tone: Tone, terminal: Terminal, after: str = "") -> str:
         if self.interval_width and not self.stacked:
             lead = " " * max(self.text_width - width_of(text), 0)
             rest = " " * (self.width - len(lead) - width_of(text) - len(after) - 1)
-            return f"{lead}{_styled(text, tone, display)} {_styled(after, 'quiet', display)}{rest}"
-        room, styled = " " * (self.width - width_of(text)), _styled(text, tone, display)
+            return (
+                f"{lead}{_styled(text, tone, terminal)} {_styled(after, 'quiet', terminal)}{rest}"
+            )
+        room, styled = " " * (self.width - width_of(text)), _styled(text, tone, terminal)
         return styled + room if self.align == "l" else room + styled
 
-    def heading(self, display: Display) -> str:
+    def heading(self, terminal: Terminal) -> str:
         room, title = (
             " " * (self.width - width_of(self.title)),
-            _styled(self.title, "quiet", display),
+            _styled(self.title, "quiet", terminal),
         )
         left = self.align == "l" or (self.interval_width and not self.stacked)
         return title + room if left else room + title
@@ -117,46 +119,46 @@ def _span(columns: Sequence[_Column]) -> int:
     return sum(column.width for column in columns) + GAP * (len(columns) - 1)
 
 
-def _grid(grid: Grid, display: Display) -> Iterator[str]:
+def _grid(grid: Grid, terminal: Terminal) -> Iterator[str]:
     columns = [
         _Column(title, [row[place] for row in grid.rows], align)
         for place, (title, align) in enumerate(zip(grid.header, grid.align, strict=True))
     ]
     # To fit: put intervals under their values, then shorten the words, then go on below.
-    for column in columns if _span(columns) > display.width else ():
+    for column in columns if _span(columns) > terminal.width else ():
         column.stacked = True
     wordy = [column for column in columns if column.align == "l"]
     longest = max((column.width for column in wordy), default=0)
-    least = max(_NARROWEST_WORDS, display.width // 4 + 1)
-    for width in range(min(longest, display.width), least - 1, -1):
-        if _span(columns) <= display.width:
+    least = max(_NARROWEST_WORDS, terminal.width // 4 + 1)
+    for width in range(min(longest, terminal.width), least - 1, -1):
+        if _span(columns) <= terminal.width:
             break
         for column in wordy:
             column.shorten(width)
     first, *rest = columns
     pages = [[first]]
     for column in rest:
-        if len(pages[-1]) > 1 and _span([*pages[-1], column]) > display.width:
+        if len(pages[-1]) > 1 and _span([*pages[-1], column]) > terminal.width:
             pages.append([first])
         pages[-1].append(column)
     for page in pages:
         if page is not pages[0]:
             yield ""
         if grid.spanner:
-            yield " " * (first.width + GAP) + _styled(grid.spanner, "quiet", display)
-        yield from (line.rstrip() for line in _lines(page, display))
+            yield " " * (first.width + GAP) + _styled(grid.spanner, "quiet", terminal)
+        yield from (line.rstrip() for line in _lines(page, terminal))
 
 
-def _lines(columns: Sequence[_Column], display: Display) -> Iterator[str]:
+def _lines(columns: Sequence[_Column], terminal: Terminal) -> Iterator[str]:
     gap = " " * GAP
     if any(column.title for column in columns):
-        yield gap.join(column.heading(display) for column in columns)
+        yield gap.join(column.heading(terminal) for column in columns)
     for row in range(len(columns[0].cells)):
         yield gap.join(
-            column.line(column.texts[row], column.cells[row].tone, display, column.intervals[row])
+            column.line(column.texts[row], column.cells[row].tone, terminal, column.intervals[row])
             for column in columns
         )
         if columns[0].stacked and any(column.intervals[row] for column in columns):
             yield gap.join(
-                column.line(column.intervals[row], "quiet", display) for column in columns
+                column.line(column.intervals[row], "quiet", terminal) for column in columns
             )

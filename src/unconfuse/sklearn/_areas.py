@@ -12,7 +12,7 @@ from unconfuse.counting.columns import as_scores
 from unconfuse.counting.kernels import count_scores
 from unconfuse.errors import InputError, counted, listed
 from unconfuse.metrics.query import mean
-from unconfuse.metrics.scores import average_precision, roc_auc
+from unconfuse.metrics.ranking import average_precision, roc_auc
 from unconfuse.sklearn import _warnings as warnings
 from unconfuse.sklearn._by_class import check_is_label
 from unconfuse.sklearn._counts import distinct_labels

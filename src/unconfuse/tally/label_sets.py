@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.errors import InputError, option
-from unconfuse.tally.arrays import Array, Bools, Codes, Ints, combine, distinct, sum_by
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.classes import classes_of, with_names
 from unconfuse.tally.clean import CleanLabels
 from unconfuse.tally.codings import Agreement, check_codings
@@ -82,6 +82,14 @@ class SetView(NamedTuple):
     def present(self) -> Bools:
         """The labels that some row has or is given. Only these join an average."""
         return np.asarray(self.by_label.rows[:3].any(axis=0))
+
+    def top_pairs(self, most: int) -> tuple[Codes, Codes, Ints, Floats]:
+        """The commonest (missed, spurious) pairs, their rows, and their share of those misses."""
+        missed, spurious, measures = self.pairs
+        top = np.argsort(-measures.mass, kind="stable")[:most]
+        with np.errstate(invalid="ignore"):
+            shares = measures.mass[top] / self.by_label.mass[1, missed[top]]
+        return missed[top], spurious[top], measures.rows[top], shares
 
     def says_the_same_as(self, other: "SetView") -> bool:
         """Whether both hold the same labels and counts."""

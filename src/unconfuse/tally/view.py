@@ -34,6 +34,8 @@ class Classes(NamedTuple):
     names: Mapping[Label, str] = {}
     #: Whether the labels were read from text, so that "1" may name the class 1.
     from_text: bool = False
+    #: What to call the column of rows with no answer.
+    no_answer: str = "no answer"
     #: The unknown answers, and the labels that only stand for a whole side.
     unknown: Set[Label] = frozenset()
 

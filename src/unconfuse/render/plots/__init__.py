@@ -7,11 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from unconfuse.errors import InputError, counted, quoted
-from unconfuse.render.document import Display
-from unconfuse.render.formats import AnySummary
-from unconfuse.render.plots.kinds import Picture, picture_of
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.pictures import Bars, Chart, Forest, Picture
+from unconfuse.errors import InputError, counted, joined, quoted
+from unconfuse.render.plots.bars import draw_bars
+from unconfuse.render.plots.charts import draw_chart
+from unconfuse.render.plots.forest import draw_forest
+from unconfuse.render.plots.matrices import draw_matrix
 from unconfuse.render.plots.sheet import Sheet
+from unconfuse.sections import all_pictures, sections_of
 
 DOTS_AN_INCH = 200
 _SAVING: dict[str, dict[str, Any]] = {
@@ -22,38 +26,67 @@ _SAVING: dict[str, dict[str, Any]] = {
 }
 
 
-def draw(summary: AnySummary, kind: str | None, display: Display, ax: Axes | None) -> Axes:
-    picture = picture_of(summary, kind)
+def draw(analysis: Analysis, kind: str | None, ax: Axes | None) -> Axes:
+    picture = _picture(analysis, kind)
     if ax is None:
         # Notebooks and pyplot.show() find only the figures that pyplot has made.
         from matplotlib import pyplot
 
-        return _fill(pyplot.figure(), picture, summary, display)
+        return _fill(pyplot.figure(), picture, analysis)
     if not isinstance(ax, Axes):
         raise InputError(f"ax is {quoted(ax)}.", "Pass one Matplotlib Axes.")
-    sheet = Sheet(ax, _left_out(summary), is_ours=False)
-    picture(sheet, summary, display)
+    sheet = Sheet(ax, _left_out(analysis), is_ours=False)
+    _draw(sheet, picture, analysis)
     sheet.tuck_in()
     return ax
 
 
-def write_picture(
-    summary: AnySummary, kind: str | None, display: Display, path: Path, format: str
-) -> None:
+def write_picture(analysis: Analysis, kind: str | None, path: Path, format: str) -> None:
     figure = Figure((1, 1), DOTS_AN_INCH)
     FigureCanvasAgg(figure)
-    _fill(figure, picture_of(summary, kind), summary, display)
+    _fill(figure, _picture(analysis, kind), analysis)
     figure.savefig(path, format=format, dpi=DOTS_AN_INCH, **_SAVING[format])
 
 
-def _fill(figure: Figure, picture: Picture, summary: AnySummary, display: Display) -> Axes:
+def _picture(analysis: Analysis, kind: str | None) -> Picture:
+    """The picture of that kind, or else the one that the sections rank highest."""
+    offers = [offer for section in sections_of(analysis) for offer in section.pictures()]
+    if not offers:
+        raise InputError("There is nothing to draw.", "Scores need rows of both classes.")
+    if kind is None:
+        return max(offers, key=lambda offer: offer.rank).make()
+    named = {offer.kind: offer for offer in offers if offer.kind}
+    if isinstance(kind, str) and kind in named:
+        return named[kind].make()
+    remedy = f"This result can draw {joined([*named], 'or')}."
+    if not isinstance(kind, str):
+        raise InputError(f"{quoted(kind)} is not a picture's name.", f"Pass Axes as ax=. {remedy}")
+    if needs := all_pictures().get(kind):
+        raise InputError(f"The picture {quoted(kind)} needs {needs}.", remedy)
+    raise InputError(f"There is no picture {quoted(kind)}.", remedy)
+
+
+def _draw(sheet: Sheet, picture: Picture, analysis: Analysis) -> None:
+    if isinstance(picture, Chart):
+        draw_chart(sheet, picture)
+    elif isinstance(picture, Forest):
+        draw_forest(sheet, picture, analysis)
+    elif isinstance(picture, Bars):
+        draw_bars(sheet, picture)
+    else:
+        draw_matrix(sheet, picture, analysis.settings)
+        if picture.beside and sheet.is_ours:
+            draw_bars(sheet.beside(), picture.beside, sheet.height)
+
+
+def _fill(figure: Figure, picture: Picture, analysis: Analysis) -> Axes:
     figure.set_layout_engine("none")
-    sheet = Sheet(figure.add_axes((0, 0, 1, 1)), _left_out(summary), is_ours=True)
-    picture(sheet, summary, display)
+    sheet = Sheet(figure.add_axes((0, 0, 1, 1)), _left_out(analysis), is_ours=True)
+    _draw(sheet, picture, analysis)
     sheet.trim()
     return sheet.ax
 
 
-def _left_out(summary: AnySummary) -> str:
-    rows = sum(summary.basis.left_out)
+def _left_out(analysis: Analysis) -> str:
+    rows = sum(analysis.view.left_out)
     return f"Left out: {counted(rows, 'row')}, missing or ignored." if rows else ""

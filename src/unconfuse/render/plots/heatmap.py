@@ -10,11 +10,11 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
+from unconfuse.analysis.words import exact_percent
 from unconfuse.render.plots.lettering import LINE
 from unconfuse.render.plots.numerals import add_numeral
 from unconfuse.render.plots.shades import FAINT, Scale, inks
 from unconfuse.render.plots.sheet import LABEL, SMALL, WIDEST_LABEL, Sheet
-from unconfuse.summary.words import exact_percent
 from unconfuse.tally.arrays import Bools, Codes, Floats
 
 #: The most rows that have numbers in their cells, and the most that are named.

@@ -6,21 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unconfuse.analysis import pictures
+from unconfuse.analysis.cells import Cells, outcome_name
+from unconfuse.analysis.neighbourhoods import Block, neighbourly_order, worst_blocks
+from unconfuse.analysis.pictures import MANY
+from unconfuse.analysis.settings import Settings
+from unconfuse.analysis.words import amount, class_title, percent, positive_note
 from unconfuse.errors import counted
-from unconfuse.render.document import Display
 from unconfuse.render.plots.heatmap import MOST_NAMED, MOST_NUMBERED, Heatmap, draw_heatmap
-from unconfuse.render.plots.names import brief, class_titles, positive_note
 from unconfuse.render.plots.shades import BLUES, ORANGES, Scale
 from unconfuse.render.plots.sheet import Sheet
-from unconfuse.render.sections.matrix import cell_name
-from unconfuse.summary.model import Cells, ComparisonSummary, MatrixSummary, Pair, Summary
-from unconfuse.summary.neighbourhoods import Block, neighbourly_order, worst_blocks
-from unconfuse.summary.words import amount, decimal, percent, threshold_text
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
 from unconfuse.tally.view import Classes
 
-#: With more classes than this, the whole matrix is not the first thing to show.
-MANY_CLASSES = 30
 _MOST_WITH_ZEROS = 12
 _NO_SHARE = "\N{EN DASH}"
 _CELL_NAMES = {"tp": "TP", "fn": "FN (Type II)", "fp": "FP (Type I)", "tn": "TN", "": ""}
@@ -37,97 +35,73 @@ class _Values(NamedTuple):
     is_difference: bool = False
 
 
-def matrix(sheet: Sheet, summary: Summary, display: Display) -> None:
-    found, classes = _matrix_of(summary), summary.classes
-    places: Sequence[int] = range(len(classes.labels))
+def draw_matrix(sheet: Sheet, picture: pictures.Matrices, settings: Settings) -> None:
+    if picture.earlier:
+        _draw_difference(sheet, picture, picture.earlier, settings)
+    elif picture.only_blocks:
+        _draw_blocks(sheet, picture, settings)
+    else:
+        _draw_whole(sheet, picture, settings)
+
+
+def _draw_whole(sheet: Sheet, picture: pictures.Matrices, settings: Settings) -> None:
+    classes, cells = picture.classes, picture.cells
+    places: Sequence[int] = range(cells.size)
     order = ""
-    if len(places) > MANY_CLASSES:
+    if len(places) > MANY:
         ordered = np.array(places)
         if classes.ordering != "declared":
-            ordered = neighbourly_order(found.cells, len(places))
+            ordered = neighbourly_order(cells, len(places))
             order = "Classes that are confused with each other sit together."
-        places = ordered[found.present[ordered]].tolist()
+        places = ordered[np.isin(ordered, np.append(cells.actual, cells.predicted))].tolist()
         if empty := len(ordered) - len(places):
             order += f" Not shown: {counted(empty, 'class', 'classes')} with no rows."
-    legend = _draw(sheet, summary, _values(found.cells, display), places, display)
-    accuracy = decimal(found.overall["accuracy"].estimate.value)
-    kind = "Weighted accuracy" if summary.basis.is_weighted else "Accuracy"
-    title = f"{kind} {accuracy} on {counted(summary.basis.n, 'row')}"
-    if summary.threshold is not None:
-        title += f" at threshold {threshold_text(summary.threshold)}"
-    sheet.explain(title, positive_note(classes), legend, order.strip())
+    legend = _draw(sheet, picture, _values(cells, settings), places, settings)
+    sheet.explain(picture.title, positive_note(classes), legend, order.strip())
 
 
-def blocks(sheet: Sheet, summary: Summary, display: Display) -> None:
-    found, size = _matrix_of(summary), len(summary.classes.labels)
-    cells, worst = found.cells, _blocks(found.cells, size, display)
+def _draw_blocks(sheet: Sheet, picture: pictures.Matrices, settings: Settings) -> None:
+    cells = picture.cells
+    worst = _blocks(cells, cells.size, settings)
     places = [place for block in worst for place in block.places]
-    legend = _draw(sheet, summary, _values(cells, display), places, display, worst)
+    legend = _draw(sheet, picture, _values(cells, settings), places, settings, worst)
     part = sum(block.errors for block in worst) / cells.mass[cells.actual != cells.predicted].sum()
     sheet.explain(
-        f"The worst block{'s' * (len(worst) > 1)}: {len(places):,} of {size:,} classes",
+        f"The worst block{'s' * (len(worst) > 1)}: {len(places):,} of {cells.size:,} classes",
         "Each frame holds classes that are confused with each other.",
         f"The frames hold {percent(part)} of all errors.",
         legend,
     )
 
 
-def has_blocks(summary: Summary) -> bool:
-    """Whether any class was taken for another."""
-    if summary.matrix is None:
-        return False
-    cells = summary.matrix.cells
-    is_class = cells.predicted < len(summary.classes.labels)
-    return bool(cells.mass[is_class & (cells.actual != cells.predicted)].any())
-
-
-def difference(sheet: Sheet, comparison: ComparisonSummary, display: Display) -> None:
-    """The last model minus the first."""
-    pair = outer_pair(comparison)
-    first, last = pair.a, pair.b
-    size = len(comparison.classes.labels)
-    old, new = (_matrix_of(comparison.models[name]).cells for name in (first, last))
-    change = _subtracted(_values(new, display), _values(old, display), size + 1)
+def _draw_difference(
+    sheet: Sheet, picture: pictures.Matrices, old: Cells, settings: Settings
+) -> None:
+    size = old.size
+    change = _subtracted(_values(picture.cells, settings), _values(old, settings), size + 1)
     places: Sequence[int] = range(size)
     worst: list[Block] = []
     scope = ""
-    if size > MANY_CLASSES:
+    if size > MANY:
         moved = old._replace(
             actual=change.actual, predicted=change.predicted, weight=np.abs(change.amount)
         )
-        worst = _blocks(moved, size, display)
+        worst = _blocks(moved, size, settings)
         places = [place for block in worst for place in block.places] or np.argsort(
             -sum_by(moved.actual, moved.mass, size), kind="stable"
-        )[:MANY_CLASSES].tolist()
+        )[:MANY].tolist()
         scope = f"Shown: {len(places):,} of {size:,} classes, where the matrices differ most."
-    legend = _draw(sheet, comparison.models[last], change, places, display, worst)
-    sheet.explain(
-        f"{brief(last)} minus {brief(first)}: fixes {counted(pair.fixed or 0, 'row')}, "
-        f"breaks {pair.broken:,}",
-        scope,
-        positive_note(comparison.classes),
-        legend,
-    )
+    legend = _draw(sheet, picture, change, places, settings, worst)
+    sheet.explain(picture.title, scope, positive_note(picture.classes), legend)
 
 
-def outer_pair(comparison: ComparisonSummary) -> Pair:
-    """The last model against the first."""
-    first, *_, last = comparison.models
-    return next(pair for pair in comparison.pairs if (pair.a, pair.b) == (first, last))
+def _blocks(cells: Cells, size: int, settings: Settings) -> list[Block]:
+    most = min(max(settings.top * 3, 6), MOST_NAMED - 1)
+    return worst_blocks(cells, size, most)[: settings.top]
 
 
-def _matrix_of(summary: Summary) -> MatrixSummary:
-    assert summary.matrix is not None
-    return summary.matrix
-
-
-def _blocks(cells: Cells, size: int, display: Display) -> list[Block]:
-    most = min(max(display.top * 3, 6), MOST_NAMED - 1)
-    return worst_blocks(cells, size, most)[: display.top]
-
-
-def _values(cells: Cells, display: Display) -> _Values:
-    shares = np.nan_to_num(cells.shares(display.normalize or "actual"))
+def _values(cells: Cells, settings: Settings) -> _Values:
+    shares = np.nan_to_num(cells.shares(settings.normalize or "actual"))
     return _Values(cells.actual, cells.predicted, cells.mass, shares)
 
 
@@ -151,14 +125,14 @@ def _subtracted(new: _Values, old: _Values, width: int) -> _Values:
 
 def _draw(
     sheet: Sheet,
-    summary: Summary,
+    picture: pictures.Matrices,
     values: _Values,
     places: Sequence[int],
-    display: Display,
+    settings: Settings,
     frames: Sequence[Block] = (),
 ) -> str:
     """Draws the rows of those classes, and gives the sentence that says what the cells hold."""
-    classes, size = summary.classes, len(summary.classes.labels)
+    classes, size = picture.classes, picture.cells.size
     position = np.full(size + 1, -1)
     position[places] = np.arange(len(places))
     kept = (position[values.actual] >= 0) & ((values.amount != 0) | (values.share != 0))
@@ -171,17 +145,17 @@ def _draw(
     has_rest = bool((column < 0).any())
     width = len(columns) + has_rest
     shares = values.share[kept]
-    if display.normalize == "predicted":
+    if settings.normalize == "predicted":
         # Shares of different classes do not add.
         shares = np.where(column < 0, np.nan, shares)
     shown = _summed(row * width + column % width, width, values.amount[kept], shares)
     is_filled = (shown.amount != 0) | (np.nan_to_num(shown.share) != 0)
     shown = _Values._make([*(part[is_filled] for part in shown[:4]), values.is_difference])
 
-    titles = class_titles(classes, columns) if len(places) <= MOST_NAMED else []
+    titles = [class_title(classes, place) for place in columns] if len(places) <= MOST_NAMED else []
     many = "" if titles else f" ({len(places):,} classes)"
-    is_good, scales = _shading(shown, display, is_fine=not titles)
-    whole = values.predicted if display.normalize == "predicted" else values.actual
+    is_good, scales = _shading(shown, settings, is_fine=not titles)
+    whole = values.predicted if settings.normalize == "predicted" else values.actual
     filled = position[whole[values.amount != 0]]
     lengths = [len(block.places) for block in frames]
     heat = Heatmap(
@@ -193,23 +167,23 @@ def _draw(
         share=np.abs(np.nan_to_num(shown.share)),
         is_good=is_good,
         scales=scales,
-        words=_words(classes, shown, (len(places), width), display, filled),
+        words=_words(classes, shown, (len(places), width), settings, filled),
         frames=list(zip(accumulate([0, *lengths]), lengths, strict=False)),
     )
-    figures = draw_heatmap(sheet, heat.turned() if display.layout == "predicted-rows" else heat)
-    return _legend(figures, summary.basis.is_weighted, values.is_difference, display)
+    figures = draw_heatmap(sheet, heat.turned() if settings.layout == "predicted-rows" else heat)
+    return _legend(figures, picture.cells.weight is not None, values.is_difference, settings)
 
 
 def _shading(
-    shown: _Values, display: Display, *, is_fine: bool
+    shown: _Values, settings: Settings, *, is_fine: bool
 ) -> tuple[Array, tuple[Scale, Scale]]:
     """Errors have a scale of their own, so that the diagonal cannot hide them."""
     is_right, sizes = shown.actual == shown.predicted, np.abs(shown.share)
     if shown.is_difference:
         better = Scale.reaching("better", BLUES, sizes, 0.01)
-        gain = (shown.share if display.normalize == "predicted" else shown.amount) > 0
+        gain = (shown.share if settings.normalize == "predicted" else shown.amount) > 0
         return is_right == gain, (better, better._replace(title="worse", stops=ORANGES))
-    least = (0.01, 0.01) if display.normalize == "all" else (1, 0.1)
+    least = (0.01, 0.01) if settings.normalize == "all" else (1, 0.1)
     right = Scale.reaching("correct", BLUES, sizes[is_right], least[0])
     # The darkest shades are kept for errors that really are most of their class.
     errors = sizes[~is_right] * 1.4
@@ -221,7 +195,7 @@ def _shading(
 
 
 def _words(
-    classes: Classes, shown: _Values, shape: tuple[int, int], display: Display, filled: Codes
+    classes: Classes, shown: _Values, shape: tuple[int, int], settings: Settings, filled: Codes
 ) -> dict[tuple[int, int], tuple[str, str, str]]:
     """`filled` holds the rows or columns of which a share can be taken."""
 
@@ -232,16 +206,16 @@ def _words(
     if shape[0] > MOST_NUMBERED:
         return {}
     figures = dict.fromkeys(np.ndindex(shape), ("0", "")) if shape[0] <= _MOST_WITH_ZEROS else {}
-    if display.normalize in ("actual", "predicted") and not shown.is_difference:
+    if settings.normalize in ("actual", "predicted") and not shown.is_difference:
         # A share of no rows is not 0.
-        side = int(display.normalize == "predicted")
+        side = int(settings.normalize == "predicted")
         empty = np.bincount(filled[filled >= 0], minlength=shape[side]) == 0
         figures |= {cell: (_NO_SHARE, "") for cell in figures if empty[cell[side]]}
     for row, column, mass, share in zip(*(part.tolist() for part in shown[:4]), strict=True):
         both = signed(amount, mass), signed(_short_percent, share)
-        figures[row, column] = both[::-1] if display.normalize else both
+        figures[row, column] = both[::-1] if settings.normalize else both
     return {
-        (row, column): (_CELL_NAMES[cell_name(classes, row, column)], *both)
+        (row, column): (_CELL_NAMES[outcome_name(classes, row, column)], *both)
         for (row, column), both in figures.items()
     }
 
@@ -251,13 +225,13 @@ def _short_percent(share: float) -> str:
     return "<0.01%" if 0 < share < 0.0001 else ">99.99%" if 0.9999 < share < 1 else percent(share)
 
 
-def _legend(figures: int, is_weighted: bool, is_difference: bool, display: Display) -> str:
+def _legend(figures: int, is_weighted: bool, is_difference: bool, settings: Settings) -> str:
     mass = "summed weight" if is_weighted else "count"
-    share = f"{'weighted ' * is_weighted}share of {_WHOLES[display.normalize or 'actual']}"
+    share = f"{'weighted ' * is_weighted}share of {_WHOLES[settings.normalize or 'actual']}"
     change = "change in " * is_difference
     if figures == 2:
-        both = (share, mass) if display.normalize else (mass, share)
+        both = (share, mass) if settings.normalize else (mass, share)
         return f"Cells: {change}{both[0]}; below it, {change}{both[1]}."
-    if figures and not display.normalize:
+    if figures and not settings.normalize:
         return f"Cells: {change}{mass}. Shade: {change}{share}."
     return f"{'Cells' if figures else 'Shade'}: {change}{share}."

@@ -1,0 +1,1 @@
+"""Asking a result for figures under a report's settings. Sections and the API both ask here."""

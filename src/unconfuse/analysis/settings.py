@@ -1,0 +1,57 @@
+"""What a report is asked to judge and show."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from unconfuse.analysis.costs import Costs, costs_of
+from unconfuse.inference.estimate import Confidence
+from unconfuse.options import Volume, report_options
+
+Normalize = Literal["actual", "predicted", "all"]
+#: Up to this many classes or groups are all listed, whatever `top` is.
+ALWAYS_LISTED = 20
+
+#: Names in `metrics` that stand for several, each with the title that its field uses.
+METRIC_SETS = {
+    "diagnostic": {
+        "recall": "Sensitivity",
+        "specificity": "Specificity",
+        "precision": "PPV",
+        "npv": "NPV",
+        "lr_positive": "LR+",
+        "lr_negative": "LR-",
+        "dor": "Diagnostic odds ratio",
+        "prevalence": "Prevalence",
+        "accuracy": "Accuracy",
+    },
+}
+
+
+class Settings(NamedTuple):
+    """The options that several sections share. A section reads its own from `options`."""
+
+    metrics: tuple[str, ...] = ()
+    confidence: Confidence = Confidence()
+    costs: Costs | None = None
+    prevalence: float | None = None
+    volume: Volume | None = None
+    reference: Any = None
+    require: tuple[str, ...] = ()
+    normalize: Normalize | None = None
+    layout: Literal["actual-rows", "predicted-rows"] = "actual-rows"
+    #: How many classes, confusions and groups to list where there are too many for all.
+    top: int = 10
+    #: Every option of a report, checked, by its keyword.
+    options: Mapping[str, Any] = {}
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Settings":
+        """From the keywords of `report`, which it checks."""
+        checked = report_options(options)
+        shared = {key: checked[key] for key in cls._fields if key in checked}
+        shared["confidence"] = Confidence(checked["level"], checked["method"])
+        shared["costs"] = costs_of(checked)
+        return cls(**shared, options=checked)
+
+    def lists_all(self, size: int) -> bool:
+        return size <= max(self.top, ALWAYS_LISTED)

@@ -1,0 +1,90 @@
+"""Any chart brought onto the unit square, where the page draws it as SVG."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from unconfuse.analysis.pictures import Axis, Chart, Guide, Line
+from unconfuse.render.html.parts import Path, Spot, SvgChart
+from unconfuse.tally.arrays import Floats
+
+
+class Scale:
+    """Where an axis puts its values, from 0 to 1."""
+
+    def __init__(self, axis: Axis, values: Sequence[Floats]) -> None:
+        self.axis = axis
+        known = self._spaced(np.concatenate([[], *values]))
+        known = known[np.isfinite(known)]
+        fitted = (known.min(), known.max()) if len(known) else (0, 1)
+        self.low, self.high = (
+            float(own if given is None else self._spaced(np.array(given, float)))
+            for given, own in zip((axis.low, axis.high), fitted, strict=True)
+        )
+        self.high += self.high == self.low
+
+    def _spaced(self, values: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.log10(values) if self.axis.is_log else values
+
+    def __call__(self, values: Sequence[float] | Floats) -> Floats:
+        shares = (self._spaced(np.array(values, float)) - self.low) / (self.high - self.low)
+        # What lies outside is clipped when drawn; only infinity needs a place.
+        return shares.clip(-10, 10).round(4)
+
+    def ticks(self) -> list[tuple[float, str]]:
+        ticks = list(self.axis.ticks)
+        if not ticks:
+            step = 1.0 if self.axis.is_log else _round_step((self.high - self.low) / 4)
+            marks = np.arange(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)
+            ticks = [(at, f"{at:g}") for at in (10.0**marks if self.axis.is_log else marks * step)]
+        places = self([at for at, _ in ticks]).tolist()
+        return [(place, text) for place, (_, text) in zip(places, ticks, strict=True)]
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(step * power for step in (1, 2, 2.5, 5, 10) if step * power >= least * (1 - 1e-9))
+
+
+def scales(chart: Chart) -> tuple[Scale, Scale]:
+    ends = [end for line in chart.lines for end in line.interval or ()]
+    across, up = [line.x for line in chart.lines], [line.y for line in chart.lines]
+    return Scale(chart.x, across), Scale(chart.y, up + ends)
+
+
+def spots(x: Floats, y: Floats) -> list[Spot]:
+    pairs = zip(x.tolist(), y.tolist(), strict=True)
+    return [None if math.isnan(sum(pair)) else pair for pair in pairs]
+
+
+def svg_chart(chart: Chart, most_lines: int | None = None) -> SvgChart:
+    across, up = scales(chart)
+
+    def path(line: Line) -> Path:
+        x, y = across(line.x), up(line.y)
+        if line.style.startswith("steps"):
+            x, y = x.repeat(2), y.repeat(2)
+            x, y = (x[:-1], y[1:]) if line.style == "steps-pre" else (x[1:], y[:-1])
+        dots = []
+        if line.style == "dots":
+            low, high = map(up, line.interval or (line.y, line.y))
+            dots = [
+                one for one in np.column_stack([x, y, low, high]).tolist() if not math.isnan(one[1])
+            ]
+        return Path(spots(x, y), line.title, dots)
+
+    def guide(one: Guide) -> Path:
+        x, y = across(one.x), up(one.y)
+        if not (len(x) and len(y)):
+            x, y = (side.repeat(2) if len(side) else np.array([0.0, 1.0]) for side in (x, y))
+        return Path(spots(x, y), one.title)
+
+    return SvgChart(
+        chart.title,
+        (chart.x.title, chart.y.title),
+        (across.ticks(), up.ticks()),
+        list(map(path, chart.lines[:most_lines])),
+        list(map(guide, chart.guides)),
+    )

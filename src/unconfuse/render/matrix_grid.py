@@ -1,0 +1,90 @@
+"""The matrix as a grid of text, with headings as full as there is room for."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from unconfuse.analysis.blocks import Counts, Paragraph, Tone
+from unconfuse.analysis.cells import SHARES, outcome_name
+from unconfuse.analysis.settings import Settings
+from unconfuse.analysis.words import amount, class_title, decimal
+from unconfuse.errors import counted, either
+from unconfuse.output import visible
+from unconfuse.render.grid import GAP, Cell, Grid, width_of
+
+_WIDEST_ROW_TITLE = 20
+
+
+def matrix_grid(counts: Counts, settings: Settings, room: int) -> Iterator[Grid | Paragraph]:
+    if grid := _fitted(counts, settings, room):
+        yield grid
+        if settings.normalize:
+            yield Paragraph(f"Cells are {SHARES[settings.normalize]}; totals are not.", "quiet")
+        return
+    yield Paragraph(
+        f"The grid of {counted(counts.cells.size, 'class', 'classes')} does not fit here. "
+        + either(
+            command="Explore it with -o report.html, or get every cell with --format csv.",
+            python="See it with plot(), to_pandas() or report().save('report.html').",
+        )
+    )
+
+
+def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
+    """The matrix with its totals, or None where it would not fit."""
+    (classes, cells), size = counts, counts.cells.size
+    if size * (GAP + 1) > room:
+        return None
+    shape = size, size + cells.has_no_answers
+    mass = np.zeros(shape, cells.mass.dtype)
+    mass[cells.actual, cells.predicted] = cells.mass
+    shown = np.zeros(shape)
+    if settings.normalize:
+        shown[cells.actual, cells.predicted] = cells.shares(settings.normalize)
+        if settings.normalize != "all":
+            whole = mass.sum(axis=int(settings.normalize == "actual"), keepdims=True)
+            shown[np.broadcast_to(whole == 0, shape)] = np.nan
+
+    def cell(actual: int, predicted: int) -> Cell:
+        value, share = mass[actual, predicted].item(), shown[actual, predicted]
+        text = amount(value)
+        if settings.normalize:
+            text = "-" if share != share else decimal(share) if share else "0"
+        tone: Tone = "quiet" if not value else "good" if actual == predicted else "bad"
+        return Cell(f"{outcome_name(classes, actual, predicted).upper()} {text}".strip(), tone=tone)
+
+    body = [[cell(actual, predicted) for predicted in range(shape[1])] for actual in range(size)]
+    axes = ["actual", "predicted"]
+    if settings.layout == "predicted-rows":
+        body, mass, axes = [list(row) for row in zip(*body, strict=True)], mass.T, axes[::-1]
+    body = [[*row, _total(total)] for row, total in zip(body, mass.sum(axis=1), strict=True)]
+    body.append([*map(_total, mass.sum(axis=0)), _total(mass.sum())])
+
+    titles = [visible(class_title(classes, place)) for place in range(max(shape))]
+    total = "(total)" if "total" in titles else "total"
+    widths = [max(len(row[place].text) for row in body) for place in range(len(body[0]))]
+    for rows, columns in _headings(titles, min(widths[:-1])):
+        rows, columns = [*rows[: len(mass)], total], [*columns[: mass.shape[1]], total]
+        side = min(max(map(width_of, [axes[0], *rows])), _WIDEST_ROW_TITLE)
+        span = sum(
+            max(width, width_of(title)) + GAP for width, title in zip(widths, columns, strict=True)
+        )
+        if side + span <= room:
+            lines = [[Cell(title), *row] for title, row in zip(rows, body, strict=True)]
+            return Grid([axes[0], *columns], lines, "l" + "r" * len(columns), axes[1])
+    return None
+
+
+def _total(value: np.generic) -> Cell:
+    return Cell(amount(value.item()), tone="quiet")
+
+
+def _headings(titles: list[str], narrowest: int) -> Iterator[tuple[list[str], list[str]]]:
+    """Row and column headings, from the fullest to the narrowest."""
+    yield titles, titles
+    for length in range(8, max(narrowest, 3) - 1, -1):
+        starts = [title[:length].strip() for title in titles]
+        if len(set(starts)) == len(titles) and not any(title[:1].isdigit() for title in titles):
+            yield titles, starts
+    numbers = [f"#{place + 1}" for place in range(len(titles))]
+    yield [f"{number} {title}" for number, title in zip(numbers, titles, strict=True)], numbers

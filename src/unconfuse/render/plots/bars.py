@@ -1,0 +1,42 @@
+"""Confusions as bars."""
+
+from unconfuse.analysis.pictures import Bars
+from unconfuse.analysis.words import class_title
+from unconfuse.render.plots.lettering import LINE
+from unconfuse.render.plots.shades import ORANGE
+from unconfuse.render.plots.sheet import SMALL, Sheet
+
+_WIDEST_CLASS = 12
+
+
+def draw_bars(sheet: Sheet, bars: Bars, least_height: float = 0) -> None:
+    ax, letters, lengths, notes = sheet.ax, sheet.letters, bars.lengths, bars.texts
+    confusions = list(zip(bars.actual, bars.predicted, strict=True))
+    places = sorted({*bars.actual, *bars.predicted})
+    titles = letters.apart([class_title(bars.classes, place) for place in places], _WIDEST_CLASS)
+    names = dict(zip(places, titles, strict=True))
+    pitch = min(max(least_height / len(confusions), 2), 5)
+    width, height = sheet.room(17, pitch * max(len(confusions), 3))
+    sheet.bare(ax, "bottom")
+    sheet.ruled(ax, "x")
+    pitch = height / len(confusions)
+    ax.barh(range(len(lengths)), lengths, min(0.68, 2 / pitch), color=ORANGE, linewidth=0)
+    # Where bars are far apart, a second line saves width.
+    arrow = (
+        "\n" if pitch > 3 and max(map(letters.width, names.values())) > 5 else " "
+    ) + letters.legible("→")
+    sheet.label_rows([f"{names[actual]}{arrow} {names[answer]}" for actual, answer in confusions])
+    sheet.name_axis(ax.yaxis, "Actual → predicted")
+    kept_free = min((max(map(letters.width, notes)) * SMALL + 0.8) / width, 0.6)
+    end = max((length for length in lengths if length > 0), default=1) / (1 - kept_free)
+    ax.set_xlim(0, end)
+    ax.locator_params(axis="x", nbins=4, integer=all(length % 1 == 0 for length in lengths))
+    ax.xaxis.set_major_formatter("{x:,.10g}")
+    texts = [
+        ax.text(length + end * 0.4 / width, row, note, va="center_baseline", **sheet.style(SMALL))
+        for row, (length, note) in enumerate(zip(lengths, notes, strict=True))
+        if length == length
+    ]
+    sheet.keep_within(texts, down=LINE * SMALL)
+    sheet.name_axis(ax.xaxis, bars.axis)
+    sheet.explain(bars.title, *bars.notes)

@@ -1,0 +1,90 @@
+"""Lines on two axes, such as a ROC curve."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from unconfuse.analysis.pictures import Axis, Chart, Guide, Line, Point
+from unconfuse.render.plots.shades import DASHES, GREY, LINES, ORANGE
+from unconfuse.render.plots.sheet import Sheet
+
+_SQUARE, _WIDE = (28, 28), (36, 23)
+_EDGE = 0.015
+#: Marks a chart's first line, so that a chart drawn over it later takes the next colour.
+_FIRST = "_first"
+
+
+def draw_chart(sheet: Sheet, chart: Chart) -> None:
+    ax = sheet.ax
+    sheet.room(*(_WIDE if chart.is_wide else _SQUARE))
+    sheet.bare(ax, "left", "bottom")
+    sheet.ruled(ax)
+    drawn = sum(line.get_label() == _FIRST for line in ax.lines)
+    lines = [_line(sheet, line, place) for place, line in enumerate(chart.lines, drawn)]
+    entries = [(artist, line.title) for artist, line in zip(lines, chart.lines, strict=True)]
+    entries += [(_point(sheet, point, lines), point.title) for point in chart.points][:1]
+    entries += [(_guide(sheet, guide), guide.title) for guide in chart.guides]
+    ax.autoscale()
+    ax.margins(x=_EDGE)
+    _frame(sheet, "x", chart.x)
+    _frame(sheet, "y", chart.y)
+    is_inside = chart.legend == "beside" and not sheet.is_ours and chart.is_wide
+    sheet.legend([entry for entry in entries if entry[1]], "best" if is_inside else chart.legend)
+    sheet.explain(chart.title, *chart.notes)
+
+
+def _frame(sheet: Sheet, side: str, axis: Axis) -> None:
+    ax, (low, high) = sheet.ax, (axis.low, axis.high)
+    own = ax.xaxis if side == "x" else ax.yaxis
+    sheet.name_axis(own, axis.title)
+    if axis.is_log:
+        ax.set(**{f"{side}scale": "log"})
+    elif low is not None and high is not None:
+        low, high = low - _EDGE * (high - low), high + _EDGE * (high - low)
+    if axis.ticks:
+        own.set_ticks(*zip(*axis.ticks, strict=True))
+    ax.set(**{f"{side}lim": (low, high)})
+
+
+def _line(sheet: Sheet, line: Line, place: int) -> Line2D:
+    """Lines differ in their dashes too, for print in grey."""
+    colour = LINES[place % len(LINES)]
+    looks: dict[str, Any] = {"color": colour, "linestyle": DASHES[place % len(DASHES)]}
+    if line.style == "dots":
+        looks |= {"marker": "o", "markersize": 4.5}
+    elif line.style != "plain":
+        looks["drawstyle"] = line.style
+    if line.interval:
+        sheet.ax.vlines(line.x, *line.interval, colour, linewidth=1.1)
+    (artist,) = sheet.ax.plot(line.x, line.y, linewidth=1.7, label=_FIRST, **looks)
+    for index in line.marked:
+        _dot(sheet, line.x[index], line.y[index], colour)
+    return artist
+
+
+def _point(sheet: Sheet, point: Point, lines: list[Line2D]) -> Line2D:
+    """A lone model's point has its intervals."""
+    x, y = point.x, point.y
+    if point.line is not None:
+        return _dot(sheet, x.value, y.value, lines[point.line].get_color())
+    across, up = (
+        [x.low, x.high, np.nan, x.value, x.value],
+        [y.value, y.value, np.nan, y.low, y.high],
+    )
+    sheet.ax.plot(across, up, color=ORANGE, linewidth=1.2)
+    return _dot(sheet, x.value, y.value, ORANGE)
+
+
+def _dot(sheet: Sheet, x: float, y: float, colour: Any) -> Line2D:
+    looks = {"color": colour, "mec": "white", "markersize": 0.75 * sheet.em, "zorder": 3}
+    return sheet.ax.plot(x, y, "o", **looks)[0]
+
+
+def _guide(sheet: Sheet, guide: Guide) -> Line2D:
+    looks: dict[str, Any] = {"color": GREY, "linewidth": 1, "zorder": 1.8}
+    if len(guide.x) and len(guide.y):
+        return sheet.ax.plot(guide.x, guide.y, linestyle=DASHES[1], **looks)[0]
+    if len(guide.x):
+        return sheet.ax.axvline(guide.x[0], **looks)
+    return sheet.ax.axhline(guide.y[0], linestyle=DASHES[2], **looks)

@@ -1,0 +1,69 @@
+"""The sections of a report, in the order in which every format gives them."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib import import_module
+
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.blocks import Block
+from unconfuse.sections.section import Finding, Section
+
+#: Each section's place under this package, and when a report has it. A module is imported only
+#: then, which keeps the command's start quick.
+_SECTIONS: dict[str, Callable[[Analysis], object]] = {
+    "basis.Opening": lambda a: True,
+    "threshold.ChosenThreshold": lambda a: a.chosen,
+    "comparison.Verdicts": lambda a: a.is_comparison,
+    "matrix.Headline": lambda a: a.has_matrix and a.classes.positive is not None,
+    "label_sets.Headline": lambda a: a.has_predictions and not a.has_matrix,
+    "findings.Findings": lambda a: True,
+    "matrix.Matrix": lambda a: a.has_matrix,
+    "metrics.Overall": lambda a: a.has_predictions,
+    "metrics.ByClass": lambda a: a.has_predictions,
+    "matrix.TopConfusions": lambda a: a.has_matrix,
+    "label_sets.LabelErrors": lambda a: a.has_predictions and not a.has_matrix,
+    "folded.Folded": lambda a: a.has_matrix and a.view.unfolded and not a.is_group,
+    "comparison.Models": lambda a: a.is_comparison,
+    "comparison.Differences": lambda a: a.is_comparison,
+    "prevalence.AtPrevalence": lambda a: a.settings.prevalence and not a.is_comparison,
+    "costs.Costs": lambda a: a.settings.costs and not a.is_comparison,
+    "scores.ScoreQuality": lambda a: a.has_scores,
+    "calibration.Calibration": lambda a: a.has_scores,
+    "benefit.NetBenefit": lambda a: a.has_one_score,
+    "groups.Groups": lambda a: a.view.groups and not a.is_comparison,
+    "basis.SampleSize": lambda a: not a.is_comparison,
+    "requirements.Requirements": lambda a: a.settings.require,
+}
+
+
+@cache
+def _loaded(name: str) -> type[Section]:
+    module, _, section = name.partition(".")
+    found: type[Section] = getattr(import_module(f"{__name__}.{module}"), section)
+    return found
+
+
+def _sections(analysis: Analysis) -> list[Section]:
+    return [analysis.once(_loaded(name)) for name, has in _SECTIONS.items() if has(analysis)]
+
+
+def sections_of(analysis: Analysis) -> list[Section]:
+    return analysis.once(_sections)
+
+
+def findings_of(analysis: Analysis) -> list[Finding]:
+    return analysis.once(_findings)
+
+
+def _findings(analysis: Analysis) -> list[Finding]:
+    return [finding for section in sections_of(analysis) for finding in section.findings()]
+
+
+def data_of(analysis: Analysis) -> Iterator[Block]:
+    """Everything that data formats hold."""
+    return (block for section in sections_of(analysis) for block in section.data())
+
+
+def all_pictures() -> dict[str, str]:
+    """Every kind of picture, with what it needs."""
+    return {kind: needs for name in _SECTIONS for kind, needs in _loaded(name).draws.items()}

@@ -1,0 +1,80 @@
+"""Where classes were folded into two: which of them the misses and false alarms come from."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.blocks import Block, Column, Heading, Table
+from unconfuse.analysis.pictures import Forest, Offer, Panel, drawn_rows
+from unconfuse.analysis.settings import ALWAYS_LISTED
+from unconfuse.analysis.words import positive_note
+from unconfuse.inference.gaps import group_rates
+from unconfuse.metrics.query import Query
+from unconfuse.sections.section import Section
+from unconfuse.tally.arrays import sum_by
+from unconfuse.tally.table import GROUP, PREDICTED, Key
+
+
+class Folded(Section):
+    draws: ClassVar = {"folded": "classes that were folded into a positive and a negative one"}
+
+    def __init__(self, analysis: Analysis) -> None:
+        super().__init__(analysis)
+        view, fine = analysis.labelled, analysis.labelled.unfolded
+        assert fine is not None
+        by_class = view._replace(groups={GROUP: Key(range(fine.size), fine.actual)})
+        places = np.unique(fine.actual)
+        rates = group_rates(by_class, [Query.parse("error_rate")], self.settings.confidence)[0]
+        is_wrong, is_positive = (
+            view.actual != view.predicted[PREDICTED],
+            view.actual == view.classes.positive,
+        )
+        rows, errors, positives = (
+            sum_by(fine.actual, view.measures.rows * chosen, fine.size)[places]
+            for chosen in (True, is_wrong, is_positive)
+        )
+        order = np.argsort(-errors, kind="stable")
+        self.fine, self.places = fine.classes, places[order]
+        self.rows, self.errors, self.is_positive = rows[order], errors[order], positives[order] > 0
+        self.rates = rates.take(order)
+
+    def _table(self, shown: Sequence[int]) -> Table:
+        places, is_positive = self.places[shown].tolist(), self.is_positive[shown].tolist()
+        columns = [
+            Column("actual", list(map(self.fine.title, places))),
+            Column(None, [self.fine.labels[place] for place in places], "label", "label", "actual"),
+            Column("kind", ["misses" if one else "false alarms" for one in is_positive]),
+            Column(None, is_positive, "label", "positive"),
+            Column("errors", self.errors[shown], "amount", "errors"),
+            Column("rows", self.rows[shown], "amount", "support"),
+            Column("rate", self.rates.take(shown), "interval", "error_rate"),
+        ]
+        return Table(columns, "folded")
+
+    def blocks(self) -> Iterator[Block]:
+        size = len(self.places)
+        shown = size if size <= ALWAYS_LISTED else min(size, self.settings.top)
+        top = f": the top {shown:,} of {size:,}" if shown < size else ""
+        yield Heading(f"Errors by the original class{top}")
+        yield self._table(range(shown))
+
+    def data(self) -> Iterator[Block]:
+        yield self._table(range(len(self.places)))
+
+    def pictures(self) -> Iterator[Offer]:
+        yield Offer("folded", self._forest)
+
+    def _forest(self) -> Forest:
+        size = len(self.places)
+        shown = drawn_rows(size, range(size), self.settings.top)
+        most = f"The {len(shown):,} of {size:,} classes with the most errors."
+        return Forest(
+            "Errors by original class",
+            "Class",
+            list(map(self.fine.title, self.places[shown].tolist())),
+            self.rows[shown],
+            [Panel("Error rate", list(map(self.rates.at, shown)))],
+            [most if len(shown) < size else "", positive_note(self.classes)],
+        )

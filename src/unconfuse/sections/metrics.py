@@ -1,0 +1,251 @@
+"""The metrics of predictions: overall, and of each class with their averages."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.blocks import Block, Column, Facts, Figures, Heading, Paragraph, Table
+from unconfuse.analysis.pictures import Forest, Offer, Panel, drawn_rows
+from unconfuse.analysis.scorecard import MetricValue, scorecard
+from unconfuse.analysis.words import (
+    class_title,
+    class_word,
+    decimal,
+    exact_percent,
+    in_sentence,
+    p_phrase,
+    percent,
+    some,
+)
+from unconfuse.errors import counted, either, option
+from unconfuse.inference.chance import p_above_no_information
+from unconfuse.inference.gaps import SMALL
+from unconfuse.metrics.query import Query
+from unconfuse.sections.basis import listed_places
+from unconfuse.sections.section import Finding, Section
+from unconfuse.tally.arrays import Floats
+
+_HIGH, _LOW, _APART = 0.75, 0.65, 0.25
+_AVERAGE_TITLES = {"samples": "per-row avg"}
+
+
+class Overall(Section):
+    def __init__(self, analysis: Analysis) -> None:
+        super().__init__(analysis)
+        self.card = analysis.once(scorecard)
+
+    @cached_property
+    def no_information(self) -> dict[str, float]:
+        """The commonest class's share, and the one-sided p of an accuracy above it."""
+        rate = self.analysis.value(Query.parse("no_information_rate"))
+        return {"rate": rate, "p": p_above_no_information(self.analysis.sampled)}
+
+    def blocks(self) -> Iterator[Block]:
+        known, positive = {**self.card.of_positive, **self.card.overall}, self.classes.positive
+        shown = self.card.shown if self.analysis.has_matrix else self.card.overall
+        if not (figures := {key: known[key] for key in shown if key in known}):
+            return
+        is_diagnostic = "diagnostic" in self.settings.metrics
+        if is_diagnostic:
+            yield Heading("Diagnostic accuracy")
+        elif positive is None:
+            yield Heading("Overall")
+        else:
+            yield Heading(f"Metrics, with {class_title(self.classes, positive)} as positive")
+        yield Figures(figures, with_methods=is_diagnostic)
+        if is_diagnostic:
+            rate, p = self.no_information.values()
+            test = "no test is possible here" if np.isnan(p) else f"one-sided {p_phrase(p)}"
+            yield Paragraph(f"Accuracy against the no-information rate of {decimal(rate)}: {test}.")
+
+    def data(self) -> Iterator[Block]:
+        yield Figures(self.card.overall, "overall")
+        if self.analysis.has_matrix:
+            yield Facts(self.no_information, "no_information")
+
+    def findings(self) -> Iterator[Finding]:
+        if not self.analysis.has_matrix:
+            return
+        accuracy, (rate, p) = (
+            self.card.overall["accuracy"].estimate.value,
+            self.no_information.values(),
+        )
+        commonest = class_word(self.classes, int(self.analysis.counts.positives.argmax()))
+        always = f"always answering {commonest}, the commonest class ({decimal(rate)})"
+        if np.count_nonzero(self.analysis.support) == 1:
+            yield Finding(
+                "one_class",
+                f"Every row is {commonest}, so these rows cannot show that the model tells classes "
+                "apart.",
+            )
+        elif accuracy <= rate:
+            yield Finding(
+                "no_better_than_majority",
+                f"Accuracy ({decimal(accuracy)}) is no better than {always}.",
+            )
+        elif self.view.n >= SMALL and p > 1 - self.settings.confidence.level:
+            yield Finding(
+                "near_majority",
+                f"Accuracy ({decimal(accuracy)}) is not clearly better than {always}: "
+                f"{p_phrase(p)}.",
+            )
+
+
+class ByClass(Section):
+    draws: ClassVar = {"classes": "predictions, and in a comparison a class that changed"}
+
+    def __init__(self, analysis: Analysis) -> None:
+        super().__init__(analysis)
+        self.card = analysis.once(scorecard)
+        self.ranked_by = self.card.by_class[self.card.ranked_by]
+
+    @cached_property
+    def worst(self) -> list[int]:
+        """The classes that have actual rows, worst first."""
+        return self.ranked_by.worst_first(self.analysis.support > 0)
+
+    def listed(self, top: int) -> Sequence[int]:
+        size = self.view.size
+        return range(size) if self.settings._replace(top=top).lists_all(size) else self.worst[:top]
+
+    def _title(self, shown: int) -> str:
+        plural, size = self.analysis.nouns[1], self.view.size
+        if shown == size:
+            return plural.capitalize()
+        return f"The {shown:,} worst of {size:,} {plural} by {self.ranked_by.title}"
+
+    def blocks(self) -> Iterator[Block]:
+        # These reports are about the positive class, and long enough without the other.
+        is_focused = self.analysis.chosen or self.view.groups or self.settings.prevalence
+        if self.classes.positive is None or not (
+            is_focused or "diagnostic" in self.settings.metrics
+        ):
+            yield from self.in_full()
+
+    def in_full(self) -> Iterator[Block]:
+        places = self.listed(self.settings.top)
+        yield from self.table(places, self.card.shown_by_class)
+        if len(places) < self.view.size and self.card.shown_by_class:
+            yield Paragraph(
+                f"For all {counted(self.view.size, *self.analysis.nouns)}, use "
+                f"{option('top', self.view.size)} or "
+                + either(command="--format csv.", python="class_table()."),
+                "quiet",
+            )
+
+    def table(self, places: Sequence[int], keys: Sequence[str]) -> Iterator[Block]:
+        if not keys:
+            return
+        card, analysis, aside = self.card, self.analysis, self.classes.aside
+        level = exact_percent(self.settings.confidence.level)
+        yield Heading(f"{self._title(len(places))}, with {level} intervals")
+        # Where each row has one label, a micro average only repeats the accuracy.
+        averages = [
+            average
+            for average in analysis.averages
+            if (average != "micro" or not analysis.has_matrix)
+            and card.averages[average].keys() & keys
+        ]
+        names = [class_title(self.classes, place) for place in places]
+        names += [_AVERAGE_TITLES.get(average, f"{average} avg") for average in averages]
+        starred = [row for row, place in enumerate(places) if place in aside]
+        columns = [
+            Column(analysis.nouns[0], names, starred=starred),
+            Column("rows", [*analysis.support[places].tolist(), *[None] * len(averages)], "amount"),
+        ]
+        for key in keys:
+            title, estimates, _ = card.by_class[key]
+            means = [card.averages[average].get(key) for average in averages]
+            columns.append(Column(title, [*map(estimates.at, places), *means], "figure"))
+        yield Table(columns, strong=range(len(places), len(names)))
+        if starred:
+            yield Paragraph("* Ignored or background: in no average.", "quiet")
+
+    def data(self) -> Iterator[Block]:
+        analysis, classes, places = self.analysis, self.classes, listed_places(self.analysis)
+        for average, estimates in self.card.averages.items():
+            figures = {key: MetricValue("", estimate) for key, estimate in estimates.items()}
+            yield Figures(figures, f"averages/{average}")
+        counts = zip(
+            ("support", "tp", "fn", "fp", "tn"), (analysis.support, *analysis.counts), strict=False
+        )
+        columns = [
+            Column(None, [classes.labels[place] for place in places], "label", "label", "actual"),
+            Column(None, list(map(classes.title, places)), "text", "name", "name"),
+            *(Column(None, np.asarray(values)[places], "amount", key) for key, values in counts),
+            *(
+                Column(None, one.estimates.take(places), "figure", f"metrics/{key}")
+                for key, one in self.card.by_class.items()
+            ),
+        ]
+        yield Table(columns, "classes", "class")
+
+    def findings(self) -> Iterator[Finding]:
+        analysis, support = self.analysis, self.analysis.support
+        never = (support > 0) & (analysis.counts.flagged == 0)
+        never[list(self.classes.aside)] = False
+        if places := never.nonzero()[0].tolist():
+            titles = [class_title(self.classes, place) for place in places[:3]]
+            yield Finding(
+                "never_predicted",
+                f"The model never predicts {some(titles, len(places), *analysis.nouns)} "
+                f"({counted(int(support[places].sum()), 'row')}). "
+                f"{self.card.by_class['precision'].title} is undefined there, and counts as 0 in "
+                "averages.",
+            )
+        # Precision on these rows would contradict a projection, which has its own sentence.
+        if self.settings.prevalence is None:
+            yield from self._lopsided()
+
+    def _lopsided(self) -> Iterator[Finding]:
+        classes, both = self.classes, [self.card.by_class[key] for key in ("recall", "precision")]
+        recall, precision = (one.estimates.value for one in both)
+        found, trusted = (in_sentence(one.title) for one in both)
+        judged = self.analysis.support >= SMALL
+        judged[list(classes.aside)] = False
+        if classes.positive is not None:
+            judged = np.arange(2) == classes.positive
+
+        def furthest(high: Floats, low: Floats) -> int | None:
+            apart = np.where(judged & (high >= _HIGH) & (low <= _LOW), high - low, 0)
+            return int(apart.argmax()) if apart.max() >= _APART else None
+
+        if (place := furthest(recall, precision)) is not None:
+            word = class_word(classes, place)
+            yield Finding(
+                "high_recall_low_precision",
+                f"High {found}, low {trusted}: the model finds {percent(recall[place])} of {word} "
+                f"cases, but {percent(1 - precision[place])} of what it calls {word} is not.",
+            )
+        if (place := furthest(precision, recall)) is not None:
+            word = class_word(classes, place)
+            yield Finding(
+                "high_precision_low_recall",
+                f"High {trusted}, low {found}: when the model says {word} it is right "
+                f"{percent(precision[place])} of the time, but it misses "
+                f"{percent(1 - recall[place])} of {word} cases.",
+            )
+
+    def pictures(self) -> Iterator[Offer]:
+        yield Offer("classes", self._forest, rank=1)
+
+    def _forest(self) -> Forest:
+        card, noun = self.card, self.analysis.nouns[0]
+        places = drawn_rows(self.view.size, self.worst, self.settings.top)
+        panels = [
+            Panel(title, list(map(estimates.at, places)), card.averages["macro"].get(key))
+            for key in card.shown_by_class or ("precision", "recall", "f1")
+            for title, estimates, _ in [card.by_class[key]]
+        ]
+        return Forest(
+            f"By {noun}" if len(places) == self.view.size else self._title(len(places)),
+            noun.capitalize(),
+            [class_title(self.classes, place) for place in places],
+            self.analysis.support[places],
+            panels,
+            ["Dashed: the macro average."] if any(one.line for one in panels) else [],
+            is_alike=True,
+        )

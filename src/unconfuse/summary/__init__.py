@@ -1,1 +1,0 @@
-"""One typed model of what a report says, findings included."""
