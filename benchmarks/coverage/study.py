@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from benchmarks.coverage import populations, standard
 from benchmarks.coverage.populations import scored_view, table_of, view_of
-from unconfuse.inference.areas import roc_auc_interval, score_differences
+from unconfuse.inference.areas import AREAS, area_interval, auc_difference, scored
 from unconfuse.inference.estimate import Confidence
 from unconfuse.inference.gaps import gaps, group_rates
 from unconfuse.inference.groups import group_intervals
@@ -189,8 +189,9 @@ def areas(positives, negatives, separation, rng, samples):
     alone, both = [], []
     for a, b in zip(first, second, strict=True):
         view = scored_view(actual, {SCORE: a})
-        alone.append(roc_auc_interval(view, Ranking.of(view), USUAL)[1:3])
-        change = score_differences(scored_view(actual, {A: a, B: b}), A, B, USUAL)["roc_auc"]
+        alone.append(area_interval(view, Ranking.of(view), AREAS["roc_auc"], USUAL)[1:3])
+        pair = scored_view(actual, {A: a, B: b})
+        change = auc_difference(*(scored(pair, Ranking.of(pair, one), one) for one in (A, B)), 0.95)
         both.append([*change.estimate[1:3], change.p])
     wins = [
         (one[:, :positives, None] > one[:, None, positives:]).astype(np.int8)

@@ -9,13 +9,10 @@ from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_s
 from statsmodels.stats.proportion import proportion_confint
 from support import reference
 
-from unconfuse.inference.areas import (
-    class_auc_intervals,
-    score_differences,
-    score_intervals,
-    share_interval,
-)
-from unconfuse.tally.ranking import Ranking
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.settings import Settings
+from unconfuse.inference.areas import AREAS, class_area_intervals
+from unconfuse.metrics.query import Query
 from unconfuse.tally.table import CLASS_SCORES, SCORE
 
 PEERS = {
@@ -27,7 +24,13 @@ PEERS = {
 
 def figures(actual, scores, **keywords):
     view = rows_view(actual, {}, {SCORE: np.asarray(scores, float)}, **keywords)
-    return score_intervals(view, Ranking.of(view), USUAL)
+    return dict(zip(PEERS, Analysis(view, Settings()).estimates([*map(Query.parse, PEERS)]), strict=True))
+
+
+def score_differences(view):
+    analysis, names = Analysis(view, Settings()), ("roc_auc", "brier")
+    found = analysis.differences([tuple(analysis.models)], [*map(Query.parse, names)])
+    return {name: one for name, (one,) in zip(names, found, strict=True)}
 
 
 def sample(name, rows=1200):
@@ -57,7 +60,7 @@ def test_delongs_variance_on_the_logit_scale(marker):
 def test_paired_delong():
     given, checks = reference("auc_and_thresholds_asah")
     view = rows_view(given["y"], {}, {A: given["s100b"], B: given["wfns"]})
-    found = score_differences(view, A, B, USUAL)
+    found = score_differences(view)
     assert list(found) == ["roc_auc"]
     # pROC's statistic, referred to t on Welch's degrees of freedom.
     y, z = np.array(given["y"]) == 1, checks["wfns_minus_s100b_z_p"]["expected"][0]
@@ -77,7 +80,7 @@ def test_one_more_row_never_makes_a_width_jump():
         actual = np.repeat([0, 1], [100, positives])
         marks = np.concatenate([stats.norm.ppf((np.arange(n) + 0.5) / n) for n in (100, positives)])
         view = rows_view(actual, {}, {A: marks + 0.5 * actual, B: marks + 1.5 * actual})
-        both = score_differences(view, A, B, USUAL)["roc_auc"]
+        both = score_differences(view)["roc_auc"]
         assert both.p < 0.05
         alone = figures(actual, marks + 2 * actual)["roc_auc"]
         widths.append([one.high - one.low for one in (alone, both.estimate)])
@@ -100,7 +103,7 @@ def test_widths_agree_with_a_jackknife_of_the_clusters(name):
     actual, (first, second), keywords = sample(name)
     found = figures(actual, first, **keywords)
     view = rows_view(actual, {}, {A: first, B: second}, **keywords)
-    paired = score_differences(view, A, B, USUAL)["roc_auc"].estimate
+    paired = score_differences(view)["roc_auc"].estimate
 
     def value(key, scores, weights):
         return PEERS[key](actual, scores, sample_weight=weights)
@@ -114,13 +117,13 @@ def test_widths_agree_with_a_jackknife_of_the_clusters(name):
     )
     # Clusters never make an interval narrower than independent rows would.
     apart = rows_view(actual, {}, {A: first, B: second}, weights=keywords.get("weights"))
-    least = np.diff(ends(score_differences(apart, A, B, USUAL)["roc_auc"].estimate))[0]
+    least = np.diff(ends(score_differences(apart)["roc_auc"].estimate))[0]
     assert paired.high - paired.low == pytest.approx(max(3.94 * error, least), rel=0.1)
 
 
 def test_a_brier_difference_is_near_the_paired_t_test():
     actual, (first, second), _ = sample("plain", 20_000)
-    found = score_differences(rows_view(actual, {}, {A: first, B: second}), A, B, USUAL)["brier"]
+    found = score_differences(rows_view(actual, {}, {A: first, B: second}))["brier"]
     theirs = stats.ttest_rel((second - actual) ** 2, (first - actual) ** 2)
     assert ends(found.estimate) == pytest.approx(theirs.confidence_interval(), abs=2e-4)
     assert found.p == pytest.approx(theirs.pvalue, abs=0.02)
@@ -152,7 +155,7 @@ def test_perfect_and_constant_scores_are_not_certain(rows):
     assert perfect["brier"].high > 1 / rows
     assert constant["roc_auc"].low < 0.5 < constant["roc_auc"].high
     view = rows_view(actual, {}, {A: actual * 1.0, B: actual * 1.0})
-    for estimate, p, _ in score_differences(view, A, B, USUAL).values():
+    for estimate, p, _ in score_differences(view).values():
         assert (estimate.low < 0 < estimate.high, p) == (True, 1)
 
 
@@ -169,8 +172,7 @@ def test_what_cannot_be_had_says_why(actual, keywords):
     scores = np.array([0.2, 0.7, 0.4])
     found = figures(actual, scores, **keywords)
     paired = score_differences(
-        rows_view(actual, {}, {A: scores, B: scores}, **keywords), A, B, USUAL
-    )
+        rows_view(actual, {}, {A: scores, B: scores}, **keywords))
     for estimate in (found["roc_auc"], found["average_precision"], paired["roc_auc"].estimate):
         assert np.isnan(estimate.low)
         assert estimate.reason
@@ -190,7 +192,7 @@ def test_each_class_against_the_rest(name):
     scores /= scores.sum(axis=1, keepdims=True)
     padded = np.column_stack([scores, np.zeros(600)])
     view = rows_view(actual, {}, {CLASS_SCORES: padded}, score_classes=(0, 1, 2, 3), **keywords)
-    each, averages = class_auc_intervals(view, USUAL)
+    each, averages = class_area_intervals(view, AREAS["roc_auc"], USUAL)
     alone = figures(actual == 1, scores[:, 1], **keywords)["roc_auc"]
     assert each.at(1)[:3] == pytest.approx(alone[:3])
     assert np.isnan(each.value[3])
@@ -202,10 +204,3 @@ def test_each_class_against_the_rest(name):
         )
         assert found.low < found.value == pytest.approx(value)
         assert found.high - found.low < np.nanmax(each.high - each.low)
-
-
-def test_a_share_of_the_cells_is_a_proportion():
-    view = rows_view([0, 0, 1, 1], [0, 1, 0, 1], counts=np.array([40, 5, 7, 30]))
-    found = share_interval(view, view.predicted["predicted"] == 1, USUAL, view.actual == 1)
-    assert ends(found) == pytest.approx(proportion_confint(30, 37, method="wilson"))
-    assert share_interval(view, view.actual == 1, USUAL, view.actual == 2).reason

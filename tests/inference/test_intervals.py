@@ -175,7 +175,7 @@ def test_a_proportion_in_clusters_rests_on_their_variance():
     clear, unflagged = (actual != 1) & np.isin(predicted, [0, 2]), np.isin(predicted, [0, 2])
     for name, hits, among in [
         ("specificity", clear, actual != 1),
-        ("npv", clear, unflagged | ((actual == 1) & (predicted != 1))),
+        ("npv", clear, unflagged),
         ("recall", (actual == 1) & (predicted == 1), actual == 1),
     ]:
         share = weights @ hits / (weights @ among)

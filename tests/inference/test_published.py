@@ -239,3 +239,19 @@ def test_an_assured_threshold_keeps_its_promise(rows):
     # With uniform scores, the share of new rows under a threshold is the threshold.
     missed = scores[:, assured_count(rows, 0.05, 0.95)]
     assert 0.025 < np.mean(missed > 0.05) < 0.06
+
+
+def test_simels_six_cells_keep_no_answers_out_of_both_predicted_columns():
+    counts = np.array([80, 10, 10, 8, 172, 20])
+    view = rows_view([1] * 3 + [0] * 3, [1, 0, None] * 2, counts=counts, missing="wrong")
+    npv = proportion_confint(172, 182, method="wilson")
+    assert interval(view, "npv", 1)[:3] == pytest.approx([172 / 182, *npv])
+    for name, value, table, compare in [
+        ("lr+", 20, (80, 100, 8, 200), "ratio"),
+        ("lr-", 0.1 / 0.86, (10, 100, 172, 200), "ratio"),
+        ("dor", 172, (80, 90, 8, 180), "odds-ratio"),
+    ]:
+        expected = value, *confint_proportions_2indep(*table, "score", compare)
+        assert interval(view, name, 1)[:3] == pytest.approx(expected, rel=1e-4)
+    (moved,) = projected(view, 1 / 3, [query("npv", 1)], USUAL)
+    assert moved.low < moved.value == pytest.approx(172 / 182)

@@ -8,7 +8,7 @@ from unconfuse.analysis.neighbourhoods import neighbourly_order, worst_blocks
 
 def cells_of(actual, predicted):
     pairs, rows = np.unique(np.column_stack([actual, predicted]), axis=0, return_counts=True)
-    return Cells(*pairs.T, rows, None, None)
+    return Cells(int(pairs.max()) + 1, *pairs.T, rows)
 
 
 def test_families_are_found_among_noise():
@@ -38,7 +38,7 @@ def test_one_class_that_takes_all_errors_fills_the_room():
 def test_a_chain_of_a_hundred_thousand_classes():
     size = 100_000
     places = np.arange(size - 1, dtype=np.int32)
-    cells = Cells(places, places + 1, np.arange(1, size), None, None)
+    cells = Cells(size, places, places + 1, np.arange(1, size))
     assert np.abs(np.diff(neighbourly_order(cells, size))).max() <= 2
     assert sorted(worst_blocks(cells, size, 6)[0].places) == list(range(size - 6, size))
 

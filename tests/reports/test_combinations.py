@@ -173,12 +173,8 @@ def test_flags_apply_to_a_saved_result_or_are_refused(command, file, frame, tmp_
             "prevalence",
         ),
         (
-            ("compare", "--score", "good", "--score", "poor", "--metrics", "average_precision"),
-            "paired",
-        ),
-        (
             ("compare", "--score", "good", "--score", "poor", "--require", "diff.roc_auc[7]<0"),
-            "not understood",
+            "no class or average",
         ),
         (
             ("compare", "--predicted", "old", "--predicted", "new", "--metrics", "expected_cost"),

@@ -59,9 +59,12 @@ def test_the_pair_with_the_highest_end_is_found(end):
         assert found == max(permutations(range(1, 7), 2), key=reached)
 
 
-def test_a_gap_gate_names_what_it_spares():
-    report = by_false_alarms((10, 100), (11, 100), (29, 29)).report(require="gap.fpr<=0.1")
-    assert "1 group under 30 rows not compared" in " ".join(str(report).split())
+def test_a_small_group_fails_a_gap_gate_only_where_its_gap_is_clear():
+    unclear = by_false_alarms((10, 100), (11, 100), (2, 8)).report(require="gap.fpr<=0.1")
+    assert not unclear.unmet
+    assert "1 group under 30 rows compared only where" in " ".join(str(unclear).split())
+    clear = by_false_alarms((10, 100), (11, 100), (29, 29)).report(require="gap.fpr<=0.1")
+    assert clear.unmet[0].value == approx(0.9)
 
 
 def test_a_gap_gate_fails_a_group_with_no_answers():
@@ -76,9 +79,9 @@ def partly_scored():
 
 
 def test_flagging_everyone_takes_in_rows_with_no_score(partly_scored):
-    line = next(one for one in str(partly_scored).splitlines() if one.startswith("flag everyone"))
-    expected = [0.5 - 0.5 * cut / (1 - cut) for cut in (0.05, 0.1, 0.2, 0.3, 0.5)]
-    assert list(map(float, line.split()[2:])) == approx(expected, abs=5.1e-4)
+    rows = partly_scored.report().to_dict()["scores"]["net_benefit"]
+    expected = [0.5 - 0.5 * cut / (1 - cut) for cut in np.arange(1, 100) / 100]
+    assert [row["flag_all"] for row in rows] == approx(expected)
 
 
 @pytest.mark.parametrize("name", ["mcc", "kappa", "accuracy", "f1", "npv"])

@@ -43,9 +43,9 @@ def test_compas_by_race_as_published(compas):
         (
             ("--require", "gap.fpr<=0.1"),
             1,
-            "(African-American against Other; 2 groups under 30 rows not compared) is 0.3009",
+            f"gap is clear) is {805 / 1795 - 2 / 23:.6g}",
         ),
-        (("--require", "gap.fpr<=0.31"), 0, ""),
+        (("--require", "gap.fpr<=0.37"), 0, ""),
         (("--require", "gap.fpr.high<=0.31"), 1, "gap.fpr.high"),
         (("--require", "gap.fpr<=0.1", "--reference", "African-American"), 1, "(Caucasian against"),
         (("--require", "recall>=0.4"), 1, "recall>=0.4 (Other) is 0.3233"),

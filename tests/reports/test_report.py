@@ -178,7 +178,7 @@ def test_imagenet_fits_a_screen_and_says_how_to_see_the_rest(command, named):
     lines = command("report", data_file("models/imagenet_val.csv"), *names).out.splitlines()
     assert len(lines) <= 90
     assert max(map(len, lines)) <= 80
-    assert "--top" in " ".join(lines[-3:])
+    assert "--top 1000" in " ".join(lines)
     assert any("sidewinder" in line for line in lines) == named
 
 

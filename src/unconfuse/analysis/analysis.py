@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 
 from unconfuse.analysis.settings import METRIC_SETS, Settings
+from unconfuse.analysis.words import in_sentence
 from unconfuse.errors import InputError, either, option
 from unconfuse.inference.estimate import Difference, Estimate, Estimates
 from unconfuse.metrics.query import AVERAGES, FigureName, Query, ask
@@ -220,7 +221,7 @@ class Analysis:
         title = query.title
         for name in self.settings.metrics:
             title = METRIC_SETS.get(name, {}).get(query.key, title)
-        return f"{query.average.capitalize()} {title}" if query.average else title
+        return f"{query.average.capitalize()} {in_sentence(title)}" if query.average else title
 
     def check(self, metric: Metric) -> None:
         """Refuses a metric that these columns cannot give."""

@@ -138,7 +138,7 @@ def refuse_undefined(analysis: Analysis, query: Query, what: str = "") -> None:
     if reason := why_undefined(query.metric, analysis.scores):
         remedy = "Pass probabilities from 0 to 1, with no grid."
         if not query.metric.needs_probabilities:
-            remedy = f"Pass {option('thresholds')} that span the scores."
+            remedy = f"Pass {option('thresholds')} that span them."
         raise InputError(
             f"There is no {what or query.key}: {reason}.", "" if analysis.view.unsettled else remedy
         )

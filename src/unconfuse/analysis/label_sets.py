@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from unconfuse.analysis.analysis import Analysis
-from unconfuse.analysis.settings import Settings
-from unconfuse.errors import InputError, either, quoted
+from unconfuse.analysis.settings import METRIC_SETS, Settings
+from unconfuse.errors import InputError, either, joined, option, quoted
 from unconfuse.inference.estimate import Estimate, Estimates
 from unconfuse.metrics.label_sets import for_labels, row_values, value_of
 from unconfuse.metrics.query import FigureName, Query, ask
@@ -39,7 +39,7 @@ class SetAnalysis(Analysis):
 
     @property
     def counts(self) -> Outcomes:
-        return Outcomes._make(self.sets.by_label.mass)
+        return Outcomes(*self.sets.by_label.mass)
 
     @property
     def present(self) -> Bools:
@@ -74,9 +74,22 @@ class SetAnalysis(Analysis):
                 f"With sets of labels, {query.key} belongs to one label.",
                 f"{remedy}. For all the labels at once there are hamming_loss and exact_match.",
             )
+        if average not in (None, *self.averages):
+            raise InputError(
+                f"There is no average {quoted(average)}.", f"Use {joined([*self.averages], 'or')}."
+            )
         if average == "samples":
             return ask(self.classes, query, label, "macro").at(None, "samples")
         return ask(self.classes, query, label, average)
+
+    @cached_property
+    def asked(self) -> list[Query]:
+        if tables := METRIC_SETS.keys() & self.settings.metrics:
+            raise InputError(
+                f"The {min(tables)} table does not apply to sets of labels.",
+                f"Name the metrics, as in {option('metrics', 'recall,specificity,lr+')}.",
+            )
+        return super().asked
 
     def value(self, query: Query) -> float:
         return value_of(self.sets, query)

@@ -12,6 +12,8 @@ from unconfuse.tally.view import Classes
 _NOISE = 1e-12
 
 _LONGEST_NAME = 32
+#: Titles that start with a person's name keep their capital.
+_NAMES = ("Brier", "Hamming", "Jaccard")
 
 
 def decimal(value: float, *, signed: bool = False, digits: int | None = None) -> str:
@@ -117,7 +119,7 @@ def positive_note(classes: Classes) -> str:
 
 def in_sentence(title: str) -> str:
     """A metric's title inside a sentence, where `Recall` loses its capital and `PPV` does not."""
-    return title[0].lower() + title[1:] if title[1:2].islower() else title
+    return title[0].lower() + title[1:] if title[1:2].islower() and not title.startswith(_NAMES) else title
 
 
 def some(titles: Sequence[str], count: int, noun: str, plural: str) -> str:

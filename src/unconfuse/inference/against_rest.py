@@ -1,34 +1,19 @@
-"""Each class against the rest: its five kinds of outcome, as rows, weights and clusters."""
+"""Each class against the rest: its six kinds of outcome, as rows, weights and clusters."""
 
 from functools import cached_property, partial
-from itertools import combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 
+from unconfuse.inference.clusters import Clusters
 from unconfuse.inference.design import Clustered, cell_means, is_plain, outcome_means
 from unconfuse.inference.means import Means
-from unconfuse.inference.shares import FN, FP, KINDS, POSITIVE, TN, TP, UNANSWERED, Marks
+from unconfuse.inference.shares import FP, KINDS, POSITIVE, TP, Marks, as_kinds, as_outcomes
 from unconfuse.metrics.table import Outcomes, Table
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, combine, distinct, sum_by
-from unconfuse.tally.table import PREDICTED, Measures
+from unconfuse.tally.arrays import Array, Bools, Floats, Ints
+from unconfuse.tally.table import Measures
 from unconfuse.tally.view import Classes, View
 
 _FLAGGED = np.isin(np.arange(KINDS), [TP, FP])
-
-
-class Touched(NamedTuple):
-    """Each pair of a class and a cluster that holds or predicts it.
-
-    To any other class, all of a cluster's rows are true negatives or unanswered.
-    """
-
-    place: Codes
-    cluster: Codes
-    #: Kinds of outcome by pairs.
-    outcomes: Floats
-    #: The mass that was answered and the mass that was not, by clusters.
-    clusters: Floats
 
 
 def against_rest(view: View, place: int) -> View:
@@ -48,18 +33,14 @@ class AgainstRest:
         self.view = view
         self.matrix = view.matrix()
         self.table = Table.of(self.matrix)
-        self._counted: dict[bytes, Floats] = {}
 
     @cached_property
     def measures(self) -> Measures:
         """Each measure as kinds of outcome by classes."""
 
         def stacked(mass: Array) -> Array:
-            counts = (self.table if mass is self.table.mass else self.table.with_mass(mass)).counts
-            kinds = np.empty((KINDS, self.table.size), mass.dtype)
-            for kind, count in enumerate(counts):
-                kinds[kind] = count
-            return kinds
+            table = self.table if mass is self.table.mass else self.table.with_mass(mass)
+            return as_kinds(table.counts)
 
         return Measures._make(None if one is None else stacked(one) for one in self.matrix.measures)
 
@@ -79,8 +60,7 @@ class AgainstRest:
         ]
         with np.errstate(divide="ignore", invalid="ignore"):
             first, second = worth[0] / outcomes.positives, worth[1] / outcomes.negatives
-            tp, fn, fp, tn, unanswered = outcomes
-            return Outcomes(tp * first, fn * first, fp * second, tn * second, unanswered * second)
+            return as_outcomes(as_kinds(outcomes) * np.where(POSITIVE[:, None], first, second))
 
     def measures_of(self, places: Ints | int) -> Measures:
         return Measures._make(None if one is None else one[:, places] for one in self.measures)
@@ -88,93 +68,42 @@ class AgainstRest:
     @cached_property
     def sightings(self) -> Ints:
         """How many rows, or else clusters, are actually of each class."""
-        if self.view.cluster is None:
-            rows: Ints = self.measures.rows[TP] + self.measures.rows[FN]
+        if self.clusters is None:
+            rows: Ints = self.measures.rows[POSITIVE].sum(axis=0)
             return rows
-        return self._holders(POSITIVE).astype(np.int64)
+        return self.clusters.holders(POSITIVE).astype(np.int64)
 
     def _clustered(self, marks: Marks, places: Ints, mean: Floats) -> Clustered:
+        assert self.clusters is not None
         distances = marks.hits[:, None] - marks.among[:, None] * mean
-        return Clustered(self._holders(marks.among)[places], self.scatter(distances, places))
-
-    def _holders(self, kinds: Bools) -> Floats:
-        """How many clusters hold some kinds of each class's outcomes."""
-        key = kinds.tobytes()
-        if key not in self._counted:
-            touched, size = self.touched, self.table.size
-            held = (touched.outcomes[kinds] > 0).any(axis=0)
-            count = np.bincount(touched.place[held], minlength=size).astype(float)
-            if kinds[TN:].any():
-                anywhere = (touched.clusters[kinds[TN:]] > 0).any(axis=0)
-                twice = np.bincount(touched.place[anywhere[touched.cluster]], minlength=size)
-                count += np.count_nonzero(anywhere) - twice
-            self._counted[key] = count
-        return self._counted[key]
-
-    def scatter(self, influence: Floats, places: Ints) -> Floats:
-        """The sum over clusters of their total influence, squared. It is by kinds and classes."""
-        products = self._products[..., places]
-        scatter: Floats = np.einsum("ik,ijk,jk->k", influence, products, influence)
-        # Clusters that are all alike leave only rounding.
-        rounding = 1e-12 * np.einsum("ik,iik,ik->k", influence, products, influence)
-        return np.where(scatter > rounding, scatter, 0)
+        scatter = self.clusters.class_scatter(distances, places)
+        return Clustered(self.clusters.holders(marks.among)[places], scatter)
 
     @cached_property
-    def _products(self) -> Floats:
-        """Sums over clusters of products of outcomes, as kinds by kinds by classes."""
-        touched, size = self.touched, self.table.size
-        products = np.zeros((KINDS, KINDS, size))
-        kinds = range(KINDS if touched.clusters[1].any() else UNANSWERED)
-        for first, second in combinations_with_replacement(kinds, 2):
-            terms = touched.outcomes[first] * touched.outcomes[second]
-            total = np.bincount(touched.place, terms, size)
-            if first >= TN:
-                whole = touched.clusters[first - TN] * touched.clusters[second - TN]
-                total += whole.sum() - np.bincount(touched.place, whole[touched.cluster], size)
-            products[first, second] = products[second, first] = total
-        return products
-
-    @cached_property
-    def touched(self) -> Touched:
-        view = self.view
-        assert view.cluster is not None
-        actual, predicted, size = view.actual, view.predicted[PREDICTED], view.size
-        cluster, count = view.cluster.codes, len(view.cluster.labels)
-        mass = view.measures.mass.astype(float)
-        wrong, silent = actual != predicted, predicted == size
-        alarms = wrong & ~silent
-        owners = np.concatenate([actual, predicted[alarms]])
-        members = np.concatenate([cluster, cluster[alarms]])
-        pair, holders = distinct(*combine([owners, members], [size, count]))
-        # A class's own unanswered rows are gathered under UNANSWERED for a moment.
-        pair[: len(mass)] += (wrong * FN + silent * (UNANSWERED - FN)) * len(holders)
-        pair[len(mass) :] += FP * len(holders)
-        outcomes = sum_by(pair, np.concatenate([mass, mass[alarms]]), KINDS * len(holders))
-        outcomes = outcomes.reshape(KINDS, -1)
-        del pair
-        clusters = sum_by(silent * count + cluster, mass, 2 * count).reshape(2, -1)
-        own = np.array([outcomes[TP] + outcomes[FN] + outcomes[FP], outcomes[UNANSWERED]])
-        outcomes[FN] += outcomes[UNANSWERED]
-        owners, members = owners[holders], members[holders]
-        rest = clusters.take(members, axis=1, out=outcomes[TN:])
-        rest -= own
-        rest[rest <= own * 1e-12] = 0
-        return Touched(owners, members, outcomes, clusters)
-
-    @cached_property
-    def cells(self) -> View:
-        """The cells that variances are summed over: the matrix's, or each cluster's."""
-        return self.view if self.view.cluster else self.matrix
+    def clusters(self) -> Clusters | None:
+        return self.view.cluster and Clusters(self.view, self.table)
 
     @cached_property
     def cluster_count(self) -> int | None:
         """How many clusters have rows, if the rows come in clusters."""
-        cluster = self.view.cluster
-        return cluster and int(np.count_nonzero(np.bincount(cluster.codes)))
+        return self.clusters and self.clusters.count
 
     @cached_property
     def accuracy(self) -> Means:
-        return cell_means(self.cells, self.cells.actual == self.cells.predicted[PREDICTED])
+        right = self.table.actual == self.table.predicted
+        return self.cell_means(right)
+
+    def cell_means(self, values: Array, among: Bools | None = None) -> Means:
+        """The mean of a value from 0 to 1 that each cell of the matrix has."""
+        if (clusters := self.clusters) is None:
+            return cell_means(self.matrix, values, among)
+        kept = np.ones(len(values), bool) if among is None else among
+
+        def clustered(mean: Floats) -> Clustered:
+            scatter = clusters.scatter((values - mean) * kept)
+            return Clustered(np.array([clusters.holding(kept)]), np.array([scatter]))
+
+        return cell_means(self.matrix, values, among, clustered=clustered)
 
     @cached_property
     def design_effect(self) -> float:

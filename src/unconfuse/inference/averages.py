@@ -11,11 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.inference.delta import Expansion, Neighbourhood, row_weight
-from unconfuse.inference.shares import FN, FP, POSITIVE, TN, TP, UNANSWERED, outcome_marks
+from unconfuse.inference.shares import (
+    FN,
+    FP,
+    POSITIVE,
+    TN,
+    TP,
+    UNANSWERED,
+    UNANSWERED_POSITIVE,
+    as_outcomes,
+    outcome_marks,
+)
 from unconfuse.inference.traits import is_smooth
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
-from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats
 
 SMALL_CLASSES = "too many of the classes have too few rows"
@@ -67,7 +76,7 @@ class Margins:
         self._seen, self._seen_squares = weight.astype(float), squares.astype(float)
         self._sightings, self.present, self._joins = sightings, present, joins
         self.count = present.sum(axis=0)
-        unit = row_weight(self._seen[TP] + self._seen[FN], squares[TP] + squares[FN] * 1.0)
+        unit = row_weight(*(one[POSITIVE].sum(axis=0) for one in (self._seen, self._seen_squares)))
         unit = unit * design_effect
         #: The weight of each class's added right rows, which is that of its wrong ones.
         self.added = present * unit * (rows / self.count)
@@ -80,7 +89,7 @@ class Margins:
     def _as_outcomes(self, added: Floats) -> Floats:
         others = added.sum(axis=0) - added
         alarms = others * self.present / np.maximum(self.count - 1, 1)
-        return np.array([added, added, alarms, 2 * others - alarms, 0 * added])
+        return np.array([added, added, alarms, 2 * others - alarms, 0 * added, 0 * added])
 
     @np.errstate(all="ignore")
     def linear(self, query: Query) -> Linear:
@@ -116,12 +125,12 @@ class Margins:
         return self._linear(value, influence[:, None] * self._joins, bias, bend)
 
     def _mean(self, query: Query, joins: Bools) -> Linear:
-        seen = query.of(Outcomes._make(self._seen))
+        seen = query.of(as_outcomes(self._seen))
         known = joins & ~np.isnan(seen) & ((self._sightings > 0) | (seen != query.metric.worst))
         values, slopes, bias, bend = (np.where(known, part, 0) for part in self._expanded(query))
         is_weighted = query.average == "weighted"
         if is_weighted:
-            sizes, rows = ((one[TP] + one[FN]) for one in (self._weight, self._seen))
+            sizes, rows = (one[POSITIVE].sum(axis=0) for one in (self._weight, self._seen))
             sizes, share = sizes * known, (rows * known).sum(axis=0) / (rows * joins).sum(axis=0)
         else:
             sizes = known * 1.0
@@ -132,7 +141,7 @@ class Margins:
         hidden = parts * parts * (bend + many * self._lost_variance(query, slopes))
         slopes *= parts
         if is_weighted:
-            slopes[: FN + 1] += (values - value) * known / total
+            slopes[POSITIVE] += (values - value) * known / total
         bias = (parts * bias).sum(axis=0) * (many | (not is_smooth(query.metric)))
         return self._linear(value, slopes, bias, hidden.sum(axis=0))._replace(known=share)
 
@@ -160,8 +169,8 @@ class Margins:
 
     def _agreement(self, *, is_mcc: bool) -> Linear:
         """Both are a covariance over a scale, whose derivatives are known in closed form."""
-        n = self._weight[: FN + 1].sum(axis=(0, 1))
-        tp, fn, fp = self._weight[:TN] / n
+        n = self._weight[POSITIVE].sum(axis=(0, 1))
+        tp, fn, fp = as_outcomes(self._weight / n)[:3]
         actual, predicted, errors = tp + fn, tp + fp, fn.sum(axis=0)
         silent = np.maximum(errors - fp.sum(axis=0), 0)
         disagreement = (actual * (1 - predicted)).sum(axis=0)
@@ -187,7 +196,7 @@ class Margins:
         """From the derivatives by kinds of outcome. A row is a negative to every other class."""
         own = slopes[:TN] - slopes[TN]
         negative = slopes[TN].sum(axis=0)
-        silent = slopes[FN] - slopes[UNANSWERED] + slopes[UNANSWERED].sum(axis=0)
+        silent = slopes[UNANSWERED_POSITIVE] - slopes[UNANSWERED] + slopes[UNANSWERED].sum(axis=0)
         found = self._from_terms(value, own[TP] + negative, own[FN] + negative, own[FP], silent)
         return found._replace(bias=bias, hidden=hidden)
 
@@ -216,7 +225,7 @@ class Margins:
 
 def class_formula(query: Query) -> Callable[[Floats], Floats]:
     """The query's metric, from weights by kinds of outcome."""
-    return lambda weight: query.of_class(Outcomes._make(weight))
+    return lambda weight: query.of_class(as_outcomes(weight))
 
 
 def wald_limits(

@@ -139,17 +139,19 @@ def cell_means(
     codes: Codes | None = None,
     size: int = 1,
     sampled: Array | None = None,
+    clustered: Callable[[Floats], Clustered] | None = None,
 ) -> Means:
     """The mean of a value from 0 to 1 that each cell has, by code or over all the cells.
 
     `sampled` gives each code's rows, where each is to be judged as a sample of its own.
+    `clustered` tells of the clusters about a mean, where the view has summed them away.
     """
     measures = view.measures
     if among is not None:
         measures = Measures._make(None if one is None else one * among for one in measures)
     sums = _totals(values, measures, codes, size)
-    clustered = None
+    found = clustered and clustered(sums.mean)
     if view.cluster:
         distances = values - (sums.mean if codes is None else sums.mean[codes])
-        clustered = by_cluster(view, distances, among, codes, size)
-    return _as_means(sums, clustered, view.n if sampled is None else sampled)
+        found = by_cluster(view, distances, among, codes, size)
+    return _as_means(sums, found, view.n if sampled is None else sampled)

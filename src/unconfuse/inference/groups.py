@@ -21,7 +21,7 @@ from unconfuse.inference.masks import withheld_for_masks
 from unconfuse.inference.means import Means, mean_intervals, withheld
 from unconfuse.inference.per_class import for_classes, holding
 from unconfuse.inference.reasons import UNSTABLE, explained
-from unconfuse.inference.shares import FN, KINDS, TP, is_pooled
+from unconfuse.inference.shares import FP, KINDS, POSITIVE, as_kinds, as_outcomes, is_pooled
 from unconfuse.inference.tables import ONE_CLASS
 from unconfuse.inference.traits import average_fault, is_smooth
 from unconfuse.metrics.query import Query, mean
@@ -89,14 +89,14 @@ class _Groups(AgainstRest):
             view.classes, actual[holders], predicted[holders], rows.reshape(-1, groups)
         )
         #: By kinds of outcome, classes and groups.
-        self.counts = np.array(np.broadcast_arrays(*self.each.counts[:KINDS]), np.int64)
+        self.counts = as_kinds(self.each.counts)
         self.measures = Measures(self.counts.transpose(0, 2, 1).reshape(KINDS, -1))
-        self.present = self.counts[:3].any(axis=0)
+        self.present = self.counts[POSITIVE].any(axis=0) | (self.counts[FP] > 0)
         self.joins = self.present & self.each.joins[:, None]
         self._margins: Margins | None = None
 
     def outcomes(self, places: Ints) -> Outcomes:
-        return Outcomes(*self.measures.rows[:, places].astype(float))
+        return as_outcomes(self.measures.rows[:, places].astype(float))
 
     def interval(self, query: Query, confidence: Confidence) -> Estimates | None:
         """Nothing, where a query has to be taken one group at a time."""
@@ -106,7 +106,7 @@ class _Groups(AgainstRest):
         if query.place is not None:
             chosen = np.arange(self.groups) * each.size + query.place
             return for_classes(self, [query], chosen, confidence)[0]
-        right, wrong = self.counts[: FN + 1].sum(axis=1)
+        right, wrong = (part.sum(axis=0) for part in each.counts[:2])
         if name in ("accuracy", "error_rate"):
             hits = right if name == "accuracy" else wrong
             return mean_intervals(Means.counted(hits, right + wrong), confidence)
@@ -134,7 +134,7 @@ class _Groups(AgainstRest):
     def _smoothed(self, query: Query, level: float) -> Estimates:
         counts, each, rows = self.counts, self.each, delta.pseudo_rows(level)
         margins = self._margins = self._margins or Margins(
-            counts, counts, counts[TP] + counts[FN], self.present, self.joins, rows
+            counts, counts, counts[POSITIVE].sum(axis=0), self.present, self.joins, rows
         )
         linear = margins.linear(query)
         variance = (each.mass * linear.influence(each.actual, each.predicted) ** 2).sum(axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from unconfuse.inference.against_rest import AgainstRest
 from unconfuse.inference.delta import pseudo_rows
-from unconfuse.inference.design import cell_means, is_plain
+from unconfuse.inference.design import is_plain
 from unconfuse.inference.estimate import Confidence, Estimate, Estimates
 from unconfuse.inference.masks import withheld_for_masks
 from unconfuse.inference.means import Means, mean_intervals
@@ -36,7 +36,21 @@ def class_intervals(
 @withheld_for_masks
 def intervals(view: View, queries: Sequence[Query], confidence: Confidence) -> list[Estimate]:
     """Queries that are asked together share their work, and none changes another's interval."""
+    return _each(_Whole(view, confidence), queries)
+
+
+@withheld_for_masks
+def matrix_intervals(
+    view: View, queries: Sequence[Query], of_classes: Sequence[Query], confidence: Confidence
+) -> tuple[list[Estimate], list[Estimates]]:
+    """`intervals` and `class_intervals` together, which goes through any clusters only once."""
     whole = _Whole(view, confidence)
+    by_class = for_classes(whole.classes, of_classes, np.arange(view.size), confidence)
+    return _each(whole, queries), by_class
+
+
+def _each(whole: "_Whole", queries: Sequence[Query]) -> list[Estimate]:
+    confidence = whole.confidence
     found: dict[int, Estimate] = {}
     for place in {query.place for query in queries}:
         asked = {at: query for at, query in enumerate(queries) if query.place == place}
@@ -73,7 +87,7 @@ class _Whole:
     def __init__(self, view: View, confidence: Confidence) -> None:
         self.classes = AgainstRest(view)
         self.table = self.classes.table
-        self.view = self.classes.cells
+        self.view = self.classes.matrix
         self.confidence = confidence
         self.smoothed = Smoothed(self.classes, pseudo_rows(confidence.level))
 
@@ -100,12 +114,12 @@ class _Whole:
             return _carried(self._accuracy, value, query.of(self._pooled), query)
         if name == "accuracy":
             return self._accuracy
-        if is_plain(view) and (share := query.share(table)):
+        if is_plain(self.classes.view) and (share := query.share(table)):
             return self._share(Means.counted(*np.atleast_1d(*share)), value)
         if not is_f1(query) and (
             marks := cell_marks(query, view.actual, view.predicted[PREDICTED], table.joins)
         ):
-            return self._share(cell_means(view, *marks), value)
+            return self._share(self.classes.cell_means(*marks), value)
         return None
 
     def _share(self, means: Means, value: float) -> Estimate:
@@ -136,5 +150,5 @@ class _Whole:
             return _carried(self._accuracy, value, 1 - _along(self._accuracy), query)
         least, most = float(costs.grid.min()), float(costs.grid.max())
         prices = (costs.of(view.actual, view.predicted[PREDICTED]) - least) / (most - least or 1)
-        scaled = mean_intervals(cell_means(view, prices), self.confidence, "score").at(0)
+        scaled = mean_intervals(self.classes.cell_means(prices), self.confidence, "score").at(0)
         return _carried(scaled, value, least + _along(scaled) * (most - least), query)

@@ -10,7 +10,7 @@ from unconfuse.inference.estimate import Confidence, Estimate, Estimates
 from unconfuse.inference.means import mean_intervals
 from unconfuse.inference.per_class import for_classes
 from unconfuse.inference.reasons import undefined, within, without
-from unconfuse.inference.shares import as_f1, is_f1, is_pooled, outcome_marks
+from unconfuse.inference.shares import as_f1, as_kinds, is_f1, is_pooled, outcome_marks
 from unconfuse.metrics.label_sets import (
     is_of_rows,
     label_outcomes,
@@ -33,7 +33,10 @@ class _Labels(AgainstRest):
 
     def __init__(self, sets: SetView) -> None:
         super().__init__(sets.rows)
-        self.measures = sets.by_label
+        # A label's own rows with no answer are counted among its misses.
+        self.measures = Measures._make(
+            None if one is None else as_kinds(Outcomes(*one)) for one in sets.by_label
+        )
         self._outcomes = label_outcomes(sets)
 
     def outcomes(self, places: Ints) -> Outcomes:
@@ -71,7 +74,7 @@ def _pooled(view: SetView, query: Query, confidence: Confidence) -> Estimate | N
     marks = outcome_marks(query)
     if marks is None:
         return None
-    outcomes = np.array(row_outcomes(view, int(np.count_nonzero(view.present))))
+    outcomes = as_kinds(row_outcomes(view, int(np.count_nonzero(view.present))))
     part, whole = marks.hits @ outcomes, marks.among @ outcomes
     each = view.rows.measures
     weighted = Measures(each.rows, each.mass * whole, squares(each) * whole * whole)

@@ -17,8 +17,10 @@ from unconfuse.inference.reasons import NO_WEIGHT, explained, restated, undefine
 from unconfuse.inference.shares import (
     FN,
     FP,
+    POSITIVE,
     TN,
     TP,
+    UNANSWERED_POSITIVE,
     Marks,
     cell_marks,
     outcome_marks,
@@ -216,7 +218,11 @@ def class_differences(
 ) -> tuple[Estimates, Floats]:
     """For every class, the change in a proportion of its actual rows, such as recall; and p."""
     marks = outcome_marks(query)
-    if marks is None or marks.among.nonzero()[0].tolist() != [TP, FN]:
+    if (
+        marks is None
+        or (marks.among != POSITIVE).any()
+        or marks.hits[FN] != marks.hits[UNANSWERED_POSITIVE]
+    ):
         raise ValueError(f"{query.metric.name} is not a proportion of a class's actual rows")
     joint = view.summed([a, b], clusters=True)
     first, second = (

@@ -12,7 +12,7 @@ from unconfuse.inference.distributions import critical
 from unconfuse.inference.estimate import Confidence, Estimates
 from unconfuse.inference.means import mean_intervals, withheld
 from unconfuse.inference.reasons import UNSTABLE, explained
-from unconfuse.inference.shares import FP, TN, Marks, as_f1, is_f1, outcome_marks
+from unconfuse.inference.shares import POSITIVE, TN, Marks, as_f1, is_f1, outcome_marks
 from unconfuse.inference.traits import (
     OF_THE_SAMPLE,
     RARE_CLASS,
@@ -22,6 +22,7 @@ from unconfuse.inference.traits import (
     least_rows,
 )
 from unconfuse.metrics.query import Query
+from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, Ints
 
 _SHARES_AT_ONCE = 1000
@@ -87,13 +88,20 @@ def _interval(
     return estimates
 
 
+def ratio_counts(c: Outcomes, name: str) -> Floats:
+    """The two-by-two table behind a ratio. A row with no answer is in neither predicted column."""
+    if name == "dor":
+        return np.array([c.tp, c.answered_fn, c.fp, c.tn])
+    if name == "lr_positive":
+        return np.array([c.tp, c.fn, c.fp, c.tn + c.unanswered])
+    return np.array([c.answered_fn, c.tp + c.unanswered_positives, c.tn, c.fp + c.unanswered])
+
+
 def _ratio(
     classes: AgainstRest, query: Query, places: Ints, value: Floats, confidence: Confidence
 ) -> Estimates:
     c = classes.as_counts(places)
-    counts = np.array([c.tp, c.fn, c.fp + c.unanswered, c.tn])
-    if query.metric.name == "lr_negative":
-        counts = counts[[1, 0, 3, 2]]
+    counts = ratio_counts(c, query.metric.name)
     limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
     if classes.view.cluster:
         counts = counts / _further_effect(classes, query, places, counts, confidence.level)
@@ -115,7 +123,10 @@ def _further_effect(
     """
     weight, formula = classes.measures_of(places).mass * 1.0, class_formula(query)
     around = delta.Neighbourhood(weight, weight, smooth=True)
-    robust = classes.scatter(around.expand(lambda some: np.log(formula(some))).influence, places)
+    assert classes.clusters is not None
+    robust = classes.clusters.class_scatter(
+        around.expand(lambda some: np.log(formula(some))).influence, places
+    )
     a, b, c, d = counts
     is_odds = query.metric.name == "dor"
     apart = (1 / counts).sum(axis=0) if is_odds else b / a / (a + b) + d / c / (c + d)
@@ -138,8 +149,8 @@ def _delta_limits(
     """Each class has a two-by-two table of its own, with one pseudo-count in each cell."""
     measures, smooth = classes.measures_of(places), is_smooth(query.metric)
     seen, seen_squares = measures.mass * 1.0, squares(measures) * 1.0
-    sides = (np.add.reduceat(one, [0, FP]) for one in (seen, seen_squares))
-    unit = delta.row_weight(*sides)[[0, 0, 1, 1, 1]] * classes.design_effect
+    sides = (np.array([~POSITIVE, POSITIVE]) @ one for one in (seen, seen_squares))
+    unit = delta.row_weight(*sides)[POSITIVE * 1] * classes.design_effect
     added = unit * (delta.pseudo_rows(level) / 2)
     added[TN + 1 :] = 0
     weight, square = seen + added, seen_squares + added * unit
@@ -150,10 +161,12 @@ def _delta_limits(
 
     expansion = delta.Neighbourhood(weight, square, smooth=smooth).expand(formula)
     excess: Floats | float = 0.0
-    if count := classes.cluster_count:
+    if clusters := classes.clusters:
         influence = expansion.influence - (expansion.influence * seen).sum(axis=0) / total
         independent = (seen_squares * expansion.influence**2).sum(axis=0)
-        excess = delta.cluster_excess(classes.scatter(influence, places), independent, count)
-    t = critical(level, delta.degrees_of_freedom(count))
+        excess = delta.cluster_excess(
+            clusters.class_scatter(influence, places), independent, clusters.count
+        )
+    t = critical(level, delta.degrees_of_freedom(classes.cluster_count))
     low, high = delta.limits(formula, weight, square, expansion, excess, t, smooth=smooth)
     return low.clip(*query.metric.bounds), high.clip(*query.metric.bounds)

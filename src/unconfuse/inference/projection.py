@@ -11,6 +11,7 @@ from unconfuse.inference.delta import pseudo_rows
 from unconfuse.inference.estimate import Confidence, Estimate
 from unconfuse.inference.intervals import intervals
 from unconfuse.inference.masks import withheld_for_masks
+from unconfuse.inference.per_class import ratio_counts
 from unconfuse.inference.reasons import ONE_SIDED, undefined, within, without
 from unconfuse.inference.shares import FN, FP, TN, TP, outcome_marks
 from unconfuse.inference.tables import Smoothed
@@ -24,7 +25,7 @@ _GIVEN = "it follows from the prevalence, which is given"
 
 def projected_outcomes(outcomes: Outcomes, prevalence: float) -> Outcomes:
     """The shares of one row."""
-    tp, fn, fp, tn, unanswered = outcomes
+    tp, fn, fp, tn, unanswered, own = outcomes
     with np.errstate(divide="ignore", invalid="ignore"):
         positives, negatives = outcomes.positives * 1.0, outcomes.negatives * 1.0
         return Outcomes(
@@ -33,6 +34,7 @@ def projected_outcomes(outcomes: Outcomes, prevalence: float) -> Outcomes:
             fp / negatives * (1 - prevalence),
             tn / negatives * (1 - prevalence),
             unanswered / negatives * (1 - prevalence) if np.any(unanswered) else 0.0,
+            own / positives * prevalence if np.any(own) else 0.0,
         )
 
 
@@ -96,8 +98,7 @@ def _predictive(
     if kinds not in ([TP, FP], [FN, TN]):
         return None
     c = classes.as_counts(np.array([query.place]))
-    own, other = (np.asarray(c[kind]) for kind in kinds)
-    counts = np.array([own, c.positives - own, other, c.negatives - other])
+    counts = ratio_counts(c, "lr_positive" if TP in kinds else "lr_negative")
     factors = ratios.risk_ratio(counts, confidence)
     with np.errstate(divide="ignore"):
         odds = np.concatenate(factors) * shares[query.place] / shares[1 - query.place]

@@ -11,10 +11,10 @@ from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.arrays import Array, Bools, Codes
 
-TP, FN, FP, TN, UNANSWERED = range(5)
-KINDS = 5
-POSITIVE = np.arange(KINDS) <= FN
-_ONE_OF_EACH = Outcomes._make(np.eye(KINDS))
+#: The six kinds of outcome, of which each row is one. Here FN is a miss that has an answer.
+TP, FN, FP, TN, UNANSWERED, UNANSWERED_POSITIVE = range(6)
+KINDS = 6
+POSITIVE = np.isin(np.arange(KINDS), [TP, FN, UNANSWERED_POSITIVE])
 _OVER_ALL_ROWS = {"accuracy": True, "error_rate": False}
 
 
@@ -25,7 +25,21 @@ class Marks(NamedTuple):
     among: Bools
 
 
-_JACCARD = Marks(np.arange(KINDS) == TP, np.arange(KINDS) <= FP)
+_JACCARD = Marks(np.arange(KINDS) == TP, POSITIVE | (np.arange(KINDS) == FP))
+
+
+def as_outcomes(kinds: Array) -> Outcomes:
+    """From weights by kinds of outcome."""
+    tp, fn, fp, tn, unanswered, own = kinds
+    return Outcomes(tp, fn + own, fp, tn, unanswered, own)
+
+
+def as_kinds(outcomes: Outcomes) -> Array:
+    """Weights by kinds of outcome."""
+    kinds = np.empty((KINDS, *outcomes.tp.shape), outcomes.tp.dtype)
+    for kind, weight in enumerate(outcomes._replace(fn=outcomes.answered_fn)):
+        kinds[kind] = weight
+    return kinds
 
 
 def is_f1(query: Query) -> bool:
@@ -47,14 +61,14 @@ def outcome_marks(query: Query) -> Marks | None:
 
 @cache
 def _marks_of(name: str) -> Marks | None:
-    share = Query(lookup(name), place=1).share(Table.binary(_ONE_OF_EACH))
+    share = Query(lookup(name), place=1).share(Table.binary(as_outcomes(np.eye(KINDS))))
     return share and _as_marks(*share)
 
 
 def rests_on_actual(marks: Marks) -> bool:
     """Whether the kinds of outcome that it counts among are the same rows for any model."""
     among = marks.among
-    return bool(among[TP] == among[FN] and among[FP] == among[TN] == among[UNANSWERED])
+    return bool(np.ptp(among[POSITIVE] * 1) == np.ptp(among[~POSITIVE] * 1) == 0)
 
 
 def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> Marks | None:
@@ -78,7 +92,8 @@ def kinds_of(actual: Codes, predicted: Codes, place: int, size: int) -> Codes:
     """The kind of outcome that each cell is for one class."""
     flagged = predicted == place
     negative = np.where(flagged, FP, np.where(predicted == size, UNANSWERED, TN))
-    return np.where(actual == place, np.where(flagged, TP, FN), negative)
+    positive = np.where(flagged, TP, np.where(predicted == size, UNANSWERED_POSITIVE, FN))
+    return np.where(actual == place, positive, negative)
 
 
 def is_pooled(query: Query) -> bool:
@@ -94,8 +109,11 @@ def _cell_outcomes(actual: Codes, predicted: Codes, chosen: Bools) -> Array:
     wrong, mine = actual != predicted, chosen[actual]
     fp = wrong & np.append(chosen, False)[predicted]
     others = np.count_nonzero(chosen) - mine.astype(np.int32)
-    unanswered = others * (predicted == len(chosen))
-    return np.array([mine & ~wrong, mine & wrong, fp, others - fp - unanswered, unanswered])
+    silent = predicted == len(chosen)
+    unanswered, missed = others * silent, mine & wrong & ~silent
+    return np.array(
+        [mine & ~wrong, missed, fp, others - fp - unanswered, unanswered, mine & silent]
+    )
 
 
 def _as_marks(part: Array, whole: Array) -> Marks | None:

@@ -119,28 +119,12 @@ class Smoothed:
         return variance
 
     def _excess(self, linear: Linear) -> Floats | float:
-        view, table = self.classes.view, self.classes.table
-        if view.cluster is None:
+        clusters, table = self.classes.clusters, self.classes.table
+        if clusters is None:
             return 0.0
         influence = linear.influence(table.actual, table.predicted)
-        influence -= (influence * table.mass).sum() / table.n
-        sums = self._holdings @ influence
-        count = self.classes.cluster_count or 0
-        return delta.cluster_excess(np.square(sums).sum(), self._independent(linear), count)
-
-    @cached_property
-    def _holdings(self) -> Floats:
-        """A sparse array of each cluster's weight in each cell of the matrix."""
-        from scipy.sparse import csr_array
-
-        view, table = self.classes.view, self.classes.table
-        assert view.cluster is not None
-        width = np.int64(view.size + 1)
-        cell = np.searchsorted(
-            table.actual * width + table.predicted, view.actual * width + view.predicted[PREDICTED]
-        )
-        shape = len(view.cluster.labels), len(table.actual)
-        return csr_array((view.measures.mass * 1.0, (view.cluster.codes, cell)), shape)  # type: ignore[return-value]
+        robust = clusters.scatter(influence - (influence * table.mass).sum() / table.n)
+        return delta.cluster_excess(robust, self._independent(linear), clusters.count)
 
     @cached_property
     def _grid(self) -> tuple[Codes, Codes, Floats, Floats]:

@@ -134,7 +134,7 @@ def npv(c: Outcomes) -> Share:
     Undefined: the class is predicted for every row
     Misleads: Where positives are rare it is near 1 even for a model that finds none.
     """
-    return Share(c.tn, c.tn + c.fn)
+    return Share(c.tn, c.tn + c.answered_fn)
 
 
 @per_class(
@@ -214,7 +214,7 @@ def lr_positive(c: Outcomes) -> Floats:
     Undefined: the class is never predicted, or one side has no rows
     Misleads: With few false positives it is huge and unstable; read its interval.
     """
-    return np.true_divide(*recall(c)) / np.true_divide(*fpr(c))
+    return np.true_divide(*recall(c)) / np.true_divide(c.fp, c.negatives)
 
 
 @per_class(
@@ -231,7 +231,7 @@ def lr_negative(c: Outcomes) -> Floats:
     Undefined: the class is predicted for every row, or one side has no rows
     Misleads: A 0 from a small study does not rule a condition out; read its interval.
     """
-    return np.true_divide(*fnr(c)) / np.true_divide(*specificity(c))
+    return np.true_divide(c.answered_fn, c.positives) / np.true_divide(*specificity(c))
 
 
 @per_class(
@@ -247,7 +247,7 @@ def dor(c: Outcomes) -> Floats:
     Undefined: a row or a column of the two-by-two table is empty
     Misleads: A sensitive test and a specific one can share a value while suiting opposite uses.
     """
-    ratio: Floats = c.tp * c.tn / (fpr(c).part * c.fn)
+    ratio: Floats = c.tp * c.tn / (c.fp * c.answered_fn)
     return ratio
 
 

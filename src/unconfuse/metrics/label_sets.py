@@ -37,7 +37,7 @@ def exact_match(row: Outcomes) -> Bools:
 
 
 def label_outcomes(view: SetView) -> Outcomes:
-    return Outcomes._make(view.by_label.mass).as_type(float)
+    return Outcomes(*view.by_label.mass).as_type(float)
 
 
 def row_outcomes(view: SetView, labels: int) -> Outcomes:

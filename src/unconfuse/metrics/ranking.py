@@ -21,8 +21,8 @@ def outcomes_at(ranking: Ranking, cuts: Cuts) -> Outcomes:
     """The positive class's outcomes at each cut, as floats. Every class metric applies."""
     positives, negatives = ranking.positives, ranking.negatives
     tp, fp = cuts.tp.astype(float), cuts.fp.astype(float)
-    unanswered = float(negatives.unanswered.mass.sum())
-    return Outcomes(tp, positives.total - tp, fp, negatives.from_top[0] - fp, unanswered)
+    unanswered = (float(side.unanswered.mass.sum()) for side in (negatives, positives))
+    return Outcomes(tp, positives.total - tp, fp, negatives.from_top[0] - fp, *unanswered)
 
 
 def _beaten(other: Side, scores: Floats) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """What formulas see: the four outcomes of each class, and a sparse table of cells.
 
-Classes and cells lie on the first axis. Any further axes (thresholds, groups, draws) pass through
+Classes and cells lie on the first axis. Any further axes (thresholds, groups) pass through
 every formula untouched.
 """
 
@@ -30,6 +30,14 @@ class Outcomes(NamedTuple):
     tn: Array
     #: Rows of other classes with no answer: negatives, but neither true nor false ones.
     unanswered: Array | float = 0
+    #: The part of `fn` that has no answer, and so lies in neither predicted column.
+    unanswered_positives: Array | float = 0
+
+    @property
+    def answered_fn(self) -> Array:
+        """The misses to which the model did give an answer."""
+        answered: Array = np.maximum(self.fn - self.unanswered_positives, 0)
+        return answered
 
     @property
     def positives(self) -> Array:
@@ -54,10 +62,7 @@ class Outcomes(NamedTuple):
         return self.positives + self.negatives
 
     def take(self, classes: int | Array) -> "Outcomes":
-        tp, fn, fp, tn, unanswered = self
-        if isinstance(unanswered, np.ndarray):
-            unanswered = unanswered[classes]
-        return Outcomes(tp[classes], fn[classes], fp[classes], tn[classes], unanswered)
+        return Outcomes._make(part[classes] if np.ndim(part) else part for part in self)  # type: ignore[index]
 
     def pooled(self, classes: Bools) -> "Outcomes":
         """Summed over some classes, as a micro average takes them."""
@@ -106,14 +111,13 @@ class Table:
     def binary(cls, outcomes: Outcomes, silent: float = 0) -> "Table":
         """One class against the rest, as a table whose class 1 is that class.
 
-        `silent` is the share of that class's rows that have no answer.
+        `silent` is the share of that class's rows that have no answer, if `outcomes` lack it.
         """
-        tp, fn, fp, tn, unanswered = outcomes
-        parts = [tp, fn, fp, tn, unanswered]
+        tp, fn, fp, tn, unanswered, own = outcomes
         if silent:
-            parts.append(np.minimum(outcomes.positives * silent, fn))
-            parts[1] = fn - parts[-1]
-        cells = 6 if silent else 5 if np.any(unanswered) else 4
+            own = np.minimum(outcomes.positives * silent, fn)
+        parts = [tp, np.maximum(fn - own, 0), fp, tn, unanswered, own]
+        cells = 6 if np.any(own) else 5 if np.any(unanswered) else 4
         mass = np.stack(np.broadcast_arrays(*parts[:cells]))
         actual, predicted = np.array([[1, 1, 0, 0, 0, 1], [1, 0, 1, 0, 2, 2]])[:, :cells]
         return cls(_BINARY, actual, predicted, mass, np.ones(2, bool))
@@ -180,18 +184,20 @@ class Table:
         fn, answers = sum_by(actual, wrong, size), sum_by(predicted, wrong, size + 1)
         fp = answers[:size]
         unanswered: Array | float = 0
+        own: Array | float = 0
         mistaken = fn + fp
         if answers[size] if mass.ndim == 1 else answers[size].any():
             silent = predicted == size
-            unanswered = answers[size] - sum_by(actual[silent], mass[silent], size)
+            own = sum_by(actual[silent], mass[silent], size)
+            unanswered = answers[size] - own
             mistaken += unanswered
         if self.mass.dtype.kind != "f":
-            return Outcomes(tp, fn, fp, np.add.reduce(mass) - tp - mistaken, unanswered)
+            return Outcomes(tp, fn, fp, np.add.reduce(mass) - tp - mistaken, unanswered, own)
         # Right and wrong weights are kept apart, so that no true negatives come out as exactly 0.
         errors = np.add.reduce(fn)
         elsewhere = errors - mistaken
         elsewhere[np.abs(elsewhere) < np.abs(errors) * _ROUNDING] = 0
-        return Outcomes(tp, fn, fp, np.add.reduce(tp) - tp + elsewhere, unanswered)
+        return Outcomes(tp, fn, fp, np.add.reduce(tp) - tp + elsewhere, unanswered, own)
 
     @property
     def correct(self) -> Floats:

@@ -211,7 +211,7 @@ def _elsewhere(metric: Metric) -> str:
 
 
 def _worked_example(metric: Metric, width: int) -> list[str]:
-    tp, fn, fp, tn, _ = _CELLS
+    tp, fn, fp, tn = _CELLS[:4]
     grid = [
         (f"n = {_CELLS.n:g} cases", "predicted positive", "predicted negative"),
         ("actual positive", f"TP {tp:g} found", f"FN {fn:g} missed"),

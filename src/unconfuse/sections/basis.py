@@ -89,8 +89,8 @@ class Opening(Section):
             columns = listed([column for _, column in origin.columns])
             yield Finding(
                 "no_errors",
-                f"There are no errors, and the columns ({columns}) were found, not named. Check that "
-                "one holds the truth and another the model's answers.",
+                f"There are no errors, and the columns ({columns}) were found, not named. "
+                "Check that one holds the truth and another the model's answers.",
             )
 
     def _counted(self) -> str:

@@ -11,8 +11,9 @@ from unconfuse.analysis.blocks import Block, Bullets, Column, Heading, Table
 from unconfuse.analysis.figures import group_gaps, needs_models, own_estimate, refuse_prevalence
 from unconfuse.analysis.settings import ALWAYS_LISTED
 from unconfuse.analysis.words import exact_percent, group_title
-from unconfuse.errors import InputError, either, quoted
+from unconfuse.errors import InputError, counted, either, quoted
 from unconfuse.inference.estimate import NAN, Estimate
+from unconfuse.inference.gaps import SMALL
 from unconfuse.metrics.query import SLACK, FigureName
 from unconfuse.sections.section import Section
 
@@ -118,8 +119,12 @@ class Requirements(Section):
         query, prevalence = self.analysis.ask(name), self.settings.prevalence
         if name.across == "gap":
             refuse_prevalence(self.analysis, query)
-            for gap in group_gaps(self.analysis, query, name.end):
-                yield " against ".join(group_title(one) for one in (gap.b, gap.a) if one), gap.size
+            gaps, rows = group_gaps(self.analysis, query, name.end), self.analysis.group_estimates(query).rows
+            small = 0 if rows is None else int(((rows > 0) & (rows < SMALL)).sum())
+            note = f"{counted(small, 'group')} under {SMALL} rows compared only where a gap is clear"
+            for gap in gaps:
+                pair = " against ".join(group_title(one) for one in (gap.b, gap.a) if one)
+                yield "; ".join(filter(None, (pair, note if small else ""))), gap.size
         else:
             is_projected = prevalence and query.metric.is_of_matrix
             where = f"at {exact_percent(prevalence or 0)} prevalence" if is_projected else ""

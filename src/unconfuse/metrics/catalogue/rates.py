@@ -29,7 +29,7 @@ def false_omission_rate(c: Outcomes) -> Share:
     Misleads: Where positives are rare it is near 0 even for a model that finds none.
     Source: PyCM's documentation
     """
-    return Share(c.fn, npv(c).whole)
+    return Share(c.answered_fn, npv(c).whole)
 
 
 @per_class("Detection rate", peers={"caret": "Detection Rate"})
