@@ -100,7 +100,7 @@ def test_the_table_names_only_what_exists():
 
 def test_every_public_member_has_a_docstring():
     lacking = [name for name, member in MEMBERS.items() if not member.__doc__]
-    assert [name for name in lacking if not name.startswith("Report.")] == []
+    assert lacking == []
 
 
 @pytest.mark.parametrize(

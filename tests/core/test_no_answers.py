@@ -46,9 +46,9 @@ def test_the_odds_ratio_stays_the_ratio_of_the_likelihood_ratios():
     matrix = uc.confusion_matrix(
         [1, 1, 0, 0, 0], [1, 0, 0, 1, None], counts=[8, 2, 6, 1, 3], missing="wrong"
     )
-    assert matrix.metric("lr_positive") == approx(0.8 / 0.4)
+    assert matrix.metric("lr_positive") == approx(0.8 / 0.1)
     assert matrix.metric("lr_negative") == approx(0.2 / 0.6)
-    assert matrix.metric("dor") == approx(6)
+    assert matrix.metric("dor") == approx(8 * 6 / (1 * 2))
 
 
 def test_a_row_with_no_class_scores_is_in_no_top_k():

@@ -6,7 +6,6 @@ from inference.views import DESIGNS, USUAL, A, B, design, ends, rows_view
 from scipy import stats
 from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
-from statsmodels.stats.proportion import proportion_confint
 from support import reference
 
 from unconfuse.analysis.analysis import Analysis
@@ -24,7 +23,9 @@ PEERS = {
 
 def figures(actual, scores, **keywords):
     view = rows_view(actual, {}, {SCORE: np.asarray(scores, float)}, **keywords)
-    return dict(zip(PEERS, Analysis(view, Settings()).estimates([*map(Query.parse, PEERS)]), strict=True))
+    return dict(
+        zip(PEERS, Analysis(view, Settings()).estimates([*map(Query.parse, PEERS)]), strict=True)
+    )
 
 
 def score_differences(view):
@@ -61,7 +62,7 @@ def test_paired_delong():
     given, checks = reference("auc_and_thresholds_asah")
     view = rows_view(given["y"], {}, {A: given["s100b"], B: given["wfns"]})
     found = score_differences(view)
-    assert list(found) == ["roc_auc"]
+    assert "not probabilities" in found["brier"].estimate.reason
     # pROC's statistic, referred to t on Welch's degrees of freedom.
     y, z = np.array(given["y"]) == 1, checks["wfns_minus_s100b_z_p"]["expected"][0]
     a, b = (np.array(given[name]) for name in ("s100b", "wfns"))
@@ -133,6 +134,7 @@ def test_a_lower_is_positive_score_has_its_mirrors_intervals():
     actual, (scores, _), keywords = sample("clusters")
     mirrored = figures(actual, -scores, lower_is_positive=(SCORE,), **keywords)
     usual = figures(actual, scores, **keywords)
+    assert "not probabilities" in mirrored.pop("brier").reason
     assert mirrored == {key: pytest.approx(usual[key]) for key in ("roc_auc", "average_precision")}
 
 
@@ -171,14 +173,12 @@ def test_perfect_and_constant_scores_are_not_certain(rows):
 def test_what_cannot_be_had_says_why(actual, keywords):
     scores = np.array([0.2, 0.7, 0.4])
     found = figures(actual, scores, **keywords)
-    paired = score_differences(
-        rows_view(actual, {}, {A: scores, B: scores}, **keywords))
+    paired = score_differences(rows_view(actual, {}, {A: scores, B: scores}, **keywords))
     for estimate in (found["roc_auc"], found["average_precision"], paired["roc_auc"].estimate):
         assert np.isnan(estimate.low)
         assert estimate.reason
     if "weights" in keywords:
-        # No row counts, so there is no score that could be a probability.
-        assert "brier" not in found | paired
+        assert np.isnan([found["brier"].value, paired["brier"].estimate.value]).all()
         return
     for estimate in (found["brier"], paired["brier"].estimate):
         assert np.isnan(estimate.low) == bool(estimate.reason) == bool(keywords)

@@ -49,7 +49,11 @@ def random_rows(seed, classes=None, rows=None):
 
 
 def figure(table, name, label=None, average=None, **parameters):
-    return float(ask(table.classes, Query.parse(name)._replace(parameters=parameters), label, average).on(table))
+    return float(
+        ask(table.classes, Query.parse(name)._replace(parameters=parameters), label, average).on(
+            table
+        )
+    )
 
 
 def per_class(table, name, **parameters):

@@ -134,7 +134,7 @@ def test_pages_fit_the_width(width):
         assert max(map(len, explain(name, width).splitlines())) <= width, name
 
 
-def test_the_glossary_s_examples_are_right():
+def test_the_examples_in_words_are_right():
     sk = need("sklearn.metrics")
     labels = [1] * 105 + [0] * 60, [1] * 100 + [0] * 5 + [1] * 10 + [0] * 50
     scores = [1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1]
@@ -152,7 +152,8 @@ def test_the_glossary_s_examples_are_right():
         "hamming_loss": sk.hamming_loss(*sets),
         "exact_match": sk.accuracy_score(*sets),
     }
-    shown = {name: float(explain(name).split()[-1].rstrip(".")) for name in TERMS}
+    shown = {name: float(explain(name).split()[-1].rstrip(".")) for name in expected}
+    assert {*TERMS, *(one.name for one in all_metrics() if not one.is_of_matrix)} == set(expected)
     assert shown == pytest.approx(expected, abs=5e-5)
 
 

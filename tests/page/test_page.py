@@ -145,7 +145,7 @@ def test_names_of_classes_models_and_groups_stay_text(show):
     scores = dict.fromkeys(HOSTILE[:3], SCORE)
     page = unfolded(show(uc.compare(ACTUAL, scores=scores, names=names)))
     assert page.locator("summary").all_text_contents() == HOSTILE[:3]
-    page.get_by_label("Threshold").first.press("Home")
+    page.get_by_role("slider", name="Threshold").first.press("Home")
     assert page.text_content(".sentence") == (
         rf"The model finds 20 of 20 {HOSTILE[1]} cases, and raises 20 false alarms among 20 "
         r"line\nbreak \u202e\ud800 ones."
@@ -168,7 +168,7 @@ def test_the_policy_stops_any_other_script_or_style(browser):
     page.set_content(RESULTS["scores"]().report().to_html().replace("<h1>", f"{intruders}<h1>"))
     assert page.title() == "Classifier report"
     assert page.locator("h1").is_visible()
-    assert page.get_by_label("Threshold").is_visible()
+    assert page.get_by_role("slider", name="Threshold").is_visible()
 
 
 def test_it_reads_without_scripts(show):

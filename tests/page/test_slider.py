@@ -35,7 +35,7 @@ def metric(page, title):
 
 def test_the_matrix_the_metrics_and_the_points_follow(show):
     page = show(uc.sweep(ACTUAL, SCORE))
-    slider, seen = page.get_by_label("Threshold"), []
+    slider, seen = page.get_by_role("slider", name="Threshold"), []
     last = int(slider.get_attribute("max"))
     assert 100 < last < 500
     for position in (0, 90, 200, last):
@@ -61,7 +61,7 @@ def test_it_starts_at_the_chosen_threshold_and_leaves_the_report_alone(show):
     page = show(choice)
     report = page.inner_text(".matrix")
     assert threshold(page) == choice.threshold
-    page.get_by_label("Threshold").press("ArrowRight")
+    page.get_by_role("slider", name="Threshold").press("ArrowRight")
     assert threshold(page) > choice.threshold
     assert counts(page) == counted(threshold(page) <= SCORE)
     assert page.inner_text(".matrix") == report
@@ -74,7 +74,7 @@ def test_a_lower_score_may_be_positive_and_rows_may_have_weights(show):
     page = show(uc.sweep(ACTUAL, -SCORE, lower_is_positive=True, weights=weights))
     assert "at or below" in page.inner_text(".slider")
     before = threshold(page)
-    page.get_by_label("Threshold").press("ArrowRight")
+    page.get_by_role("slider", name="Threshold").press("ArrowRight")
     assert threshold(page) > before
     assert counts(page) == counted(threshold(page) >= -SCORE, weights)
 
@@ -91,7 +91,7 @@ def test_its_matrix_lies_as_asked(show, layout, order):
 
 def test_costs_and_a_prevalence_follow(show):
     page = show(uc.sweep(ACTUAL, SCORE).choose(cost_fn=9, cost_fp=1, prevalence=0.1, volume=1000))
-    page.get_by_label("Threshold").fill("0")
+    page.get_by_role("slider", name="Threshold").fill("0")
     # Everyone is flagged: 900 false alarms in 1,000 cases, at a cost of 1 each.
     assert metric(page, "False alarms in 1,000 cases") == "900"
     assert metric(page, "Precision at a prevalence of 10%") == "0.100"

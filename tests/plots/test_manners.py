@@ -26,9 +26,9 @@ from plots.looking import (
     subplot,
 )
 from support import ROOT
-from unconfuse.sections import all_pictures
 
 import unconfuse as uc
+from unconfuse.sections import all_pictures
 
 pytestmark = pytest.mark.filterwarnings("error")
 LONG = [f"Adenocarcinoma of the {side} lobe of the left lung, confirmed" for side in "ABCDEF"]

@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from plots.looking import frame
+
 from unconfuse.analysis.cells import Cells
 from unconfuse.analysis.neighbourhoods import neighbourly_order, worst_blocks
 

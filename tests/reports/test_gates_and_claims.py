@@ -87,7 +87,8 @@ def test_flagging_everyone_takes_in_rows_with_no_score(partly_scored):
 @pytest.mark.parametrize("name", ["mcc", "kappa", "accuracy", "f1", "npv"])
 def test_a_curve_is_the_matrix_at_each_threshold(name, partly_scored):
     each = [partly_scored.at(cut).metric(name) for cut in partly_scored.thresholds]
-    assert partly_scored.curve(name) == approx(each)
+    assert partly_scored.curve(name) == approx(each, nan_ok=True)
+    assert np.isfinite(each[:2]).all()
 
 
 def test_a_grid_that_misses_the_scores_says_so():

@@ -319,7 +319,13 @@ class Analysis:
         return self.estimates([query])[0]
 
     def estimates(self, queries: Sequence[Query]) -> list[Estimate]:
-        from unconfuse.inference.intervals import intervals
+        return self.all_estimates(queries, ())[0]
+
+    def all_estimates(
+        self, queries: Sequence[Query], of_classes: Sequence[Query]
+    ) -> tuple[list[Estimate], list[Estimates]]:
+        """Some figures, and some metrics for every class. Those of the matrix share their work."""
+        from unconfuse.inference.intervals import intervals, matrix_intervals
 
         confidence = self.settings.confidence
 
@@ -332,20 +338,20 @@ class Analysis:
         def is_plain(query: Query) -> bool:
             return query.metric.is_of_matrix and not query.metric.needs_costs
 
-        plain = list(filter(is_plain, queries))
-        together = iter(intervals(self.sampled, plain, confidence) if plain else ())
-        return [next(together) if is_plain(query) else alone(query) for query in queries]
-
-    def class_estimates(self, queries: Sequence[Query]) -> list[Estimates]:
-        """Each metric for every class against the rest."""
-        from unconfuse.inference.intervals import class_intervals
-
-        plain = [query for query in queries if query.metric.is_of_matrix]
-        together = iter(class_intervals(self.sampled, plain, self.settings.confidence))
-        return [
-            next(together) if query.metric.is_of_matrix else self._score_figures.by_class(query)
-            for query in queries
-        ]
+        plain, plain_of_classes = (list(filter(is_plain, part)) for part in (queries, of_classes))
+        figures: list[Estimate] = []
+        columns: list[Estimates] = []
+        if plain_of_classes:
+            figures, columns = matrix_intervals(self.sampled, plain, plain_of_classes, confidence)
+        elif plain:
+            figures = intervals(self.sampled, plain, confidence)
+        return (
+            [figures.pop(0) if is_plain(one) else alone(one) for one in queries],
+            [
+                columns.pop(0) if is_plain(one) else self._score_figures.by_class(one)
+                for one in of_classes
+            ],
+        )
 
     @cached_property
     def _score_figures(self) -> "ScoreFigures":

@@ -40,9 +40,7 @@ def cost_query(view: View, settings: Settings) -> Query | None:
 
 def curve_at(view: View, ranking: Ranking, thresholds: Floats, settings: Settings) -> Curve:
     outcomes = outcomes_at(ranking, ranking.at(thresholds))
-    metrics = {
-        name: Query.parse(name).of_class(outcomes, ranking.silent) for name in _CURVE_METRICS
-    }
+    metrics = {name: Query.parse(name).of_class(outcomes) for name in _CURVE_METRICS}
     field = outcomes
     if settings.prevalence is not None:
         field = projected_outcomes(outcomes, settings.prevalence)
@@ -53,7 +51,7 @@ def curve_at(view: View, ranking: Ranking, thresholds: Floats, settings: Setting
     # Costs of finer classes cannot follow a cut between two.
     binary_costs = settings.costs and settings.costs.priced(view, _COST)[0] is view
     if binary_costs and (cost := cost_query(view, settings)):
-        metrics["expected_cost"] = cost.of_class(field, ranking.silent)
+        metrics["expected_cost"] = cost.of_class(field)
     return Curve(thresholds, outcomes, metrics)
 
 

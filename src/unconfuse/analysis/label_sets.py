@@ -103,12 +103,11 @@ class SetAnalysis(Analysis):
         values, mass = row_values(self.sets, query)[0], self.view.measures.mass
         return (float(mass[values].sum()), float(mass.sum())) if values.dtype == bool else None
 
-    def estimates(self, queries: Sequence[Query]) -> list[Estimate]:
-        from unconfuse.inference.label_sets import set_interval
+    def all_estimates(
+        self, queries: Sequence[Query], of_classes: Sequence[Query]
+    ) -> tuple[list[Estimate], list[Estimates]]:
+        from unconfuse.inference.label_sets import label_intervals, set_interval
 
-        return [set_interval(self.sets, query, self.settings.confidence) for query in queries]
-
-    def class_estimates(self, queries: Sequence[Query]) -> list[Estimates]:
-        from unconfuse.inference.label_sets import label_intervals
-
-        return label_intervals(self.sets, queries, self.settings.confidence)
+        sets, confidence = self.sets, self.settings.confidence
+        figures = [set_interval(sets, query, confidence) for query in queries]
+        return figures, label_intervals(sets, of_classes, confidence) if of_classes else []

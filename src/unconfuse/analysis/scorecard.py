@@ -81,9 +81,8 @@ def _scalars(analysis: Analysis, overall: list[Query], of_classes: list[Query]) 
 
 
 def scorecard(analysis: Analysis) -> Scorecard:
-    overall, of_classes = held = held_queries(analysis)
-    estimates = analysis.estimates(_scalars(analysis, overall, of_classes))
-    return _assembled(analysis, held, estimates, analysis.class_estimates(of_classes))
+    held = held_queries(analysis)
+    return _assembled(analysis, held, *analysis.all_estimates(_scalars(analysis, *held), held[1]))
 
 
 def group_scorecards(analysis: Analysis) -> Iterator[Scorecard]:

@@ -73,7 +73,7 @@ def choose(view: View, ranking: Ranking, goal: Goal, settings: Settings) -> Chos
     if not (ranking.positives.total and ranking.negatives.total):
         raise InputError("A threshold needs rows of both classes.", "Add rows of the other one.")
     limits = _limits(goal, settings)
-    objective, aim = _objective(view, goal, settings, ranking.silent)
+    objective, aim = _objective(view, goal, settings)
     if not (limits or objective):
         flags = [option(name) for name in ("min_recall", "max_fpr", "min_precision", "maximize")]
         raise InputError(
@@ -248,7 +248,7 @@ def _limits(goal: Goal, settings: Settings) -> list[_Limit]:
 
 
 def _objective(
-    view: View, goal: Goal, settings: Settings, silent: float
+    view: View, goal: Goal, settings: Settings
 ) -> tuple[Callable[[Outcomes], Floats] | None, str]:
     where = (
         ""
@@ -258,7 +258,7 @@ def _objective(
     query = None if goal.maximize is None else Query.parse(goal.maximize)
     if query is None or query.metric.needs_costs:
         if cost := cost_query(view, settings):
-            return (lambda outcomes: -cost.of_class(outcomes, silent)), f"the least cost{where}"
+            return (lambda outcomes: -cost.of_class(outcomes)), f"the least cost{where}"
         if query is None:
             return None, ""
         raise InputError(
@@ -272,9 +272,7 @@ def _objective(
     if query.metric.better is None:
         raise InputError(f"{query.key} has no best value.", "Choose a metric that judges a model.")
     sign = 1 if query.metric.better == "higher" else -1
-    return (
-        lambda outcomes: sign * query.of_class(outcomes, silent)
-    ), f"the best {query.key}{where}"
+    return (lambda outcomes: sign * query.of_class(outcomes)), f"the best {query.key}{where}"
 
 
 def _assured(

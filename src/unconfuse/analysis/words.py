@@ -119,7 +119,11 @@ def positive_note(classes: Classes) -> str:
 
 def in_sentence(title: str) -> str:
     """A metric's title inside a sentence, where `Recall` loses its capital and `PPV` does not."""
-    return title[0].lower() + title[1:] if title[1:2].islower() and not title.startswith(_NAMES) else title
+    return (
+        title[0].lower() + title[1:]
+        if title[1:2].islower() and not title.startswith(_NAMES)
+        else title
+    )
 
 
 def some(titles: Sequence[str], count: int, noun: str, plural: str) -> str:

@@ -83,7 +83,7 @@ class Sweep(Result):
     def curve(self, name: str, **parameters: Any) -> Floats:
         """Any metric at each of `thresholds`."""
         outcomes = outcomes_at(self._ranking, self._ranking.cuts)
-        return class_query(name, parameters).of_class(outcomes, self._ranking.silent)
+        return class_query(name, parameters).of_class(outcomes)
 
     def roc_curve(self) -> RocCurve:
         """The ROC curve. It starts at an infinite threshold, which flags no row."""

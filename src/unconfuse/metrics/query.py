@@ -98,9 +98,9 @@ class Query(NamedTuple):
             return np.full(table.outcomes.tp.shape, np.nan)
         return self.of_class(table.outcomes)
 
-    def of_class(self, outcomes: Outcomes, silent: float = 0) -> Floats:
+    def of_class(self, outcomes: Outcomes) -> Floats:
         """The metric of each class that the outcomes hold, against the rest."""
-        return self.of(outcomes if self.metric.scope == "class" else Table.binary(outcomes, silent))
+        return self.of(outcomes if self.metric.scope == "class" else Table.binary(outcomes))
 
     @np.errstate(all="ignore")
     def of(self, subject: Table | Outcomes) -> Floats:

@@ -143,7 +143,10 @@ def _canonical(name: str) -> str:
 def all_metrics() -> list[Metric]:
     for module in _MODULES:
         importlib.import_module(f"unconfuse.metrics.{module}")
-    return list(_METRICS.values())
+    # In the order of the modules, whichever of them happened to be imported first.
+    return sorted(
+        _METRICS.values(), key=lambda one: _MODULES.index(one.formula.__module__.split(".")[2])
+    )
 
 
 def matrix_metrics() -> list[Metric]:

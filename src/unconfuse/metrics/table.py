@@ -108,14 +108,9 @@ class Table:
         return table
 
     @classmethod
-    def binary(cls, outcomes: Outcomes, silent: float = 0) -> "Table":
-        """One class against the rest, as a table whose class 1 is that class.
-
-        `silent` is the share of that class's rows that have no answer, if `outcomes` lack it.
-        """
+    def binary(cls, outcomes: Outcomes) -> "Table":
+        """One class against the rest, as a table whose class 1 is that class."""
         tp, fn, fp, tn, unanswered, own = outcomes
-        if silent:
-            own = np.minimum(outcomes.positives * silent, fn)
         parts = [tp, np.maximum(fn - own, 0), fp, tn, unanswered, own]
         cells = 6 if np.any(own) else 5 if np.any(unanswered) else 4
         mass = np.stack(np.broadcast_arrays(*parts[:cells]))

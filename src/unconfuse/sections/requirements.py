@@ -119,9 +119,14 @@ class Requirements(Section):
         query, prevalence = self.analysis.ask(name), self.settings.prevalence
         if name.across == "gap":
             refuse_prevalence(self.analysis, query)
-            gaps, rows = group_gaps(self.analysis, query, name.end), self.analysis.group_estimates(query).rows
+            gaps, rows = (
+                group_gaps(self.analysis, query, name.end),
+                self.analysis.group_estimates(query).rows,
+            )
             small = 0 if rows is None else int(((rows > 0) & (rows < SMALL)).sum())
-            note = f"{counted(small, 'group')} under {SMALL} rows compared only where a gap is clear"
+            note = (
+                f"{counted(small, 'group')} under {SMALL} rows compared only where a gap is clear"
+            )
             for gap in gaps:
                 pair = " against ".join(group_title(one) for one in (gap.b, gap.a) if one)
                 yield "; ".join(filter(None, (pair, note if small else ""))), gap.size

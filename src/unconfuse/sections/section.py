@@ -24,7 +24,7 @@ class Section:
 
     #: The kinds of picture that it can offer, each with what it needs.
     draws: ClassVar[Mapping[str, str]] = {}
-    #: Whether a page, which is read from its top, shows it before the others.
+    #: Whether a page, which is read from its top, shows it right after the findings.
     is_urgent: ClassVar[bool] = False
 
     def __init__(self, analysis: Analysis) -> None:

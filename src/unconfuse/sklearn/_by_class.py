@@ -183,7 +183,7 @@ def multilabel_confusion_matrix(
     """`[[TN, FP], [FN, TP]]` for each class or label, or with `samplewise` for each row."""
     check_switch("samplewise", samplewise)
     breakdown = Breakdown(y_true, y_pred, sample_weight, labels)
-    tp, fn, fp, tn, _ = breakdown.by_row() if samplewise else breakdown.by_class
+    tp, fn, fp, tn = (breakdown.by_row() if samplewise else breakdown.by_class)[:4]
     return np.array([tn, fp, fn, tp]).T.reshape(-1, 2, 2)
 
 

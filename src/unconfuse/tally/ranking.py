@@ -99,12 +99,6 @@ class Ranking:
         pairs = self.positives.total * self.negatives.total
         return bool(positives @ negatives > _MOST_TIED_OUTSIDE * pairs)
 
-    @property
-    def silent(self) -> float:
-        """The share of the positive rows that have no score."""
-        unscored = float(self.positives.unanswered.mass.sum())
-        return unscored and unscored / self.positives.total
-
     def at(self, thresholds: Floats) -> Cuts:
         """The mass flagged at thresholds in the score's own units."""
         turned = self.sign * thresholds

@@ -18,6 +18,7 @@ from unconfuse.render.layout import laid_out
 from unconfuse.sections import sections_of
 from unconfuse.sections.basis import Opening
 from unconfuse.sections.comparison import Models
+from unconfuse.sections.findings import Findings
 from unconfuse.sections.groups import Groups
 from unconfuse.sections.matrix import Matrix, TopConfusions
 from unconfuse.sections.metrics import ByClass, Overall
@@ -38,8 +39,9 @@ def _laid(section: Section, blocks: Iterable[Block] | None = None) -> list[Part]
 
 
 def _in_reading_order(analysis: Analysis) -> list[Section]:
-    opening, *rest = sections_of(analysis)
-    return [opening, *sorted(rest, key=lambda section: not section.is_urgent)]
+    sections = sections_of(analysis)
+    top = sections.index(analysis.once(Findings)) + 1
+    return [*sections[:top], *sorted(sections[top:], key=lambda section: not section.is_urgent)]
 
 
 def page_parts(analysis: Analysis) -> Iterator[Part]:

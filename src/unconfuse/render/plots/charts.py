@@ -24,7 +24,9 @@ def draw_chart(sheet: Sheet, chart: Chart) -> None:
     lines = [_line(sheet, line, place) for place, line in enumerate(chart.lines, drawn)]
     entries = [(artist, line.title) for artist, line in zip(lines, chart.lines, strict=True)]
     entries += [(_point(sheet, point, lines), point.title) for point in chart.points][:1]
-    entries += [(_guide(sheet, guide), guide.title) for guide in chart.guides]
+    for guide in chart.guides:
+        # An upright guide, such as the chosen threshold, says where the lines' values were read.
+        entries.insert(len(entries) if len(guide.y) else 0, (_guide(sheet, guide), guide.title))
     ax.autoscale()
     ax.margins(x=_EDGE)
     _frame(sheet, "x", chart.x)
