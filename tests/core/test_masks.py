@@ -103,3 +103,11 @@ def test_masks_without_ids_have_no_interval_and_say_why(tmp_path):
         assert estimate.value == matrix.accuracy()
         assert np.isnan([estimate.low, estimate.high]).all()
         assert "clusters=" in estimate.reason
+
+
+def test_a_report_of_indicators_says_that_they_were_read_as_masks():
+    accumulator = uc.Accumulator()
+    accumulator.update([[1, 0, 1], [0, 0, 1]], [[1, 1, 1], [0, 0, 0]])
+    report = " ".join(str(accumulator.result()).split())
+    assert "masks of shape (3,)" in report
+    assert "uc.multilabel" in report

@@ -291,3 +291,15 @@ def test_a_row_of_no_weight_is_no_threshold(actual):
 def test_na_makes_a_score_missing_as_it_does_in_a_file(thresholds):
     sweep = uc.sweep([0, 1, 1], [0.2, 0.8, -999], na=-999, missing="drop", thresholds=thresholds)
     assert (sweep.n, sweep.roc_auc()) == (2, 1)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_scores_beyond_a_grid_give_no_area(sign):
+    random = np.random.default_rng(0)
+    actual = random.random(2000) < 0.5
+    logit = sign * (random.normal(size=2000) + 1.8 * actual - 0.9)
+    turned = {"lower_is_positive": sign < 0}
+    with pytest.raises(uc.InputError, match="grid"):
+        uc.sweep(actual, logit, thresholds=101, **turned).roc_auc()
+    spanning = uc.sweep(actual, logit, thresholds=np.linspace(-5, 5, 1001), **turned)
+    assert spanning.roc_auc() == approx(metrics.roc_auc_score(actual, sign * logit), abs=1e-3)
