@@ -32,6 +32,7 @@ from unconfuse.inference.paired import (
     pair_differences,
     pair_ratios,
 )
+from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import matrix_metrics
 
@@ -124,6 +125,16 @@ def test_likelihood_ratios_are_compared_as_ratios():
     assert found[:3] == pytest.approx(ratio * np.exp([0, -1.96 * error, 1.96 * error]), rel=0.01)
     p = 2 * stats.norm.sf(np.log(ratio) / error)
     assert difference(view, query("lr+", 1)).p == pytest.approx(p, rel=0.1)
+
+
+@pytest.mark.parametrize("classes", [3, 60])
+def test_a_difference_in_cost_is_near_the_paired_t_test(classes):
+    columns = two_models("plain", classes, 20_000)
+    grid = np.random.default_rng(1).uniform(1, 9, (classes, classes)) * (1 - np.eye(classes))
+    first, second = (grid[columns["actual"], one] for one in columns["keys"].values())
+    found = difference(rows_view(**columns), query("cost", costs=Prices(grid))).estimate
+    expected = stats.ttest_rel(second, first).confidence_interval()
+    assert ends(found) == pytest.approx(expected, abs=1e-4)
 
 
 def test_p_is_small_exactly_when_the_interval_excludes_zero():

@@ -86,7 +86,7 @@ class AgainstRest:
     @cached_property
     def cluster_count(self) -> int | None:
         """How many clusters have rows, if the rows come in clusters."""
-        return self.clusters and self.clusters.count
+        return self.clusters.count if self.clusters else None
 
     @cached_property
     def accuracy(self) -> Means:

@@ -8,7 +8,7 @@ import numpy as np
 
 from unconfuse.inference.shares import FN, FP, KINDS, TN, TP, UNANSWERED, UNANSWERED_POSITIVE
 from unconfuse.metrics.table import Table
-from unconfuse.tally.arrays import Bools, Floats, Ints
+from unconfuse.tally.arrays import Bools, Floats, Ints, sum_by
 from unconfuse.tally.table import PREDICTED
 from unconfuse.tally.view import View
 
@@ -61,13 +61,14 @@ class Clusters:
         if (key := kinds.tobytes()) not in self._holders:
             factors, size = _FROM_TOTALS.T @ kinds, self._table.size
             own = self._cells @ self._by_class(factors)
+            count: Floats
             if factors[TN] or factors[UNANSWERED]:
                 totals = self._cells @ np.where(self._silent, factors[UNANSWERED], factors[TN])
                 before = totals.repeat(np.diff(own.indptr))
                 changes = np.subtract(before + own.data > 0, before > 0, dtype=float)
-                count = np.count_nonzero(totals) + np.bincount(own.indices, changes, size)
+                count = np.count_nonzero(totals) + sum_by(own.indices, changes, size)
             else:
-                count = np.bincount(own.indices, minlength=size) * 1.0
+                count = np.bincount(own.indices, minlength=size).astype(float)
             self._holders[key] = count
         return self._holders[key]
 

@@ -42,7 +42,7 @@ class Estimate(_Four):
             estimate.reason = reason
         return estimate
 
-    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
+    def _replace(self, **changes: Any) -> Self:
         """A copy with some fields changed. `reason` is kept or changed like the others."""
         return type(self)(**{**self._asdict(), "reason": self.reason, **changes})
 

@@ -24,7 +24,7 @@ def withheld_for_masks(
     @wraps(function)
     def guarded(view: View, /, *args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         result, reason = function(view, *args, **keywords), why_no_intervals(view.tally)
-        return _values_only(result, reason) if reason else result  # type: ignore[no-any-return]
+        return _values_only(result, reason) if reason else result
 
     return guarded
 

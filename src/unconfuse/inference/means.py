@@ -64,7 +64,7 @@ def mean_intervals(means: Means, confidence: Confidence, method: str = "wilson")
             reaches = np.maximum(reaches, unseen - rooms[::-1])
         if chosen is None:
             plain, reaches = reaches, _allowing_for_few(reaches, rooms, means, confidence.level)
-            corrected = (reaches > plain).any(axis=0)
+            corrected = (reaches[0] > plain[0]) | (reaches[1] > plain[1])
     low, high = means.value - reaches[0], np.minimum(means.value + reaches[1], 1)
     ends = Estimates(means.value, low, high, method, {}, means.rows, corrected=corrected)
     if means.units is None:

@@ -134,7 +134,9 @@ class Contrast:
         down, up = (np.abs(value * np.expm1(side * self._t * errors)) for side in (-1, 1))
 
         def joined(first: Floats, second: Floats) -> Floats:
-            return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))
+            square = first**2 + second**2 - 2 * correlation * first * second
+            distance: Floats = np.sqrt(np.maximum(square, 0))
+            return distance
 
         centre = value[1] - value[0]
         low, high = centre - joined(down[1], up[0]), centre + joined(up[1], down[0])

@@ -20,6 +20,7 @@ from unconfuse.inference.distributions import critical
 from unconfuse.inference.estimate import Estimate
 from unconfuse.inference.reasons import within, without
 from unconfuse.inference.traits import OF_THE_SAMPLE, average_fault, is_of_the_sample, is_smooth
+from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Table
 from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by
@@ -34,6 +35,11 @@ _MANY_CLASSES = f"this metric has an interval only for up to {_MOST_CLASSES} cla
 
 #: Changes the weights of cells, whose actual classes are given, before a metric is taken.
 Reweighting = Callable[[Codes, Floats], Floats]
+
+
+def _prices(query: Query) -> Prices | None:
+    """Those of an expected cost, which is linear in the cells."""
+    return query.parameters.get("costs")
 
 
 class Smoothed:
@@ -70,7 +76,7 @@ class Smoothed:
             return average_fault(query) if self._count > 2 else None
         if not (is_smooth(query.metric) or self._is_full):
             return SPARSE
-        return _MANY_CLASSES if self._count > _MOST_CLASSES else None
+        return _MANY_CLASSES if self._count > _MOST_CLASSES and not _prices(query) else None
 
     @cached_property
     def _is_full(self) -> bool:
@@ -107,6 +113,13 @@ class Smoothed:
     def linear(self, query: Query) -> Linear:
         if is_of_outcomes(query):
             return self.margins.linear(query)
+        if costs := _prices(query):
+            actual, predicted, weight, _ = self._grid
+            prices = costs.of(actual, predicted)
+            mean, none = np.average(prices, weights=weight), np.zeros(())
+            return self._as_linear(
+                delta.Expansion(mean, (prices - mean) / weight.sum(), none, none)
+            )
         smooth = is_smooth(query.metric)
         linear = self._as_linear(self._expanded(self._formula(query, None), smooth=smooth))
         return linear._replace(bias=0.0) if smooth else linear
