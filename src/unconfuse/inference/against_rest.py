@@ -16,10 +16,10 @@ from unconfuse.tally.view import Classes, View
 _FLAGGED = np.isin(np.arange(KINDS), [TP, FP])
 
 
-def against_rest(view: View, place: int) -> View:
+def against_rest(view: View, index: int) -> View:
     """With two classes: the rest, and then this one."""
     moves = np.zeros(view.size + 1, np.intp)
-    moves[[place, -1]] = 1, 2
+    moves[[index, -1]] = 1, 2
     return view._replace(
         classes=Classes((0, 1), "numeric", positive=1),
         actual=moves[view.actual],
@@ -38,32 +38,32 @@ class AgainstRest:
     def measures(self) -> Measures:
         """Each measure as kinds of outcome by classes."""
 
-        def stacked(mass: Array) -> Array:
-            table = self.table if mass is self.table.mass else self.table.with_mass(mass)
+        def stacked(weight: Array) -> Array:
+            table = self.table if weight is self.table.mass else self.table.with_mass(weight)
             return as_kinds(table.counts)
 
         return Measures._make(None if one is None else stacked(one) for one in self.matrix.measures)
 
-    def means(self, marks: Marks, places: Ints) -> Means:
+    def means(self, marks: Marks, indices: Ints) -> Means:
         """Some classes' proportions."""
-        clustered = partial(self._clustered, marks, places) if self.view.cluster else None
-        return outcome_means(marks, self.measures_of(places), clustered, self.view.n)
+        clustered = partial(self._clustered, marks, indices) if self.view.cluster else None
+        return outcome_means(marks, self.measures_of(indices), clustered, self.view.n)
 
-    def as_counts(self, places: Ints) -> Outcomes:
+    def as_counts(self, indices: Ints) -> Outcomes:
         """Some classes' outcomes, each side scaled to the independent rows that it is worth."""
-        outcomes = self.outcomes(places)
+        outcomes = self.outcomes(indices)
         if is_plain(self.view):
             return outcomes
         worth = [
-            self.means(Marks(side & _FLAGGED, side), places).size.min(axis=0)
+            self.means(Marks(side & _FLAGGED, side), indices).size.min(axis=0)
             for side in (POSITIVE, ~POSITIVE)
         ]
         with np.errstate(divide="ignore", invalid="ignore"):
             first, second = worth[0] / outcomes.positives, worth[1] / outcomes.negatives
             return as_outcomes(as_kinds(outcomes) * np.where(POSITIVE[:, None], first, second))
 
-    def measures_of(self, places: Ints | int) -> Measures:
-        return Measures._make(None if one is None else one[:, places] for one in self.measures)
+    def measures_of(self, indices: Ints | int) -> Measures:
+        return Measures._make(None if one is None else one[:, indices] for one in self.measures)
 
     @cached_property
     def sightings(self) -> Ints:
@@ -73,11 +73,11 @@ class AgainstRest:
             return rows
         return self.clusters.holders(POSITIVE).astype(np.int64)
 
-    def _clustered(self, marks: Marks, places: Ints, mean: Floats) -> Clustered:
+    def _clustered(self, marks: Marks, indices: Ints, mean: Floats) -> Clustered:
         assert self.clusters is not None
         distances = marks.hits[:, None] - marks.among[:, None] * mean
-        scatter = self.clusters.class_scatter(distances, places)
-        return Clustered(self.clusters.holders(marks.among)[places], scatter)
+        scatter = self.clusters.class_scatter(distances, indices)
+        return Clustered(self.clusters.holders(marks.among)[indices], scatter)
 
     @cached_property
     def clusters(self) -> Clusters | None:
@@ -111,5 +111,5 @@ class AgainstRest:
         means = self.accuracy if self.view.cluster else None
         return 1.0 if means is None or means.units is None else means.units[0] / means.size[0]
 
-    def outcomes(self, places: Ints) -> Outcomes:
-        return self.table.outcomes.take(places)
+    def outcomes(self, indices: Ints) -> Outcomes:
+        return self.table.outcomes.take(indices)

@@ -44,9 +44,9 @@ def squares(measures: Measures) -> Array:
 
 def _kish(measures: Measures) -> Floats:
     """How many rows of equal weight these are worth."""
-    mass, square = measures.mass.astype(float), squares(measures)
+    weight, square = measures.mass.astype(float), squares(measures)
     # Weights too small to be squared are worth one row, for all that is known.
-    size: Floats = mass * np.divide(mass, square, out=np.zeros(len(mass)), where=square > 0)
+    size: Floats = weight * np.divide(weight, square, out=np.zeros(len(weight)), where=square > 0)
     return np.maximum(size, 1)
 
 
@@ -88,17 +88,17 @@ def by_cluster(
 def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) -> Means:
     """`sampled` is the number of rows in the sample that each mean's rows are a part of."""
     mean, measures, scatter = sums
-    mass, even = measures.mass.astype(float), _kish(measures)
+    weight, even = measures.mass.astype(float), _kish(measures)
     with np.errstate(divide="ignore", invalid="ignore"):
-        variance = scatter / mass / mass
+        variance = scatter / weight / weight
         if measures.weight is None and clustered is None:
-            return Means(mean, variance, mass, measures.rows, inf)
+            return Means(mean, variance, weight, measures.rows, inf)
         df = np.maximum(sampled - np.ones(len(mean)), 1)
         independent = variance = variance * (1 + 1 / df)
         most = even
         if clustered is not None:
             df = np.maximum(clustered.number - 1, 0)
-            robust = clustered.scatter / mass / mass * (1 + 1 / np.maximum(df, 1))
+            robust = clustered.scatter / weight / weight * (1 + 1 / np.maximum(df, 1))
             # Clusters never tell more than independent rows would, however alike they look.
             variance = np.maximum(robust, independent)
             most = even * independent / variance

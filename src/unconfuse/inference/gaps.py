@@ -23,7 +23,7 @@ METHOD = "newcombe"
 
 
 class Gap(NamedTuple):
-    """Group `b` minus group `a`, by their places."""
+    """Group `b` minus group `a`, by their indices."""
 
     a: int | None
     b: int | None
@@ -164,17 +164,17 @@ class _Newcombe:
 
 
 def _highest_end(
-    value: Floats, down: Floats, up: Floats, places: Codes, *, is_high: bool
+    value: Floats, down: Floats, up: Floats, indices: Codes, *, is_high: bool
 ) -> tuple[int, int]:
     """A small group may be near the others, and yet be the one whose gap could be the largest."""
-    sign, of_b, of_a = (1, up, down[places]) if is_high else (-1, down, up[places])
-    ceilings = value + sign * of_b - np.min(value[places] - is_high * of_a)
+    sign, of_b, of_a = (1, up, down[indices]) if is_high else (-1, down, up[indices])
+    ceilings = value + sign * of_b - np.min(value[indices] - is_high * of_a)
     best, pair = -np.inf, (0, 0)
-    for b in places[np.argsort(-ceilings[places], kind="stable")].tolist():
+    for b in indices[np.argsort(-ceilings[indices], kind="stable")].tolist():
         if ceilings[b] <= best:
             break
-        ends = value[b] - value[places] + sign * np.hypot(of_b[b], of_a)
-        ends[places == b] = -np.inf
+        ends = value[b] - value[indices] + sign * np.hypot(of_b[b], of_a)
+        ends[indices == b] = -np.inf
         if ends.max() > best:
-            best, pair = ends.max(), (int(places[ends.argmax()]), b)
+            best, pair = ends.max(), (int(indices[ends.argmax()]), b)
     return pair

@@ -95,8 +95,8 @@ class _Groups(AgainstRest):
         self.joins = self.present & self.each.joins[:, None]
         self._margins: Margins | None = None
 
-    def outcomes(self, places: Ints) -> Outcomes:
-        return as_outcomes(self.measures.rows[:, places].astype(float))
+    def outcomes(self, indices: Ints) -> Outcomes:
+        return as_outcomes(self.measures.rows[:, indices].astype(float))
 
     def interval(self, query: Query, confidence: Confidence) -> Estimates | None:
         """Nothing, where a query has to be taken one group at a time."""

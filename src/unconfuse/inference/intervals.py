@@ -52,12 +52,12 @@ def matrix_intervals(
 def _each(whole: "_Whole", queries: Sequence[Query]) -> list[Estimate]:
     confidence = whole.confidence
     found: dict[int, Estimate] = {}
-    for place in {query.place for query in queries}:
-        asked = {at: query for at, query in enumerate(queries) if query.place == place}
-        if place is None:
+    for index in {query.place for query in queries}:
+        asked = {at: query for at, query in enumerate(queries) if query.place == index}
+        if index is None:
             results = whole.intervals(list(asked.values()))
         else:
-            each = for_classes(whole.classes, list(asked.values()), np.array([place]), confidence)
+            each = for_classes(whole.classes, list(asked.values()), np.array([index]), confidence)
             results = [one.at(0) for one in each]
         found.update(zip(asked, results, strict=True))
     return [found[at] for at in range(len(queries))]

@@ -79,7 +79,7 @@ def unseen_share(size: Floats, level: float) -> Floats:
 
 
 def withheld(estimates: Estimates, where: Array, reason: str) -> Estimates:
-    """With no interval at some places, and the reason for that."""
+    """With no interval at some indices, and the reason for that."""
     if not np.count_nonzero(where):
         return estimates
     return estimates._replace(

@@ -29,31 +29,31 @@ _SHARES_AT_ONCE = 1000
 
 
 def for_classes(
-    classes: AgainstRest, queries: Sequence[Query], places: Ints, confidence: Confidence
+    classes: AgainstRest, queries: Sequence[Query], indices: Ints, confidence: Confidence
 ) -> list[Estimates]:
-    outcomes = classes.outcomes(places)
+    outcomes = classes.outcomes(indices)
     values = [
-        query.for_each_class(classes.table)[places]
+        query.for_each_class(classes.table)[indices]
         if query.metric.needs_rows
         else query.of_class(outcomes)
         for query in queries
     ]
-    shares = _shares(classes, list(map(outcome_marks, queries)), places, confidence)
+    shares = _shares(classes, list(map(outcome_marks, queries)), indices, confidence)
     return [
-        explained(_interval(classes, query, places, value, share, confidence), query)
+        explained(_interval(classes, query, indices, value, share, confidence), query)
         for query, value, share in zip(queries, values, shares, strict=True)
     ]
 
 
 def _shares(
-    classes: AgainstRest, marks: Sequence[Marks | None], places: Ints, confidence: Confidence
+    classes: AgainstRest, marks: Sequence[Marks | None], indices: Ints, confidence: Confidence
 ) -> list[Estimates | None]:
     """Plain proportions of a few classes go in one array, which takes no longer than one alone."""
     some = list(filter(None, marks))
-    if not (some and is_plain(classes.view) and len(places) <= _SHARES_AT_ONCE):
-        return [one and mean_intervals(classes.means(one, places), confidence) for one in marks]
+    if not (some and is_plain(classes.view) and len(indices) <= _SHARES_AT_ONCE):
+        return [one and mean_intervals(classes.means(one, indices), confidence) for one in marks]
     stacked = Marks._make(map(np.array, zip(*some, strict=True)))
-    every = mean_intervals(classes.means(stacked, places), confidence)
+    every = mean_intervals(classes.means(stacked, indices), confidence)
     assert every.rows is not None
     flags = [None] * len(some) if every.corrected is None else list(every.corrected)
     each = (
@@ -66,7 +66,7 @@ def _shares(
 def _interval(
     classes: AgainstRest,
     query: Query,
-    places: Ints,
+    indices: Ints,
     value: Floats,
     shares: Estimates | None,
     confidence: Confidence,
@@ -79,12 +79,12 @@ def _interval(
     if delta.has_few(classes.cluster_count):
         return withheld(blank, everywhere, delta.FEW_CLUSTERS)
     if query.metric.name in RATIOS:
-        return holding(_ratio(classes, query, places, value, confidence), value)
-    low, high = _delta_limits(classes, query, places, confidence.level)
+        return holding(_ratio(classes, query, indices, value, confidence), value)
+    low, high = _delta_limits(classes, query, indices, confidence.level)
     estimates = holding(Estimates(value, low, high, delta.METHOD), value)
     estimates = withheld(estimates, np.isnan(low) | np.isnan(high), UNSTABLE)
     if least := least_rows(query.metric):
-        return withheld(estimates, classes.sightings[places] < least, RARE_CLASS)
+        return withheld(estimates, classes.sightings[indices] < least, RARE_CLASS)
     return estimates
 
 
@@ -98,13 +98,13 @@ def ratio_counts(c: Outcomes, name: str) -> Floats:
 
 
 def _ratio(
-    classes: AgainstRest, query: Query, places: Ints, value: Floats, confidence: Confidence
+    classes: AgainstRest, query: Query, indices: Ints, value: Floats, confidence: Confidence
 ) -> Estimates:
-    c = classes.as_counts(places)
+    c = classes.as_counts(indices)
     counts = ratio_counts(c, query.metric.name)
     limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
     if classes.view.cluster:
-        counts = counts / _further_effect(classes, query, places, counts, confidence.level)
+        counts = counts / _further_effect(classes, query, indices, counts, confidence.level)
     low, high = limits(counts, confidence)
     corrected = None
     if confidence.method is None and (counts < 1.5).any():
@@ -115,17 +115,17 @@ def _ratio(
 
 @np.errstate(all="ignore")
 def _further_effect(
-    classes: AgainstRest, query: Query, places: Ints, counts: Floats, level: float
+    classes: AgainstRest, query: Query, indices: Ints, counts: Floats, level: float
 ) -> Floats:
     """By how much more a ratio's effective counts shrink in clusters.
 
     Each side's own size allows neither for clusters that are hard on both sides, nor for t.
     """
-    weight, formula = classes.measures_of(places).mass * 1.0, class_formula(query)
+    weight, formula = classes.measures_of(indices).mass * 1.0, class_formula(query)
     around = delta.Neighbourhood(weight, weight, smooth=True)
     assert classes.clusters is not None
     robust = classes.clusters.class_scatter(
-        around.expand(lambda some: np.log(formula(some))).influence, places
+        around.expand(lambda some: np.log(formula(some))).influence, indices
     )
     a, b, c, d = counts
     is_odds = query.metric.name == "dor"
@@ -144,10 +144,10 @@ def holding(estimates: Estimates, value: Floats) -> Estimates:
 
 @np.errstate(all="ignore")
 def _delta_limits(
-    classes: AgainstRest, query: Query, places: Ints, level: float
+    classes: AgainstRest, query: Query, indices: Ints, level: float
 ) -> tuple[Floats, Floats]:
     """Each class has a two-by-two table of its own, with one pseudo-count in each cell."""
-    measures, smooth = classes.measures_of(places), is_smooth(query.metric)
+    measures, smooth = classes.measures_of(indices), is_smooth(query.metric)
     seen, seen_squares = measures.mass * 1.0, squares(measures) * 1.0
     sides = (np.array([~POSITIVE, POSITIVE]) @ one for one in (seen, seen_squares))
     unit = delta.row_weight(*sides)[POSITIVE * 1] * classes.design_effect
@@ -165,7 +165,7 @@ def _delta_limits(
         influence = expansion.influence - (expansion.influence * seen).sum(axis=0) / total
         independent = (seen_squares * expansion.influence**2).sum(axis=0)
         excess = delta.cluster_excess(
-            clusters.class_scatter(influence, places), independent, clusters.count
+            clusters.class_scatter(influence, indices), independent, clusters.count
         )
     t = critical(level, delta.degrees_of_freedom(classes.cluster_count))
     low, high = delta.limits(formula, weight, square, expansion, excess, t, smooth=smooth)

@@ -71,18 +71,18 @@ def projected(
     return [found[at] for at in range(len(queries))]
 
 
-def _moved(actual: Codes, mass: Array, shares: Floats) -> Floats:
-    """Cells' masses, scaled so that each class has its share."""
-    totals = sum_by(actual, mass, 2)[actual]
-    moved: Floats = mass / totals * shares[actual].reshape(-1, *[1] * (mass.ndim - 1))
+def _moved(actual: Codes, weight: Array, shares: Floats) -> Floats:
+    """Cells' weights, scaled so that each class has its share."""
+    totals = sum_by(actual, weight, 2)[actual]
+    moved: Floats = weight / totals * shares[actual].reshape(-1, *[1] * (weight.ndim - 1))
     return moved
 
 
 def _is_unmoved(query: Query, view: View) -> bool:
     """Whether the figure is the same at any prevalence, as it is on a table with no symmetry."""
     actual, predicted = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
-    mass = np.array([71.0, 13, 5, 23])
-    masses = np.stack([mass, _moved(actual, mass, np.array([0.03, 0.97]))], axis=1)
+    weight = np.array([71.0, 13, 5, 23])
+    masses = np.stack([weight, _moved(actual, weight, np.array([0.03, 0.97]))], axis=1)
     before, after = query.on(Table(view.classes, actual, predicted, masses)).tolist()
     return bool(abs(before - after) < 1e-12) and query.metric.name != "expected_cost"
 

@@ -88,12 +88,12 @@ def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> M
     return _as_marks(outcomes[kinds.hits].sum(axis=0), outcomes[kinds.among].sum(axis=0))
 
 
-def kinds_of(actual: Codes, predicted: Codes, place: int, size: int) -> Codes:
+def kinds_of(actual: Codes, predicted: Codes, index: int, size: int) -> Codes:
     """The kind of outcome that each cell is for one class."""
-    flagged = predicted == place
+    flagged = predicted == index
     negative = np.where(flagged, FP, np.where(predicted == size, UNANSWERED, TN))
     positive = np.where(flagged, TP, np.where(predicted == size, UNANSWERED_POSITIVE, FN))
-    return np.where(actual == place, positive, negative)
+    return np.where(actual == index, positive, negative)
 
 
 def is_pooled(query: Query) -> bool:
