@@ -116,7 +116,7 @@ class Smoothed:
         if costs := _prices(query):
             actual, predicted, weight, _ = self._grid
             prices = costs.of(actual, predicted)
-            mean, none = np.average(prices, weights=weight), np.zeros(())
+            mean, none = np.array(np.average(prices, weights=weight)), np.zeros(())
             return self._as_linear(
                 delta.Expansion(mean, (prices - mean) / weight.sum(), none, none)
             )
