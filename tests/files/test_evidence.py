@@ -212,7 +212,8 @@ def test_a_frame_decides_about_a_count_as_a_file_does(library):
         assert uc.confusion_matrix("actual", "pred", data=twice, counts=counts).n == size
 
 
-def test_a_result_knows_that_its_columns_were_found(write):
+def test_no_errors_from_found_columns_says_to_check_them(write, judge):
     file = write("actual,pred\n0,0\n1,1\n")
-    results = [uc.read(file, *names) for names in ([], ["actual"], ["actual", "pred"])]
-    assert [result._tally.origin.found for result in results] == [True, True, False]
+    named = ["--actual", "actual", "--predicted", "pred"]
+    said = [judge(file, *named[:size]).says("found, not named") for size in (0, 2, 4)]
+    assert said == [True, True, False]
