@@ -77,19 +77,28 @@ def _has_nulls(plan: Plan) -> bool:
     return isinstance(plan.table, Json | Parquet)
 
 
-def _selected(plan: Plan, part: str, at: int) -> str:
+def _holds_lone_labels(plan: Plan, at: int) -> bool:
+    """Whether a column opposite lists has one label a row, and nothing that may part several."""
+    table = plan.table
+    has_lists = any(table.kinds[one] in LISTS for one in plan.keys.values())
+    return has_lists and all(set(value).isdisjoint(",;|[") for value in table.values(at))
+
+
+def _selected(plan: Plan, part: str, at: int, separator: str | None) -> str:
     name, kind = column(at), plan.table.kinds[at]
     if part in (COUNTS, WEIGHTS):
         return plan.table.count(at) if part == COUNTS else plan.table.number(at)
     if kind in LISTS:
         return name
     text = name if kind == "varchar" else plan.table.label(at)
+    if separator is None and _holds_lone_labels(plan, at):
+        return f"CASE WHEN {text} <> '' THEN [{text}] END"
     return text if _has_nulls(plan) else f"coalesce({text}, '')"
 
 
-def _fetched(plan: Plan) -> Iterator[list[tuple[Any, ...]]]:
+def _fetched(plan: Plan, separator: str | None) -> Iterator[list[tuple[Any, ...]]]:
     table, done, size = plan.table, 0, _FIRST_BATCH
-    chosen = ", ".join(_selected(plan, part, at) for part, at in plan.parts())
+    chosen = ", ".join(_selected(plan, part, at, separator) for part, at in plan.parts())
     is_bare = bool(table.separator) and len(table.names) == 2
     cursors: list[Any] = []
 
@@ -116,7 +125,7 @@ def _fetched(plan: Plan) -> Iterator[list[tuple[Any, ...]]]:
 def _batches(plan: Plan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
     """Each batch, with the number that the table gives each of its rows."""
     last = 0
-    for rows in _fetched(plan):
+    for rows in _fetched(plan, separator):
         values = {part: [row[at] for row in rows] for at, (part, _) in enumerate(plan.parts())}
         counts, weights = values.pop(COUNTS, None), values.pop(WEIGHTS, None)
         request = Request(values, {}, counts, weights, origin=plan.origin())
