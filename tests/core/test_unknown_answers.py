@@ -58,7 +58,9 @@ def test_indeterminate_results_make_a_table_of_six_cells(sides):
     matrix = cm(**SIX_CELLS, unknown="wrong", **sides)
     assert matrix.to_numpy().tolist() == [[172, 8, 20], [10, 80, 10]]
     assert (matrix.recall(), matrix.specificity()) == (80 / 100, 172 / 200)
-    assert matrix.precision() == 80 / 88
+    assert (matrix.precision(), matrix.metric("npv")) == (80 / 88, 172 / 182)
+    assert matrix.metric("lr_positive") == pytest.approx((80 / 100) / (8 / 200))
+    assert matrix.metric("lr_negative") == pytest.approx((10 / 100) / (172 / 200))
 
 
 def test_with_both_sides_named_the_error_still_offers_the_way_out():

@@ -236,10 +236,11 @@ class _Comparison:
         for lower, upper, step in ((predicted, actual, 1), (actual, predicted, -1)):
             if min(lower) > min(upper) or max(lower) > max(upper):
                 continue
-            is_lower = min(lower) == 0 < min(upper) and max(lower) < max(upper)
-            if right_with(step) > 0.5 or (
-                is_lower and (max(lower) + 1 == max(upper) or right_with(step) > right_with(0))
-            ):
+            if right_with(step) > 0.5:
+                return True
+            # A weak model shows the shift only where both ends of its range do.
+            is_lower = (min(lower), min(upper)) == (0, 1) and max(lower) < max(upper)
+            if is_lower and (max(lower) + 1 == max(upper) or right_with(step) > right_with(0)):
                 return True
         return False
 
