@@ -8,10 +8,10 @@ import numpy as np
 from unconfuse.analysis.settings import Settings
 from unconfuse.inference.projection import projected_outcomes
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.ranking import outcomes_at
+from unconfuse.metrics.ranking import outcomes_at, places_from_top
 from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Codes, Floats
-from unconfuse.tally.ranking import Ranking, Side
+from unconfuse.tally.arrays import Floats
+from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.view import View
 
 _MOST_THRESHOLDS = 500
@@ -68,10 +68,3 @@ def spread_thresholds(ranking: Ranking, own: float | None) -> Floats:
         picks = [side.scores[places_from_top(side, tops)] for side in sides]
     thresholds: Floats = ranking.sign * np.unique(np.concatenate([*picks, extra]))[::-1] + 0.0
     return thresholds
-
-
-def places_from_top(side: Side, shares: Floats) -> Codes:
-    rising = side.from_top[::-1]
-    steps = np.searchsorted(rising, (shares * rising[-1]).astype(rising.dtype))
-    places: Codes = len(side.scores) - steps.clip(1, len(side.scores))
-    return places

@@ -4,15 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.analysis.curves import places_from_top
 from unconfuse.inference.estimate import Confidence, Estimate
 from unconfuse.inference.gaps import group_rates
 from unconfuse.metrics.query import Query
+from unconfuse.metrics.ranking import equal_count_edges
 from unconfuse.metrics.scores import Scores
 from unconfuse.tally.table import GROUP, PREDICTED, SCORE, Key
-
-_BINS = 10
-_ROWS_A_BIN = 20
 
 
 class Bin(NamedTuple):
@@ -29,16 +26,7 @@ def reliability(scores: Scores, confidence: Confidence) -> list[Bin]:
     """Bins of about equal size that split no tie."""
     view, ranking = scores.view, scores.ranking
     sides = [side for side in (ranking.positives, ranking.negatives) if len(side.scores)]
-    fine = np.arange(min(view.n, 2000) + 1) / min(view.n, 2000)
-    points = np.unique(np.concatenate([side.scores[places_from_top(side, fine)] for side in sides]))
-    cuts = ranking.at(points)
-    under = cuts.tp[0] + cuts.fp[0] - cuts.tp - cuts.fp
-    bins = min(_BINS, max(view.n // _ROWS_A_BIN, 2))
-    shares = under / (cuts.tp[0] + cuts.fp[0] or 1)
-    # Rounded, so that the last digits of a sum of weights break no tie.
-    apart = np.abs(shares[:, None] - np.arange(bins) / bins).round(12)
-    edges = np.unique(points[apart.argmin(axis=0)])
-
+    edges = equal_count_edges(ranking)
     score = view.scores[SCORE]
     reached = np.zeros(len(score), np.int8)
     for edge in edges:

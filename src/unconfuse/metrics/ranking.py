@@ -7,7 +7,7 @@ import numpy as np
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Array, Floats
+from unconfuse.tally.arrays import Array, Codes, Floats
 from unconfuse.tally.cuts import Cuts
 from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.table import CLASS_SCORES
@@ -15,6 +15,8 @@ from unconfuse.tally.view import View
 from unconfuse.threads import blocks, in_parallel
 
 _BLOCK = 1 << 16
+_BINS = 10
+_ROWS_A_BIN = 20
 
 
 def outcomes_at(ranking: Ranking, cuts: Cuts) -> Outcomes:
@@ -112,3 +114,25 @@ def class_ranking(view: View, place: int) -> Ranking:
     """One class's score against the rest."""
     scores = np.ascontiguousarray(view.scores[CLASS_SCORES][:, place])
     return Ranking(scores, view.actual == place, view.measures)
+
+
+def places_from_top(side: Side, shares: Floats) -> Codes:
+    rising = side.from_top[::-1]
+    steps = np.searchsorted(rising, (shares * rising[-1]).astype(rising.dtype))
+    places: Codes = len(side.scores) - steps.clip(1, len(side.scores))
+    return places
+
+
+def equal_count_edges(ranking: Ranking) -> Floats:
+    """The lowest score in each of up to ten bins of about equal mass, which split no tie."""
+    sides = [side for side in (ranking.positives, ranking.negatives) if len(side.scores)]
+    rows = ranking.positives.rows + ranking.negatives.rows
+    fine = np.arange(min(rows, 2000) + 1) / min(rows, 2000)
+    points = np.unique(np.concatenate([side.scores[places_from_top(side, fine)] for side in sides]))
+    cuts = ranking.at(points)
+    under = cuts.tp[0] + cuts.fp[0] - cuts.tp - cuts.fp
+    bins = min(_BINS, max(rows // _ROWS_A_BIN, 2))
+    shares = under / (cuts.tp[0] + cuts.fp[0] or 1)
+    # Rounded, so that the last digits of a sum of weights break no tie.
+    apart = np.abs(shares[:, None] - np.arange(bins) / bins).round(12)
+    return np.unique(points[apart.argmin(axis=0)])

@@ -28,6 +28,10 @@ _LATEX = str.maketrans(
         "*": "{*}",
     }
 )
+_NEEDS_UNICODE = (
+    "% Some names here are not ASCII, and pdfLaTeX stops at letters outside the Latin alphabet.\n"
+    "% Compile with XeLaTeX or LuaLaTeX, and choose a font that has them with fontspec.\n"
+)
 
 
 def _markdown(text: str) -> str:
@@ -62,7 +66,8 @@ def _latex(text: str) -> str:
 
 def as_latex(blocks: Sequence[Laid]) -> str:
     """A fragment to `\\input`, which needs no package."""
-    return "\n\n".join("\n".join(_latex_block(block)) for block in blocks) + "\n"
+    text = "\n\n".join("\n".join(_latex_block(block)) for block in blocks) + "\n"
+    return text if text.isascii() else _NEEDS_UNICODE + text
 
 
 def _latex_block(block: Laid) -> Iterator[str]:
