@@ -2,6 +2,7 @@ import math
 import re
 import runpy
 
+import numpy as np
 import pytest
 from metrics.tables import every_metric, figure, from_counts
 from support import ROOT, need
@@ -145,6 +146,10 @@ def test_the_examples_in_words_are_right():
         "roc_auc": sk.roc_auc_score(*scores),
         "average_precision": sk.average_precision_score(*scores),
         "brier": sk.brier_score_loss(*scores),
+        "log_loss": sk.log_loss(*scores),
+        "ece": (abs(0.4 - 0.2) + abs(0.9 - 0.9)) / 2,
+        "calibration_slope": np.log(4) / np.log(9),
+        "calibration_intercept": np.log(0.2 / 0.8),
         "net_benefit": 100 / 165 - 10 / 165 / 4,
         "top_k_accuracy": sk.top_k_accuracy_score(
             [0, 0, 1, 4], [[5, 4, 3, 2, 1]] * 4, k=2, labels=range(5)

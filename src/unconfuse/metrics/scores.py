@@ -13,13 +13,16 @@ from unconfuse.errors import InputError, option
 from unconfuse.metrics import ranking as ranks
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import INFINITY, Metric, of_class_scores, of_scores
-from unconfuse.tally.arrays import Array, Bools, Floats
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, distinct
 from unconfuse.tally.class_scores import PROBABILITY_SLACK
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.table import CLASS_SCORES, PREDICTED, SCORE
 from unconfuse.tally.view import Classes, View
 
 _MOST_TIED = 0.3
+_LEAST_PROBABILITY = float(np.finfo(float).eps)
+_WIDEST_LOGIT, _BINS_A_LOGIT = 37, 1024
+_MOST_STEPS = 100
 # How far from 1 a row of rounded probabilities may sum.
 _SUM_SLACK = 0.05
 _AGAINST_REST = Classes((False, True), "numeric", positive=1)
@@ -47,8 +50,14 @@ class Scores:
         return cls.of_cells(view, view.scores[CLASS_SCORES][:, place], view.actual == place)
 
     @classmethod
-    def of_answers(cls, view: View, answers: Array) -> "Scores":
-        """Of a score for each class: that of each cell's answer, against whether it is right."""
+    def summing_up(cls, view: View, whose: str) -> "Scores":
+        """Of a score for each class: that of the "actual" or the "predicted" one in each cell.
+
+        With two classes, the score of one says it all.
+        """
+        if view.size == 2:
+            return cls.of_class(view, 1 if view.classes.positive is None else view.classes.positive)
+        answers = view.actual if whose == "actual" else view.predicted[PREDICTED]
         columns = np.minimum(answers, view.size - 1).astype(np.intp)[:, None]
         values = np.take_along_axis(view.scores[CLASS_SCORES], columns, axis=1)[:, 0]
         return cls.of_cells(view, values, answers == view.actual)
@@ -61,6 +70,10 @@ class Scores:
     @cached_property
     def ranking(self) -> Ranking:
         return Ranking.of(self.view)
+
+    @cached_property
+    def logits(self) -> "_Logits":
+        return _Logits.of(self)
 
 
 class RowValues(NamedTuple):
@@ -134,6 +147,141 @@ def brier(s: Scores) -> RowValues:
 
 
 @of_scores(
+    "Log loss",
+    aliases=("cross_entropy_loss", "nll"),
+    bounds=(0, INFINITY),
+    better="lower",
+    needs_probabilities=True,
+    for_classes="actual",
+)
+def log_loss(s: Scores) -> RowValues:
+    """How surprised is the model by what happened?
+
+    Formula: the mean of -ln(the probability given to the actual class), where a probability
+    under 2.2e-16, or none, counts as that
+    Misleads: One confident error can outweigh hundreds of right answers.
+    Source: Good 1952
+    Example: Two positive cases score 0.9 and 0.4, and two negative ones 0.6 and 0.1. It is
+    -(ln 0.9 + ln 0.4 + ln 0.4 + ln 0.9) / 4 = 0.5108.
+    """
+    given = np.fmax(np.where(s.positive, s.values, 1 - s.values), _LEAST_PROBABILITY)
+    return RowValues(np.abs(np.log(np.minimum(given, 1, out=given), out=given), out=given))
+
+
+@of_scores(
+    "Calibration error (ECE)",
+    aliases=("expected_calibration_error", "calibration_error"),
+    better="lower",
+    needs_probabilities=True,
+    for_classes="predicted",
+    no_interval="chance alone keeps it above 0, so read the slope and the intercept",
+)
+def ece(s: Scores) -> float:
+    """How far is the share that turns out positive from the probability that was given?
+
+    Formula: the mean of abs(observed share - mean probability) over up to ten bins of equal count,
+    each weighted by its rows
+    Misleads: Few rows raise it, even for a model that is calibrated.
+    Source: Naeini, Cooper and Hauskrecht 2015
+    Example: Of ten cases that score 0.2, four are positive, and of ten that score 0.9, nine are.
+    It is (0.2 + 0) / 2 = 0.1.
+    """
+    sides, edges = (s.ranking.positives, s.ranking.negatives), ranks.equal_count_edges(s.ranking)
+    excess = np.zeros(len(edges))
+    for outcome, side in zip((1, 0), sides, strict=True):
+        sums = np.append(0, ((outcome - side.scores) * side.measures.mass).cumsum())
+        excess += np.diff(sums[side.places(np.append(edges, np.inf))])
+    return float(np.abs(excess).sum() / sum(side.from_top[0] for side in sides))
+
+
+@of_scores(
+    "Calibration slope",
+    bounds=(-INFINITY, INFINITY),
+    better=None,
+    needs_probabilities=True,
+    for_classes="predicted",
+)
+def calibration_slope(s: Scores) -> Fitted:
+    """Are the probabilities too extreme (under 1) or too timid (over 1)?
+
+    Formula: the slope of a logistic regression of the outcome on logit(probability); a row at
+    exactly 0 or 1 has no logit and is left out
+    Undefined: the probabilities are all the same, or separate the classes perfectly
+    Misleads: It is 1 for probabilities that are all too high by the same odds. Read the intercept.
+    Source: Cox 1958
+    Example: Of ten cases that score 0.1, two are positive, and of ten that score 0.9, eight are.
+    It is logit(0.8) / logit(0.9) = 0.6309.
+    """
+    return s.logits.fitted(with_slope=True)
+
+
+@of_scores(
+    "Calibration intercept",
+    aliases=("calibration_in_the_large",),
+    bounds=(-INFINITY, INFINITY),
+    better=None,
+    needs_probabilities=True,
+    for_classes="predicted",
+)
+def calibration_intercept(s: Scores) -> Fitted:
+    """Are the probabilities too high (under 0) or too low (over 0) on the whole?
+
+    Formula: the intercept of a logistic regression of the outcome on logit(probability), with the
+    slope held at 1; a row at exactly 0 or 1 has no logit and is left out
+    Undefined: those rows are all of one class
+    Misleads: It moves with the prevalence, so a set that was balanced on purpose shifts it.
+    Source: Van Calster and others 2016
+    Example: Of ten cases that score 0.5, two are positive. It is logit(0.2) = -1.3863.
+    """
+    return s.logits.fitted(with_slope=False)
+
+
+class _Logits(NamedTuple):
+    """The cells in narrow bins of logit and outcome, so that a fit costs one pass over them."""
+
+    logit: Floats
+    outcome: Bools
+    mass: Floats
+    #: Each cell's bin.
+    bins: Codes
+
+    @classmethod
+    def of(cls, s: Scores) -> "_Logits":
+        has_logit = (s.values > 0) & (s.values < 1)
+        inside = np.where(has_logit, np.maximum(s.values, _LEAST_PROBABILITY), 0.5)
+        logit, mass = np.log(inside / (1 - inside)), s.mass * has_logit
+        steps = ((logit + _WIDEST_LOGIT) * _BINS_A_LOGIT).astype(np.int64) * 2 + s.positive
+        # Cells with no logit share the first bin, which has no mass.
+        steps *= has_logit
+        bins, holders = distinct(steps, 4 * _WIDEST_LOGIT * _BINS_A_LOGIT)
+        total, sums = (np.bincount(bins, part, len(holders)) for part in (mass, logit * mass))
+        return cls(sums / np.where(total > 0, total, 1), s.positive[holders], total, bins)
+
+    def fitted(self, *, with_slope: bool) -> Fitted:
+        """The last coefficient of a logistic regression, by Newton's method."""
+        x, y, mass, bins = self
+        undefined = Fitted(np.nan, mass[:0])
+        positives, negatives = x[y & (mass > 0)], x[~y & (mass > 0)]
+        if not (len(positives) and len(negatives)):
+            return undefined
+        overlap = min(negatives.max() - positives.min(), positives.max() - negatives.min())
+        if with_slope and overlap <= 1e-12:
+            return undefined
+        terms = np.array([np.ones(len(x)), x][: 1 + with_slope])
+        offset, coefficients = 0 if with_slope else x, np.zeros(len(terms))
+        for _ in range(_MOST_STEPS):
+            fitted = (1 + np.tanh((offset + coefficients @ terms) / 2)) / 2
+            inverse = np.linalg.pinv((terms * (mass * fitted * (1 - fitted))) @ terms.T)
+            step = inverse @ (terms @ (mass * (y - fitted)))
+            # Short steps keep a poor start from overshooting.
+            coefficients += step / max(np.abs(step).max(), 1)
+            if np.abs(step).max() < 1e-9:
+                influence = (inverse[-1] @ terms) * (y - fitted) * (mass > 0)
+                return Fitted(float(coefficients[-1]), influence[bins])
+        return undefined
+
+
+@of_scores(
     "Net benefit", aliases=("decision_curve",), bounds=(-INFINITY, 1), needs_probabilities=True
 )
 def net_benefit(s: Scores, threshold: float = 0.5) -> RowValues:
@@ -187,15 +335,11 @@ def evaluated(query: Query, subject: Scores | View) -> float | RowValues | Fitte
     if isinstance(subject, Scores) or metric.scope == "class_scores":
         found: float | RowValues | Fitted = metric.formula(subject, **query.parameters)
         return found
-    if subject.size == 2:
-        positive = subject.classes.positive
-        return evaluated(query, Scores.of_class(subject, 1 if positive is None else positive))
-    if metric.for_classes == "sum":
+    if metric.for_classes == "sum" and subject.size > 2:
         each = (Scores.of_class(subject, place) for place in range(subject.size))
         total = sum(metric.formula(scores, **query.parameters).values for scores in each)
         return RowValues(np.minimum(total, 2), 2)
-    answers = subject.actual if metric.for_classes == "actual" else subject.predicted[PREDICTED]
-    return evaluated(query, Scores.of_answers(subject, answers))
+    return evaluated(query, Scores.summing_up(subject, metric.for_classes))
 
 
 def value_of(found: float | RowValues | Fitted, mass: Array) -> float:
