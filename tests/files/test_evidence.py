@@ -90,6 +90,15 @@ def test_an_ending_counts_only_where_its_counterpart_shares_it(saved, rows, judg
     )
 
 
+def test_details_are_not_the_actual_label(write, judge):
+    records = [
+        {"gold_targets": one, "predicted_targets": [other], "target_details": [{"text": one}]}
+        for one, other in [("tea", "tea"), ("jam", "jam"), ("tea", "jam"), ("jam", "jam")]
+    ]
+    report = judge(write(json.dumps(records), "run.json"), "--predicted", "predicted_targets")
+    assert report.value("exact_match") == 0.75
+
+
 def test_a_copy_of_the_target_is_not_offered(write, offers):
     records = [{"doc": {"label": at % 3}, "target": str(at % 3), "acc": at % 2} for at in range(20)]
     assert offers(write("\n".join(map(json.dumps, records)), "run.jsonl")) == []

@@ -12,7 +12,7 @@ from files.generated import (
     suggested,
     write_split,
 )
-from support import DATA, need
+from support import DATA, absent, need
 
 import unconfuse as uc
 
@@ -79,3 +79,18 @@ def test_every_form_of_a_table_gives_one_result(seed, tmp_path):
     for result in results:
         assert cells(result) == right
         assert (result.labels, result.positive) == (results[0].labels, results[0].positive)
+
+
+def test_every_command_that_a_faulty_file_suggests_works(command):
+    if not FAULTS.exists():
+        absent("../shared/faults")
+    tried = 0
+    for path in sorted(FAULTS.glob("*/*")):
+        done = command("report", path, "--format", "json")
+        for arguments in suggested(done.err):
+            again = command(*arguments)
+            # A file may leave two things open, and the second answer must then be the last.
+            last = [command(*more) for more in suggested(again.err)] or [again]
+            assert [one.status for one in last] == [0] * len(last), (arguments, again.err)
+            tried += 1
+    assert tried > 20
