@@ -241,7 +241,7 @@ class _Logits(NamedTuple):
 
     logit: Floats
     outcome: Bools
-    mass: Floats
+    mass: Array
     #: Each cell's bin.
     bins: Codes
 
