@@ -24,6 +24,7 @@ from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS
 from unconfuse.tally.table import CLASS_SCORES, MAX_ROWS, Key, Measures, Tally, refuse_overflow
 
 _BAD_VALUE = "unconfuse: bad value"
+_MANY_SCORES = 50
 _NAN = "'nan'::DOUBLE"
 _NESTED = ("list", "array", "struct", "map", "union")
 _SMALL_INTEGERS = ("tinyint", "smallint", "integer", "utinyint", "usmallint", "uinteger", "boolean")
@@ -303,13 +304,26 @@ def _count_fetched(
     relation: Relation, request: Request, kinds: Mapping[str, str], numbers: list[_Number]
 ) -> Tally:
     columns = [label_text(identifier(column), kinds[column]) for column in request.keys.values()]
-    columns += [number.checked() for number in numbers]
+    as_list = _class_scores_as_list(numbers)
+    columns += [as_list] if as_list else [number.checked() for number in numbers]
     chosen = ", ".join(f"{column} AS v{at}" for at, column in enumerate(columns))
     fetched = _fetched(_query(relation, f"SELECT {chosen} FROM unconfuse_rows"))
     values = list(fetched.values())
+    if as_list:
+        values += list(np.array(list(values.pop()), float).reshape(-1, len(numbers)).T)
     weights = None if request.weights is None else values.pop()
     counts = None if request.counts is None else values.pop()
     return count_rows(_filled(request, values)._replace(counts=counts, weights=weights))
+
+
+def _class_scores_as_list(numbers: list[_Number]) -> str:
+    """One expression for many columns that share a rule, which DuckDB plans far sooner. Or ''."""
+    rules = {(one.part, one.checked().replace(identifier(one.column), "score")) for one in numbers}
+    part, rule = min(rules)
+    if len(rules) > 1 or part != CLASS_SCORES or len(numbers) < _MANY_SCORES:
+        return ""
+    columns = ", ".join(identifier(one.column) for one in numbers)
+    return f"list_transform([{columns}], lambda score: {rule})"
 
 
 def _query(relation: Relation, sql: str) -> Relation:
@@ -320,7 +334,7 @@ def _query(relation: Relation, sql: str) -> Relation:
 
 def _fetched(relation: Relation) -> dict[str, Any]:
     """Each column as an array or a list, with None for NULL."""
-    if all(kind.id in _PLAIN for kind in relation.types):
+    if all(kind.id in _PLAIN or kind == "DOUBLE[]" for kind in relation.types):
         return {name: _unmasked(column) for name, column in relation.fetchnumpy().items()}
     rows = relation.fetchall()
     return {name: [row[at] for row in rows] for at, name in enumerate(relation.columns)}
