@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from unconfuse.counting.request import Request
-from unconfuse.counting.rows import count_rows
+from unconfuse.count.arrays.rows import count_rows
+from unconfuse.count.request import Request
 from unconfuse.metrics.table import Table
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.view import Classes

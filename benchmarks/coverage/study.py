@@ -10,17 +10,17 @@ from scipy.special import ndtr
 
 from benchmarks.coverage import populations, standard
 from benchmarks.coverage.populations import scored_view, table_of, view_of
-from unconfuse.inference.areas import AREAS, area_interval, auc_difference, scored
-from unconfuse.inference.estimate import Confidence
-from unconfuse.inference.gaps import gaps, group_rates
-from unconfuse.inference.groups import group_intervals
-from unconfuse.inference.intervals import intervals
-from unconfuse.inference.paired import pair_differences
-from unconfuse.inference.projection import projected
+from unconfuse.intervals.areas import AREAS, area_interval, auc_difference, scored
+from unconfuse.intervals.estimate import Confidence
+from unconfuse.intervals.gaps import gaps, group_rates
+from unconfuse.intervals.groups import group_intervals
+from unconfuse.intervals.matrix import intervals
+from unconfuse.intervals.paired import pair_differences
+from unconfuse.intervals.projection import projected
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.tally.ranking import Ranking
-from unconfuse.tally.table import ACTUAL, CLUSTER, GROUP, MODEL, PREDICTED, SCORE
+from unconfuse.tally.tally import ACTUAL, CLUSTER, GROUP, MODEL, PREDICTED, SCORE
 
 SAMPLES = 2000
 SIZES = (30, 100, 1000)

@@ -19,17 +19,17 @@ if TYPE_CHECKING:
     from unconfuse.api.functions import read as read
     from unconfuse.api.functions import sweep as sweep
     from unconfuse.api.groups import Groups as Groups
-    from unconfuse.api.label_sets import Multilabel as Multilabel
     from unconfuse.api.loading import load as load
     from unconfuse.api.matrix import ConfusionMatrix as ConfusionMatrix
+    from unconfuse.api.multilabel import Multilabel as Multilabel
     from unconfuse.api.projection import Projection as Projection
     from unconfuse.api.reports import Report as Report
-    from unconfuse.api.scoring import scorer as scorer
+    from unconfuse.api.scorer import scorer as scorer
     from unconfuse.api.sweeps import Choice as Choice
     from unconfuse.api.sweeps import GoalNotMet as GoalNotMet
     from unconfuse.api.sweeps import Sweep as Sweep
     from unconfuse.errors import InputError as InputError
-    from unconfuse.inference.estimate import Estimate as Estimate
+    from unconfuse.intervals.estimate import Estimate as Estimate
 
 __version__ = "0.1.0"
 
@@ -40,15 +40,15 @@ _HOMES = {
     "api.comparison": ("Comparison",),
     "api.functions": ("by_group", "compare", "confusion_matrix", "multilabel", "read", "sweep"),
     "api.groups": ("Groups",),
-    "api.label_sets": ("Multilabel",),
+    "api.multilabel": ("Multilabel",),
     "api.loading": ("load",),
     "api.matrix": ("ConfusionMatrix",),
     "api.projection": ("Projection",),
     "api.reports": ("Report",),
-    "api.scoring": ("scorer",),
+    "api.scorer": ("scorer",),
     "api.sweeps": ("Choice", "GoalNotMet", "Sweep"),
     "errors": ("InputError",),
-    "inference.estimate": ("Estimate",),
+    "intervals.estimate": ("Estimate",),
 }
 
 if not TYPE_CHECKING:

@@ -8,7 +8,7 @@ import pytest
 from support import need
 
 import unconfuse as uc
-from unconfuse.counting.limits import MAX_SCORES
+from unconfuse.count.engines.limits import MAX_SCORES
 
 random = np.random.default_rng(2)
 ROWS = {

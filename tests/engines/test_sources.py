@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from engines.tallies import assert_same, cells
 
-from unconfuse.counting.frames import count_request
-from unconfuse.counting.grid import grid_of
-from unconfuse.counting.limits import MAX_SCORES
-from unconfuse.counting.request import Request
+from unconfuse.count.engines.limits import MAX_SCORES
+from unconfuse.count.frames import count_request
+from unconfuse.count.grid import grid_of
+from unconfuse.count.request import Request
 from unconfuse.errors import InputError
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS

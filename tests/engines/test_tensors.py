@@ -6,14 +6,14 @@ from engines.tallies import assert_same, cells
 from support import need
 
 import unconfuse as uc
-from unconfuse.counting.grid import grid_of
-from unconfuse.counting.request import Request
-from unconfuse.counting.rows import count_rows
+from unconfuse.count.arrays.rows import count_rows
+from unconfuse.count.grid import grid_of
+from unconfuse.count.request import Request
 from unconfuse.tally.declared import Declared
 
 torch = need("torch")
 
-from unconfuse.counting import tensors  # noqa: E402
+from unconfuse.count.arrays import tensors  # noqa: E402
 
 NAN = float("nan")
 random = np.random.default_rng(3)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from unconfuse import InputError
-from unconfuse.counting.grid import grid_of
-from unconfuse.counting.request import Request
-from unconfuse.counting.rows import count_rows
-from unconfuse.counting.sql import FileRules, count_relation
+from unconfuse.count.arrays.rows import count_rows
+from unconfuse.count.engines.sql import FileRules, count_relation
+from unconfuse.count.grid import grid_of
+from unconfuse.count.request import Request
 from unconfuse.tally.declared import Declared
 
 GRIDS = [None, 2, 11, 101, 1001, [0.5], [-3, 0.1, 0.3, 0.7, 2]]

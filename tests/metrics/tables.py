@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from unconfuse.counting.request import Request
-from unconfuse.counting.rows import count_rows
+from unconfuse.count.arrays.rows import count_rows
+from unconfuse.count.request import Request
 from unconfuse.metrics.query import AVERAGES, Query, ask
 from unconfuse.metrics.registry import matrix_metrics
 from unconfuse.metrics.table import Table
 from unconfuse.tally.declared import declare
-from unconfuse.tally.table import ACTUAL, PREDICTED
+from unconfuse.tally.tally import ACTUAL, PREDICTED
 from unconfuse.tally.viewing import view
 
 every_metric = pytest.mark.parametrize("metric", matrix_metrics(), ids=lambda metric: metric.name)

@@ -44,7 +44,7 @@ def test_the_high_end_of_a_gap_is_over_every_pair():
 
 @pytest.mark.parametrize("end", ["low", "high"])
 def test_the_pair_with_the_highest_end_is_found(end):
-    from unconfuse.inference.gaps import _highest_end
+    from unconfuse.intervals.gaps import _highest_end
 
     random = np.random.default_rng(0)
     for _ in range(200):

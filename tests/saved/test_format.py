@@ -16,7 +16,7 @@ import unconfuse as uc
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Text
 from unconfuse.tally.saved import is_saved, load_result, save_result
-from unconfuse.tally.table import Key, LeftOut, Measures, Origin, Source, Tally
+from unconfuse.tally.tally import Key, LeftOut, Measures, Origin, Source, Tally
 
 INF = float("inf")
 LABELS = [

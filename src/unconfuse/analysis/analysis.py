@@ -16,19 +16,19 @@ import numpy as np
 from unconfuse.analysis.settings import METRIC_SETS, Settings
 from unconfuse.analysis.words import in_sentence
 from unconfuse.errors import InputError, either, option
-from unconfuse.inference.estimate import Difference, Estimate, Estimates
+from unconfuse.intervals.estimate import Difference, Estimate, Estimates
 from unconfuse.metrics.query import AVERAGES, FigureName, Query, ask
 from unconfuse.metrics.registry import Metric, matrix_metrics
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.tally.arrays import Bools, Floats, Ints, sum_by
 from unconfuse.tally.labels import Label
 from unconfuse.tally.ranking import Ranking
-from unconfuse.tally.table import CLASS_SCORES, PREDICTED, SCORE, is_model, model_key, name_of
+from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, SCORE, is_model, model_key, name_of
 from unconfuse.tally.view import Classes, View
 
 if TYPE_CHECKING:
     from unconfuse.analysis.thresholds import Chosen
-    from unconfuse.inference.scores import ScoreFigures
+    from unconfuse.intervals.scores import ScoreFigures
     from unconfuse.metrics.scores import Scores
 
 Group = tuple[Label, ...]
@@ -299,7 +299,7 @@ class Analysis:
 
     def value(self, query: Query) -> float:
         if query.metric.is_of_scores:
-            from unconfuse.inference.scores import score_value
+            from unconfuse.intervals.scores import score_value
 
             return score_value(self.scores, query)
         if query.metric.needs_costs:
@@ -325,7 +325,7 @@ class Analysis:
         self, queries: Sequence[Query], of_classes: Sequence[Query]
     ) -> tuple[list[Estimate], list[Estimates]]:
         """Some figures, and some metrics for every class. Those of the matrix share their work."""
-        from unconfuse.inference.intervals import intervals, matrix_intervals
+        from unconfuse.intervals.matrix import intervals, matrix_intervals
 
         confidence = self.settings.confidence
 
@@ -355,14 +355,14 @@ class Analysis:
 
     @cached_property
     def _score_figures(self) -> "ScoreFigures":
-        from unconfuse.inference.scores import ScoreFigures
+        from unconfuse.intervals.scores import ScoreFigures
 
         return ScoreFigures(self.scores, self.settings.confidence)
 
     def group_estimates(self, query: Query) -> Estimates:
         """A figure for every group. Rates are computed for all groups at once."""
         if self.is_rate(query):
-            from unconfuse.inference.gaps import group_rates
+            from unconfuse.intervals.gaps import group_rates
 
             return group_rates(self.labelled, [query], self.settings.confidence)[0]
         parts = self.groups.values()
@@ -378,8 +378,8 @@ class Analysis:
         self, pairs: Sequence[Pair], queries: Sequence[Query]
     ) -> list[list[Difference]]:
         """For each query and each pair of models: the later one's figure minus the earlier's."""
-        from unconfuse.inference.paired import pair_differences
-        from unconfuse.inference.scores import score_difference
+        from unconfuse.intervals.paired import pair_differences
+        from unconfuse.intervals.scores import score_difference
 
         confidence, keys = (
             self.settings.confidence,
@@ -414,7 +414,7 @@ class Analysis:
         self, pairs: Sequence[Pair]
     ) -> dict[Pair, tuple[Ints, Ints, Estimates, Floats]]:
         """For each class: the rows fixed, the rows broken, the change in recall, and its p."""
-        from unconfuse.inference.paired import class_changes
+        from unconfuse.intervals.paired import class_changes
 
         keys = [(model_key(a), model_key(b)) for a, b in pairs]
         found = class_changes(self.labelled, keys, self.settings.confidence)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from unconfuse.analysis.cells import Cells
 from unconfuse.analysis.scorecard import MetricValue
-from unconfuse.inference.estimate import Difference
+from unconfuse.intervals.estimate import Difference
 from unconfuse.tally.view import Classes
 
 Tone = Literal["", "good", "bad", "quiet", "strong"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from unconfuse.analysis.settings import Normalize
 from unconfuse.tally.arrays import Array, Codes, Floats, Ints, sum_by
-from unconfuse.tally.table import PREDICTED
+from unconfuse.tally.tally import PREDICTED
 from unconfuse.tally.view import Classes, View
 
 #: Each cell of a two-by-two table: its name, and what it means.

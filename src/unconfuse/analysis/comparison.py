@@ -9,8 +9,8 @@ import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, Pair
 from unconfuse.analysis.figures import SAME_AT_ANY_PREVALENCE
-from unconfuse.inference.estimate import NAN, Difference, Estimate, Estimates
-from unconfuse.inference.paired import holm
+from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
+from unconfuse.intervals.paired import holm
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Floats, Ints
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.analysis.settings import Settings
-from unconfuse.inference.projection import projected_outcomes
+from unconfuse.intervals.projection import projected_outcomes
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.ranking import outcomes_at, places_from_top
 from unconfuse.metrics.table import Outcomes

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from unconfuse.analysis.analysis import Analysis, Group
 from unconfuse.analysis.words import group_title
 from unconfuse.errors import InputError, either, listed, option, quoted
-from unconfuse.inference.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import FigureName, Query
 from unconfuse.tally.labels import plain
 from unconfuse.tally.spelling import Finder
@@ -53,7 +53,7 @@ def refuse_prevalence(analysis: Analysis, query: Query) -> None:
 
 def group_gaps(analysis: Analysis, query: Query, end: str | None = None) -> list[GroupGap]:
     """The gap between the extremes, or each group's from the settings' reference."""
-    from unconfuse.inference.gaps import gaps
+    from unconfuse.intervals.gaps import gaps
 
     if not analysis.view.groups:
         raise needs_groups("A gap is between groups")

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from unconfuse.analysis.cells import Cells
 from unconfuse.analysis.words import brief
-from unconfuse.inference.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.tally.arrays import Array, Floats
 from unconfuse.tally.view import Classes
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from unconfuse.analysis.analysis import Analysis, needs_predictions
 from unconfuse.errors import InputError, option
-from unconfuse.inference.estimate import Estimate
-from unconfuse.inference.projection import projected, projected_outcomes
+from unconfuse.intervals.estimate import Estimate
+from unconfuse.intervals.projection import projected, projected_outcomes
 from unconfuse.metrics.query import Query
 
 #: The rate that gives each count of cases.

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.inference.estimate import Confidence, Estimate
-from unconfuse.inference.gaps import group_rates
+from unconfuse.intervals.estimate import Confidence, Estimate
+from unconfuse.intervals.gaps import group_rates
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.ranking import equal_count_edges
 from unconfuse.metrics.scores import Scores
-from unconfuse.tally.table import GROUP, PREDICTED, SCORE, Key
+from unconfuse.tally.tally import GROUP, PREDICTED, SCORE, Key
 
 
 class Bin(NamedTuple):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.analysis.analysis import Analysis
-from unconfuse.inference.estimate import Estimate, Estimates
+from unconfuse.intervals.estimate import Estimate, Estimates
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Bools
-from unconfuse.tally.table import CLASS_SCORES
+from unconfuse.tally.tally import CLASS_SCORES
 
 _SHOWN_OF_POSITIVE = ("recall", "specificity", "precision", "npv", "f1")
 _SHOWN_BY_CLASS = ("precision", "recall", "f1")
@@ -87,7 +87,7 @@ def scorecard(analysis: Analysis) -> Scorecard:
 
 def group_scorecards(analysis: Analysis) -> Iterator[Scorecard]:
     """Each group's in turn, where the figures of all groups can be computed at once."""
-    from unconfuse.inference.groups import group_class_intervals, group_intervals
+    from unconfuse.intervals.groups import group_class_intervals, group_intervals
 
     if not analysis.has_matrix or CLASS_SCORES in analysis.view.scores:
         return

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from unconfuse.analysis.costs import Costs, costs_of
-from unconfuse.inference.estimate import Confidence
+from unconfuse.intervals.estimate import Confidence
 from unconfuse.options import Volume, report_options
 
 Normalize = Literal["actual", "predicted", "all"]

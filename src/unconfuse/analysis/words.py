@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from unconfuse.errors import joined
-from unconfuse.inference.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.labels import Label
 from unconfuse.tally.view import Classes

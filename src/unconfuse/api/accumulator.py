@@ -12,9 +12,9 @@ import numpy as np
 from unconfuse.api.keywords import Column, Labels, Missing, Order, Texts, Unknown, takes_options
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.sources import declared_by
-from unconfuse.counting.batches import Batches
-from unconfuse.counting.ranks import RANK
-from unconfuse.counting.request import Request
+from unconfuse.count.batches.running import Batches
+from unconfuse.count.batches.top_k_ranks import RANK
+from unconfuse.count.request import Request
 from unconfuse.errors import InputError
 from unconfuse.options import NO_CLASS_SCORES, given
 from unconfuse.options import RANK as TOP_K
@@ -22,7 +22,7 @@ from unconfuse.output import PathLike
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
 from unconfuse.tally.saved import ROWS, save_result
-from unconfuse.tally.table import ACTUAL, CLUSTER, PREDICTED, Tally
+from unconfuse.tally.tally import ACTUAL, CLUSTER, PREDICTED, Tally
 
 _RANKS = "ranks"
 

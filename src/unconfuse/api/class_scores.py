@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.sources import build_result
 from unconfuse.api.sweeps import Sweep
-from unconfuse.counting.score_headings import (
+from unconfuse.count.score_headings import (
     class_columns,
     headed_classes,
     headings_of,
@@ -19,7 +19,7 @@ from unconfuse.options import RANK
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, in_order
-from unconfuse.tally.table import ACTUAL, CLASS_SCORES, SCORE, Tally
+from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, SCORE, Tally
 
 
 def has_class_scores(actual: Any, score: Any, data: Any) -> bool:

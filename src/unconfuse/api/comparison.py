@@ -9,12 +9,12 @@ from unconfuse.analysis.figures import named_estimate, named_value
 from unconfuse.api.keywords import Column, Method
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
-from unconfuse.counting.objects import column_names
+from unconfuse.count.arrays.objects import column_names
 from unconfuse.errors import InputError, counted, listed, quoted
-from unconfuse.inference.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Average, FigureName
 from unconfuse.tally.labels import Label
-from unconfuse.tally.table import Tally, model_key, name_of
+from unconfuse.tally.tally import Tally, model_key, name_of
 
 if TYPE_CHECKING:
     from unconfuse.api.sweeps import Sweep

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from unconfuse.counting.frames import count_request
-from unconfuse.counting.objects import column_names
-from unconfuse.counting.request import Request
+from unconfuse.count.arrays.objects import column_names
+from unconfuse.count.frames import count_request
+from unconfuse.count.request import Request
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.files import headings
-from unconfuse.tally.table import ACTUAL, Origin, Tally, is_prediction
+from unconfuse.read.columns import headings
+from unconfuse.tally.tally import ACTUAL, Origin, Tally, is_prediction
 
 
 def count_frame(request: Request, data: Any) -> tuple[Request, Tally]:

@@ -31,13 +31,13 @@ from unconfuse.errors import InputError, listed, option
 from unconfuse.options import CLASS_SCORED, NO_SCORES, SETS, given
 from unconfuse.output import PathLike
 from unconfuse.tally.labels import Label
-from unconfuse.tally.table import ACTUAL, PREDICTED, SCORE, model_key, name_of
+from unconfuse.tally.tally import ACTUAL, PREDICTED, SCORE, model_key, name_of
 
 if TYPE_CHECKING:
     from unconfuse.api.class_scores import ClassScores
     from unconfuse.api.comparison import Comparison
     from unconfuse.api.groups import Groups
-    from unconfuse.api.label_sets import Multilabel
+    from unconfuse.api.multilabel import Multilabel
     from unconfuse.api.sweeps import Sweep
 
 
@@ -369,9 +369,9 @@ def multilabel(
         >>> tags.exact_match(), tags.recall("sky")
         (0.5, 0.5)
     """
-    from unconfuse.api.label_sets import Multilabel
-    from unconfuse.counting.label_sets import count_sets
-    from unconfuse.counting.set_columns import read_request
+    from unconfuse.api.multilabel import Multilabel
+    from unconfuse.count.multilabel.columns import read_request
+    from unconfuse.count.multilabel.counter import count_sets
 
     options = given(locals())
     keys = {ACTUAL: actual, PREDICTED: predicted}

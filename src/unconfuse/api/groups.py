@@ -7,7 +7,7 @@ from unconfuse.analysis.figures import group_gaps
 from unconfuse.api.keywords import Method
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
-from unconfuse.inference.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Average
 from unconfuse.tally.labels import Label
 from unconfuse.tally.view import View

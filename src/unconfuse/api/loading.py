@@ -10,22 +10,22 @@ from unconfuse.api.pooling import pooled
 from unconfuse.api.reopening import refuse_own_sources, reopened, reopened_sets
 from unconfuse.api.sources import refuse_unused
 from unconfuse.errors import InputError, either, option
-from unconfuse.files.wanted import Wanted
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
+from unconfuse.read.options import Wanted
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
-from unconfuse.tally.table import CLASS_SCORES, PREDICTED, Tally, is_group, is_model
+from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, Tally, is_group, is_model
 
 # Each kind of result is imported when it is made, so that the command starts quickly.
 if TYPE_CHECKING:
     from unconfuse.api.accumulator import Accumulator
     from unconfuse.api.comparison import Comparison
     from unconfuse.api.groups import Groups
-    from unconfuse.api.label_sets import Multilabel
+    from unconfuse.api.multilabel import Multilabel
     from unconfuse.api.projection import Projection
     from unconfuse.api.sweeps import Sweep
-    from unconfuse.files.reading import Reading
+    from unconfuse.read.reading import Reading
 
 AnyResult: TypeAlias = "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel | Projection"
 
@@ -54,8 +54,8 @@ def load(path: PathLike) -> "AnyResult | Accumulator":
 def restored(saved: Saved) -> AnyResult:
     """The result of a saved file's tallies and settings."""
     if saved.kind == "multilabel":
-        from unconfuse.api.label_sets import Multilabel
-        from unconfuse.tally.label_sets import SetTallies
+        from unconfuse.api.multilabel import Multilabel
+        from unconfuse.tally.multilabel import SetTallies
 
         return Multilabel(SetTallies.named(saved.tallies))
     tally = saved.tallies[ROWS]
@@ -117,7 +117,7 @@ class Opened(NamedTuple):
 @contextmanager
 def opened(paths: Sequence[PathLike], wanted: Wanted) -> Iterator[Opened]:
     """The pooled result of files of rows, tables of counts and saved results."""
-    from unconfuse.files.reading import expand, read_files
+    from unconfuse.read.reading import expand, read_files
 
     files = expand(paths)
     saved = {file: load_result(file) for file in files if file != "-" and is_saved(file)}
@@ -152,9 +152,9 @@ def _pooled_sets(
     saved: Mapping[str, Saved], reading: "Reading | None", wanted: Wanted
 ) -> "Multilabel":
     """The sum of saved results and of files, at least one of which has sets of labels."""
-    from unconfuse.api.label_sets import Multilabel
-    from unconfuse.files.label_sets import read_sets
-    from unconfuse.tally.label_sets import SetTallies, merge_sets
+    from unconfuse.api.multilabel import Multilabel
+    from unconfuse.read.multilabel import read_sets
+    from unconfuse.tally.multilabel import SetTallies, merge_sets
 
     if wanted.purpose != "report":
         raise InputError(

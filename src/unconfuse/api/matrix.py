@@ -25,7 +25,7 @@ from unconfuse.tally.arrays import Array
 from unconfuse.tally.declared import declare
 from unconfuse.tally.labels import Label
 from unconfuse.tally.reshaping import relabelled, with_sides
-from unconfuse.tally.table import ACTUAL, PREDICTED
+from unconfuse.tally.tally import ACTUAL, PREDICTED
 
 if TYPE_CHECKING:
     import pandas
@@ -85,7 +85,7 @@ class ConfusionMatrix(MatrixMetrics):
             >>> uc.ConfusionMatrix.from_counts(tp=90, fn=10, fp=30, tn=870).precision()
             0.75
         """
-        from unconfuse.counting.tables import count_outcomes
+        from unconfuse.count.tables.squares import count_outcomes
 
         return ConfusionMatrix(count_outcomes(tp, fn, fp, tn, declared_by(given(locals()))))
 
@@ -124,7 +124,7 @@ class ConfusionMatrix(MatrixMetrics):
             >>> cm.recall("a")
             0.8
         """
-        from unconfuse.counting.tables import count_table
+        from unconfuse.count.tables.squares import count_table
 
         return ConfusionMatrix(
             count_table(table, rows, declared_by(given(locals())), counts=counts)

@@ -6,7 +6,7 @@ from unconfuse.analysis.analysis import Analysis
 from unconfuse.api.matrix_metrics import MatrixMetrics
 from unconfuse.errors import InputError
 from unconfuse.options import checked
-from unconfuse.tally.table import Tally
+from unconfuse.tally.tally import Tally
 
 
 class Projection(MatrixMetrics):

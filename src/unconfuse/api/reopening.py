@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from unconfuse.api.sources import renamed
-from unconfuse.counting.request import COUNTS, WEIGHTS
+from unconfuse.count.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.files.wanted import Wanted
 from unconfuse.options import OPTIONS
+from unconfuse.read.options import Wanted
 from unconfuse.tally.declared import KEYWORDS
-from unconfuse.tally.table import (
+from unconfuse.tally.tally import (
     ACTUAL,
     CLASS_SCORES,
     CLUSTER,
@@ -25,7 +25,7 @@ from unconfuse.tally.table import (
 )
 
 if TYPE_CHECKING:
-    from unconfuse.tally.label_sets import SetTallies
+    from unconfuse.tally.multilabel import SetTallies
 
 
 def reopened(file: str, tally: Tally, wanted: Wanted) -> Tally:

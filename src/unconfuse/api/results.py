@@ -9,14 +9,14 @@ from unconfuse.analysis.settings import Settings
 from unconfuse.api.keywords import Costs, Layout, Method, Normalize, Texts, takes_options
 from unconfuse.api.pooling import pooled
 from unconfuse.errors import InputError
-from unconfuse.inference.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Average, FigureName
 from unconfuse.options import Scope, given, one_of
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Label
 from unconfuse.tally.reshaping import settled
-from unconfuse.tally.table import Tally
+from unconfuse.tally.tally import Tally
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import view
 

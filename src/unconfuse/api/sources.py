@@ -4,12 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from unconfuse.counting.frames import count_request, locate
-from unconfuse.counting.grid import grid_of
-from unconfuse.counting.objects import column_names
-from unconfuse.counting.request import Request
+from unconfuse.count.arrays.objects import column_names
+from unconfuse.count.frames import count_request, locate
+from unconfuse.count.grid import grid_of
+from unconfuse.count.request import Request
 from unconfuse.errors import InputError, quoted
-from unconfuse.files.wanted import Purpose, Wanted
 from unconfuse.options import (
     CLASS_SCORED,
     IN_MEMORY,
@@ -21,8 +20,9 @@ from unconfuse.options import (
     checked,
 )
 from unconfuse.output import PathLike
+from unconfuse.read.options import Purpose, Wanted
 from unconfuse.tally.declared import KEYWORDS, Declared, declare
-from unconfuse.tally.table import (
+from unconfuse.tally.tally import (
     ACTUAL,
     CLASS_SCORES,
     CLUSTER,
@@ -66,7 +66,7 @@ def build_result(
 
         request, tally = count_frame(request, data)
     if request.counts is not None and not tally.scores:
-        from unconfuse.counting.totals import without_totals
+        from unconfuse.count.tables.totals import without_totals
 
         tally = without_totals(tally, "the data")
     try:
@@ -106,7 +106,7 @@ def with_maps_read(options: Mapping[str, Any]) -> dict[str, Any]:
     read = dict(options)
     for keyword, value in options.items():
         if OPTIONS[keyword].kind in (NEW_LABELS, NEW_NAMES) and isinstance(value, _PATH):
-            from unconfuse.files.side import read_pairs
+            from unconfuse.read.label_maps import read_pairs
 
             read[keyword] = dict(read_pairs(value, options.get("encoding")))
     return read
@@ -204,7 +204,7 @@ def _from_files(
     options: Mapping[str, Any],
     lower_is_positive: tuple[str, ...],
 ) -> Built:
-    from unconfuse.files.reading import read_files
+    from unconfuse.read.reading import read_files
 
     named = named_columns(keys, scores, options)
     named["lower_is_positive"] = [scores[part] for part in lower_is_positive] or None

@@ -13,14 +13,14 @@ from unconfuse.api.keywords import Costs, takes_options
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.errors import InputError
-from unconfuse.inference.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Query, class_query
 from unconfuse.metrics.ranking import outcomes_at
 from unconfuse.options import given
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import declare
 from unconfuse.tally.ranking import Ranking
-from unconfuse.tally.table import Tally
+from unconfuse.tally.tally import Tally
 
 if TYPE_CHECKING:
     from unconfuse.analysis.reliability import Bin

@@ -14,9 +14,9 @@ from unconfuse.api.sources import declared_by, read_options, with_maps_read
 from unconfuse.cli.terminal import has_colour, terminal_width
 from unconfuse.cli.translation import files_and_options
 from unconfuse.errors import InputError, joined, listed, option
-from unconfuse.files.wanted import Purpose
 from unconfuse.options import FOUR_COUNTS, OPTIONS, READING, REPORTING, Scope, checked, of_stages
 from unconfuse.output import refuse_unwritable, visible
+from unconfuse.read.options import Purpose
 from unconfuse.render.formats import PICTURES, format_for, render
 
 Options = Mapping[str, Any]
@@ -76,7 +76,7 @@ def _source(
 
 
 def _of_four_counts(files: Sequence[str], options: Options) -> ConfusionMatrix:
-    from unconfuse.counting.tables import count_outcomes
+    from unconfuse.count.tables.squares import count_outcomes
 
     counts = of_stages(options, "four_counts")
     if absent := [option(key) for key in of_stages(OPTIONS, "four_counts") if key not in counts]:

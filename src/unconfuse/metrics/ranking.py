@@ -10,7 +10,7 @@ from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Array, Codes, Floats
 from unconfuse.tally.cuts import Cuts
 from unconfuse.tally.ranking import Ranking, Side
-from unconfuse.tally.table import CLASS_SCORES
+from unconfuse.tally.tally import CLASS_SCORES
 from unconfuse.tally.view import View
 from unconfuse.threads import blocks, in_parallel
 

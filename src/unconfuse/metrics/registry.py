@@ -27,7 +27,7 @@ Better = Literal["higher", "lower"] | None
 INFINITY = float("inf")
 
 # A module is imported only when a name is not among those before it.
-_MODULES = ("core", "costs", "scores", "label_sets", "catalogue")
+_MODULES = ("core", "costs", "scores", "multilabel", "catalogue")
 _SECTION = re.compile(r"^\s*(Formula|Undefined|Misleads|Example|Source):", re.MULTILINE)
 
 

@@ -16,7 +16,7 @@ from unconfuse.metrics.registry import INFINITY, Metric, of_class_scores, of_sco
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, distinct
 from unconfuse.tally.class_scores import PROBABILITY_SLACK
 from unconfuse.tally.ranking import Ranking
-from unconfuse.tally.table import CLASS_SCORES, PREDICTED, SCORE
+from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, SCORE
 from unconfuse.tally.view import Classes, View
 
 _MOST_TIED = 0.3

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from unconfuse.errors import InputError, listed, option
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, sum_by
 from unconfuse.tally.labels import is_number
-from unconfuse.tally.table import CLUSTER, PREDICTED
+from unconfuse.tally.tally import CLUSTER, PREDICTED
 from unconfuse.tally.view import Classes, View
 
 # Differences of float sums this far below the sums are rounding, not rows.

@@ -6,7 +6,7 @@ from typing import Any
 
 from unconfuse.analysis.blocks import Block, Column, Facts, Figures, Records, Table
 from unconfuse.analysis.scorecard import MetricValue
-from unconfuse.inference.estimate import Difference, Estimate, Estimates
+from unconfuse.intervals.estimate import Difference, Estimate, Estimates
 
 Json = dict[str, Any]
 _PLAIN = frozenset({bool, int, str, type(None)})

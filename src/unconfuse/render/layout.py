@@ -27,7 +27,7 @@ from unconfuse.analysis.words import (
     percent,
     threshold_text,
 )
-from unconfuse.inference.estimate import CORRECTED, Estimate, Estimates
+from unconfuse.intervals.estimate import CORRECTED, Estimate, Estimates
 from unconfuse.render.grid import Cell, Grid
 from unconfuse.render.matrix_grid import matrix_grid
 from unconfuse.sections import sections_of

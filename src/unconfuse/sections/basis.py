@@ -8,11 +8,11 @@ from unconfuse.analysis.figures import needs_groups
 from unconfuse.analysis.settings import ALWAYS_LISTED
 from unconfuse.analysis.words import class_title, group_title, some
 from unconfuse.errors import InputError, counted, joined, listed, option, quoted
-from unconfuse.inference.gaps import SMALL
+from unconfuse.intervals.gaps import SMALL
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.masks import mask_notes
-from unconfuse.tally.table import CLASS_SCORES
+from unconfuse.tally.tally import CLASS_SCORES
 
 SCHEMA = 1
 _LEFT_OUT = {

@@ -11,9 +11,9 @@ from unconfuse.analysis.blocks import Block, Column, Figures, Heading, Paragraph
 from unconfuse.analysis.pictures import Axis, Chart, Guide, Line, Offer
 from unconfuse.analysis.reliability import Bin, reliability
 from unconfuse.analysis.words import decimal, with_interval
-from unconfuse.inference.distributions import normal_critical
-from unconfuse.inference.estimate import Estimate
-from unconfuse.inference.gaps import SMALL
+from unconfuse.intervals.distributions import normal_critical
+from unconfuse.intervals.estimate import Estimate
+from unconfuse.intervals.gaps import SMALL
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import usual_score_metrics
 from unconfuse.metrics.scores import Scores, why_undefined

@@ -34,7 +34,7 @@ from unconfuse.analysis.words import (
     with_interval,
 )
 from unconfuse.errors import counted, option
-from unconfuse.inference.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.sections import data_of, findings_of, sections_of
 from unconfuse.sections.matrix import cells_of, class_column
 from unconfuse.sections.prevalence import AtPrevalence

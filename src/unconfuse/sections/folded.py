@@ -10,11 +10,11 @@ from unconfuse.analysis.blocks import Block, Column, Heading, Table
 from unconfuse.analysis.pictures import Forest, Offer, Panel, drawn_rows
 from unconfuse.analysis.settings import ALWAYS_LISTED
 from unconfuse.analysis.words import positive_note
-from unconfuse.inference.gaps import group_rates
+from unconfuse.intervals.gaps import group_rates
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Section
 from unconfuse.tally.arrays import sum_by
-from unconfuse.tally.table import GROUP, PREDICTED, Key
+from unconfuse.tally.tally import GROUP, PREDICTED, Key
 
 
 class Folded(Section):

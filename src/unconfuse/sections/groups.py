@@ -31,12 +31,12 @@ from unconfuse.analysis.words import (
     with_interval,
 )
 from unconfuse.errors import option
-from unconfuse.inference.gaps import SMALL, Gap, gaps
+from unconfuse.intervals.gaps import SMALL, Gap, gaps
 from unconfuse.metrics.query import Query
 from unconfuse.sections import data_of
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import Bools, sum_by
-from unconfuse.tally.table import name_of
+from unconfuse.tally.tally import name_of
 
 _RATES = ("recall", "fpr", "precision", "positive_rate")
 

@@ -21,8 +21,8 @@ from unconfuse.analysis.words import (
     some,
 )
 from unconfuse.errors import counted, either, option
-from unconfuse.inference.chance import p_above_no_information
-from unconfuse.inference.gaps import SMALL
+from unconfuse.intervals.binomial_tests import p_above_no_information
+from unconfuse.intervals.gaps import SMALL
 from unconfuse.metrics.query import Query
 from unconfuse.sections.basis import listed_places
 from unconfuse.sections.section import Finding, Section

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.counting.marks import Marks
+from unconfuse.count.multilabel.marks import Marks
 from unconfuse.errors import InputError, counted
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import INFINITY, lookup

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.counting.marks import Marks
+from unconfuse.count.multilabel.marks import Marks
 from unconfuse.errors import InputError, listed, quoted
 from unconfuse.metrics.query import Query, mean
 from unconfuse.metrics.registry import INFINITY, lookup

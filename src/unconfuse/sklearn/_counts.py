@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.counting.coders import Coded, Coder, Outgrown, TooManyLabels
-from unconfuse.counting.columns import label_coder
-from unconfuse.counting.kernels import count_cells
-from unconfuse.counting.marks import FOUND, MISSED, SPURIOUS, Marks
+from unconfuse.count.arrays.columns import label_coder
+from unconfuse.count.arrays.encoders import Coded, Coder, Outgrown, TooManyLabels
+from unconfuse.count.arrays.kernels import count_cells
+from unconfuse.count.multilabel.marks import FOUND, MISSED, SPURIOUS, Marks
 from unconfuse.errors import InputError
 from unconfuse.metrics.table import Outcomes, Table
 from unconfuse.sklearn._inputs import Targets, is_text
 from unconfuse.tally.arrays import Array, Bools, Codes
-from unconfuse.tally.table import Measures
+from unconfuse.tally.tally import Measures
 from unconfuse.tally.view import Classes
 
 _RIGHT_OR_WRONG = Classes((0, 1), "numeric")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.counting.coders import BLOCK
+from unconfuse.count.arrays.encoders import BLOCK
 from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.counting.marks import Matrix
-from unconfuse.counting.objects import library_of
+from unconfuse.count.arrays.objects import library_of
+from unconfuse.count.multilabel.marks import Matrix
 from unconfuse.errors import InputError, counted, joined, quoted
 from unconfuse.tally.arrays import Array
 

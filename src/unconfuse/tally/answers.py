@@ -9,7 +9,7 @@ from unconfuse.tally.codings import Agreement
 from unconfuse.tally.folding import side_label
 from unconfuse.tally.labels import Label, in_order, known_pair
 from unconfuse.tally.spelling import blame, is_numeral, likeness
-from unconfuse.tally.table import ACTUAL
+from unconfuse.tally.tally import ACTUAL
 from unconfuse.tally.view import View
 
 # Each is (no, yes). -1/1 is not here, since anomaly detectors raise their flag with -1.

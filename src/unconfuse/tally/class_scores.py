@@ -13,7 +13,7 @@ import numpy as np
 from unconfuse.errors import InputError, either, listed, option
 from unconfuse.tally.arrays import Codes, Floats
 from unconfuse.tally.labels import Label
-from unconfuse.tally.table import CLASS_SCORES, Tally
+from unconfuse.tally.tally import CLASS_SCORES, Tally
 
 #: Models and files round probabilities, sometimes to just outside their range.
 PROBABILITY_SLACK = 1e-3

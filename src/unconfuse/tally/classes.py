@@ -15,7 +15,7 @@ from unconfuse.tally.labels import (
     positive_place,
 )
 from unconfuse.tally.spelling import blame
-from unconfuse.tally.table import ACTUAL
+from unconfuse.tally.tally import ACTUAL
 from unconfuse.tally.view import Classes, View
 
 

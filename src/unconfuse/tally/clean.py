@@ -12,7 +12,7 @@ from unconfuse.errors import InputError, option, quoted
 from unconfuse.tally.arrays import Bools, sum_by
 from unconfuse.tally.labels import Label, Text
 from unconfuse.tally.spelling import Finder, is_exact, read_classes, typed
-from unconfuse.tally.table import ACTUAL, Key, Tally, is_prediction
+from unconfuse.tally.tally import ACTUAL, Key, Tally, is_prediction
 
 #: For each key, the labels that its rows have. The dictionaries are ordered sets.
 Present = dict[str, dict[Label, None]]

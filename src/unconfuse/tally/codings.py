@@ -15,7 +15,7 @@ from unconfuse.tally.arrays import Bools, Ints
 from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.labels import Label, in_order, is_number, known_pair
 from unconfuse.tally.spelling import blame, is_numeral, number_in
-from unconfuse.tally.table import ACTUAL, Key
+from unconfuse.tally.tally import ACTUAL, Key
 
 # With fewer rows, a weak model of many classes shares few labels by chance.
 _ROWS_A_LABEL = 10

@@ -1,7 +1,7 @@
 """What is said of rows that were the cells of masks, and so are not independent."""
 
 from unconfuse.errors import joined
-from unconfuse.tally.table import CLUSTER, Tally
+from unconfuse.tally.tally import CLUSTER, Tally
 
 _UNCLUSTERED = "the cells of a mask are not independent; pass clusters= with an id for each mask"
 

@@ -6,7 +6,7 @@ from unconfuse.errors import Culprit, InputError, counted, option
 from unconfuse.tally.arrays import Codes
 from unconfuse.tally.clean import CleanLabels
 from unconfuse.tally.spelling import blame
-from unconfuse.tally.table import ACTUAL, LeftOut
+from unconfuse.tally.tally import ACTUAL, LeftOut
 from unconfuse.tally.view import View
 
 # After the first, these follow the fields of `LeftOut`.

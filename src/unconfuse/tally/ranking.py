@@ -6,7 +6,7 @@ import numpy as np
 
 from unconfuse.tally.arrays import Array, Bools, Floats, Ints, run_starts, sorted_with_order
 from unconfuse.tally.cuts import Cuts, cuts_of
-from unconfuse.tally.table import SCORE, Measures
+from unconfuse.tally.tally import SCORE, Measures
 from unconfuse.tally.view import View
 from unconfuse.threads import in_parallel, shares
 

@@ -6,7 +6,7 @@ from unconfuse.errors import InputError, listed
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
 from unconfuse.tally.spelling import Finder, kept_as_they_are
-from unconfuse.tally.table import ACTUAL, CLUSTER, SCORE, Key, Tally
+from unconfuse.tally.tally import ACTUAL, CLUSTER, SCORE, Key, Tally
 from unconfuse.tally.view import View
 
 

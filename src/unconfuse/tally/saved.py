@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from unconfuse.errors import InputError, either, quoted
 from unconfuse.output import PathLike, write_text
-from unconfuse.tally.table import ACTUAL, Tally, is_prediction
+from unconfuse.tally.tally import ACTUAL, Tally, is_prediction
 
 SCHEMA = 1
 #: The name of the one tally that most kinds have.
@@ -52,7 +52,7 @@ def save_result(
     inputs: Iterable[PathLike] = (),
 ) -> None:
     """Writes the whole file or nothing, and never over a file that the rows were read from."""
-    from unconfuse.tally.encoding import encode, encode_tally
+    from unconfuse.tally.json_encoding import encode, encode_tally
 
     head = {"schema": SCHEMA, "kind": kind}
     body = {
@@ -121,7 +121,7 @@ def _document(path: PathLike, name: str) -> dict[str, Any]:
 
 
 def _decoded(document: Mapping[str, Any]) -> Saved:
-    from unconfuse.tally.encoding import by_name, decode, decode_tally, expect, of_type
+    from unconfuse.tally.json_encoding import by_name, decode, decode_tally, expect, of_type
 
     kind = document["kind"]
     expect(kind in KINDS, f"the kind {quoted(kind)} is unknown")

@@ -9,7 +9,7 @@ from unconfuse.errors import Culprit, InputError, counted, listed, option, quote
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, Text, is_number
-from unconfuse.tally.table import ACTUAL, Key, Tally
+from unconfuse.tally.tally import ACTUAL, Key, Tally
 
 # No leading zeros: those make a code, such as 007. Longer digits are no class's number.
 _NUMBER = re.compile(

@@ -19,7 +19,7 @@ from unconfuse.tally.arrays import (
 )
 from unconfuse.tally.labels import Label, Ordering, plain
 from unconfuse.tally.spelling import Finder
-from unconfuse.tally.table import PREDICTED, SCORE, Key, LeftOut, Measures, Tally
+from unconfuse.tally.tally import PREDICTED, SCORE, Key, LeftOut, Measures, Tally
 
 
 class Classes(NamedTuple):

@@ -26,7 +26,7 @@ from unconfuse.tally.folding import named_side, with_positive
 from unconfuse.tally.labels import Label, Text, in_order, positive_place
 from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.spelling import read_groups
-from unconfuse.tally.table import ACTUAL, CLASS_SCORES, CLUSTER, PREDICTED, Key, Tally, is_group
+from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, CLUSTER, PREDICTED, Key, Tally, is_group
 from unconfuse.tally.view import Classes, View
 
 _SMALLEST_WEIGHT = 1e-100

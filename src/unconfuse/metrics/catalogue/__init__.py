@@ -1,6 +1,6 @@
 """The statistics that other tools offer. Importing this package registers them."""
 
-from unconfuse.metrics import core, costs, label_sets, scores
+from unconfuse.metrics import core, costs, multilabel, scores
 from unconfuse.metrics.catalogue import (
     agreement,
     association,
@@ -18,7 +18,7 @@ THEMES = {
     core.__name__: "Also common",
     costs.__name__: "Also common",
     scores.__name__: "From scores, before any threshold",
-    label_sets.__name__: "Several labels to a row",
+    multilabel.__name__: "Several labels to a row",
     counts.__name__: "Counts",
     rates.__name__: "More rates of one class",
     overlap.__name__: "Precision with recall",

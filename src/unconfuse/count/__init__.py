@@ -1,0 +1,1 @@
+"""Arrays, frames, tensors and engines to a tally. The only code that counts rows."""

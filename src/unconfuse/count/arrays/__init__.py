@@ -1,0 +1,1 @@
+"""Counting columns that are held in memory: lists, arrays, tensors and frames' columns."""

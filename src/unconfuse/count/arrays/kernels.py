@@ -1,0 +1,353 @@
+"""Counting combinations of codes, in blocks that fit the cache, on a few threads."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from math import prod
+
+import numpy as np
+
+from unconfuse.count.arrays.encoders import BLOCK, Coder
+from unconfuse.tally.arrays import (
+    Array,
+    Bools,
+    Codes,
+    Floats,
+    distinct,
+    run_starts,
+    sorted_with_order,
+    sorting_order,
+)
+from unconfuse.tally.tally import Measures, refuse_overflow
+from unconfuse.threads import blocks, in_parallel, shares
+
+#: Joint codes that occur, and the measures of each.
+Cells = tuple[Codes, Measures]
+
+_ONE = np.int64(1).tobytes()
+_BATCH = 1 << 19
+_SORTED_BYTES = 14_000_000
+_LARGEST_TABLE = 1 << 17
+#: The mean length from which runs of equal rows are quicker to count than the rows.
+_SHORTEST_RUN = 10
+_STRETCH = 1 << 11
+
+
+def row_measures(rows: slice, counts: Array | None, weights: Array | None) -> Measures:
+    """Each row as a cell of its own."""
+    count = _ones(rows.stop - rows.start) if counts is None else counts[rows]
+    if weights is None:
+        return Measures(count)
+    weight = weights[rows].astype(np.float64, copy=False)
+    total = weight if counts is None else weight * count
+    return Measures(count, total, total * weight)
+
+
+def _ones(length: int) -> Array:
+    """Read-only, and all at one address, so they take no memory."""
+    return np.ndarray((length,), np.int64, _ONE, strides=(0,))
+
+
+def joint_codes(coders: Sequence[Coder], rows: slice, out: Codes, spare: Codes) -> Codes:
+    """One code for each row's labels, in `out`, whose type is the narrowest that holds them."""
+    length = rows.stop - rows.start
+    out, spare = out[:length], spare[:length]
+    for place, coder in enumerate(coders):
+        target = spare if place else out
+        for block in blocks(rows, BLOCK):
+            target[block.start - rows.start : block.stop - rows.start] = coder.codes(block)
+        if place and coder.size > 1:
+            # A factor too wide for the type only ever meets zeros.
+            out *= coder.size % 256**out.itemsize
+            out += spare
+    return out
+
+
+def code_type(bound: int) -> type[np.integer]:
+    if bound <= 1 << 16:
+        return np.uint8 if bound <= 1 << 8 else np.uint16
+    return np.uint32 if bound <= 1 << 32 else np.int64
+
+
+def count_cells(coders: Sequence[Coder], counts: Array | None, weights: Array | None) -> Cells:
+    length, bound = len(coders[0].values), prod([coder.size for coder in coders])
+    plain = counts is None and weights is None
+    if length <= BLOCK // 4:
+        rows = slice(0, length)
+        joint: Array = coders[0].codes(rows).astype(np.intp)
+        for coder in coders[1:]:
+            joint *= coder.size
+            joint += coder.codes(rows)
+        if plain and bound <= 4 * length + 4096:
+            return _occurring(Measures(np.bincount(joint)))
+        return _by_sorting(joint, bound, None if plain else row_measures(rows, counts, weights))
+
+    if counts is not None:
+        refuse_overflow(counts)
+    if bound > _LARGEST_TABLE:
+        parts = in_parallel(
+            lambda share: _in_batches(coders, share, bound, counts, weights), shares(length), length
+        )
+        return _pooled(parts, bound)
+    table, *others = in_parallel(
+        lambda share: _in_table(coders, share, bound, counts, weights), shares(length), length
+    )
+    while others:
+        for total, part in zip(table, others.pop(), strict=True):
+            if total is not None and part is not None:
+                total += part
+    return _occurring(table)
+
+
+def _batches(
+    coders: Sequence[Coder], share: slice, bound: int, size: int
+) -> Iterator[tuple[slice, Codes]]:
+    length = min(size, share.stop - share.start)
+    out = np.empty(length, code_type(bound))
+    step = min(length, _BATCH // out.itemsize)
+    spare = np.empty(step, out.dtype)
+    for batch in blocks(share, size):
+        for rows in blocks(batch, step):
+            joint_codes(coders, rows, out[rows.start - batch.start :], spare)
+        yield batch, out[: batch.stop - batch.start]
+
+
+def _in_table(
+    coders: Sequence[Coder], share: slice, bound: int, counts: Array | None, weights: Array | None
+) -> Measures:
+    """The measures of every joint code, whether it occurs or not."""
+    if counts is None and weights is None:
+        if [coder.size for coder in coders] == [2, 2]:
+            return Measures(_two_by_two(coders, share))
+        if _lie_in_runs(coders, share):
+            return Measures(_by_runs(coders, share, bound))
+        batches = (joint for _, joint in _batches(coders, share, bound, _BATCH))
+        return Measures(_histogram(batches, bound))
+    rows = np.zeros(bound, np.int64)
+    weight, squares = np.zeros((2, bound))
+    for batch, joint in _batches(coders, share, bound, max(BLOCK // 2, bound)):
+        each, joint = row_measures(batch, counts, weights), joint.astype(np.intp)
+        if counts is None:
+            rows += np.bincount(joint, minlength=bound)
+        else:
+            np.add.at(rows, joint, each.rows)
+        if weights is not None:
+            weight += np.bincount(joint, each.weight, bound)
+            squares += np.bincount(joint, each.squares, bound)
+    return Measures(rows) if weights is None else Measures(rows, weight, squares)
+
+
+def _changes(coders: Sequence[Coder], rows: slice) -> Bools:
+    """Which rows start a run of equal ones."""
+    first, *others = (run_starts(coder.values[rows]) for coder in coders)
+    for other in others:
+        first |= other
+    return first
+
+
+def _lie_in_runs(coders: Sequence[Coder], share: slice) -> bool:
+    """Whether stretches from all over are mostly runs of equal rows, as the pixels of masks are."""
+    if share.stop - share.start < _BATCH or any(
+        one.values.dtype.kind not in "biu" for one in coders
+    ):
+        return False
+    starts = np.linspace(share.start, share.stop - _STRETCH, 4, dtype=np.intp).tolist()
+    found = sum(np.count_nonzero(_changes(coders, slice(at, at + _STRETCH))) for at in starts)
+    return bool(found * _SHORTEST_RUN < len(starts) * _STRETCH)
+
+
+def _by_runs(coders: Sequence[Coder], share: slice, bound: int) -> Array:
+    """Only the first row of each run is coded, and it counts for the whole run."""
+    rows = np.zeros(bound, np.int64)
+    for batch in blocks(share, _BATCH):
+        starts = _changes(coders, batch).nonzero()[0]
+        joint = np.zeros(len(starts), np.intp)
+        for coder in coders:
+            firsts = copy(coder)
+            firsts.values = coder.values[batch].take(starts)
+            joint *= coder.size
+            joint += firsts.codes(slice(0, len(starts)))
+        np.add.at(rows, joint[:-1], starts[1:] - starts[:-1])
+        rows[joint[-1]] += batch.stop - batch.start - starts[-1]
+    return rows
+
+
+def _histogram(batches: Iterable[Codes], bound: int) -> Array:
+    """By `add.at`, since `bincount` reads its input twice and makes a new table each time."""
+    rows = np.zeros(bound, np.int64)
+    pairs = None
+    for joint in batches:
+        # Two bytes read as one number halve the steps; the table's margins give the counts back.
+        paired = len(joint) & ~1 if bound <= 256 and len(joint) >= BLOCK else 0
+        if paired:
+            pairs = np.zeros(256 * bound, np.int64) if pairs is None else pairs
+            np.add.at(pairs, joint[:paired].view(np.uint16).astype(np.intp), 1)
+        np.add.at(rows, joint[paired:].astype(np.intp), 1)
+    if pairs is not None:
+        table = pairs.reshape(bound, 256)[:, :bound]
+        rows += table.sum(axis=0) + table.sum(axis=1)
+    return rows
+
+
+def _two_by_two(coders: Sequence[Coder], share: slice) -> Array:
+    """Counting the ones in two columns, and in both at once, is quicker than any histogram."""
+
+    def flags(coder: Coder) -> Iterator[Array]:
+        if coder.values.dtype == bool:
+            return map(coder.codes, blocks(share, _BATCH))
+        return (codes.view(bool) for _, codes in _batches([coder], share, 2, _BATCH))
+
+    ones = np.zeros(3, np.int64)
+    for left, right in zip(*map(flags, coders), strict=True):
+        ones += np.count_nonzero(left), np.count_nonzero(right), np.count_nonzero(left & right)
+    lefts, rights, both = ones.tolist()
+    neither = share.stop - share.start - lefts - rights + both
+    return np.array([neither, rights - both, lefts - both, both])
+
+
+def _occurring(table: Measures) -> Cells:
+    cells = (table.rows if len(table.rows) < 1024 else table.rows > 0).nonzero()[0]
+    return cells, Measures(table.rows.take(cells)) if table.weight is None else table.take(cells)
+
+
+def _in_batches(
+    coders: Sequence[Coder], share: slice, bound: int, counts: Array | None, weights: Array | None
+) -> Cells:
+    plain = counts is None and weights is None
+    # The threads share the memory for sorting, and the more is sorted at once, the less is merged.
+    threads = len(shares(len(coders[0].values)))
+    size = _SORTED_BYTES // threads // np.dtype(code_type(bound)).itemsize if plain else _BATCH // 4
+    parts: list[Cells] = []
+    for batch, joint in _batches(coders, share, bound, size):
+        parts.append(
+            _by_sorting(joint, bound, None if plain else row_measures(batch, counts, weights))
+        )
+        if sum(len(cells) for cells, _ in parts) > 3 * len(parts[0][0]) + _BATCH:
+            parts = [_pooled(parts, bound)]
+    del joint
+    return _pooled(parts, bound)
+
+
+def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
+    if each is None:
+        joint.sort()
+        cells, measures = _runs(joint)
+        # The caller fills its array again.
+        return cells.copy() if cells is joint else cells, measures
+    refuse_overflow(each.rows)
+    cell, holders = distinct(joint, bound)
+    measures = each.summed(cell, len(holders))
+    if measures.rows.all():
+        return joint[holders], measures
+    return joint[holders[measures.rows > 0]], measures.take(measures.rows > 0)
+
+
+def _runs(ordered: Array) -> tuple[Array, Measures]:
+    starts = run_starts(ordered)
+    if starts.all():
+        return ordered, row_measures(slice(0, len(ordered)), None, None)
+    places = starts.nonzero()[0]
+    rows = np.empty(len(places), np.int64)
+    np.subtract(places[1:], places[:-1], out=rows[:-1])
+    rows[-1] = len(ordered) - places[-1]
+    return ordered.take(places), Measures(rows)
+
+
+def _pooled(parts: list[Cells], bound: int) -> Cells:
+    """It empties `parts` as it goes, to free them."""
+    if len(parts) == 1:
+        return parts.pop()
+    if bound > 4 * sum(len(cells) for cells, _ in parts) + 4096:
+        joint = np.concatenate([cells for cells, _ in parts])
+        each = Measures.stacked([measures for _, measures in parts])
+        parts.clear()
+        return _by_sorting(joint, bound, each)
+    table = Measures._make(
+        None if one is None else np.zeros(bound, one.dtype) for one in parts[0][1]
+    )
+    while parts:
+        cells, measures = parts.pop()
+        for total, part in zip(table, measures, strict=True):
+            if total is not None and part is not None:
+                np.add.at(total, cells, part)
+    return _occurring(table)
+
+
+def count_scores(
+    coders: Sequence[Coder], scores: Floats, counts: Array | None, weights: Array | None
+) -> tuple[Cells, Codes, Floats]:
+    """The distinct scores of each combination of labels, in rising order.
+
+    Returns the combinations with the measures of every score, how many scores each has, and
+    the scores.
+    """
+    length, bound = len(scores), prod([coder.size for coder in coders])
+    joint = np.empty(length, code_type(bound))
+    spare = np.empty_like(joint)
+    in_parallel(
+        lambda rows: joint_codes(coders, rows, joint[rows], spare[rows]), shares(length), length
+    )
+    if counts is not None:
+        refuse_overflow(counts)
+    cells, members = _members(joint, bound)
+    if counts is None and weights is None:
+        return _sorted_alone(cells, members, scores)
+
+    def sort(rows: Array) -> tuple[Array, Measures]:
+        rows = rows.nonzero()[0] if rows.dtype == bool else rows
+        rows = rows if counts is None else rows[counts[rows] > 0]
+        mine, order = sorted_with_order(scores.take(rows))
+        carried = (None if one is None else one.take(rows).take(order) for one in (counts, weights))
+        measures = row_measures(slice(0, len(mine)), *carried)
+        starts = run_starts(mine)
+        if starts.all():
+            return mine, measures
+        return mine[starts], measures.summed(starts.cumsum() - 1, int(starts.sum()))
+
+    return _joined(cells, in_parallel(sort, members, length))
+
+
+def _members(joint: Codes, bound: int) -> tuple[Codes, list[Array]]:
+    """Codes, and the rows of each: a mask where the codes are few, else the rows' places."""
+    if bound <= 4:
+        return np.arange(bound), [joint == code for code in range(bound)]
+    order = sorting_order(joint, bound)
+    starts = run_starts(joint[order]).nonzero()[0]
+    return joint[order[starts]], list(np.split(order, starts[1:]))
+
+
+def _sorted_alone(
+    cells: Codes, members: Sequence[Array], scores: Floats
+) -> tuple[Cells, Codes, Floats]:
+    """With no measures to carry along, the scores are sorted where the tally will keep them."""
+    sizes = np.array(
+        [np.count_nonzero(rows) if rows.dtype == bool else len(rows) for rows in members]
+    )
+    values = np.empty(len(scores), scores.dtype)
+    ends = sizes.cumsum().tolist()
+    stretches = [values[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+    def sort(place: int) -> tuple[Array, Measures]:
+        rows, mine = members[place], stretches[place]
+        if rows.dtype == bool:
+            filled = 0
+            for block in blocks(slice(0, len(scores)), BLOCK):
+                chosen = rows[block].nonzero()[0]
+                scores[block].take(chosen, out=mine[filled : filled + len(chosen)], mode="clip")
+                filled += len(chosen)
+        else:
+            scores.take(rows, out=mine, mode="clip")
+        mine.sort()
+        return _runs(mine)
+
+    parts = in_parallel(sort, range(len(cells)), len(scores))
+    if sum(len(distinct) for distinct, _ in parts) < len(values):
+        return _joined(cells, parts)
+    each = row_measures(slice(0, len(values)), None, None)
+    return (cells[sizes > 0], each), sizes[sizes > 0], values.astype(np.float64, copy=False)
+
+
+def _joined(cells: Codes, parts: Sequence[tuple[Array, Measures]]) -> tuple[Cells, Codes, Floats]:
+    sizes = np.array([len(values) for values, _ in parts])
+    values = np.concatenate([values for values, _ in parts], dtype=np.float64)
+    measures = Measures.stacked([measures for _, measures in parts])
+    return (cells[sizes > 0], measures), sizes[sizes > 0], values

@@ -1,0 +1,1 @@
+"""Counting batch by batch, for an accumulator."""

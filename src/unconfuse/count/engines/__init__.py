@@ -1,0 +1,1 @@
+"""Counting inside DuckDB, Spark, lazy Polars and Dask. Only the cells come back."""

@@ -1,0 +1,178 @@
+"""Counting in Spark and lazy Polars: one group-by runs there, and only its cells come back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from unconfuse.count.arrays.columns import (
+    COUNTS_REMEDY,
+    LARGEST_EXACT_FLOAT,
+    LARGEST_WEIGHT,
+    WEIGHTS_REMEDY,
+    as_column,
+    as_scores,
+)
+from unconfuse.count.arrays.objects import library_of
+from unconfuse.count.arrays.rows import from_cells
+from unconfuse.count.buckets import bucket_floors
+from unconfuse.count.engines.dialects import Dialect, Polars, Spark
+from unconfuse.count.engines.limits import cell_limit, has_raw_scores, refuse_excess
+from unconfuse.count.grid import grid_of, on_grid
+from unconfuse.count.missing_scores import missing_numbers
+from unconfuse.count.request import COUNTS, WEIGHTS, Request
+from unconfuse.errors import InputError, counted
+from unconfuse.tally.tally import CLASS_SCORES, MAX_ROWS, Measures, Tally, refuse_overflow
+
+# By part: what each value must be, the remedy, and the largest value.
+_MEASURES = {
+    COUNTS: ("a whole number of rows, 0 or more", COUNTS_REMEDY, float(LARGEST_EXACT_FLOAT)),
+    WEIGHTS: ("a finite weight, 0 or more", WEIGHTS_REMEDY, LARGEST_WEIGHT),
+}
+# Far more than the rounding of one product, and far less than the gap between two thresholds.
+_ROUNDING = 2.0**-49
+# Counts are added in two halves, since an engine's sum may wrap round without a word.
+_CARRY = 1 << 31
+
+#: By part, the plain names that its columns have in the engine.
+Aliases = Mapping[str, Sequence[str]]
+
+
+def count_lazy(data: Any, request: Request, places: Mapping[str, Sequence[int]]) -> Tally:
+    """`places` has, for each part of the request, the positions of its columns in `data`."""
+    dialect: Dialect = Polars() if library_of(data) == "polars" else Spark()
+    aliases = {
+        part: [f"part{number}_{place}" for place in places[part]]
+        for number, part in enumerate(places)
+    }
+    renamed = {
+        alias: place
+        for part in places
+        for alias, place in zip(aliases[part], places[part], strict=True)
+    }
+    frame = _typed(nw.from_native(dialect.select(data, renamed)), request, aliases)
+    by = [alias for part in (*request.keys, *request.scores) for alias in aliases[part]]
+    if has_raw_scores(request):
+        frame = nw.from_native(dialect.watched(frame.to_native(), by, request))
+    elif request.scores:
+        frame = _coarsened(frame, request, aliases, dialect)
+    faults = {part: _is_bad(frame, part, aliases[part][0]) for part in _MEASURES if part in aliases}
+    sums = _summands(aliases, faults)
+    grouped = frame.with_columns(**sums).group_by(by).agg(nw.col(*sums).sum())
+    cells = grouped.head(cell_limit(request, dialect.most_cells) + 1).collect(**dialect.collecting)
+    refuse_excess(len(cells), request, dialect.most_cells)
+    for part, is_bad in faults.items():
+        if rows := int(cells[f"bad_{part}"].to_numpy().sum()):
+            # Polars 1 pushes a direct filter down to Parquet's statistics, which leave NaN out.
+            bad_rows = frame.with_columns(is_bad=is_bad).filter(nw.col("is_bad"))
+            example = bad_rows.head(1).collect(**dialect.collecting)[aliases[part][0]]
+            expected, remedy, _ = _MEASURES[part]
+            raise InputError(
+                f"Each value of {request.origin.describe(part)} must be {expected}, but "
+                f"{counted(rows, 'is', 'are')} not, such as {example.to_list()[0]!r}.",
+                remedy,
+            )
+    return _tally(cells, request, aliases)
+
+
+def _typed(frame: Any, request: Request, aliases: Aliases) -> Any:
+    """With numbers in types that are safe to add, once every column's type suits its part."""
+    schema = frame.collect_schema()
+    for part, columns in aliases.items():
+        for alias in columns:
+            kind, title = schema[alias], request.origin.describe(part)
+            if part in request.keys:
+                if kind.is_nested():
+                    raise InputError(
+                        f"{title} holds several values in a row, not one label.",
+                        "Pick the label out of it in the engine first.",
+                    )
+            elif not (kind.is_numeric() or kind == nw.Boolean):
+                raise InputError(
+                    f"{title} must hold one number in each row, but its type is {kind}.",
+                    "Cast it, or pick the number out of it, in the engine first.",
+                )
+            elif part == WEIGHTS or not kind.is_integer():
+                frame = frame.with_columns(nw.col(alias).cast(nw.Float64))
+    return frame
+
+
+def _coarsened(frame: Any, request: Request, aliases: Aliases, dialect: Dialect) -> Any:
+    """With few distinct scores, each on the same side of every threshold as it was."""
+    grid = request.declared.grid
+    steps = len(grid) - 1
+    is_even = steps and grid == grid_of(len(grid))
+    for part in request.scores:
+        for alias in aliases[part]:
+            frame = frame.with_columns(nw.col(alias).cast(nw.Float64))
+            if missing := missing_numbers(request.declared.na):
+                score = nw.col(alias)
+                frame = frame.with_columns(nw.when(~score.is_in(missing)).then(score).alias(alias))
+            if is_even:
+                frame = _between_steps(frame, alias, steps)
+            else:
+                floors = bucket_floors(part, request.declared)
+                frame = nw.from_native(dialect.floored(frame.to_native(), alias, floors))
+    return frame
+
+
+def _between_steps(frame: Any, alias: str, steps: int) -> Any:
+    """Scores moved to the middle of their step, save those so near its end that rounding tells."""
+    score, scaled, step = nw.col(alias), nw.col("scaled"), nw.col("step")
+    frame = frame.with_columns(scaled=score.clip(-0.5 / steps, 1 + 0.5 / steps) * steps)
+    frame = frame.with_columns(step=(scaled * (1 + _ROUNDING)).floor())
+    # Clipping makes a number of NaN and of null in Spark.
+    stays = (scaled * (1 - _ROUNDING) <= step) | score.is_null() | score.is_nan()
+    return frame.with_columns(
+        nw.when(stays).then(score).otherwise((step + 0.5) / steps).alias(alias)
+    )
+
+
+def _is_bad(frame: Any, part: str, alias: str) -> Any:
+    value = nw.col(alias)
+    kind = frame.collect_schema()[alias]
+    if not kind.is_integer():
+        good = value.is_between(0.0, _MEASURES[part][2])
+        good = good & (value % 1.0 == 0) if part == COUNTS else good
+    else:
+        good = value.is_between(0, MAX_ROWS) if kind in (nw.UInt64, nw.Int128) else value >= 0
+    return ~good.fill_null(False)
+
+
+def _summands(aliases: Aliases, faults: Mapping[str, Any]) -> dict[str, Any]:
+    sums = {f"bad_{part}": is_bad.cast(nw.Int64) for part, is_bad in faults.items()}
+    # Polars counts a group's length in 32 bits, so ones are added up instead.
+    sums["rows"] = nw.lit(1, nw.Int64)
+    if COUNTS in aliases:
+        count = nw.when(~faults[COUNTS]).then(nw.col(*aliases[COUNTS])).otherwise(0).cast(nw.Int64)
+        sums["rows"] = count % _CARRY
+        sums["carries"] = ((count - sums["rows"]) / _CARRY).cast(nw.Int64)
+    if WEIGHTS in aliases:
+        weight = nw.col(*aliases[WEIGHTS])
+        sums["weight"] = weight * count if COUNTS in aliases else weight
+        sums["squares"] = sums["weight"] * weight
+    return sums
+
+
+def _tally(cells: Any, request: Request, aliases: Aliases) -> Tally:
+    def column(alias: str) -> Any:
+        return as_column(cells[alias].to_native(), alias)
+
+    rows = cells["rows"].to_numpy()
+    if COUNTS in aliases and (carries := cells["carries"].to_numpy()).any():
+        rows = carries.astype(object) * _CARRY + rows.astype(object)
+        refuse_overflow(rows)
+    measures = Measures(rows.astype(np.int64))
+    if WEIGHTS in aliases:
+        measures = measures._replace(
+            weight=cells["weight"].to_numpy(), squares=cells["squares"].to_numpy()
+        )
+    scores = {}
+    for part in request.scores:
+        title = request.origin.describe(part)
+        each = [as_scores(column(alias), title) for alias in aliases[part]]
+        score = np.column_stack(each) if part == CLASS_SCORES else each[0]
+        scores[part] = on_grid(score, part, request.declared)
+    keys = {part: column(*aliases[part]) for part in request.keys}
+    return from_cells(request._replace(keys=keys, scores=scores), measures)

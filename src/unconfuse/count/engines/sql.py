@@ -1,0 +1,389 @@
+"""Counting inside DuckDB: one pass over a relation, of which only the cells come back."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import duckdb
+import numpy as np
+from duckdb import DuckDBPyRelation as Relation
+
+from unconfuse.count.arrays.columns import (
+    COUNTS_REMEDY,
+    LARGEST_EXACT_FLOAT,
+    LARGEST_WEIGHT,
+    WEIGHTS_REMEDY,
+)
+from unconfuse.count.arrays.rows import count_rows, from_cells
+from unconfuse.count.engines.limits import cell_limit, refuse_excess
+from unconfuse.count.missing_scores import missing_numbers
+from unconfuse.count.request import COUNTS, WEIGHTS, Request
+from unconfuse.errors import InputError, counted, listed, quoted
+from unconfuse.tally.arrays import Array
+from unconfuse.tally.labels import Text
+from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS
+from unconfuse.tally.tally import CLASS_SCORES, MAX_ROWS, Key, Measures, Tally, refuse_overflow
+
+_BAD_VALUE = "unconfuse: bad value"
+_MANY_SCORES = 50
+_NAN = "'nan'::DOUBLE"
+_NESTED = ("list", "array", "struct", "map", "union")
+_SMALL_INTEGERS = ("tinyint", "smallint", "integer", "utinyint", "usmallint", "uinteger", "boolean")
+_WIDE_INTEGERS = ("bigint", "ubigint", "hugeint", "uhugeint")
+_FRACTIONS = ("float", "double", "decimal")
+# NumPy holds these without changing a value.
+_PLAIN = ("varchar", "double", "bigint", "ubigint", *_SMALL_INTEGERS)
+
+
+class BadValue(InputError):
+    """A score, count or weight that cannot be one."""
+
+
+class FileRules(NamedTuple):
+    """How a file's columns differ from those of a user's own relation."""
+
+    #: Where a row, counted from 1, lies in the file.
+    place: Callable[[int], str]
+    #: The columns whose numbers have a decimal comma.
+    decimal_commas: frozenset[str] = frozenset()
+    #: Whether scores are so seldom equal that grouping by them would cost more than it saves.
+    scattered: bool = False
+
+
+class _Number(NamedTuple):
+    """A column of numbers in SQL: `value` is NULL wherever the column breaks its rule."""
+
+    part: str
+    column: str
+    value: str
+    expected: str
+    remedy: str
+
+    def checked(self) -> str:
+        return f"coalesce({self.value}, error('{_BAD_VALUE}'))"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "('" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
+
+
+def one_of(value: str, texts: Iterable[str]) -> str:
+    return f"{value} IN ({', '.join(map(literal, texts))})"
+
+
+def label_text(column: str, kind: str) -> str:
+    """SQL for a label as text, which is NULL where the label is missing."""
+    if kind == "varchar":
+        return f"nullif({column}, '')"
+    if kind == "blob":
+        return f"nullif(coalesce(try(decode({column})), {column}::VARCHAR), '')"
+    return f"nullif({column}::VARCHAR, 'nan')" if kind in _FRACTIONS else f"{column}::VARCHAR"
+
+
+def _native(column: str, kind: str) -> str:
+    # A float32 0.1 means the label 0.1, not its nearest double.
+    return f"{column}::VARCHAR::DOUBLE" if kind == "float" else column
+
+
+def as_double(column: str, kind: str, *, decimal_comma: bool = False) -> str:
+    """SQL for a column's numbers, which is NULL where it holds anything else."""
+    if kind == "varchar" and decimal_comma:
+        return f"try_cast(translate({column}, ',.', '.,') AS DOUBLE)"
+    if kind in ("varchar", *_SMALL_INTEGERS, *_WIDE_INTEGERS, *_FRACTIONS):
+        return f"try_cast({column} AS DOUBLE)"
+    return "NULL::DOUBLE"
+
+
+def count_relation(relation: Relation, request: Request, rules: FileRules | None = None) -> Tally:
+    """The tally of a request that names a relation's columns. With `rules`, labels are Text."""
+    kinds = _kinds(relation, request)
+    if len(set(map(str.lower, kinds))) < len(kinds):
+        return count_relation(*_by_position(relation, request), rules)
+    numbers = _numbers(request, kinds, rules.decimal_commas if rules else frozenset())
+    scores = [number for number in numbers if number.part not in (COUNTS, WEIGHTS)]
+    try:
+        if rules and rules.scattered and scores and not request.declared.grid:
+            tally = _count_fetched(relation, request, kinds, numbers)
+        else:
+            tally = _count_grouped(relation, request, kinds, numbers, as_text=rules is not None)
+    except duckdb.InvalidInputException as error:
+        if not str(error).startswith(f"Invalid Input Error: {_BAD_VALUE}"):
+            raise
+        raise _bad_value(relation, request, numbers, rules) from None
+    keys = {}
+    for name, key in tally.keys.items():
+        if rules:
+            key = key._replace(labels=[label and Text(label) for label in key.labels])
+        elif kinds[request.keys[name]] == "enum":
+            kind = relation.types[relation.columns.index(request.keys[name])]
+            key = Key(key.labels, key.codes, tuple(kind.children[0][1]))  # type: ignore[arg-type]
+        keys[name] = key
+    return tally._replace(keys=keys)
+
+
+def _by_position(relation: Relation, request: Request) -> tuple[Relation, Request]:
+    """Both with numbered columns, since SQL cannot tell the name `y` from `Y`."""
+    aliases = {name: f"c{index}" for index, name in enumerate(relation.columns, 1)}
+    numbered = relation.project(", ".join(f"#{alias[1:]} AS {alias}" for alias in aliases.values()))
+    return numbered, request._replace(
+        keys={part: aliases[name] for part, name in request.keys.items()},
+        scores={
+            part: [aliases[name] for name in named] if part == CLASS_SCORES else aliases[named]
+            for part, named in request.scores.items()
+        },
+        counts=aliases.get(request.counts),
+        weights=aliases.get(request.weights),
+    )
+
+
+def _named(request: Request) -> list[tuple[str, str]]:
+    """Each (part, column); the per-class scores are one part with many columns."""
+    return [
+        (part, column)
+        for part, columns in request.columns().items()
+        for column in (columns if part == CLASS_SCORES else [columns])
+    ]
+
+
+def _kinds(relation: Relation, request: Request) -> dict[str, str]:
+    kinds = dict(zip(relation.columns, (str(kind.id) for kind in relation.types), strict=True))
+    for part, column in _named(request):
+        if not isinstance(column, str) or column not in kinds:
+            raise InputError(
+                f"There is no column {quoted(column)}.", f"The columns are {listed(kinds, 20)}."
+            )
+        if kinds[column] in _NESTED:
+            raise InputError(
+                f"Each row of {request.origin.describe(part)} holds several values.",
+                "Name a column with one value a row; sets of labels are for multilabel reports.",
+            )
+    return kinds
+
+
+def _numbers(request: Request, kinds: Mapping[str, str], commas: frozenset[str]) -> list[_Number]:
+    numbers = []
+    for part, name in _named(request):
+        if part in request.keys:
+            continue
+        column, kind = identifier(name), kinds[name]
+        double = as_double(column, kind, decimal_comma=name in commas)
+        if part == COUNTS:
+            value = count_value(column, kind, decimal_comma=name in commas)
+            rule = value, "a whole number of rows, 0 or more", COUNTS_REMEDY
+        elif part == WEIGHTS:
+            value = f"CASE WHEN {double} BETWEEN 0 AND {LARGEST_WEIGHT} THEN {double} END"
+            rule = value, "a finite weight, 0 or more", WEIGHTS_REMEDY
+        elif kind in _WIDE_INTEGERS:
+            exact = f"{column} BETWEEN {-LARGEST_EXACT_FLOAT} AND {LARGEST_EXACT_FLOAT}"
+            value = f"CASE WHEN {exact} THEN {double} WHEN {column} IS NULL THEN {_NAN} END"
+            rule = value, "within 2**53, past which floats tie", "Subtract the lowest from them."
+        else:
+            value = score_value(column, kind, request.declared.na, decimal_comma=name in commas)
+            rule = value, "a number", "Mend those values, or name another column as the score."
+        numbers.append(_Number(part, name, *rule))
+    return numbers
+
+
+def score_value(column: str, kind: str, na: Iterable[str], *, decimal_comma: bool) -> str:
+    """SQL for a score, which is NaN where it is missing and NULL where it is no number."""
+    double = as_double(column, kind, decimal_comma=decimal_comma)
+    text = f"coalesce(trim({column}::VARCHAR), '')"
+    missing = one_of(f"lower({text})", ["", *sorted(MISSING_AMONG_NUMBERS)])
+    value = f"coalesce({double}, CASE WHEN {missing} THEN {_NAN} END)"
+    if not na:
+        return value
+    tests = [one_of(text, na), *(f"{double} = '{one!r}'::DOUBLE" for one in missing_numbers(na))]
+    return f"CASE WHEN {' OR '.join(tests)} THEN {_NAN} ELSE {value} END"
+
+
+def count_value(column: str, kind: str, *, decimal_comma: bool) -> str:
+    """SQL for a count of rows, which is NULL where it is none."""
+    double = as_double(column, kind, decimal_comma=decimal_comma)
+    if kind in (*_SMALL_INTEGERS, *_WIDE_INTEGERS):
+        return f"CASE WHEN {column}::DOUBLE >= 0 THEN try_cast({column} AS BIGINT) END"
+    whole = f"WHEN {double} BETWEEN 0 AND {LARGEST_EXACT_FLOAT} AND {double} = floor({double})"
+    if kind != "varchar":
+        return f"CASE {whole} THEN {double}::BIGINT END"
+    digits = "[0-9]+" if decimal_comma else "([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)"
+    # 1.000 is one in some countries and a thousand in others.
+    return (
+        f"CASE WHEN regexp_full_match({column}, ' *{digits} *') "
+        f"THEN try_cast(replace({column}, ',', '') AS BIGINT) "
+        f"WHEN regexp_full_match({column}, ' *[1-9][0-9]{{0,2}}[.,]000 *') THEN NULL "
+        f"{whole} THEN {double}::BIGINT END"
+    )
+
+
+def _on_grid(score: str, grid: tuple[float, ...], *, lower: bool) -> str:
+    """SQL for how many of the grid's thresholds flag a score, or -1 if it is NaN."""
+    points = [-point for point in reversed(grid)] if lower else list(grid)
+    turned = f"(-{score})" if lower else score
+
+    def halving(low: int, high: int) -> str:
+        if low == high:
+            return str(low)
+        middle = (low + high) // 2
+        return (
+            f"CASE WHEN {turned} >= '{points[middle]!r}'::DOUBLE "
+            f"THEN {halving(middle + 1, high)} ELSE {halving(low, middle)} END"
+        )
+
+    steps = len(grid) - 1
+    if steps and grid == tuple((np.arange(steps + 1) / steps).tolist()):
+        # The nearest threshold is found by rounding, and then compared with the score exactly.
+        nearest = f"floor(least(greatest({score}, 0), 1) * {steps} + 0.5)"
+        flags = f"({score} {'<=' if lower else '>='} {nearest} / {steps})::INTEGER"
+        place = f"({f'{steps} - {nearest}' if lower else nearest})::INTEGER + {flags}"
+    else:
+        place = halving(0, len(points))
+    return f"CASE WHEN isnan({score}) THEN -1 ELSE {place} END"
+
+
+def _count_grouped(
+    relation: Relation,
+    request: Request,
+    kinds: Mapping[str, str],
+    numbers: list[_Number],
+    *,
+    as_text: bool,
+) -> Tally:
+    declared = request.declared
+    keys = {f"k{at}": column for at, column in enumerate(request.keys.values())}
+    aliases = [
+        number.part if number.part in (COUNTS, WEIGHTS) else f"s{at}"
+        for at, number in enumerate(numbers)
+    ]
+    inputs = [f"{identifier(column)} AS {alias}" for alias, column in keys.items()]
+    inputs += [f"{one.checked()} AS {alias}" for alias, one in zip(aliases, numbers, strict=True)]
+    scores = {
+        alias: _on_grid(alias, declared.grid, lower=one.part in declared.lower_is_positive)
+        if declared.grid
+        else alias
+        for alias, one in zip(aliases, numbers, strict=True)
+        if alias != one.part
+    }
+    sums = ["count(*) AS n"]
+    if COUNTS in aliases:
+        sums = [f"coalesce(try_cast(sum({COUNTS}) AS BIGINT), -1) AS n"]
+    if WEIGHTS in aliases:
+        mass = f"{WEIGHTS} * {COUNTS}" if COUNTS in aliases else WEIGHTS
+        sums += [f"sum({mass}) AS weight", f"sum({mass} * {WEIGHTS}) AS squares"]
+    labels = [
+        f"{(label_text if as_text else _native)(alias, kinds[column])} AS {alias}"
+        for alias, column in keys.items()
+    ]
+    by = ", ".join([*keys, *(f"{score} AS {alias}" for alias, score in scores.items())])
+    grouped = _query(
+        relation,
+        f"SELECT * REPLACE ({', '.join(labels)}) FROM (SELECT {by}, {', '.join(sums)} "
+        f"FROM (SELECT {', '.join(inputs)} FROM unconfuse_rows) GROUP BY ALL) "
+        f"LIMIT {cell_limit(request) + 1}",
+    )
+    cells = _fetched(grouped)
+    rows = np.asarray(cells["n"], np.int64)
+    if len(rows) > cell_limit(request) and as_text and request.scores:
+        return _count_fetched(relation, request, kinds, numbers)
+    refuse_excess(len(rows), request)
+    if len(rows) and rows.min() < 0:
+        refuse_overflow(np.array([MAX_ROWS, 1]))
+    if declared.grid:
+        for alias, number in zip(aliases, numbers, strict=True):
+            if alias in scores:
+                lower = number.part in declared.lower_is_positive
+                ladder = [np.inf, *declared.grid[::-1]] if lower else [-np.inf, *declared.grid]
+                cells[alias] = np.array([*ladder, np.nan])[np.asarray(cells[alias], np.intp)]
+    weights = [np.asarray(cells[name], float) for name in ("weight", "squares") if name in cells]
+    filled = _filled(request, [cells[alias] for alias in (*keys, *aliases) if alias in cells])
+    return from_cells(filled, Measures(rows, *weights))
+
+
+def _count_fetched(
+    relation: Relation, request: Request, kinds: Mapping[str, str], numbers: list[_Number]
+) -> Tally:
+    columns = [label_text(identifier(column), kinds[column]) for column in request.keys.values()]
+    as_list = _class_scores_as_list(numbers)
+    columns += [as_list] if as_list else [number.checked() for number in numbers]
+    chosen = ", ".join(f"{column} AS v{at}" for at, column in enumerate(columns))
+    fetched = _fetched(_query(relation, f"SELECT {chosen} FROM unconfuse_rows"))
+    values = list(fetched.values())
+    if as_list:
+        values += list(np.array(list(values.pop()), float).reshape(-1, len(numbers)).T)
+    weights = None if request.weights is None else values.pop()
+    counts = None if request.counts is None else values.pop()
+    return count_rows(_filled(request, values)._replace(counts=counts, weights=weights))
+
+
+def _class_scores_as_list(numbers: list[_Number]) -> str:
+    """One expression for many columns that share a rule, which DuckDB plans far sooner. Or ''."""
+    rules = {(one.part, one.checked().replace(identifier(one.column), "score")) for one in numbers}
+    part, rule = min(rules)
+    if len(rules) > 1 or part != CLASS_SCORES or len(numbers) < _MANY_SCORES:
+        return ""
+    columns = ", ".join(identifier(one.column) for one in numbers)
+    return f"list_transform([{columns}], lambda score: {rule})"
+
+
+def _query(relation: Relation, sql: str) -> Relation:
+    result = relation.query("unconfuse_rows", sql)
+    assert result is not None
+    return result
+
+
+def _fetched(relation: Relation) -> dict[str, Any]:
+    """Each column as an array or a list, with None for NULL."""
+    if all(kind.id in _PLAIN or kind == "DOUBLE[]" for kind in relation.types):
+        return {name: _unmasked(column) for name, column in relation.fetchnumpy().items()}
+    rows = relation.fetchall()
+    return {name: [row[at] for row in rows] for at, name in enumerate(relation.columns)}
+
+
+def _unmasked(column: Any) -> Array:
+    if not hasattr(column, "mask"):
+        return np.asarray(column)
+    values: Array = column.data.astype(object)
+    values[column.mask] = None
+    return values
+
+
+def _filled(request: Request, values: list[Any]) -> Request:
+    """The request with values, which come in its own order, in the place of names."""
+    columns = iter(values)
+    keys = {name: next(columns) for name in request.keys}
+    scores = {
+        name: np.column_stack([next(columns) for _ in named])
+        if name == CLASS_SCORES
+        else next(columns)
+        for name, named in request.scores.items()
+    }
+    return request._replace(keys=keys, scores=scores, counts=None, weights=None)
+
+
+def _bad_value(
+    relation: Relation, request: Request, numbers: list[_Number], rules: FileRules | None
+) -> BadValue:
+    faults = ", ".join(
+        f"CASE WHEN ({one.value}) IS NULL THEN coalesce({identifier(one.column)}::VARCHAR, '') END "
+        f"AS f{at}"
+        for at, one in enumerate(numbers)
+    )
+    found = ", ".join(
+        f"(count(f{at}), arg_min(f{at}, place), min(place) FILTER (f{at} IS NOT NULL))"
+        for at in range(len(numbers))
+    )
+    (tallies,) = _query(
+        relation,
+        f"SELECT {found} FROM (SELECT row_number() OVER () AS place, {faults} FROM unconfuse_rows)",
+    ).fetchall()
+    for number, (count, value, row) in zip(numbers, tallies, strict=True):
+        if count:
+            return BadValue(
+                f"Each value of {request.origin.describe(number.part)} must be {number.expected}, "
+                f"but {counted(count, 'is', 'are')} not. The first is "
+                f"{quoted(value) if value else 'missing'}, "
+                f"{rules.place(row) if rules else f'at position {row - 1:,}'}.",
+                number.remedy,
+            )
+    return BadValue("A score, count or weight is not a fit number.", "Mend or leave out its row.")

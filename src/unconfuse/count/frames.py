@@ -1,0 +1,152 @@
+"""Counting whatever is not a file, in the place where its rows are."""
+
+import sys
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from unconfuse.count.arrays.columns import as_column, as_scores
+from unconfuse.count.arrays.objects import column_names, library_of
+from unconfuse.count.arrays.rows import count_rows, located
+from unconfuse.count.request import COUNTS, WEIGHTS, Request
+from unconfuse.errors import InputError, listed, quoted
+from unconfuse.tally.tally import CLASS_SCORES, Tally
+
+
+def count_request(request: Request, data: Any = None) -> Tally:
+    """The tally of a request that holds columns, or the names of columns in `data`."""
+    if data is None:
+        if "torch" in sys.modules and (device := _accelerator(request)):
+            from unconfuse.count.arrays.tensors import count_tensors
+
+            return count_tensors(request, device)
+        return count_rows(request)
+    if not is_lazy(data):
+        return count_request(picked(request, data))
+    names = list(data.collect_schema() if library_of(data) == "polars" else data.columns)
+    request = _named(request, names, lazy=True)
+    if _is_relation(data):
+        from unconfuse.count.engines.sql import count_relation
+
+        return count_relation(data, request)
+    if library_of(data) == "dask":
+        from unconfuse.count.engines.dask_frames import count_partitions
+
+        used = {name for part, given in request.columns().items() for name in _names(part, given)}
+        return count_partitions(data[[one for one in names if one in used]], request, count_request)
+    from unconfuse.count.engines.lazy import count_lazy
+
+    places = {
+        part: list(map(names.index, _names(part, given)))
+        for part, given in request.columns().items()
+    }
+    return count_lazy(data, request, places)
+
+
+def locate(error: InputError, request: Request, data: Any = None) -> InputError:
+    """An error from viewing, with the first position at fault where the rows are in memory."""
+    if data is None:
+        return (
+            error if "torch" in sys.modules and _accelerator(request) else located(error, request)
+        )
+    return error if is_lazy(data) else locate(error, picked(request, data))
+
+
+def _accelerator(request: Request) -> Any:
+    """The device of the first tensor that is not on the CPU, if there is one."""
+    tensor = sys.modules["torch"].Tensor
+    for columns in (request.keys, request.scores):
+        for values in columns.values():
+            if type(values) is not np.ndarray and isinstance(values, tensor) and not values.is_cpu:
+                return values.device
+    return None
+
+
+def _is_relation(data: Any) -> bool:
+    return type(data).__name__ == "DuckDBPyRelation"
+
+
+def is_lazy(data: Any) -> bool:
+    library = library_of(data)
+    if library == "polars":
+        return hasattr(data, "collect_schema") and not hasattr(data, "height")
+    return (library in ("dask", "pyspark") and hasattr(data, "columns")) or _is_relation(data)
+
+
+def _eager_names(data: Any) -> list[Hashable]:
+    if isinstance(data, Mapping):
+        return list(data)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return list(data.dtype.names)
+    if hasattr(type(data), "column_names") or hasattr(data, "columns"):
+        return column_names(data)
+    raise InputError(
+        f"data= is of type {type(data).__name__}, which has no named columns.",
+        "Pass a data frame, a dict of columns or a file's path.",
+    )
+
+
+def picked(request: Request, data: Any) -> Request:
+    """With the columns of a frame in memory in the place of their names."""
+    request = _named(request, _eager_names(data), lazy=False)
+
+    def numbers(name: Hashable) -> Any:
+        title = f"column {quoted(name)}"
+        return as_scores(as_column(data[name], title), title)
+
+    columns = request.columns()
+    for part, _ in request.origin.columns:
+        given = columns[part]
+        columns[part] = (
+            np.column_stack(list(map(numbers, _names(part, given))))
+            if part == CLASS_SCORES
+            else data[given]
+        )
+    return request._replace(
+        keys={part: columns[part] for part in request.keys},
+        scores={part: columns[part] for part in request.scores},
+        counts=columns.get(COUNTS),
+        weights=columns.get(WEIGHTS),
+    )
+
+
+def _named(request: Request, names: Sequence[Hashable], *, lazy: bool) -> Request:
+    """With an origin that says which columns are read, once each is known to be there."""
+    columns = []
+    for part, given in request.columns().items():
+        wanted = _names(part, given)
+        if all(_is_name(name, names) for name in wanted):
+            for name in wanted:
+                _refuse_unless_once(name, names)
+            columns.append((part, ", ".join(map(str, wanted))))
+        elif lazy:
+            raise InputError(
+                f"{request.origin.describe(part)} holds values, but this frame's rows have no "
+                "order to pair them by.",
+                "Add them to the frame as a column, and pass its name.",
+            )
+    return request._replace(origin=request.origin._replace(columns=tuple(columns)))
+
+
+def _names(part: str, given: Any) -> list[Any]:
+    return list(given) if part == CLASS_SCORES and isinstance(given, list | tuple) else [given]
+
+
+def _is_name(given: Any, names: Sequence[Hashable]) -> bool:
+    if isinstance(given, tuple):
+        return any(isinstance(name, tuple) and name == given for name in names)
+    return isinstance(given, str) or not (hasattr(given, "__iter__") or hasattr(given, "__len__"))
+
+
+def _refuse_unless_once(name: Hashable, names: Sequence[Hashable]) -> None:
+    if name not in names:
+        from difflib import get_close_matches
+
+        close = get_close_matches(str(name), list(map(str, names)), 1)
+        hint = f"Did you mean {quoted(close[0])}? " if close else ""
+        raise InputError(
+            f"There is no column {quoted(name)}.", f"{hint}The columns are {listed(names, 30)}."
+        )
+    if names.count(name) > 1:
+        raise InputError(f"Several columns are named {quoted(name)}.", "Rename all but one.")

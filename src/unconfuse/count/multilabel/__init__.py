@@ -1,0 +1,1 @@
+"""Counting rows that each have a set of labels."""

@@ -1,0 +1,192 @@
+"""Columns of sets of labels, as users hold them, brought to one form."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from unconfuse.count.arrays.columns import as_column, as_counts, as_weights, flat_columns
+from unconfuse.count.arrays.encoders import TooManyLabels
+from unconfuse.count.arrays.kernels import row_measures
+from unconfuse.count.arrays.objects import code_objects, column_names, library_of
+from unconfuse.count.frames import is_lazy, picked
+from unconfuse.count.multilabel.bit_rows import distinct_rows
+from unconfuse.count.multilabel.written_lists import parts_of
+from unconfuse.count.request import COUNTS, WEIGHTS, Request
+from unconfuse.errors import InputError, counted, either, option, quoted
+from unconfuse.tally.arrays import Array, Bools, Codes, Ints
+from unconfuse.tally.labels import Label, Text, plain
+from unconfuse.tally.tally import Key, Measures, Origin
+
+#: Where a row, counted from 0, lies in its source.
+Place = Callable[[int], str]
+
+_ROWS = frozenset({list, tuple, set, frozenset})
+
+
+class Sets(NamedTuple):
+    """Row `i` has the next `sizes[i]` labels of `members`. A missing row has the label None."""
+
+    sizes: Ints
+    members: Key
+    #: For an indicator matrix, what its columns are called.
+    columns: Sequence[Label] | None = None
+    #: Python's own sets have no positions, so they are never rows of indicators.
+    has_positions: bool = True
+
+    @property
+    def rows(self) -> Codes:
+        """The row of each member."""
+        return np.arange(len(self.sizes)).repeat(self.sizes)
+
+    def holding(self, chosen: Sequence[bool]) -> Bools:
+        """The rows that have one of the chosen labels."""
+        holds = np.zeros(len(self.sizes), bool)
+        if any(chosen):
+            holds[self.rows[np.array(chosen)[self.members.codes]]] = True
+        return holds
+
+
+class Batch(NamedTuple):
+    #: The actual and the predicted sets.
+    columns: Mapping[str, Sets]
+    #: Of each row.
+    measures: Measures
+    place: Place
+    #: Where equal rows have been made one: the rows as they came, which `place` counts.
+    singly: Callable[[], "Batch"] | None = None
+
+
+def _position(row: int) -> str:
+    return f"at position {row:,}"
+
+
+def read_request(request: Request, data: Any, separator: str | None) -> tuple[Batch, Origin]:
+    if data is not None:
+        if is_lazy(data):
+            raise InputError(
+                "Sets of labels are counted in memory or from files, not inside an engine.",
+                "Collect the two columns, or write them to Parquet and pass its path.",
+            )
+        request = picked(request, data)
+    return batch_of(request, separator), request.origin
+
+
+def batch_of(request: Request, separator: str | None, place: Place = _position) -> Batch:
+    """Of a request that holds the columns' values."""
+    if separator == "":
+        raise InputError(f"{option('label_separator').rstrip('=')} is empty.", "Pass one, as ';'.")
+    origin, given, held = request.origin, request.columns(), {}
+    for name, values in request.keys.items():
+        held[name] = rows = _as_rows(values, origin.describe(name))
+        # What is left to check is the number of rows, and in pandas their index.
+        indexed = library_of(values) == "pandas" and hasattr(values, "index")
+        length = len(rows) if isinstance(rows, list) else rows.shape[0]
+        given[name] = values.index.to_series().isna() if indexed else np.zeros(length, bool)
+    columns = flat_columns(given, origin)
+    counts, weights = (
+        check(columns[name], origin.describe(name)) if name in columns else None
+        for name, check in ((COUNTS, as_counts), (WEIGHTS, as_weights))
+    )
+
+    def batch(rows: Iterable[Any], measures: Measures) -> Batch:
+        sets = {
+            name: _as_sets(mine, values, origin.describe(name), separator, place)
+            for (name, values), mine in zip(request.keys.items(), rows, strict=True)
+        }
+        return Batch(sets, measures, place)
+
+    def singly() -> Batch:
+        return batch(held.values(), row_measures(slice(0, length), counts, weights))
+
+    fewer = distinct_rows(list(held.values()), counts, weights)
+    return batch(*fewer)._replace(singly=singly) if fewer else singly()
+
+
+def _as_rows(values: Any, title: str) -> Any:
+    """A sparse matrix, a dense one or a list."""
+    if library_of(values) == "scipy" and values.ndim == 2:
+        return values
+    if isinstance(values, Iterable) and not hasattr(values, "__len__"):
+        return list(values)
+    column = values if isinstance(values, list | tuple) else as_column(values, title)
+    if isinstance(column, np.ndarray) and column.ndim == 2:
+        return column
+    convert = getattr(column, "to_pylist", None) or getattr(column, "to_list", None)
+    return list(convert() if convert else column)
+
+
+def _as_sets(rows: Any, source: Any, title: str, separator: str | None, place: Place) -> Sets:
+    if isinstance(rows, list):
+        return _listed(rows, title, separator, place)
+    if not isinstance(rows, np.ndarray):
+        matrix = rows.tocsr(copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        names = range(matrix.shape[1])
+        sets = Sets(np.diff(matrix.indptr), Key(names, matrix.indices), names)
+        return _checked_indicators(sets, matrix.data, title)
+    marked = rows != 0 if rows.dtype.kind in "biuf" else np.vectorize(_is_mark)(rows)
+    owners, places = np.divmod(np.flatnonzero(marked), max(rows.shape[1], 1))
+    labels = list(map(plain, column_names(source) or range(rows.shape[1])))
+    sets = Sets(np.bincount(owners, minlength=len(rows)), Key(labels, places), labels)
+    return _checked_indicators(sets, rows[owners, places], title)
+
+
+def _is_mark(value: Any) -> bool:
+    return plain(value) != 0
+
+
+def _checked_indicators(sets: Sets, values: Array, title: str) -> Sets:
+    ones = values == 1 if values.dtype.kind in "biuf" else [plain(one) == 1 for one in values]
+    if not np.all(ones):
+        first = int(np.argmin(ones))
+        raise InputError(
+            f"{title} is a matrix, so it must hold only 0 and 1, but "
+            f"{counted(len(ones) - int(np.sum(ones)), 'value is', 'values are')} neither. "
+            f"The first is {quoted(values.item(first))}, in the row {_position(sets.rows[first])}.",
+            "Cut scores first, as with scores >= 0.5. For rows of labels, pass .tolist().",
+        )
+    if len(set(sets.members.labels)) < len(sets.members.labels):
+        raise InputError(f"Two columns of {title} have one name.", "Give each label one column.")
+    return sets
+
+
+def _listed(rows: list[Any], title: str, separator: str | None, place: Place) -> Sets:
+    def members(at: int, row: Any) -> Any:
+        if isinstance(row, str) and separator is not None:
+            return [part for part in parts_of(row, separator) if part.strip()]
+        several = isinstance(row, Iterable) and getattr(row, "ndim", None) != 0
+        if several and not isinstance(row, str | bytes | Mapping):
+            return row.tolist() if hasattr(row, "tolist") else list(row)
+        if (value := row if isinstance(row, Mapping) else plain(row)) is not None:
+            raise InputError(
+                f"{title} holds {quoted(value)} {place(at)}, which is not a set of labels.",
+                f"Give each row a list, or part text with {option('label_separator', ';')}."
+                + either(command="", python=" For one label a row use uc.confusion_matrix."),
+            )
+        return (None,)
+
+    kinds = set(map(type, rows))
+    if not kinds <= _ROWS:
+        rows = list(map(members, range(len(rows)), rows))
+    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+    try:
+        coder = code_objects(list(chain.from_iterable(rows))).completed()
+    except TypeError:
+        raise InputError(
+            f"{title} holds lists within a row's list.", "Pass a flat list of labels for each row."
+        ) from None
+    except TooManyLabels as excess:
+        raise excess.about(title) from None
+    labels = coder.labels(np.arange(coder.size)) if len(coder.values) else []
+    key = Key(labels, coder.codes(slice(0, len(coder.values)))).pruned()
+    sets = Sets(sizes, key.relabelled(key.labels), None, kinds.isdisjoint((set, frozenset)))
+    return as_spelled(sets) if separator else sets
+
+
+def as_spelled(sets: Sets) -> Sets:
+    """With labels as text, whose meaning is settled as a file's is."""
+    texts = [None if label is None else Text(label) for label in sets.members.labels]
+    return sets._replace(members=sets.members.relabelled(texts))

@@ -1,0 +1,148 @@
+"""Indicator rows: telling them from lists of labels, and naming their columns."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from unconfuse.count.multilabel.columns import Batch, Sets
+from unconfuse.errors import InputError, counted, listed, option
+from unconfuse.tally.declared import Declared
+from unconfuse.tally.labels import Label, Text, known_pair
+from unconfuse.tally.spelling import Finder, is_numeral, number_in, tidy
+from unconfuse.tally.tally import Key, Origin
+
+#: Present, absent and unknown.
+_MOST_MARKS = 3
+
+
+class Indicators:
+    """What the first batch shows. Every column of an indicator matrix is a label."""
+
+    def __init__(self, first: Batch, declared: Declared, origin: Origin) -> None:
+        self._origin = origin
+        lists = {
+            name: _as_indicators(sets)
+            for name, sets in first.columns.items()
+            if sets.columns is None and sets.has_positions
+        }
+        is_alike = all(lists.values()) and all(one.has_positions for one in first.columns.values())
+        # [0, 1] may be a set, but a longer list of only 0 and 1 would repeat its labels.
+        found = {
+            name: sets
+            for name, sets in lists.items()
+            if sets and (len(sets.columns or ()) > 2 or is_alike)
+        }
+        _refuse_near_misses(first, found, declared, origin)
+        self.notes = tuple(
+            f"The lists of 0 and 1 in {origin.describe(name)} were read as indicators."
+            for name in found
+        )
+        self._heads = {
+            name: self._named(name, list(sets.columns), declared)
+            for name, sets in {**first.columns, **found}.items()
+            if sets.columns is not None
+        }
+        self.declared = self._listing(declared) if self._heads else declared
+
+    def _named(self, name: str, head: list[Label], declared: Declared) -> list[Label]:
+        """`labels` names the columns that have only numbers."""
+        if not declared.labels or head != list(range(len(head))):
+            return head
+        if len(declared.labels) != len(head):
+            raise InputError(
+                f"{self._origin.describe(name)} has {counted(len(head), 'indicator')} in a row, "
+                f"but {option('labels').rstrip('=')} lists {len(declared.labels):,}.",
+                "List the label of each, in order.",
+            )
+        return list(declared.labels)
+
+    def _listing(self, declared: Declared) -> Declared:
+        head, *others = self._heads.values()
+        if others and set(head) != set(others[0]):
+            raise InputError(
+                f"The two indicator matrices differ in their columns: {listed(head)} against "
+                f"{listed(others[0])}.",
+                "Give both the same ones.",
+            )
+        if declared.labels and list(declared.labels) != head:
+            return declared
+        find = Finder(head, from_text=False)
+        moves = {find(old): new for old, new in declared.relabel}
+        return declared._replace(labels=tuple({moves.get(one, one): None for one in head}))
+
+    def applied(self, batch: Batch) -> Mapping[str, Sets]:
+        columns = dict(batch.columns)
+        for name, head in self._heads.items():
+            sets = columns[name] if columns[name].columns is not None else None
+            sets = sets or _as_indicators(columns[name], len(head))
+            if sets is None:
+                raise InputError(
+                    f"The first rows of {self._origin.describe(name)} are {len(head):,} "
+                    f"indicators each, but not all the rows from that {batch.place(0)} on.",
+                    "Write every row in the same way.",
+                )
+            columns[name] = sets._replace(members=Key([*head, None], sets.members.codes).pruned())
+        return columns
+
+
+def _refuse_near_misses(
+    first: Batch, found: Mapping[str, Sets], declared: Declared, origin: Origin
+) -> None:
+    """Read as sets, rows of -1 and 1 or of scores would give a result that means nothing."""
+    lists = {
+        name: sets
+        for name, sets in first.columns.items()
+        if sets.columns is None and name not in found
+    }
+    for name, sets in lists.items() if len(lists) == 1 else ():
+        if any(isinstance(_value(label), float) for label in sets.members.labels):
+            raise InputError(
+                f"{origin.describe(name)} holds scores, and the other column indicators.",
+                "Cut the scores first, as with scores >= 0.5.",
+            )
+    widths = set(map(_width_of_marks, lists.values()))
+    if len(lists) == 2 and len(widths) == 1 and 0 not in widths and not declared.labels:
+        values = {label for sets in lists.values() for label in sets.members.labels} - {None}
+        raise InputError(
+            f"The rows repeat {listed(sorted(values, key=str))} as indicators do, but indicators "
+            "are the numbers 0 and 1, in rows of one length.",
+            f"Write them so, or list these in {option('labels')} if they are labels.",
+        )
+
+
+def _width_of_marks(sets: Sets) -> int:
+    """The length of most rows, if those hold a few values over and over; else 0."""
+    labels, codes = sets.members.labels, sets.members.codes
+    if not (sets.has_positions and 1 < len(labels) <= _MOST_MARKS):
+        return 0
+    marks = set(labels) - {None}
+    if not (all(map(is_numeral, marks)) or known_pair(marks)):
+        return 0
+    width = int(np.bincount(sets.sizes).argmax())
+    held = np.zeros((len(sets.sizes), len(labels)), bool)
+    held[sets.rows, codes] = True
+    repeats = (held.sum(axis=1) < width) | (set(map(_value, labels)) == {-1, 1} and width > 1)
+    return width if 2 * np.count_nonzero(repeats & (sets.sizes == width)) >= len(held) else 0
+
+
+def _value(label: Label) -> Label:
+    return number_in(tidy(label)) if isinstance(label, Text) else label
+
+
+def _as_indicators(sets: Sets, width: int = 0) -> Sets | None:
+    """If the lists all have one length, and hold only 0 and 1."""
+    labels, codes = sets.members.labels, sets.members.codes
+    values = list(map(_value, labels))
+    pairs = zip(values, labels, strict=True)
+    if any(value not in (0, 1) and label is not None for value, label in pairs):
+        return None
+    widths = sets.sizes[~sets.holding([label is None for label in labels])]
+    width = width or int(widths.max(initial=0))
+    if width < 2 or (widths != width).any():
+        return None
+    rows = sets.rows
+    places = np.arange(len(rows)) - (sets.sizes.cumsum() - sets.sizes)[rows]
+    places[np.array([label is None for label in labels], bool)[codes]] = width
+    kept = np.array([value != 0 for value in values], bool)[codes]
+    sizes = np.bincount(rows[kept], minlength=len(sets.sizes))
+    return Sets(sizes, Key([*range(width), None], places[kept]), range(width))

@@ -1,1 +1,0 @@
-"""Finding the table and its columns in a file, for counting."""

@@ -1,0 +1,199 @@
+"""Intervals and paired tests for a score's areas: ROC AUC and average precision."""
+
+from collections.abc import Callable, Sequence
+from math import exp, log, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.intervals.averages import SMALL_CLASSES
+from unconfuse.intervals.distributions import critical, normal_critical, root, two_sided_p
+from unconfuse.intervals.estimate import CORRECTED, NAN, Confidence, Difference, Estimate, Estimates
+from unconfuse.intervals.influence import (
+    Influence,
+    Scored,
+    Spread,
+    auc_influences,
+    cell_spread,
+    precision_influences,
+    scatter,
+    side_spread,
+    side_units,
+    with_clusters,
+)
+from unconfuse.intervals.masks import withheld_for_masks
+from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals
+from unconfuse.intervals.reasons import ONE_SIDED, restated, within, without
+from unconfuse.metrics.ranking import (
+    average_precision,
+    class_ranking,
+    roc_auc,
+)
+from unconfuse.tally.arrays import Floats
+from unconfuse.tally.ranking import Ranking
+from unconfuse.tally.tally import CLASS_SCORES, SCORE
+from unconfuse.tally.view import View
+
+DELONG, DELONG_LOGIT = "delong-t", "delong-logit"
+# With fewer rows than this on a side, its variance is too loosely known to rely on alone.
+_FEW = 30
+_ONE_ROW = "one of the two classes has a single row"
+
+
+class Area(NamedTuple):
+    """A figure of the ranking alone, with each row's influence on it and its interval."""
+
+    value: Callable[[Ranking], float]
+    influences: Callable[[Ranking, float], list[Influence]]
+    #: Takes the value, its spread, and how many rows each side is worth.
+    interval: Callable[[float, Spread, Sequence[float], Confidence], Estimate]
+
+
+def scored(view: View, ranking: Ranking, name: str = SCORE) -> Scored:
+    positive = view.actual == view.classes.need_positive("A score")
+    return Scored(view, ranking, view.scores[name], positive)
+
+
+@withheld_for_masks
+def area_interval(view: View, ranking: Ranking, area: Area, confidence: Confidence) -> Estimate:
+    value = area.value(ranking)
+    if not (ranking.positives.total and ranking.negatives.total):
+        return without(value, ONE_SIDED)
+    cells = scored(view, ranking)
+    spread = side_spread(cells, area.influences(ranking, value))
+    return area.interval(value, spread, side_units(cells), confidence)
+
+
+def _auc_interval(
+    auc: float, spread: Spread, sizes: Sequence[float], confidence: Confidence
+) -> Estimate:
+    """DeLong's on the logit scale, stretched to Newcombe's where few rows decide the variance."""
+    if not spread.df:
+        return without(auc, ONE_CLUSTER)
+    level = confidence.level
+    z = float(critical(level, spread.df))
+    low = high = auc
+    if 0 < auc < 1:
+        logit, half = log(auc / (1 - auc)), min(z * sqrt(spread.variance) / auc / (1 - auc), 500)
+        low, high = 1 / (1 + exp(half - logit)), 1 / (1 + exp(-half - logit))
+    # Near 0 or 1 the variance comes from the few rows that are out of order. The stretch fades
+    # as either count grows by a third, so that one more row never makes the width jump.
+    enough = min(min(sizes) / _FEW, min(auc, 1 - auc) * min(sizes)) if spread.variance else 0
+    stretch, method = min(4 - 3 * enough, 1), DELONG_LOGIT
+    if stretch > 0:
+        lower, upper = _newcombe(auc, *sizes, level=level)
+        method += CORRECTED if lower < low or upper > high else ""
+        low, high = low - stretch * max(low - lower, 0), high + stretch * max(upper - high, 0)
+    return within(auc, low, high, method, (0, 1))
+
+
+def _newcombe(auc: float, *sizes: float, level: float) -> list[float]:
+    """The score interval on Hanley and McNeil's variance, which needs only the sides' sizes."""
+    positives, negatives = sizes
+    square, others = normal_critical(level) ** 2, (positives + negatives) / 2 - 1
+
+    def beyond(area: float) -> float:
+        shape = 1 + others * ((1 - area) / (2 - area) + area / (1 + area))
+        return (area - auc) ** 2 - square * area * (1 - area) * shape / (positives * negatives)
+
+    return [root(beyond, auc, bound) for bound in (0.0, 1.0)]
+
+
+def _precision_interval(
+    value: float, spread: Spread, sizes: Sequence[float], confidence: Confidence
+) -> Estimate:
+    size = sizes[0]
+    if size < _FEW:
+        spread = spread._replace(variance=max(spread.variance, value * (1 - value) / size))
+    return _bounded(value, spread, size, confidence)
+
+
+def _bounded(value: float, spread: Spread, size: float, confidence: Confidence) -> Estimate:
+    if not spread.df:
+        return without(value, ONE_CLUSTER)
+    known = np.array([[min(value, 1)], [spread.variance], [size]])
+    means = Means(known[0], known[1], known[2], np.ones(1, np.int64), spread.df)
+    return restated(mean_intervals(means, confidence, "score").at(0), value, (0, 1))
+
+
+AREAS = {
+    "roc_auc": Area(roc_auc, auc_influences, _auc_interval),
+    "average_precision": Area(average_precision, precision_influences, _precision_interval),
+}
+
+
+def auc_difference(first: Scored, second: Scored, level: float) -> Difference:
+    areas = [roc_auc(one.ranking) for one in (first, second)]
+    value = areas[1] - areas[0]
+    if value != value:
+        return Difference(without(NAN, ONE_SIDED))
+    before, after = (
+        one.of_cells(auc_influences(one.ranking, area))
+        for one, area in zip((first, second), areas, strict=True)
+    )
+    view, change, sides = first.view, after - before, [first.positive, ~first.positive]
+    spread = cell_spread(view, change, sides)
+    rows = np.array([side.rows for side in first.sides], float)
+    if not spread.df or rows.min() < 2:
+        return Difference(without(value, _ONE_ROW if spread.df else ONE_CLUSTER))
+    parts = np.array([scatter(change[side], view.measures.take(side)) for side in sides])
+    sizes = np.array(side_units(first._replace(view=view._replace(cluster=None))))
+    # One pair of rows that only each score ranks rightly keeps equal rankings from being certain.
+    unseen = 2 / float(sizes.prod()) ** 2
+    parts = parts * rows / (rows - 1)
+    parts[sizes.argmin()] += unseen
+    welch = float(parts.sum() ** 2 / (parts * parts / np.maximum(sizes - 1, 1)).sum())
+    error, df = sqrt(spread.variance + unseen), min(spread.df, welch)
+    half = float(critical(level, df)) * error
+    p = float(two_sided_p(np.array(value / error), df))
+    return Difference(within(value, value - half, value + half, DELONG, (-1, 1)), p)
+
+
+@withheld_for_masks
+def class_area_intervals(
+    view: View, area: Area, confidence: Confidence
+) -> tuple[Estimates, dict[str, Estimate]]:
+    """Each class's area against the rest, and their averages over the classes that have one."""
+    mass = np.bincount(view.actual, view.measures.mass, view.size)
+    joins = (mass > 0) & (np.count_nonzero(mass) > 1)
+    joins[list(view.classes.aside)] = False
+    parts = np.array([joins, mass * joins])
+    parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
+    each = [without(NAN, "the class has no rows, or has them all")] * view.size
+    influences, sizes = np.zeros((2, len(view.actual))), np.ones(view.size)
+    for place in mass.nonzero()[0].tolist() if np.count_nonzero(mass) > 1 else ():
+        ranking, positive = class_ranking(view, place), view.actual == place
+        cells = Scored(view, ranking, view.scores[CLASS_SCORES][:, place], positive)
+        value = area.value(ranking)
+        influence, units = cells.of_cells(area.influences(ranking, value)), side_units(cells)
+        spread = cell_spread(view, influence, [positive, ~positive])
+        each[place], sizes[place] = area.interval(value, spread, units, confidence), min(units)
+        influences += parts[:, place, None] * influence
+    classes = Estimates.of(each)
+    if not joins.any():
+        return classes, dict.fromkeys(("macro", "weighted"), without(NAN, ONE_SIDED))
+    areas = np.nan_to_num(classes.value)
+    # A row also adds to its class's part in the weighted average.
+    influences[1] += ((areas - parts[1] @ areas) * joins)[view.actual] / (mass @ joins)
+    averages = {
+        name: _average_area(view, areas, part, influence, sizes, confidence)
+        for name, part, influence in zip(("macro", "weighted"), parts, influences, strict=True)
+    }
+    return classes, averages
+
+
+def _average_area(
+    view: View,
+    areas: Floats,
+    parts: Floats,
+    influence: Floats,
+    sizes: Floats,
+    confidence: Confidence,
+) -> Estimate:
+    value = min(float(parts @ areas), 1.0)
+    if parts @ (sizes < 2) > 0.5:
+        return without(value, SMALL_CLASSES)
+    # Measured from their own mean, a class's m rows miss 1/m of their variance, at most 1/12.
+    variance = scatter(influence, view.measures) + float(((parts / sizes) ** 2).sum()) / 12
+    spread = with_clusters(view, variance, lambda: influence)
+    return _bounded(value, spread, 1 / float((parts * parts / sizes).sum()), confidence)

@@ -1,0 +1,135 @@
+"""How much each row moves a figure of the scores, and the variance that follows from that."""
+
+from collections.abc import Callable, Sequence
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.intervals.survey import squares
+from unconfuse.metrics.ranking import placements
+from unconfuse.tally.arrays import Bools, Floats
+from unconfuse.tally.ranking import Ranking, Side
+from unconfuse.tally.tally import Measures
+from unconfuse.tally.view import View
+
+
+class Influence(NamedTuple):
+    """The change in a figure for each unit of mass added at each score of one side."""
+
+    scored: Floats
+    unanswered: float
+
+
+class Scored(NamedTuple):
+    """A ranking, with the score and the side of each of the view's cells."""
+
+    view: View
+    ranking: Ranking
+    scores: Floats
+    positive: Bools
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.ranking.positives, self.ranking.negatives
+
+    def of_cells(self, influences: Sequence[Influence]) -> Floats:
+        """The same influences, for each cell."""
+        result = np.empty(len(self.scores))
+        for side, mine, influence in zip(
+            self.sides, (self.positive, ~self.positive), influences, strict=True
+        ):
+            scores = self.ranking.sign * self.scores[mine]
+            # A missing score sorts after every other.
+            order = np.argsort(scores)
+            found = np.empty(len(scores))
+            found[order] = np.append(*influence)[side.places(scores[order])]
+            result[mine] = found
+        return result
+
+
+class Spread(NamedTuple):
+    variance: float
+    #: Infinite unless there are clusters; 0 with only one.
+    df: float = inf
+
+
+def auc_influences(ranking: Ranking, auc: float) -> list[Influence]:
+    """DeLong's components. A row with no score ranks nothing rightly."""
+    influences = []
+    for side, placed in zip(
+        (ranking.positives, ranking.negatives), placements(ranking), strict=True
+    ):
+        placed -= auc
+        placed /= side.total
+        influences.append(Influence(placed, -auc / side.total))
+    return influences
+
+
+def precision_influences(ranking: Ranking, average: float) -> list[Influence]:
+    """A row counts through its own precision, and through that of each positive under it."""
+    positives, negatives = ranking.positives, ranking.negatives
+    tp = positives.from_top[:-1]
+    flagged = tp + negatives.from_top[negatives.places(positives.scores)]
+    inverse = np.divide(1, flagged, out=np.zeros(len(tp)), where=flagged > 0)
+    precision, pull = tp * inverse, positives.measures.mass * inverse
+    raised = (pull * (1 - precision)).cumsum()
+    lowered = np.append(0, (pull * precision).cumsum())
+    under = np.searchsorted(positives.scores, negatives.scores, "right")
+    return [
+        Influence((precision - average + raised) / positives.total, -average / positives.total),
+        Influence(lowered[under] / -positives.total, 0),
+    ]
+
+
+def scatter(influence: Floats, measures: Measures) -> float:
+    return float(np.einsum("i,i,i", influence, influence, squares(measures)))
+
+
+def unbiased(rows: int) -> float:
+    return rows / max(rows - 1, 1)
+
+
+def side_spread(scored: Scored, influences: Sequence[Influence]) -> Spread:
+    """Of a figure whose influences add up to 0 on each side."""
+    variance = sum(
+        (scatter(one.scored, side.measures) + one.unanswered**2 * squares(side.unanswered).sum())
+        * unbiased(side.rows)
+        for side, one in zip(scored.sides, influences, strict=True)
+    )
+    return with_clusters(scored.view, float(variance), lambda: scored.of_cells(influences))
+
+
+def cell_spread(view: View, influence: Floats, strata: Sequence[Bools | slice]) -> Spread:
+    """Of a figure whose influences add up to 0 in each stratum of cells."""
+    parts = [(influence[cells], view.measures.take(cells)) for cells in strata]
+    variance = sum(
+        scatter(one, measures) * unbiased(int(measures.rows.sum())) for one, measures in parts
+    )
+    return with_clusters(view, variance, lambda: influence)
+
+
+def with_clusters(view: View, variance: float, influence: Callable[[], Floats]) -> Spread:
+    """Obuchowski's variance, but never less than that of independent rows."""
+    if view.cluster is None:
+        return Spread(variance)
+    count = int(np.count_nonzero(np.bincount(view.cluster.codes)))
+    sums = np.bincount(view.cluster.codes, influence() * view.measures.mass)
+    robust = max(float(sums @ sums) * unbiased(count), variance)
+    return Spread(robust, count - 1.0)
+
+
+def units(view: View, cells: Bools, measures: Sequence[Measures]) -> float:
+    """How many independent rows some cells, which have these measures, are worth at least."""
+    mass = sum(float(one.mass.sum()) for one in measures)
+    size = mass * (mass / sum(float(squares(one).sum()) for one in measures))
+    if view.cluster is None:
+        return size
+    return min(size, int(np.count_nonzero(np.bincount(view.cluster.codes[cells]))))
+
+
+def side_units(scored: Scored) -> list[float]:
+    return [
+        units(scored.view, cells, [side.measures, side.unanswered])
+        for side, cells in zip(scored.sides, (scored.positive, ~scored.positive), strict=True)
+    ]

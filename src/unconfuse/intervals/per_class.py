@@ -1,0 +1,172 @@
+"""Intervals for figures of one class against the rest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unconfuse.intervals import delta, ratios
+from unconfuse.intervals.against_rest import AgainstRest
+from unconfuse.intervals.averages import class_formula
+from unconfuse.intervals.distributions import critical
+from unconfuse.intervals.estimate import Confidence, Estimates
+from unconfuse.intervals.means import mean_intervals, withheld
+from unconfuse.intervals.proportions import POSITIVE, TN, Marks, as_f1, is_f1, outcome_marks
+from unconfuse.intervals.reasons import UNSTABLE, explained
+from unconfuse.intervals.survey import is_plain, squares
+from unconfuse.intervals.traits import (
+    OF_THE_SAMPLE,
+    RARE_CLASS,
+    RATIOS,
+    is_of_the_sample,
+    is_smooth,
+    least_rows,
+)
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.table import Outcomes
+from unconfuse.tally.arrays import Floats, Ints
+
+_SHARES_AT_ONCE = 1000
+
+
+def for_classes(
+    classes: AgainstRest, queries: Sequence[Query], indices: Ints, confidence: Confidence
+) -> list[Estimates]:
+    outcomes = classes.outcomes(indices)
+    values = [
+        query.for_each_class(classes.table)[indices]
+        if query.metric.needs_rows
+        else query.of_class(outcomes)
+        for query in queries
+    ]
+    shares = _shares(classes, list(map(outcome_marks, queries)), indices, confidence)
+    return [
+        explained(_interval(classes, query, indices, value, share, confidence), query)
+        for query, value, share in zip(queries, values, shares, strict=True)
+    ]
+
+
+def _shares(
+    classes: AgainstRest, marks: Sequence[Marks | None], indices: Ints, confidence: Confidence
+) -> list[Estimates | None]:
+    """Plain proportions of a few classes go in one array, which takes no longer than one alone."""
+    some = list(filter(None, marks))
+    if not (some and is_plain(classes.view) and len(indices) <= _SHARES_AT_ONCE):
+        return [one and mean_intervals(classes.means(one, indices), confidence) for one in marks]
+    stacked = Marks._make(map(np.array, zip(*some, strict=True)))
+    every = mean_intervals(classes.means(stacked, indices), confidence)
+    assert every.rows is not None
+    flags = [None] * len(some) if every.corrected is None else list(every.corrected)
+    each = (
+        Estimates(value, low, high, every.method, {}, rows, corrected=corrected)
+        for value, low, high, rows, corrected in zip(*every[:3], every.rows, flags, strict=True)
+    )
+    return [one and next(each) for one in marks]
+
+
+def _interval(
+    classes: AgainstRest,
+    query: Query,
+    indices: Ints,
+    value: Floats,
+    shares: Estimates | None,
+    confidence: Confidence,
+) -> Estimates:
+    blank, everywhere = Estimates(value, value, value, None), np.ones(len(value), bool)
+    if is_of_the_sample(query.metric):
+        return withheld(blank, everywhere, OF_THE_SAMPLE)
+    if shares:
+        return holding(as_f1(shares) if is_f1(query) else shares, value)
+    if delta.has_few(classes.cluster_count):
+        return withheld(blank, everywhere, delta.FEW_CLUSTERS)
+    if query.metric.name in RATIOS:
+        return holding(_ratio(classes, query, indices, value, confidence), value)
+    low, high = _delta_limits(classes, query, indices, confidence.level)
+    estimates = holding(Estimates(value, low, high, delta.METHOD), value)
+    estimates = withheld(estimates, np.isnan(low) | np.isnan(high), UNSTABLE)
+    if least := least_rows(query.metric):
+        return withheld(estimates, classes.sightings[indices] < least, RARE_CLASS)
+    return estimates
+
+
+def ratio_counts(c: Outcomes, name: str) -> Floats:
+    """The two-by-two table behind a ratio. A row with no answer is in neither predicted column."""
+    if name == "dor":
+        return np.array([c.tp, c.answered_fn, c.fp, c.tn])
+    if name == "lr_positive":
+        return np.array([c.tp, c.fn, c.fp, c.tn + c.unanswered])
+    return np.array([c.answered_fn, c.tp + c.unanswered_positives, c.tn, c.fp + c.unanswered])
+
+
+def _ratio(
+    classes: AgainstRest, query: Query, indices: Ints, value: Floats, confidence: Confidence
+) -> Estimates:
+    c = classes.as_counts(indices)
+    counts = ratio_counts(c, query.metric.name)
+    limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
+    if classes.view.cluster:
+        counts = counts / _further_effect(classes, query, indices, counts, confidence.level)
+    low, high = limits(counts, confidence)
+    corrected = None
+    if confidence.method is None and (counts < 1.5).any():
+        lower, upper = limits(counts, confidence._replace(method="wilson"))
+        corrected = (low < lower) | (high > upper)
+    return Estimates(value, low, high, ratios.METHOD, corrected=corrected)
+
+
+@np.errstate(all="ignore")
+def _further_effect(
+    classes: AgainstRest, query: Query, indices: Ints, counts: Floats, level: float
+) -> Floats:
+    """By how much more a ratio's effective counts shrink in clusters.
+
+    Each side's own size allows neither for clusters that are hard on both sides, nor for t.
+    """
+    weight, formula = classes.measures_of(indices).mass * 1.0, class_formula(query)
+    around = delta.Neighbourhood(weight, weight, smooth=True)
+    assert classes.clusters is not None
+    robust = classes.clusters.class_scatter(
+        around.expand(lambda some: np.log(formula(some))).influence, indices
+    )
+    a, b, c, d = counts
+    is_odds = query.metric.name == "dor"
+    apart = (1 / counts).sum(axis=0) if is_odds else b / a / (a + b) + d / c / (c + d)
+    t = critical(level, delta.degrees_of_freedom(classes.cluster_count))
+    effect: Floats = np.fmax(robust / apart, 1) * (t / critical(level)) ** 2
+    return effect
+
+
+def holding(estimates: Estimates, value: Floats) -> Estimates:
+    """With the metric's own value, which is never left outside its interval."""
+    return estimates._replace(
+        value=value, low=np.minimum(estimates.low, value), high=np.maximum(estimates.high, value)
+    )
+
+
+@np.errstate(all="ignore")
+def _delta_limits(
+    classes: AgainstRest, query: Query, indices: Ints, level: float
+) -> tuple[Floats, Floats]:
+    """Each class has a two-by-two table of its own, with one pseudo-count in each cell."""
+    measures, smooth = classes.measures_of(indices), is_smooth(query.metric)
+    seen, seen_squares = measures.mass * 1.0, squares(measures) * 1.0
+    sides = (np.array([~POSITIVE, POSITIVE]) @ one for one in (seen, seen_squares))
+    unit = delta.row_weight(*sides)[POSITIVE * 1] * classes.design_effect
+    added = unit * (delta.pseudo_rows(level) / 2)
+    added[TN + 1 :] = 0
+    weight, square = seen + added, seen_squares + added * unit
+    total, of_outcomes = seen.sum(axis=0), class_formula(query)
+
+    def formula(some: Floats) -> Floats:
+        return of_outcomes(some if query.metric.scale_free else some * (total / some.sum(axis=0)))
+
+    expansion = delta.Neighbourhood(weight, square, smooth=smooth).expand(formula)
+    excess: Floats | float = 0.0
+    if clusters := classes.clusters:
+        influence = expansion.influence - (expansion.influence * seen).sum(axis=0) / total
+        independent = (seen_squares * expansion.influence**2).sum(axis=0)
+        excess = delta.cluster_excess(
+            clusters.class_scatter(influence, indices), independent, clusters.count
+        )
+    t = critical(level, delta.degrees_of_freedom(classes.cluster_count))
+    low, high = delta.limits(formula, weight, square, expansion, excess, t, smooth=smooth)
+    return low.clip(*query.metric.bounds), high.clip(*query.metric.bounds)

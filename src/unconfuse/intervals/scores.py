@@ -1,0 +1,190 @@
+"""Intervals and paired tests for any metric of scores, by what its formula returns."""
+
+from math import exp, isfinite, isnan, sqrt
+
+import numpy as np
+
+from unconfuse.intervals import areas
+from unconfuse.intervals.distributions import critical, two_sided_p
+from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
+from unconfuse.intervals.influence import Spread, cell_spread
+from unconfuse.intervals.masks import withheld_for_masks
+from unconfuse.intervals.means import ONE_CLUSTER, mean_intervals, reach
+from unconfuse.intervals.reasons import NO_WEIGHT, restated, undefined, within, without
+from unconfuse.intervals.survey import cell_means
+from unconfuse.metrics.query import Query, mean
+from unconfuse.metrics.scores import Fitted, RowValues, Scores, evaluated, value_of, why_undefined
+from unconfuse.tally.arrays import Floats
+from unconfuse.tally.view import View
+
+#: One score, or the view of a score for each class.
+Subject = Scores | View
+DELTA, LOG_DELTA = "delta", "log-delta"
+_NO_METHOD = "no method for it is known to cover"
+_NO_TEST = "it has no paired test"
+_NO_SPREAD = "these rows show no spread to measure it by"
+
+
+def _view_of(subject: Subject) -> View:
+    return subject.view if isinstance(subject, Scores) else subject
+
+
+def score_value(subject: Subject, query: Query) -> float:
+    view = _view_of(subject)
+    if why_undefined(query.metric, subject):
+        return NAN
+    if query.place is not None:
+        return _plain_value(Scores.of_class(view, query.place), query)
+    if not query.average:
+        return _plain_value(subject, query)
+    mass = np.bincount(view.actual, view.measures.mass, view.size)
+    mass[list(view.classes.aside)] = 0
+    places = mass.nonzero()[0]
+    values = np.array([_plain_value(Scores.of_class(view, at), query) for at in places.tolist()])
+    return float(mean(values, mass[places] if query.average == "weighted" else None))
+
+
+def _plain_value(subject: Subject, query: Query) -> float:
+    return value_of(evaluated(query, subject), _view_of(subject).measures.mass)
+
+
+class ScoreFigures:
+    """A subject's estimates. Each class's and their averages are computed together, once."""
+
+    def __init__(self, subject: Subject, confidence: Confidence) -> None:
+        self.subject, self.view, self.confidence = subject, _view_of(subject), confidence
+        self._of_classes: dict[str, tuple[Estimates, dict[str, Estimate]]] = {}
+
+    def estimate(self, query: Query) -> Estimate:
+        if reason := why_undefined(query.metric, self.subject):
+            return without(NAN, reason)
+        if query.average:
+            return self._classes(query)[1][query.average]
+        alone = self.subject if query.place is None else Scores.of_class(self.view, query.place)
+        return _estimate(self.view, alone, query, self.confidence)
+
+    def by_class(self, query: Query) -> Estimates:
+        if reason := why_undefined(query.metric, self.subject):
+            return Estimates.of([without(NAN, reason)] * self.view.size)
+        return self._classes(query)[0]
+
+    def _classes(self, query: Query) -> tuple[Estimates, dict[str, Estimate]]:
+        if query.key in self._of_classes:
+            return self._of_classes[query.key]
+        if area := areas.AREAS.get(query.key):
+            found = areas.class_area_intervals(self.view, area, self.confidence)
+        else:
+            each = [self.estimate(query.at(place)) for place in range(self.view.size)]
+            averages = (query.at(None, "macro"), query.at(None, "weighted"))
+            found = (
+                Estimates.of(each),
+                {
+                    str(one.average): without(score_value(self.view, one), _NO_METHOD)
+                    for one in averages
+                },
+            )
+        self._of_classes[query.key] = found
+        return found
+
+
+@withheld_for_masks
+def _estimate(view: View, subject: Subject, query: Query, confidence: Confidence) -> Estimate:
+    if isinstance(subject, Scores) and (area := areas.AREAS.get(query.key)):
+        return areas.area_interval(subject.view, subject.ranking, area, confidence)
+    found, metric = evaluated(query, subject), query.metric
+    value = value_of(found, view.measures.mass)
+    if isnan(value):
+        return without(NAN, undefined(query))
+    if metric.no_interval or not isinstance(found, RowValues | Fitted):
+        return without(value, metric.no_interval or _NO_METHOD)
+    if isinstance(found, RowValues) and found.values.dtype == bool:
+        return mean_intervals(cell_means(view, found.values), confidence).at(0)
+    low, high = _bounds(query, found)
+    if isinstance(found, RowValues) and isfinite(high - low):
+        means = cell_means(view, (found.values - low) / (high - low))
+        share = mean_intervals(means, confidence, "score").at(0)
+        least, most = (low + end * (high - low) for end in share[1:3])
+        return restated(share._replace(low=least, high=most), value, (low, high))
+    spread = _spread(view, _influence(found, value, view))
+    if reason := _why_no_spread(spread):
+        return without(value, reason)
+    half = float(critical(confidence.level, spread.df)) * sqrt(spread.variance)
+    if low == 0 < value:
+        # A loss cannot fall under 0, and a few rows can raise it far.
+        factor = exp(min(half / value, 500))
+        return within(value, value / factor, value * factor, LOG_DELTA, (low, high))
+    return within(value, value - half, value + half, DELTA, (low, high))
+
+
+def _bounds(query: Query, found: RowValues | Fitted) -> tuple[float, float]:
+    low, high = query.metric.bounds
+    return (low, found.most or high) if isinstance(found, RowValues) else (low, high)
+
+
+def _influence(found: RowValues | Fitted, value: float, view: View) -> Floats:
+    if isinstance(found, Fitted):
+        return found.influence
+    influence: Floats = (found.values - value) / view.measures.mass.sum()
+    return influence
+
+
+def _spread(view: View, influence: Floats) -> Spread:
+    variance, df = cell_spread(view, influence, [slice(None)])
+    # Past this many rows Student's t is the normal, which needs no SciPy.
+    return Spread(variance, min(df, view.n - 1) if view.n < 200 else df)
+
+
+def _why_no_spread(spread: Spread) -> str | None:
+    return ONE_CLUSTER if not spread.df else None if spread.variance > 0 else _NO_SPREAD
+
+
+def score_difference(a: Subject, b: Subject, query: Query, confidence: Confidence) -> Difference:
+    """The figure of score `b` less that of score `a`, on the same cells."""
+    if reason := why_undefined(query.metric, a) or why_undefined(query.metric, b):
+        return Difference(without(NAN, reason))
+    return _difference(_view_of(a), a, b, query, confidence.level)
+
+
+@withheld_for_masks
+def _difference(view: View, a: Subject, b: Subject, query: Query, level: float) -> Difference:
+    if isinstance(a, Scores) and isinstance(b, Scores) and query.key == "roc_auc":
+        earlier, later = (areas.scored(one.view, one.ranking) for one in (a, b))
+        return areas.auc_difference(earlier, later, level)
+    first, second = (evaluated(query, one) for one in (a, b))
+    before, after = (value_of(one, view.measures.mass) for one in (first, second))
+    if isnan(value := after - before):
+        return Difference(without(NAN, undefined(query) if view.measures.mass.any() else NO_WEIGHT))
+    if query.metric.no_interval or not (
+        isinstance(first, RowValues | Fitted) and isinstance(second, RowValues | Fitted)
+    ):
+        return Difference(without(value, _NO_TEST))
+    if (
+        isinstance(first, RowValues)
+        and isinstance(second, RowValues)
+        and query.metric.bounds == (0, 1)
+    ):
+        return _score_test(view, value, second.values - first.values * 1.0, level)
+    spread = _spread(view, _influence(second, after, view) - _influence(first, before, view))
+    if reason := _why_no_spread(spread):
+        return Difference(without(value, reason))
+    error = sqrt(spread.variance)
+    half, p = (
+        float(critical(level, spread.df)) * error,
+        two_sided_p(np.array(value / error), spread.df),
+    )
+    return Difference(Estimate(value, value - half, value + half, DELTA), float(p))
+
+
+def _score_test(view: View, value: float, changes: Floats, level: float) -> Difference:
+    """For a mean of differences that lie from -1 to 1. The interval and p agree."""
+    means = cell_means(view, (changes + 1) / 2)
+    variance, df, size = float(means.variance[0]) * 4, float(np.max(means.df)), float(means.size[0])
+    if not df:
+        return Difference(without(value, ONE_CLUSTER))
+    rooms = np.maximum(1 + np.array([value, -value]), 0)
+    down, up = reach(rooms, np.array(variance), np.array(size), critical(level, df)).tolist()
+    distance = abs(value)
+    room = 1 + distance
+    at_zero = (1 - distance / room) * (variance + distance * room / size)
+    p = two_sided_p(np.array(distance / sqrt(at_zero)), df) if distance else 1
+    return Difference(within(value, value - down, value + up, "score", (-1, 1)), float(p))

@@ -1,0 +1,157 @@
+"""What sampling weights and clusters do to the variance of a mean."""
+
+from collections.abc import Callable
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.intervals.means import Means
+from unconfuse.intervals.proportions import POSITIVE, Marks
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
+from unconfuse.tally.tally import Measures
+from unconfuse.tally.view import View
+
+_LAST_DIGITS = 1e-14
+
+
+class _Totals(NamedTuple):
+    """Of the rows behind each mean."""
+
+    mean: Floats
+    measures: Measures
+    #: The sum over rows of (weight x distance from the mean) squared.
+    scatter: Floats
+
+
+class Clustered(NamedTuple):
+    """Of the clusters behind each mean."""
+
+    number: Floats
+    #: The sum over clusters of their rows' total weighted distance from the mean, squared.
+    scatter: Floats
+
+
+def is_plain(view: View) -> bool:
+    """Whether the rows are independent and of equal weight."""
+    return view.cluster is None and view.measures.weight is None
+
+
+def squares(measures: Measures) -> Array:
+    """The sum of each cell's squared weights."""
+    return measures.rows if measures.squares is None else measures.squares
+
+
+def _kish(measures: Measures) -> Floats:
+    """How many rows of equal weight these are worth."""
+    weight, square = measures.mass.astype(float), squares(measures)
+    # Weights too small to be squared are worth one row, for all that is known.
+    size: Floats = weight * np.divide(weight, square, out=np.zeros(len(weight)), where=square > 0)
+    return np.maximum(size, 1)
+
+
+def _totals(values: Array, measures: Measures, codes: Codes | None, size: int) -> _Totals:
+    """Of cells that each have one value, by code or all together."""
+
+    def summed(terms: Array) -> Array:
+        return terms.sum(keepdims=True) if codes is None else sum_by(codes, terms, size)
+
+    sums = Measures._make(None if part is None else summed(part) for part in measures)
+    with np.errstate(invalid="ignore"):
+        mean = np.minimum(summed(values * measures.mass) / sums.mass, 1)
+    distances = values - (mean if codes is None else mean[codes])
+    scatter = summed(distances * distances * squares(measures))
+    # Equal values lie a rounding error from their mean, in some orders of the rows.
+    scatter[scatter < (mean * _LAST_DIGITS) ** 2 * squares(sums)] = 0
+    return _Totals(mean, sums, scatter)
+
+
+def by_cluster(
+    view: View, distances: Floats, among: Bools | None, codes: Codes | None, size: int
+) -> Clustered:
+    """Of cells that each lie at some distance from their code's mean."""
+    assert view.cluster is not None
+    kept = slice(None) if among is None else among
+    clusters, residuals = view.cluster.codes[kept], (distances * view.measures.mass)[kept]
+    if codes is None:
+        sums = np.bincount(clusters, residuals)
+        number = np.count_nonzero(np.bincount(clusters))
+        return Clustered(np.array([float(number)]), np.array([np.square(sums).sum()]))
+    codes = codes[kept]
+    pairs, holders = distinct(*combine([codes, clusters], [size, len(view.cluster.labels)]))
+    sums, owners = sum_by(pairs, residuals, len(holders)), codes[holders]
+    return Clustered(
+        np.bincount(owners, minlength=size).astype(float), sum_by(owners, sums * sums, size)
+    )
+
+
+def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) -> Means:
+    """`sampled` is the number of rows in the sample that each mean's rows are a part of."""
+    mean, measures, scatter = sums
+    weight, even = measures.mass.astype(float), _kish(measures)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance = scatter / weight / weight
+        if measures.weight is None and clustered is None:
+            return Means(mean, variance, weight, measures.rows, inf)
+        df = np.maximum(sampled - np.ones(len(mean)), 1)
+        independent = variance = variance * (1 + 1 / df)
+        most = even
+        if clustered is not None:
+            df = np.maximum(clustered.number - 1, 0)
+            robust = clustered.scatter / weight / weight * (1 + 1 / np.maximum(df, 1))
+            # Clusters never tell more than independent rows would, however alike they look.
+            variance = np.maximum(robust, independent)
+            most = even * independent / variance
+        size = np.minimum(mean * (1 - mean) / variance, most)
+    # With no variance to go by, Korn and Graubard take the rows as they are.
+    constant = ~(independent > 0) | ~(size > 0)
+    variance, size = np.where(constant, 0, variance), np.where(constant, even, size)
+    return Means(mean, variance, size, measures.rows, df, even)
+
+
+def outcome_means(
+    marks: Marks,
+    measures: Measures,
+    clustered: Callable[[Floats], Clustered] | None,
+    sampled: Array | int,
+) -> Means:
+    """Proportions from measures that are kinds of outcome by classes, or by groups."""
+    if measures.weight is None and clustered is None:
+        return Means.counted(marks.hits @ measures.rows, marks.among @ measures.rows)
+    sums = Measures._make(None if one is None else marks.among @ one for one in measures)
+    misses, square = marks.among & ~marks.hits, squares(measures)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mean = np.minimum(marks.hits @ measures.mass / sums.mass, 1)
+        scatter = (1 - mean) ** 2 * (marks.hits @ square) + mean**2 * (misses @ square)
+        means = _as_means(_Totals(mean, sums, scatter), clustered and clustered(mean), sampled)
+        # A false alarm that the sample lacks would weigh what negative rows do, however light
+        # the flagged rows are. Each end is set by the kind of row that would move the mean there.
+        sides = np.array([POSITIVE, ~POSITIVE])
+        worth = sums.mass * ((sides @ measures.mass) / (sides @ square))[:, None]
+    moving = (sides @ np.array([misses, marks.hits]).T)[..., None]
+    return means._replace(size=np.fmin.reduce([*np.where(moving, worth, inf), [means.size] * 2]))
+
+
+def cell_means(
+    view: View,
+    values: Array,
+    among: Bools | None = None,
+    codes: Codes | None = None,
+    size: int = 1,
+    sampled: Array | None = None,
+    clustered: Callable[[Floats], Clustered] | None = None,
+) -> Means:
+    """The mean of a value from 0 to 1 that each cell has, by code or over all the cells.
+
+    `sampled` gives each code's rows, where each is to be judged as a sample of its own.
+    `clustered` tells of the clusters about a mean, where the view has summed them away.
+    """
+    measures = view.measures
+    if among is not None:
+        measures = Measures._make(None if one is None else one * among for one in measures)
+    sums = _totals(values, measures, codes, size)
+    found = clustered and clustered(sums.mean)
+    if view.cluster:
+        distances = values - (sums.mean if codes is None else sums.mean[codes])
+        found = by_cluster(view, distances, among, codes, size)
+    return _as_means(sums, found, view.n if sampled is None else sampled)

@@ -1,0 +1,1 @@
+"""Finding the table and its columns in files, for counting."""

@@ -1,0 +1,1 @@
+"""Deciding which column plays which role, on evidence alone."""

@@ -1,0 +1,113 @@
+"""The proof that a score found unasked gives the predictions."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from unconfuse.count.arrays.rows import from_cells
+from unconfuse.count.request import Request
+from unconfuse.errors import InputError
+from unconfuse.read.columns.candidates import Candidates
+from unconfuse.read.table import Table
+from unconfuse.tally.arrays import Floats
+from unconfuse.tally.declared import Declared
+from unconfuse.tally.labels import MAX_LABELS, Text
+from unconfuse.tally.one_cut import has_one_cut
+from unconfuse.tally.tally import ACTUAL, PREDICTED, SCORE, Measures, Tally, merge
+from unconfuse.tally.view import View
+from unconfuse.tally.viewing import class_places, view
+
+MOST_PROVED = 16
+
+
+def binary_view(tally: Tally) -> View | None:
+    """The view, if there is one and it has a positive class."""
+    try:
+        result = view(tally._replace(declared=tally.declared._replace(threshold=None)))
+    except InputError:
+        return None
+    return None if result.classes.positive is None else result
+
+
+class Evidence(NamedTuple):
+    """A table's labels, and the range of some scores for each (actual, predicted) pair."""
+
+    tally: Tally
+    labels: list[tuple[str | None, ...]]
+    #: Cells by scores by (lowest, highest, how many are missing).
+    ranges: Floats
+
+
+def gather(
+    table: Table, keys: dict[str, int], scores: Sequence[int], declared: Declared
+) -> Evidence:
+    labels = list(map(table.label, keys.values()))
+    sums = ["count(*)"]
+    for at in scores:
+        value = f"nullif({table.score(at, declared.na)}, 'nan'::DOUBLE)"
+        sums += [f"min({value})", f"max({value})", f"count(*) - count({value})"]
+    rows = table.query(", ".join(labels + sums), f"GROUP BY ALL LIMIT {MAX_LABELS}")
+    columns = {name: [row[at] and Text(row[at]) for row in rows] for at, name in enumerate(keys)}
+    counts = np.array([row[len(keys)] for row in rows], np.int64)
+    tally = from_cells(Request(columns, declared=declared), Measures(counts))
+    ranges = np.array([row[len(keys) + 1 :] for row in rows], float)
+    return Evidence(
+        tally, [row[: len(keys)] for row in rows], ranges.reshape(len(rows), len(scores), 3)
+    )
+
+
+def gather_all(found: Candidates, keys: dict[str, int], scores: Sequence[int]) -> list[Evidence]:
+    """The evidence of each file in a stack."""
+    lower = (SCORE,) if found.wanted.lower_is_positive else ()
+    declared = found.wanted.declared._replace(lower_is_positive=lower)
+    return [
+        gather(
+            table,
+            {part: places[at] for part, at in keys.items()},
+            [places[at] for at in scores],
+            declared,
+        )
+        for table, places in found.table.files
+    ]
+
+
+def reproducing(
+    found: Candidates, predicted: int, scores: Sequence[int], *, named: bool = False
+) -> list[int] | None:
+    """The scores on which one cut gives the predictions; None without a positive class."""
+    scores = scores[:MOST_PROVED]
+    evidence = gather_all(found, {ACTUAL: found.actual, PREDICTED: predicted}, scores)
+    proven = proofs(evidence, named=named)
+    return None if proven is None else list(compress(scores, proven))
+
+
+def proofs(files: Sequence[Evidence], *, named: bool = False) -> list[bool] | None:
+    """For each score, whether one cut on it gives every file's predictions.
+
+    A score that the user has not `named` must also be complete, and be put to a real test.
+    """
+    tally = merge([evidence.tally for evidence in files])
+    result = binary_view(tally)
+    if result is None:
+        return None
+    places, positive = class_places(result), result.classes.need_positive("A score")
+    sides = np.array(
+        [
+            None if places[ACTUAL][actual] is None else places[PREDICTED][answer]
+            for evidence in files
+            for actual, answer in evidence.labels
+        ],
+        float,
+    )
+    ranges = np.concatenate([evidence.ranges for evidence in files])
+    flagged, cleared = ranges[sides == positive, :, :2], ranges[sides == 1 - positive, :, :2]
+    proven = [
+        has_one_cut(flagged[:, at], cleared[:, at], tally.declared) for at in range(ranges.shape[1])
+    ]
+    if named:
+        return proven
+    is_complete = ranges[~np.isnan(sides), :, 2].sum(axis=0) == 0
+    is_tested = len(flagged) > 0 and len(cleared) > 0
+    return [bool(is_tested and both) for both in is_complete & np.array(proven, bool)]

@@ -1,0 +1,1 @@
+"""Finding a table of counts in a file."""
