@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from unconfuse.read.columns import unasked
+from unconfuse.read.columns import detect_score as unasked
 
 SCORED = [(1, 1, 0.9), (1, 0, 0.4), (0, 0, 0.1), (0, 1, 0.6), (1, 1, 0.8), (0, 0, 0.2)]
 CELLS = {(0, 0): 2, (0, 1): 1, (1, 0): 1, (1, 1): 2}

@@ -18,8 +18,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 from support import published, reference
 
-from unconfuse.intervals.assurance import assured_count, rows_needed
-from unconfuse.intervals.binomial_tests import p_above_no_information
+from unconfuse.intervals.binomial_tests import assured_count, p_above_no_information, rows_needed
 from unconfuse.intervals.estimate import Confidence
 from unconfuse.intervals.projection import projected, projected_outcomes
 from unconfuse.metrics.costs import Prices

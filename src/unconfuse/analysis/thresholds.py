@@ -9,7 +9,7 @@ from unconfuse.analysis.curves import Curve, cost_query, curve_at
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.words import class_word, decimal, exact_percent, threshold_text
 from unconfuse.errors import InputError, counted, joined, option
-from unconfuse.intervals.assurance import assured_count, rows_needed
+from unconfuse.intervals.binomial_tests import assured_count, rows_needed
 from unconfuse.intervals.projection import projected_outcomes
 from unconfuse.metrics.query import SLACK, Query
 from unconfuse.metrics.ranking import outcomes_at

@@ -42,3 +42,10 @@ def on_grid(scores: Floats, name: str, declared: Declared) -> Floats:
     else:
         moved = np.append(-np.inf, grid)[np.searchsorted(grid, scores, "right")]
     return np.where(np.isnan(scores), np.nan, moved)
+
+
+def bucket_floors(name: str, declared: Declared) -> Floats:
+    """The lowest score of each bucket. Every threshold treats the scores in a bucket alike."""
+    grid = np.array(declared.grid)
+    lower = name in declared.lower_is_positive
+    return np.append(-np.inf, np.nextafter(grid, np.inf) if lower else grid)

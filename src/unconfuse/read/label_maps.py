@@ -17,7 +17,7 @@ from unconfuse.read.formats.records import Json
 from unconfuse.read.options import Wanted
 from unconfuse.read.paths import expand
 from unconfuse.read.table import Row, Table
-from unconfuse.read.tables.cells import headed_table, rows_axis
+from unconfuse.read.tables.count_files import headed_table, rows_axis
 from unconfuse.read.tables.several_tables import several_tables
 from unconfuse.read.tables.squares import find_square
 from unconfuse.tally.labels import Text

@@ -1,8 +1,9 @@
 """What a user asks to have read from files. Whatever is left unsaid is found."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from unconfuse.errors import either, option
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 
 Axis = Literal["actual", "predicted"]
@@ -40,3 +41,28 @@ class Wanted(NamedTuple):
         """The columns that were named as labels or scores."""
         named = (self.actual, *self.predicted, *self.scores, *self.lower_is_positive)
         return [str(name) for name in named if name is not None]
+
+
+def to_type(wanted: Wanted, **options: str) -> str:
+    """The user's own command with more options, or else those options alone."""
+    return to_type_one_of(wanted, [options])
+
+
+def to_type_one_of(wanted: Wanted, offers: Sequence[Mapping[str, object]]) -> str:
+    """The same for each of several sets of options, the likeliest first."""
+    between = either(command=" ", python=", ")
+    typed = [between.join(option(*pair) for pair in options.items()) for options in offers]
+    if wanted.command:
+        return ":" + "".join(f"\n  {wanted.command} {flags}" for flags in typed)
+    return f", as with {', or with '.join(typed)}."
+
+
+def to_compare(wanted: Wanted, keyword: str, columns: list[str]) -> str:
+    """How to judge several models side by side."""
+    flags = " ".join(option(keyword, name) for name in columns)
+    program, found, rest = wanted.command.partition(f" {wanted.purpose} ")
+    if found:
+        return f":\n  {program} compare {rest} {flags}"
+    return " with " + either(
+        command=f"unconfuse compare {flags}", python=f"{option(keyword, columns)}."
+    )

@@ -23,7 +23,7 @@ from unconfuse.read.columns.candidates import LISTS, Candidates, Columns
 from unconfuse.read.columns.choose import choose
 from unconfuse.read.columns.detect_actual import find_actual
 from unconfuse.read.columns.detect_count import with_count
-from unconfuse.read.columns.unasked import with_unasked_score, with_usual_cut
+from unconfuse.read.columns.detect_score import with_unasked_score, with_usual_cut
 from unconfuse.read.database import Engine
 from unconfuse.read.export_errors import added_columns, write_mistakes
 from unconfuse.read.formats.opening import open_table

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.tally.arrays import Array, Bools, Floats, run_starts, sorted_with_order
+from unconfuse.tally.declared import Declared
 from unconfuse.threads import blocks, in_parallel
 
 _BLOCK = 1 << 15
@@ -51,3 +52,10 @@ def cuts_of(positive: Bools, scores: Array, mass: Array | None) -> Cuts:
 
     in_parallel(count, blocks(slice(0, len(tp)), _BLOCK), len(tp))
     return Cuts(thresholds[::-1], tp[::-1], fp[::-1])
+
+
+def has_one_cut(flagged: Floats, cleared: Floats, declared: Declared) -> bool:
+    """Whether a cut parts the scores of the positive predictions from those of the negative."""
+    higher, lower = (cleared, flagged) if declared.lower_is_positive else (flagged, cleared)
+    lowest = np.fmin.reduce(higher, axis=None, initial=np.inf)
+    return bool(lowest > np.fmax.reduce(lower, axis=None, initial=-np.inf))

@@ -21,8 +21,7 @@ from unconfuse.count.arrays.columns import (
 from unconfuse.count.arrays.encoders import Coder, TooManyLabels
 from unconfuse.count.arrays.masks import count_masks, decoded, whole_coder
 from unconfuse.count.arrays.rows import count_rows, from_cells
-from unconfuse.count.buckets import bucket_floors
-from unconfuse.count.grid import on_grid
+from unconfuse.count.grid import bucket_floors, on_grid
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.tally.labels import MAX_LABELS
 from unconfuse.tally.tally import (

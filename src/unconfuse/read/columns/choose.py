@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from unconfuse.count.score_headings import ClassNames
 from unconfuse.errors import InputError, either, listed, option, quoted
-from unconfuse.read.advice import to_compare, to_type, to_type_one_of
 from unconfuse.read.columns import headings
 from unconfuse.read.columns.candidates import Candidates
 from unconfuse.read.columns.detect_actual import model_options
 from unconfuse.read.columns.detect_class_scores import class_family, find_family
 from unconfuse.read.columns.detect_score import MOST_PROVED, binary_view, gather_all, reproducing
+from unconfuse.read.options import to_compare, to_type, to_type_one_of
 from unconfuse.read.plan import Plan
 from unconfuse.tally.labels import Text, known_pair
 from unconfuse.tally.tally import ACTUAL, CLUSTER, PREDICTED, SCORE, group_key, merge, model_key

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.read.advice import to_type_one_of
 from unconfuse.read.columns import headings
 from unconfuse.read.columns.agreement import Agreement
 from unconfuse.read.columns.candidates import LISTS, Candidates, Columns
+from unconfuse.read.options import to_type_one_of
 from unconfuse.tally.labels import known_pair
 
 _MOST_OFFERED = 3

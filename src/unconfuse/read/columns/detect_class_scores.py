@@ -9,9 +9,9 @@ import numpy as np
 from unconfuse.count.score_headings import ClassNames, class_columns
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, either, option, quoted
-from unconfuse.read.advice import to_type_one_of
 from unconfuse.read.columns import headings
 from unconfuse.read.columns.candidates import Candidates
+from unconfuse.read.options import to_type_one_of
 from unconfuse.tally.spelling import is_numeral
 
 #: The class of each column.

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.read.advice import to_type, to_type_one_of
 from unconfuse.read.columns import headings
 from unconfuse.read.columns.candidates import Candidates
+from unconfuse.read.options import to_type, to_type_one_of
 from unconfuse.read.plan import Plan
 from unconfuse.read.stack import Stack
 from unconfuse.read.table import Table, column

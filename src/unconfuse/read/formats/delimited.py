@@ -17,9 +17,8 @@ from unconfuse.count.engines.sql import literal
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.read.columns.headings import is_header
 from unconfuse.read.database import Engine, Result
-from unconfuse.read.formats.csv_records import read_lines, split_records
+from unconfuse.read.formats.csv_records import RowShape, read_lines, split_records
 from unconfuse.read.formats.source import Reader, Source
-from unconfuse.read.formats.stray_quotes import RowShape
 from unconfuse.read.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Row, Table, column
 from unconfuse.tally.tally import Tally
 

@@ -1,25 +1,86 @@
 """Files that hold counts already: a square, or TP, FP, TN and FN."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
 
-from unconfuse.count.tables.cells import as_counts, filled_in, refuse_percentages
-from unconfuse.count.tables.headings import counterparts, outcome
+from unconfuse.count.tables.cells import (
+    Cell,
+    HeadedTable,
+    as_counts,
+    filled_in,
+    read_cell,
+    refuse_percentages,
+)
+from unconfuse.count.tables.headings import Axis, counterparts, outcome, spelled_as_rows
 from unconfuse.count.tables.squares import classes_of, tally_of_grid
 from unconfuse.count.tables.totals import declared_classes, doubtful_line, without_totals
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.options import COUNT_TABLE
-from unconfuse.read.advice import to_type
 from unconfuse.read.formats.delimited import filled
-from unconfuse.read.options import Wanted
+from unconfuse.read.options import Wanted, to_type
 from unconfuse.read.table import SAMPLE_ROWS, Row, Table
-from unconfuse.read.tables.cells import headed_table, refuse_short_rows, rows_axis
 from unconfuse.read.tables.several_tables import several_tables
 from unconfuse.read.tables.squares import Square, find_square
 from unconfuse.tally.labels import Label, Text
 from unconfuse.tally.tally import ACTUAL, GROUP, PREDICTED, Key, Measures, Origin, Tally
+
+#: Any number of so many digits fits in 64 bits.
+_MOST_DIGITS = 18
+
+
+def _ragged(row: Row, width: int, table: Table) -> InputError:
+    return InputError(
+        f"{table.unit.title()} {row.number:,} of {table.name} does not fit its table of "
+        f"{width:,} columns.",
+        "Give each row a number for each column.",
+    )
+
+
+def rows_axis(square: Square, rows: Axis | None, table: Table, remedy: str) -> Axis:
+    """What the rows are, as the file or the user says."""
+    if rows and square.axis and rows != square.axis:
+        raise InputError(
+            f"The headings of {table.name} say that its rows are {square.axis}, "
+            f"but {option('rows', rows)} says otherwise.",
+            f"Leave {option('rows').rstrip('=')} out, or mend the headings.",
+        )
+    if axis := rows or square.axis:
+        return axis
+    raise InputError(
+        f"{table.name} is a table that does not say whether its rows are the actual or the "
+        "predicted classes, and tools differ.",
+        remedy,
+    )
+
+
+def headed_table(square: Square, table: Table) -> HeadedTable:
+    """The square with its cells read. A row that ends early has empty cells from there on."""
+    width, decimal_comma = len(square.columns), table.separator == ";"
+    rows: list[Sequence[Cell]] = []
+    is_whole = True
+    for row in square.cells:
+        if filled(row.cells[width:]):
+            raise _ragged(row, width, table)
+        texts = [*row.cells, *[""] * (width - len(row.cells))][:width]
+        if all(map(str.isdecimal, texts)) and max(map(len, texts)) <= _MOST_DIGITS:
+            rows.append(list(map(int, texts)))
+        else:
+            rows.append([read_cell(text, decimal_comma=decimal_comma) for text in texts])
+            is_whole = False
+    cells = np.array(rows, np.int64 if is_whole else object)
+    columns = spelled_as_rows(square.columns, square.rows, table.name)
+    places = [f"{table.unit} {row.number:,}" for row in square.cells]
+    return HeadedTable(square.rows, columns, cells, table.name, places)
+
+
+def refuse_short_rows(rows: Iterable[Row], width: int, table: Table) -> None:
+    """Stops at a class's row that ends before the last class's column."""
+    for row in rows:
+        if len(row.cells) < width:
+            raise _ragged(row, width, table)
+
 
 _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}
 
