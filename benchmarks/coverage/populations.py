@@ -7,7 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from unconfuse.count.arrays.rows import count_rows
 from unconfuse.count.request import Request
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.view import Classes
 from unconfuse.tally.viewing import view
@@ -103,7 +103,7 @@ def table_of(cells):
     size = len(cells)
     classes = Classes(tuple(range(size)), "declared", 1 if size == 2 else None)
     weight = cells.reshape(size * size, *cells.shape[2:])
-    return Table(classes, *np.indices((size, size)).reshape(2, -1), weight)
+    return SparseTable(classes, *np.indices((size, size)).reshape(2, -1), weight)
 
 
 def view_of(counts, keys, size, weights=None):

@@ -29,7 +29,7 @@ from unconfuse.intervals.projection import projected
 from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import AVERAGES, Query
 from unconfuse.metrics.registry import matrix_metrics
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 
 OF_CLASSES = [Query(metric) for metric in matrix_metrics()]
 WHOLE = [Query(metric) for metric in matrix_metrics() if metric.scope == "overall"] + [
@@ -77,7 +77,7 @@ def test_every_figure_lies_in_its_interval_or_says_why_not(name, classes, declar
     view = rows_view(**columns, **declared)
     found = intervals(view, EVERY, USUAL)
     assert_sound(EVERY, found)
-    values = [one.on(Table.of(view)) for one in EVERY]
+    values = [one.on(SparseTable.of(view)) for one in EVERY]
     np.testing.assert_allclose(numbers(found)[:, 0], values, rtol=1e-12)
     assert not np.isnan(numbers(intervals(view, MAIN, USUAL))).any()
 

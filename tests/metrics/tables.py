@@ -7,7 +7,7 @@ from unconfuse.count.arrays.rows import count_rows
 from unconfuse.count.request import Request
 from unconfuse.metrics.query import AVERAGES, Query, ask
 from unconfuse.metrics.registry import matrix_metrics
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.declared import declare
 from unconfuse.tally.tally import ACTUAL, PREDICTED
 from unconfuse.tally.viewing import view
@@ -21,7 +21,7 @@ def tally_of(actual, predicted, counts=None, weights=None, **declared):
 
 
 def table_of(actual, predicted, **options):
-    return Table.of(view(tally_of(actual, predicted, **options)))
+    return SparseTable.of(view(tally_of(actual, predicted, **options)))
 
 
 def from_grid(grid, **options):

@@ -19,7 +19,7 @@ from metrics.tables import (
 from unconfuse.errors import InputError
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import matrix_metrics
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.tally import MAX_ROWS, merge
 from unconfuse.tally.viewing import view
 
@@ -77,7 +77,7 @@ def test_batches_add_up(metric):
             )
             for rows in np.array_split(np.argsort(-actual), 3)
         ]
-        merged = Table.of(view(merge(batches)))
+        merged = SparseTable.of(view(merge(batches)))
         same(figures(metric, merged), figures(metric, table), 0 if weights is None else 1e-10)
 
 
@@ -174,7 +174,9 @@ def test_cells_without_rows_change_nothing(metric):
     full = from_grid(np.ones((4, 5), int))
     grid = np.pad(GRIDS[2], [(0, 0), (0, 1)])
     sparse = from_grid(grid)
-    dense = Table(full.classes, full.actual, full.predicted, grid[full.actual, full.predicted])
+    dense = SparseTable(
+        full.classes, full.actual, full.predicted, grid[full.actual, full.predicted]
+    )
     same(figures(metric, dense), figures(metric, sparse))
 
 

@@ -19,7 +19,7 @@ from unconfuse.errors import InputError, either, option
 from unconfuse.intervals.estimate import Difference, Estimate, Estimates
 from unconfuse.metrics.query import AVERAGES, FigureName, Query, ask
 from unconfuse.metrics.registry import Metric, matrix_metrics
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Bools, Floats, Ints, sum_by
 from unconfuse.tally.labels import Label
 from unconfuse.tally.ranking import Ranking
@@ -140,8 +140,8 @@ class Analysis:
         return self.labelled.matrix()
 
     @cached_property
-    def table(self) -> Table:
-        return Table.of(self.matrix if self.view.scores else self.view)
+    def table(self) -> SparseTable:
+        return SparseTable.of(self.matrix if self.view.scores else self.view)
 
     @cached_property
     def sampled(self) -> View:
@@ -304,7 +304,7 @@ class Analysis:
             return score_value(self.scores, query)
         if query.metric.needs_costs:
             view, query = self.priced(query)
-            return float(query.on(Table.of(view)))
+            return float(query.on(SparseTable.of(view)))
         return float(query.on(self.table))
 
     def class_values(self, query: Query) -> Floats:

@@ -15,7 +15,7 @@ from unconfuse.tally.spelling import Finder
 SAME_AT_ANY_PREVALENCE = ("recall", "specificity", "fpr", "fnr", "informedness", "roc_auc")
 
 
-class GroupGap(NamedTuple):
+class NamedGap(NamedTuple):
     """Group `b`'s figure minus group `a`'s. Where no two can be compared, one is None."""
 
     a: Group | None
@@ -51,7 +51,7 @@ def refuse_prevalence(analysis: Analysis, query: Query) -> None:
         )
 
 
-def group_gaps(analysis: Analysis, query: Query, end: str | None = None) -> list[GroupGap]:
+def group_gaps(analysis: Analysis, query: Query, end: str | None = None) -> list[NamedGap]:
     """The gap between the extremes, or each group's from the settings' reference."""
     from unconfuse.intervals.gaps import gaps
 
@@ -65,7 +65,7 @@ def group_gaps(analysis: Analysis, query: Query, end: str | None = None) -> list
     groups, rates = analysis.view.group_codes()[0], analysis.group_estimates(query)
     found = gaps(rates, reference_index(analysis, groups), analysis.settings.confidence, end)
     return [
-        GroupGap(None if a is None else groups[a], None if b is None else groups[b], estimate)
+        NamedGap(None if a is None else groups[a], None if b is None else groups[b], estimate)
         for a, b, estimate in found
     ]
 

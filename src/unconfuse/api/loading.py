@@ -12,7 +12,7 @@ from unconfuse.api.sources import refuse_unused
 from unconfuse.errors import InputError, either, option
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
-from unconfuse.read.options import Wanted
+from unconfuse.read.options import ReadOptions
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
 from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, Tally, is_group, is_model
@@ -115,7 +115,7 @@ class Opened(NamedTuple):
 
 
 @contextmanager
-def opened(paths: Sequence[PathLike], wanted: Wanted) -> Iterator[Opened]:
+def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
     """The pooled result of files of rows, tables of counts and saved results."""
     from unconfuse.read.reading import expand, read_files
 
@@ -149,7 +149,7 @@ def opened(paths: Sequence[PathLike], wanted: Wanted) -> Iterator[Opened]:
 
 
 def _pooled_sets(
-    saved: Mapping[str, Saved], reading: "Reading | None", wanted: Wanted
+    saved: Mapping[str, Saved], reading: "Reading | None", wanted: ReadOptions
 ) -> "Multilabel":
     """The sum of saved results and of files, at least one of which has sets of labels."""
     from unconfuse.api.multilabel import Multilabel
@@ -178,7 +178,7 @@ def _pooled_sets(
 
 
 def _with_saved_settings(
-    result: AnyResult, saved: Saved, tally: Tally, wanted: Wanted
+    result: AnyResult, saved: Saved, tally: Tally, wanted: ReadOptions
 ) -> AnyResult:
     """A goal or a prevalence that was saved holds only for the rows and classes it was for."""
     if not saved.settings:

@@ -8,7 +8,7 @@ from unconfuse.api.sources import renamed
 from unconfuse.count.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.options import OPTIONS
-from unconfuse.read.options import Wanted
+from unconfuse.read.options import ReadOptions
 from unconfuse.tally.declared import KEYWORDS
 from unconfuse.tally.tally import (
     ACTUAL,
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from unconfuse.tally.multilabel import SetTallies
 
 
-def reopened(file: str, tally: Tally, wanted: Wanted) -> Tally:
+def reopened(file: str, tally: Tally, wanted: ReadOptions) -> Tally:
     """A saved tally under new options, with only the groups and models that are named."""
     groups = _parts(file, tally, wanted.groups, list(filter(is_group, tally.keys)), "group")
     models = _predictions(file, tally, wanted)
@@ -57,7 +57,7 @@ def reopened(file: str, tally: Tally, wanted: Wanted) -> Tally:
     return tally
 
 
-def reopened_sets(file: str, tallies: "SetTallies", wanted: Wanted) -> "SetTallies":
+def reopened_sets(file: str, tallies: "SetTallies", wanted: ReadOptions) -> "SetTallies":
     """Saved sets of labels under new options, which may change only how they are shown."""
     _predictions(file, tallies.labels, wanted)
     rows = int(tallies.rows.measures.rows.sum())
@@ -65,7 +65,7 @@ def reopened_sets(file: str, tallies: "SetTallies", wanted: Wanted) -> "SetTalli
 
 
 def _with_options(
-    file: str, tally: Tally, wanted: Wanted, rows: int, *, is_clean: bool = False
+    file: str, tally: Tally, wanted: ReadOptions, rows: int, *, is_clean: bool = False
 ) -> Tally:
     """Applies each option as its `reopen` says. `is_clean`: labels were cleaned, then counted."""
     for name, part in (
@@ -95,7 +95,7 @@ def _with_options(
     return tally._replace(declared=declared, origin=tally.origin._replace(files=(source,)))
 
 
-def _predictions(file: str, tally: Tally, wanted: Wanted) -> list[str]:
+def _predictions(file: str, tally: Tally, wanted: ReadOptions) -> list[str]:
     among = list(filter(is_prediction, tally.keys))
     return _parts(file, tally, wanted.predicted, among, "prediction")
 

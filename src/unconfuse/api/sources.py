@@ -20,7 +20,7 @@ from unconfuse.options import (
     checked,
 )
 from unconfuse.output import PathLike
-from unconfuse.read.options import Purpose, Wanted
+from unconfuse.read.options import Purpose, ReadOptions
 from unconfuse.tally.declared import KEYWORDS, Declared, declare
 from unconfuse.tally.tally import (
     ACTUAL,
@@ -114,7 +114,7 @@ def with_maps_read(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_options(
     options: Mapping[str, Any], purpose: Purpose | None = None, command: str = ""
-) -> Wanted:
+) -> ReadOptions:
     """What to read from files, by the keywords of `uc.read`. Several models imply `compare`."""
     options = checked(with_maps_read(options))
     get = options.get
@@ -130,7 +130,7 @@ def read_options(
                 "Run it once for each, or use `unconfuse compare`.",
             )
         purpose = "compare"
-    return Wanted(
+    return ReadOptions(
         purpose=purpose or "report",
         actual=get("actual"),
         predicted=predicted,

@@ -6,9 +6,17 @@ import numpy as np
 
 from unconfuse.intervals.clusters import Clusters
 from unconfuse.intervals.means import Means
-from unconfuse.intervals.proportions import FP, KINDS, POSITIVE, TP, Marks, as_kinds, as_outcomes
+from unconfuse.intervals.proportions import (
+    FP,
+    KINDS,
+    POSITIVE,
+    TP,
+    ShareCells,
+    as_kinds,
+    as_outcomes,
+)
 from unconfuse.intervals.survey import Clustered, cell_means, is_plain, outcome_means
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Array, Bools, Floats, Ints
 from unconfuse.tally.tally import Measures
 from unconfuse.tally.view import Classes, View
@@ -32,7 +40,7 @@ class AgainstRest:
     def __init__(self, view: View) -> None:
         self.view = view
         self.matrix = view.matrix()
-        self.table = Table.of(self.matrix)
+        self.table = SparseTable.of(self.matrix)
 
     @cached_property
     def measures(self) -> Measures:
@@ -44,7 +52,7 @@ class AgainstRest:
 
         return Measures._make(None if one is None else stacked(one) for one in self.matrix.measures)
 
-    def means(self, marks: Marks, indices: Ints) -> Means:
+    def means(self, marks: ShareCells, indices: Ints) -> Means:
         """Some classes' proportions."""
         clustered = partial(self._clustered, marks, indices) if self.view.cluster else None
         return outcome_means(marks, self.measures_of(indices), clustered, self.view.n)
@@ -55,7 +63,7 @@ class AgainstRest:
         if is_plain(self.view):
             return outcomes
         worth = [
-            self.means(Marks(side & _FLAGGED, side), indices).size.min(axis=0)
+            self.means(ShareCells(side & _FLAGGED, side), indices).size.min(axis=0)
             for side in (POSITIVE, ~POSITIVE)
         ]
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -73,7 +81,7 @@ class AgainstRest:
             return rows
         return self.clusters.holders(POSITIVE).astype(np.int64)
 
-    def _clustered(self, marks: Marks, indices: Ints, mean: Floats) -> Clustered:
+    def _clustered(self, marks: ShareCells, indices: Ints, mean: Floats) -> Clustered:
         assert self.clusters is not None
         distances = marks.hits[:, None] - marks.among[:, None] * mean
         scatter = self.clusters.class_scatter(distances, indices)

@@ -10,7 +10,7 @@ from unconfuse.intervals.estimate import NAN, Confidence
 from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.paired_proportions import paired_shares
 from unconfuse.intervals.survey import is_plain
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.tally import PREDICTED
 from unconfuse.tally.view import View
 
@@ -21,7 +21,7 @@ _WIDEST_SUMMED = 2000
 @withheld_for_masks
 def p_above_no_information(view: View) -> float:
     """One-sided. It is the binomial test that caret prints, or a paired one for other designs."""
-    table = Table.of(view)
+    table = SparseTable.of(view)
     actual = table.counts.positives
     if not table.n:
         return NAN

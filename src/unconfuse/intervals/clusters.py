@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from unconfuse.intervals.proportions import FN, FP, KINDS, TN, TP, UNANSWERED, UNANSWERED_POSITIVE
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Bools, Floats, Ints, sum_by
 from unconfuse.tally.tally import PREDICTED
 from unconfuse.tally.view import View
@@ -23,7 +23,7 @@ _FROM_TOTALS[TN, [TP, FN, FP]] = _FROM_TOTALS[UNANSWERED, UNANSWERED_POSITIVE] =
 class Clusters:
     """The clusters of a view whose matrix is `table`."""
 
-    def __init__(self, view: View, table: Table) -> None:
+    def __init__(self, view: View, table: SparseTable) -> None:
         from scipy.sparse import csr_array
 
         assert view.cluster is not None

@@ -25,7 +25,7 @@ from unconfuse.intervals.survey import is_plain
 from unconfuse.intervals.traits import average_fault, is_smooth
 from unconfuse.intervals.whole_table import ONE_CLASS
 from unconfuse.metrics.query import Query, mean
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.tally import PREDICTED, Measures
 from unconfuse.tally.view import View
@@ -85,7 +85,7 @@ class _Groups(AgainstRest):
         cell, holders = distinct(*combine([actual, predicted], [view.size + 1] * 2))
         rows = sum_by(cell * groups + codes, view.measures.rows, len(holders) * groups)
         self.groups = groups
-        self.each = Table(
+        self.each = SparseTable(
             view.classes, actual[holders], predicted[holders], rows.reshape(-1, groups)
         )
         #: By kinds of outcome, classes and groups.

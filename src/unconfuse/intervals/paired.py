@@ -19,7 +19,7 @@ from unconfuse.intervals.proportions import (
     TN,
     TP,
     UNANSWERED_POSITIVE,
-    Marks,
+    ShareCells,
     cell_marks,
     outcome_marks,
     rests_on_actual,
@@ -118,7 +118,7 @@ class _Comparison:
             found.update(zip(rest, map(Difference, estimates.each(), p.tolist()), strict=True))
         return found
 
-    def _marks(self, query: Query) -> dict[str, Marks]:
+    def _marks(self, query: Query) -> dict[str, ShareCells]:
         """The cells behind each model's value, where that is a proportion of rows."""
         joint = self.joint
         return {

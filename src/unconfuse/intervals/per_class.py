@@ -10,7 +10,7 @@ from unconfuse.intervals.averages import class_formula
 from unconfuse.intervals.distributions import critical
 from unconfuse.intervals.estimate import Confidence, Estimates
 from unconfuse.intervals.means import mean_intervals, withheld
-from unconfuse.intervals.proportions import POSITIVE, TN, Marks, as_f1, is_f1, outcome_marks
+from unconfuse.intervals.proportions import POSITIVE, TN, ShareCells, as_f1, is_f1, outcome_marks
 from unconfuse.intervals.reasons import UNSTABLE, explained
 from unconfuse.intervals.survey import is_plain, squares
 from unconfuse.intervals.traits import (
@@ -46,13 +46,13 @@ def for_classes(
 
 
 def _shares(
-    classes: AgainstRest, marks: Sequence[Marks | None], indices: Ints, confidence: Confidence
+    classes: AgainstRest, marks: Sequence[ShareCells | None], indices: Ints, confidence: Confidence
 ) -> list[Estimates | None]:
     """Plain proportions of a few classes go in one array, which takes no longer than one alone."""
     some = list(filter(None, marks))
     if not (some and is_plain(classes.view) and len(indices) <= _SHARES_AT_ONCE):
         return [one and mean_intervals(classes.means(one, indices), confidence) for one in marks]
-    stacked = Marks._make(map(np.array, zip(*some, strict=True)))
+    stacked = ShareCells._make(map(np.array, zip(*some, strict=True)))
     every = mean_intervals(classes.means(stacked, indices), confidence)
     assert every.rows is not None
     flags = [None] * len(some) if every.corrected is None else list(every.corrected)

@@ -16,7 +16,7 @@ from unconfuse.intervals.proportions import FN, FP, TN, TP, outcome_marks
 from unconfuse.intervals.reasons import ONE_SIDED, undefined, within, without
 from unconfuse.intervals.whole_table import Smoothed
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
 from unconfuse.tally.view import View
 
@@ -83,7 +83,7 @@ def _is_unmoved(query: Query, view: View) -> bool:
     actual, predicted = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
     weight = np.array([71.0, 13, 5, 23])
     masses = np.stack([weight, _moved(actual, weight, np.array([0.03, 0.97]))], axis=1)
-    before, after = query.on(Table(view.classes, actual, predicted, masses)).tolist()
+    before, after = query.on(SparseTable(view.classes, actual, predicted, masses)).tolist()
     return bool(abs(before - after) < 1e-12) and query.metric.name != "expected_cost"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.intervals.estimate import Estimates
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Array, Bools, Codes
 
 #: The six kinds of outcome, of which each row is one. Here FN is a miss that has an answer.
@@ -18,14 +18,14 @@ POSITIVE = np.isin(np.arange(KINDS), [TP, FN, UNANSWERED_POSITIVE])
 _OVER_ALL_ROWS = {"accuracy": True, "error_rate": False}
 
 
-class Marks(NamedTuple):
+class ShareCells(NamedTuple):
     """Of the cells or the kinds of outcome: those that count, and those that they count among."""
 
     hits: Bools
     among: Bools
 
 
-_JACCARD = Marks(np.arange(KINDS) == TP, POSITIVE | (np.arange(KINDS) == FP))
+_JACCARD = ShareCells(np.arange(KINDS) == TP, POSITIVE | (np.arange(KINDS) == FP))
 
 
 def as_outcomes(kinds: Array) -> Outcomes:
@@ -52,7 +52,7 @@ def as_f1(jaccard: Estimates) -> Estimates:
     return jaccard._replace(value=value, low=low, high=high)
 
 
-def outcome_marks(query: Query) -> Marks | None:
+def outcome_marks(query: Query) -> ShareCells | None:
     """The kinds of outcome behind one class's proportion. For F1 that is the Jaccard index."""
     if is_f1(query):
         return _JACCARD
@@ -60,30 +60,30 @@ def outcome_marks(query: Query) -> Marks | None:
 
 
 @cache
-def _marks_of(name: str) -> Marks | None:
-    share = Query(lookup(name), place=1).share(Table.binary(as_outcomes(np.eye(KINDS))))
+def _marks_of(name: str) -> ShareCells | None:
+    share = Query(lookup(name), place=1).share(SparseTable.binary(as_outcomes(np.eye(KINDS))))
     return share and _as_marks(*share)
 
 
-def rests_on_actual(marks: Marks) -> bool:
+def rests_on_actual(marks: ShareCells) -> bool:
     """Whether the kinds of outcome that it counts among are the same rows for any model."""
     among = marks.among
     return bool(np.ptp(among[POSITIVE] * 1) == np.ptp(among[~POSITIVE] * 1) == 0)
 
 
-def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> Marks | None:
+def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> ShareCells | None:
     """The cells behind one figure, if it is a proportion of rows or one class's F1."""
     if query.metric.scope == "overall" and query.place is None:
         if query.metric.name not in _OVER_ALL_ROWS:
             return None
         hits = (actual == predicted) == _OVER_ALL_ROWS[query.metric.name]
-        return Marks(hits, np.ones(len(hits), bool))
+        return ShareCells(hits, np.ones(len(hits), bool))
     kinds = outcome_marks(query)
     if kinds is None or (query.place is None and not is_pooled(query)):
         return None
     if query.place is not None:
         kind = kinds_of(actual, predicted, query.place, len(joins))
-        return Marks(kinds.hits[kind], kinds.among[kind])
+        return ShareCells(kinds.hits[kind], kinds.among[kind])
     outcomes = _cell_outcomes(actual, predicted, joins)
     return _as_marks(outcomes[kinds.hits].sum(axis=0), outcomes[kinds.among].sum(axis=0))
 
@@ -116,6 +116,6 @@ def _cell_outcomes(actual: Codes, predicted: Codes, chosen: Bools) -> Array:
     )
 
 
-def _as_marks(part: Array, whole: Array) -> Marks | None:
+def _as_marks(part: Array, whole: Array) -> ShareCells | None:
     hits, among = part == 1, whole == 1
-    return Marks(hits, among) if (part == hits).all() and (whole == among).all() else None
+    return ShareCells(hits, among) if (part == hits).all() and (whole == among).all() else None

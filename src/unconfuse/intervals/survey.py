@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.intervals.means import Means
-from unconfuse.intervals.proportions import POSITIVE, Marks
+from unconfuse.intervals.proportions import POSITIVE, ShareCells
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
 from unconfuse.tally.tally import Measures
 from unconfuse.tally.view import View
@@ -110,7 +110,7 @@ def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) 
 
 
 def outcome_means(
-    marks: Marks,
+    marks: ShareCells,
     measures: Measures,
     clustered: Callable[[Floats], Clustered] | None,
     sampled: Array | int,

@@ -22,7 +22,7 @@ from unconfuse.intervals.survey import squares
 from unconfuse.intervals.traits import OF_THE_SAMPLE, average_fault, is_of_the_sample, is_smooth
 from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by
 from unconfuse.tally.tally import PREDICTED
 
@@ -164,7 +164,7 @@ class Smoothed:
             weight = weight * (seen.n / weight.sum(axis=0))
             if reweighting:
                 weight = reweighting(actual, weight)
-            return query.on(Table(seen.classes, actual, predicted, weight, seen.joins))
+            return query.on(SparseTable(seen.classes, actual, predicted, weight, seen.joins))
 
         return formula
 

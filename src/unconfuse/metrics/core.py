@@ -5,7 +5,7 @@ import numpy as np
 from unconfuse.errors import InputError
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.registry import INFINITY, Share, overall, per_class
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Floats
 
 
@@ -278,7 +278,7 @@ def informedness(c: Outcomes) -> Floats:
         "yardstick": "accuracy",
     },
 )
-def accuracy(t: Table) -> Share:
+def accuracy(t: SparseTable) -> Share:
     """What share of the answers is right?
 
     Formula: correct / n
@@ -294,7 +294,7 @@ def accuracy(t: Table) -> Share:
     better="lower",
     peers={"sklearn": "zero_one_loss", "pycm": "Hamming Loss, ERR [label=]"},
 )
-def error_rate(t: Table) -> Share:
+def error_rate(t: SparseTable) -> Share:
     """What share of the answers is wrong?
 
     Formula: errors / n, or 1 - accuracy
@@ -312,7 +312,7 @@ def error_rate(t: Table) -> Share:
     scale_free=False,
     peers={"pycm": "Zero-one Loss, HD [label=]"},
 )
-def errors(t: Table) -> Floats:
+def errors(t: SparseTable) -> Floats:
     """How many answers are wrong?
 
     Formula: n - correct
@@ -325,7 +325,7 @@ def errors(t: Table) -> Floats:
     "Balanced accuracy",
     peers={"sklearn": "balanced_accuracy_score", "yardstick": 'bal_accuracy(estimator="binary")'},
 )
-def balanced_accuracy(t: Table) -> Floats:
+def balanced_accuracy(t: SparseTable) -> Floats:
     """What would accuracy be if every class were equally common?
 
     Formula: (recall + specificity) / 2, or with more classes the mean recall of those that have
@@ -349,7 +349,7 @@ def _covariance(c: Outcomes) -> Floats:
     bounds=(-1, 1),
     peers={"sklearn": "matthews_corrcoef", "pycm": "Overall MCC, MCC [label=]", "yardstick": "mcc"},
 )
-def mcc(t: Table) -> Floats:
+def mcc(t: SparseTable) -> Floats:
     """How strongly do the predictions correlate with the truth?
 
     Formula: (TP x TN - FP x FN) / sqrt((TP + FP) x (TP + FN) x (TN + FP) x (TN + FN)), or
@@ -374,7 +374,7 @@ def mcc(t: Table) -> Floats:
     bounds=(-1, 1),
     peers={"sklearn": "cohen_kappa_score", "pycm": "Kappa", "caret": "Kappa", "yardstick": "kap"},
 )
-def kappa(t: Table) -> Floats:
+def kappa(t: SparseTable) -> Floats:
     """How far does the model get from chance agreement towards perfect agreement?
 
     Formula: (accuracy - chance_agreement) / (1 - chance_agreement), where chance_agreement is the
@@ -394,7 +394,7 @@ def kappa(t: Table) -> Floats:
     better=None,
     peers={"pycm": "NIR", "caret": "AccuracyNull, No Information Rate"},
 )
-def no_information_rate(t: Table) -> Floats:
+def no_information_rate(t: SparseTable) -> Floats:
     """What accuracy does always answering the commonest class get?
 
     Formula: max(TP + FN, FP + TN) / n, the largest class's share of the rows

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.metrics.registry import INFINITY, overall
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Codes, Floats
 
 
@@ -27,7 +27,7 @@ class Prices(NamedTuple):
     better="lower",
     needs_costs=True,
 )
-def expected_cost(t: Table, costs: Prices | None = None) -> Floats:
+def expected_cost(t: SparseTable, costs: Prices | None = None) -> Floats:
     """What does a row cost on average, given a price for each kind of error?
 
     Formula: the sum of count x cost over the cells, divided by n; without prices an error costs 1

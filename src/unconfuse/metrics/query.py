@@ -10,7 +10,7 @@ import numpy as np
 
 from unconfuse.errors import InputError, either, joined, listed, option, quoted
 from unconfuse.metrics.registry import Metric, Share, lookup
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Array, Bools, Floats
 from unconfuse.tally.labels import Label, Text
 from unconfuse.tally.view import Classes
@@ -82,7 +82,7 @@ class Query(NamedTuple):
             return re.sub(r"(?<=[_-])k", f"{self.parameters['k']:g}", name)
         return name + gap + "".join(f"({key}={value:g})" for key, value in self.parameters.items())
 
-    def on(self, table: Table) -> Floats:
+    def on(self, table: SparseTable) -> Floats:
         if self.metric.needs_rows and not table.is_of_rows:
             return np.full(table.mass.shape[1:], np.nan)
         if self.metric.scope == "overall" and self.place is None:
@@ -93,28 +93,28 @@ class Query(NamedTuple):
             table.outcomes if self.place is None else table.outcomes.take(self.place)
         )
 
-    def for_each_class(self, table: Table) -> Floats:
+    def for_each_class(self, table: SparseTable) -> Floats:
         if self.metric.needs_rows and not table.is_of_rows:
             return np.full(table.outcomes.tp.shape, np.nan)
         return self.of_class(table.outcomes)
 
     def of_class(self, outcomes: Outcomes) -> Floats:
         """The metric of each class that the outcomes hold, against the rest."""
-        return self.of(outcomes if self.metric.scope == "class" else Table.binary(outcomes))
+        return self.of(outcomes if self.metric.scope == "class" else SparseTable.binary(outcomes))
 
     @np.errstate(all="ignore")
-    def of(self, subject: Table | Outcomes) -> Floats:
+    def of(self, subject: SparseTable | Outcomes) -> Floats:
         result = self.metric.formula(subject, **self.parameters)
         return np.true_divide(*result) if isinstance(result, Share) else result
 
-    def share(self, table: Table) -> Share | None:
+    def share(self, table: SparseTable) -> Share | None:
         """The counts behind the figure, if it is a plain proportion of the table's rows."""
         if self.average or self.metric.formula.__annotations__.get("return") is not Share:
             return None
         outcomes = table.outcomes if self.place is None else table.outcomes.take(self.place)
-        subject: Table | Outcomes = outcomes
+        subject: SparseTable | Outcomes = outcomes
         if self.metric.scope == "overall":
-            subject = table if self.place is None else Table.binary(outcomes)
+            subject = table if self.place is None else SparseTable.binary(outcomes)
         return Share(*self.metric.formula(subject, **self.parameters))
 
     def averaged(self, outcomes: Outcomes, joins: Bools, undefined: float | None = None) -> Floats:

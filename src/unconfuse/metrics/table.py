@@ -75,7 +75,7 @@ class Outcomes(NamedTuple):
         )
 
 
-class Table:
+class SparseTable:
     """`mass[i]` rows or weight have class `actual[i]` and prediction `predicted[i]`.
 
     No two cells are the same. The prediction after the last class is no answer.
@@ -101,14 +101,14 @@ class Table:
         self._outcomes: Outcomes | None = None
 
     @classmethod
-    def of(cls, view: View) -> "Table":
+    def of(cls, view: View) -> "SparseTable":
         view = view.matrix()
         table = cls(view.classes, view.actual, view.predicted[PREDICTED], view.measures.mass)
         table.is_of_rows = view.measures.weight is None and CLUSTER not in view.tally.keys
         return table
 
     @classmethod
-    def binary(cls, outcomes: Outcomes) -> "Table":
+    def binary(cls, outcomes: Outcomes) -> "SparseTable":
         """One class against the rest, as a table whose class 1 is that class."""
         tp, fn, fp, tn, unanswered, own = outcomes
         parts = [tp, np.maximum(fn - own, 0), fp, tn, unanswered, own]
@@ -117,9 +117,9 @@ class Table:
         actual, predicted = np.array([[1, 1, 0, 0, 0, 1], [1, 0, 1, 0, 2, 2]])[:, :cells]
         return cls(_BINARY, actual, predicted, mass, np.ones(2, bool))
 
-    def with_mass(self, mass: Array) -> "Table":
+    def with_mass(self, mass: Array) -> "SparseTable":
         """The same cells and the same classes in averages, with other amounts."""
-        table = Table(self.classes, self.actual, self.predicted, mass, self.joins)
+        table = SparseTable(self.classes, self.actual, self.predicted, mass, self.joins)
         table.is_of_rows = self.is_of_rows
         return table
 

@@ -10,7 +10,7 @@ from unconfuse.count.engines.sql import identifier, literal
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.output import FORMULA, SIGNED_NUMBER, PathLike, as_spreadsheet_text, whole_file
 from unconfuse.read.plan import Plan
-from unconfuse.read.table import Table, column
+from unconfuse.read.table import FileTable, column
 from unconfuse.tally.labels import Label
 from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, MODEL, PREDICTED, SCORE
 from unconfuse.tally.view import View
@@ -98,7 +98,7 @@ def write_mistakes(
             raise OSError(0, str(error).split("\n")[0].split(": ")[-1]) from None
 
 
-def _carried(table: Table) -> dict[int, str]:
+def _carried(table: FileTable) -> dict[int, str]:
     """The file's own columns, each under a name of its own."""
     own = [at for at in range(len(table.names)) if at not in added_columns(table.names)]
     return dict(zip(own, _distinct([table.names[at] for at in own]), strict=True))

@@ -14,9 +14,9 @@ from unconfuse.read.columns.headings import actual_rank, is_about_mapping, predi
 from unconfuse.read.database import Engine
 from unconfuse.read.formats.opening import open_table
 from unconfuse.read.formats.records import Json
-from unconfuse.read.options import Wanted
+from unconfuse.read.options import ReadOptions
 from unconfuse.read.paths import expand
-from unconfuse.read.table import Row, Table
+from unconfuse.read.table import FileTable, Row
 from unconfuse.read.tables.count_files import headed_table, rows_axis
 from unconfuse.read.tables.several_tables import several_tables
 from unconfuse.read.tables.squares import find_square
@@ -24,12 +24,12 @@ from unconfuse.tally.labels import Text
 
 
 @contextmanager
-def _opened(path: PathLike, encoding: str | None) -> Iterator[Table]:
+def _opened(path: PathLike, encoding: str | None) -> Iterator[FileTable]:
     files = expand([path])
     if len(files) > 1:
         raise InputError(f"{quoted(os.fspath(path))} names several files.", "Name one.")
     with Engine() as engine:
-        yield open_table(engine, files[0], Wanted(encoding=encoding))
+        yield open_table(engine, files[0], ReadOptions(encoding=encoding))
 
 
 def read_pairs(path: PathLike, encoding: str | None = None) -> list[tuple[Text, Text]]:
@@ -118,7 +118,7 @@ def read_costs(
     return costs
 
 
-def _long_form(table: Table) -> dict[tuple[Text, Text], float] | None:
+def _long_form(table: FileTable) -> dict[tuple[Text, Text], float] | None:
     names = table.names
     sides = [
         [at for at, name in enumerate(names) if rank(name) == 2 and len(axes(name)) < 2]

@@ -10,7 +10,7 @@ Axis = Literal["actual", "predicted"]
 Purpose = Literal["report", "threshold", "compare"]
 
 
-class Wanted(NamedTuple):
+class ReadOptions(NamedTuple):
     """The options for reading files. `api/sources.py` makes them from keywords or flags."""
 
     purpose: Purpose = "report"
@@ -43,12 +43,12 @@ class Wanted(NamedTuple):
         return [str(name) for name in named if name is not None]
 
 
-def to_type(wanted: Wanted, **options: str) -> str:
+def to_type(wanted: ReadOptions, **options: str) -> str:
     """The user's own command with more options, or else those options alone."""
     return to_type_one_of(wanted, [options])
 
 
-def to_type_one_of(wanted: Wanted, offers: Sequence[Mapping[str, object]]) -> str:
+def to_type_one_of(wanted: ReadOptions, offers: Sequence[Mapping[str, object]]) -> str:
     """The same for each of several sets of options, the likeliest first."""
     between = either(command=" ", python=", ")
     typed = [between.join(option(*pair) for pair in options.items()) for options in offers]
@@ -57,7 +57,7 @@ def to_type_one_of(wanted: Wanted, offers: Sequence[Mapping[str, object]]) -> st
     return f", as with {', or with '.join(typed)}."
 
 
-def to_compare(wanted: Wanted, keyword: str, columns: list[str]) -> str:
+def to_compare(wanted: ReadOptions, keyword: str, columns: list[str]) -> str:
     """How to judge several models side by side."""
     flags = " ".join(option(keyword, name) for name in columns)
     program, found, rest = wanted.command.partition(f" {wanted.purpose} ")

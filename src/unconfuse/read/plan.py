@@ -8,7 +8,7 @@ from unconfuse.count.engines.sql import BadValue, FileRules, count_relation
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.count.tables.totals import named_as_totals, without_totals
 from unconfuse.errors import InputError
-from unconfuse.read.table import Table, column
+from unconfuse.read.table import FileTable, column
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import MAX_LABELS
@@ -40,7 +40,7 @@ _WIDEST_LONG_FORM = 12
 class Plan(NamedTuple):
     """Columns are given by their place in the table."""
 
-    table: Table
+    table: FileTable
     keys: Mapping[str, int]
     scores: Mapping[str, int] = {}
     class_scores: tuple[int, ...] = ()
@@ -51,7 +51,7 @@ class Plan(NamedTuple):
     #: Whether the score is to be cut at 0.5, if every value turns out to be a probability.
     may_be_cut: bool = False
 
-    def for_file(self, table: Table, places: Sequence[int]) -> "Plan":
+    def for_file(self, table: FileTable, places: Sequence[int]) -> "Plan":
         """The plan of a stack for one of its files, whose columns lie in these places."""
         return self._replace(
             table=table,
@@ -158,7 +158,7 @@ class Plan(NamedTuple):
                 raise TooManyLabels(fractions).about(self.origin().describe(part))
 
 
-def _may_have_totals(table: Table, at: int) -> bool:
+def _may_have_totals(table: FileTable, at: int) -> bool:
     values = table.values(at)
     if not values or (not table.is_whole and _is_scattered(values)):
         return False

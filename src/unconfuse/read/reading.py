@@ -27,11 +27,11 @@ from unconfuse.read.columns.detect_score import with_unasked_score, with_usual_c
 from unconfuse.read.database import Engine
 from unconfuse.read.export_errors import added_columns, write_mistakes
 from unconfuse.read.formats.opening import open_table
-from unconfuse.read.options import Wanted
+from unconfuse.read.options import ReadOptions
 from unconfuse.read.paths import STANDARD_INPUT, expand, partitions
 from unconfuse.read.plan import Plan
 from unconfuse.read.stack import Stack, stacks_of
-from unconfuse.read.table import Table
+from unconfuse.read.table import FileTable
 from unconfuse.read.tables.count_files import tally_of_outcomes, tally_of_square
 from unconfuse.read.tables.squares import find_square
 from unconfuse.tally.tally import (
@@ -50,7 +50,9 @@ __all__ = ["Reading", "expand", "read_files"]
 _MOST_SOUGHT = 1000
 
 
-def read_files(paths: Sequence[PathLike], wanted: Wanted, *, pooled: bool = False) -> "Reading":
+def read_files(
+    paths: Sequence[PathLike], wanted: ReadOptions, *, pooled: bool = False
+) -> "Reading":
     """`pooled`: the rows will be added to others that are read elsewhere."""
     if wanted.rows not in (None, ACTUAL, PREDICTED):
         raise InputError(
@@ -65,7 +67,9 @@ def read_files(paths: Sequence[PathLike], wanted: Wanted, *, pooled: bool = Fals
 
 
 class Reading:
-    def __init__(self, engine: Engine, files: Sequence[str], wanted: Wanted, pooled: bool) -> None:
+    def __init__(
+        self, engine: Engine, files: Sequence[str], wanted: ReadOptions, pooled: bool
+    ) -> None:
         self._pooled = pooled
         self._engine = engine
         self._wanted = wanted
@@ -75,7 +79,7 @@ class Reading:
         #: The names of the first file's columns that may be a score.
         self._scores: list[str] = []
         self._counted: dict[str, Tally] = {}
-        self._tables: list[Table] = []
+        self._tables: list[FileTable] = []
         with engine.progress("Reading"):
             tables = [table for file in files if (table := self._open(file))]
             for stack in stacks_of(tables):
@@ -104,7 +108,7 @@ class Reading:
     def __exit__(self, *_: object) -> None:
         self._engine.close()
 
-    def _open(self, file: str) -> Table | None:
+    def _open(self, file: str) -> FileTable | None:
         """The file's table, if it has rows whose columns must be chosen."""
         wanted = self._wanted
         table = open_table(self._engine, file, wanted)
@@ -202,7 +206,7 @@ class Reading:
             write_mistakes(self.plans, view, path, self._files)
 
 
-def _counted_already(table: Table, wanted: Wanted) -> Tally | None:
+def _counted_already(table: FileTable, wanted: ReadOptions) -> Tally | None:
     """The tally of a file that is a table of counts, and not rows."""
     named = wanted.judged_columns()
     if named and any(headings.matches(name, table.names) for name in named):
@@ -224,12 +228,12 @@ def _counted_already(table: Table, wanted: Wanted) -> Tally | None:
     return tally_of_square(square, table, wanted) if square.is_plain or not may_be_rows else None
 
 
-def _names_both_sides(wanted: Wanted) -> bool:
+def _names_both_sides(wanted: ReadOptions) -> bool:
     model = wanted.predicted or wanted.scores or wanted.lower_is_positive or wanted.class_scores
     return wanted.actual is not None and bool(model)
 
 
-def _add_partitions(table: Table, file: str, wanted: Wanted) -> None:
+def _add_partitions(table: FileTable, file: str, wanted: ReadOptions) -> None:
     """A folder such as `site=north` is a column only where the user names one that is absent."""
     named = [*wanted.judged_columns(), *wanted.groups, wanted.clusters]
     for name, value in partitions(file).items():
@@ -238,7 +242,7 @@ def _add_partitions(table: Table, file: str, wanted: Wanted) -> None:
             table.notes += (f"Column {quoted(name)} was taken from the folders' names.",)
 
 
-def _has_sets(plan: Plan, wanted: Wanted) -> bool:
+def _has_sets(plan: Plan, wanted: ReadOptions) -> bool:
     return wanted.label_separator is not None or any(
         plan.table.kinds[at] in LISTS
         for name, at in plan.keys.items()
@@ -246,7 +250,7 @@ def _has_sets(plan: Plan, wanted: Wanted) -> bool:
     )
 
 
-def _refuse_written_lists(table: Table, at: int, wanted: Wanted) -> None:
+def _refuse_written_lists(table: FileTable, at: int, wanted: ReadOptions) -> None:
     if wanted.label_separator or wanted.declared.exact_labels or wanted.declared.labels:
         return
     values = set(table.values(at))

@@ -6,15 +6,15 @@ Columns are chosen once for a stack, so no file decides anything alone.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from unconfuse.read.table import SAMPLE_ROWS, Table
+from unconfuse.read.table import SAMPLE_ROWS, FileTable
 
 _FEWEST_SAMPLED = 20
 
 
-class Stack(Table):
+class Stack(FileTable):
     """It has the first file's name and order of columns, and some rows of every file."""
 
-    def __init__(self, tables: Sequence[Table]) -> None:
+    def __init__(self, tables: Sequence[FileTable]) -> None:
         first = tables[0]
         super().__init__(first.engine, first.name)
         self.names, self.kinds, self.separator = first.names, first.kinds, first.separator
@@ -33,7 +33,7 @@ class Stack(Table):
         self.is_whole = len(self.sample) == sampled and all(table.is_whole for table in tables)
 
     def ask(
-        self, select: Callable[[Table, list[int]], str], rest: str = "", *, sifted: bool = True
+        self, select: Callable[[FileTable, list[int]], str], rest: str = "", *, sifted: bool = True
     ) -> list[tuple[Any, ...]]:
         """The rows of one query on each file. `select` gets the file and its columns' places."""
         return [
@@ -43,9 +43,9 @@ class Stack(Table):
         ]
 
 
-def stacks_of(tables: Sequence[Table]) -> list[Stack]:
+def stacks_of(tables: Sequence[FileTable]) -> list[Stack]:
     """One stack for each set of column names, whatever their case and order."""
-    alike: dict[tuple[str, ...], list[Table]] = {}
+    alike: dict[tuple[str, ...], list[FileTable]] = {}
     for table in tables:
         alike.setdefault(tuple(sorted(map(_plain, table.names))), []).append(table)
     return list(map(Stack, alike.values()))
@@ -55,7 +55,7 @@ def _plain(name: str) -> str:
     return name.strip().casefold()
 
 
-def _places(first: Table, table: Table) -> list[int]:
+def _places(first: FileTable, table: FileTable) -> list[int]:
     def by_name(names: list[str]) -> list[int]:
         return sorted(range(len(names)), key=lambda at: (_plain(names[at]), names[at]))
 

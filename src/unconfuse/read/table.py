@@ -36,7 +36,7 @@ def not_utf8(what: str) -> InputError:
     )
 
 
-class Table:
+class FileTable:
     """Subclasses set `names`, `kinds` and `sample`, and say how SQL reads the file."""
 
     #: The separator, for delimited text.

@@ -13,7 +13,7 @@ from unconfuse.metrics import catalogue
 from unconfuse.metrics.catalogue.peers import TOOLS, peer_names
 from unconfuse.metrics.query import AVERAGES, Query
 from unconfuse.metrics.registry import INFINITY, Metric, all_metrics, lookup
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.render import glossary
 
 _EVERYDAY = (
@@ -233,7 +233,7 @@ def _number(value: float) -> str:
 
 def _with_numbers(metric: Metric) -> str | None:
     """The formula with the example's figures in it, if it is arithmetic on figures with names."""
-    table = Table.binary(_CELLS)
+    table = SparseTable.binary(_CELLS)
     figures = {"n": float(table.n), "correct": float(table.correct), "K": table.size}
     for parameter in inspect.signature(metric.formula).parameters.values():
         if isinstance(parameter.default, float):

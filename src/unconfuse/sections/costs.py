@@ -27,7 +27,7 @@ from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import sum_by
 
 
-class Costs(Section):
+class ErrorCosts(Section):
     draws: ClassVar = {"cost": "one model's errors and their costs"}
 
     def __init__(self, analysis: Analysis) -> None:

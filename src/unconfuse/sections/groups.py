@@ -41,7 +41,7 @@ from unconfuse.tally.tally import name_of
 _RATES = ("recall", "fpr", "precision", "positive_rate")
 
 
-class Groups(Section):
+class ByGroup(Section):
     draws: ClassVar = {"groups": "groups"}
 
     def __init__(self, analysis: Analysis) -> None:

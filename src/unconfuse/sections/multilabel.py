@@ -21,7 +21,7 @@ class _OfSets(Section):
         self.sets = analysis.sets
 
 
-class Headline(_OfSets):
+class LabelHeadline(_OfSets):
     def blocks(self) -> Iterator[Block]:
         tp, fn, fp = (part.sum().item() for part in self.analysis.counts[:3])
         subject = "By weight, the model" if self.analysis.is_weighted else "The model"

@@ -8,7 +8,7 @@ from unconfuse.count.multilabel.marks import Marks
 from unconfuse.errors import InputError, counted
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import INFINITY, lookup
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.sklearn import _warnings as warnings
 from unconfuse.sklearn._counts import count_pairs, restricted, right_or_wrong, row_outcomes
 from unconfuse.sklearn._inputs import (
@@ -29,18 +29,18 @@ _PIECE_BITS = 22
 _KAPPAS = {None: "kappa", "linear": "linear_kappa", "quadratic": "quadratic_kappa"}
 
 
-def _figure(name: str, table: Table) -> float:
+def _figure(name: str, table: SparseTable) -> float:
     return float(Query(lookup(name)).of(table))
 
 
 def _table(
     y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike, labels: ArrayLike = None
-) -> Table:
+) -> SparseTable:
     targets = as_targets(y_true, y_pred, sample_weight, multilabel=False)
     return _warned_of_one_label(restricted(count_pairs(targets), as_labels(labels)))
 
 
-def _warned_of_one_label(table: Table) -> Table:
+def _warned_of_one_label(table: SparseTable) -> SparseTable:
     if table.size == 1:
         warnings.warn(warnings.ONE_LABEL)
     return table
@@ -80,7 +80,7 @@ def _in_pieces(targets: Targets, weights: Array, labels: Array | None) -> Array:
     return total
 
 
-def _rows_right_or_wrong(targets: Targets) -> Table:
+def _rows_right_or_wrong(targets: Targets) -> SparseTable:
     wrong = targets.actual != targets.predicted
     if targets.is_multilabel:
         wrong = np.bincount(Marks.held_by(wrong).rows, minlength=wrong.shape[0]) > 0
@@ -121,7 +121,7 @@ def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLi
         check_total(targets.weights)
         return _figure("error_rate", _rows_right_or_wrong(targets))
     rows = row_outcomes(Marks.held_by(targets.actual != targets.predicted), targets.weights)
-    loss = _figure("error_rate", Table.binary(rows.pooled(np.ones(len(rows.tp), bool))))
+    loss = _figure("error_rate", SparseTable.binary(rows.pooled(np.ones(len(rows.tp), bool))))
     return loss if sample_weight is None else np.float64(loss)
 
 

@@ -16,7 +16,7 @@ from unconfuse.metrics.ranking import average_precision, roc_auc
 from unconfuse.sklearn import _warnings as warnings
 from unconfuse.sklearn._by_class import check_is_label
 from unconfuse.sklearn._counts import distinct_labels
-from unconfuse.sklearn._curves import Scored, as_scored, implied_positive, roc_points, weighing
+from unconfuse.sklearn._curves import RankedRows, as_scored, implied_positive, roc_points, weighing
 from unconfuse.sklearn._inputs import (
     LARGEST_EXACT_FLOAT,
     ArrayLike,
@@ -84,7 +84,7 @@ def _average_precision(positive: Bools, scores: Array, weights: Array | None) ->
     return 0.0
 
 
-def _averaged(area: Area, truth: Bools, scored: Scored, average: str | None) -> Any:
+def _averaged(area: Area, truth: Bools, scored: RankedRows, average: str | None) -> Any:
     """Over the columns of `truth`, or over its rows for the samples average."""
     _, scores, weights = scored
     if scores.shape != truth.shape:

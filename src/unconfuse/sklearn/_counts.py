@@ -9,7 +9,7 @@ from unconfuse.count.arrays.encoders import Coded, Coder, Outgrown, TooManyLabel
 from unconfuse.count.arrays.kernels import count_cells
 from unconfuse.count.multilabel.marks import FOUND, MISSED, SPURIOUS, Marks
 from unconfuse.errors import InputError
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.sklearn._inputs import Targets, is_text
 from unconfuse.tally.arrays import Array, Bools, Codes
 from unconfuse.tally.tally import Measures
@@ -23,7 +23,7 @@ class Counted(NamedTuple):
     """A table whose classes are numbered from 0, and the label of each."""
 
     labels: Array
-    table: Table
+    table: SparseTable
 
 
 def _cells(columns: list[Array], weights: Array | None) -> tuple[list[Coder], Codes, Measures]:
@@ -70,8 +70,8 @@ def count_pairs(targets: Targets) -> Counted:
     return Counted(labels, numbered(len(labels), places[0], places[1], measures.mass))
 
 
-def numbered(size: int, actual: Codes, predicted: Codes, mass: Array) -> Table:
-    return Table(Classes(tuple(range(size)), "numeric"), actual, predicted, mass)
+def numbered(size: int, actual: Codes, predicted: Codes, mass: Array) -> SparseTable:
+    return SparseTable(Classes(tuple(range(size)), "numeric"), actual, predicted, mass)
 
 
 def places_of(wanted: Array, labels: Array, *, as_text: bool = True) -> Codes:
@@ -82,7 +82,7 @@ def places_of(wanted: Array, labels: Array, *, as_text: bool = True) -> Codes:
     return np.array([places.get(label, -1) for label in wanted.tolist()], np.intp)
 
 
-def restricted(counted: Counted, labels: Array | None) -> Table:
+def restricted(counted: Counted, labels: Array | None) -> SparseTable:
     """Only the cells whose two labels are both listed, in the order of the list."""
     table = counted.table
     if labels is None:
@@ -97,10 +97,10 @@ def restricted(counted: Counted, labels: Array | None) -> Table:
     return numbered(len(labels), actual[kept], predicted[kept], table.mass[kept])
 
 
-def right_or_wrong(wrong: Bools, weights: Array | None) -> Table:
+def right_or_wrong(wrong: Bools, weights: Array | None) -> SparseTable:
     """A table that tells only whether each row's answer is right."""
     cells, measures = count_cells([Coded(wrong.view(np.uint8), (False, True))], None, weights)
-    return Table(_RIGHT_OR_WRONG, _ALL_ONE_CLASS[: len(cells)], cells, measures.mass)
+    return SparseTable(_RIGHT_OR_WRONG, _ALL_ONE_CLASS[: len(cells)], cells, measures.mass)
 
 
 def class_outcomes(counted: Counted, labels: Array | None) -> Outcomes:

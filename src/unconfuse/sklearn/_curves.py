@@ -28,18 +28,18 @@ from unconfuse.tally.cuts import Cuts, cuts_of
 from unconfuse.threads import blocks, in_parallel
 
 
-class Scored(NamedTuple):
+class RankedRows(NamedTuple):
     actual: Array
     scores: Array
     weights: Array | None
 
 
-def as_scored(y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike) -> Scored:
+def as_scored(y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike) -> RankedRows:
     actual, scores = as_target(y_true, "y_true"), as_finite(y_score, "y_score")
     check_length(len(actual), scores, "y_score")
     if np.ndim(sample_weight) == 2:
         sample_weight = as_flat(np.asarray(sample_weight), "sample_weight")
-    return Scored(actual, scores, as_weights(sample_weight, len(actual)))
+    return RankedRows(actual, scores, as_weights(sample_weight, len(actual)))
 
 
 def implied_positive(labels: list[Any]) -> int:
@@ -51,14 +51,14 @@ def implied_positive(labels: list[Any]) -> int:
     return 1
 
 
-def weighing(positive: Bools, scores: Array, weights: Array | None) -> Scored:
+def weighing(positive: Bools, scores: Array, weights: Array | None) -> RankedRows:
     """Without the rows of no weight, which give no threshold."""
     scores = as_flat(scores, "y_score")
     if weights is None or weights.all():
-        return Scored(positive, scores, weights)
+        return RankedRows(positive, scores, weights)
     check_some_weight(weights)
     kept = weights.nonzero()[0]
-    return Scored(positive[kept], scores[kept], weights[kept])
+    return RankedRows(positive[kept], scores[kept], weights[kept])
 
 
 def _cuts(y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: ArrayLike) -> Cuts:

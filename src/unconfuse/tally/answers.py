@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.tally.arrays import Bools
 from unconfuse.tally.clean import CleanLabels, Present
-from unconfuse.tally.codings import Agreement
+from unconfuse.tally.codings import Overlap
 from unconfuse.tally.folding import side_label
 from unconfuse.tally.labels import Label, in_order, known_pair
 from unconfuse.tally.spelling import blame, is_numeral, likeness
@@ -86,7 +86,7 @@ def _agree_only_as_flags(
     flagged: Collection[Label],
 ) -> bool:
     """Whether 0 and 1 are mostly wrong as classes, and mostly right on both sides as flags."""
-    if Agreement.of(clean, name, kept).is_mostly_right():
+    if Overlap.of(clean, name, kept).is_mostly_right():
         return False
     rows = clean.tally.measures.rows if kept is None else clean.tally.measures.rows * kept
     positives = clean.cells_with(ACTUAL, flagged)

@@ -24,7 +24,7 @@ _FEWEST_IDS = 50
 _BINARY_CODINGS = ({0, 1}, {-1, 1}, {0, 255})
 
 
-class Column(NamedTuple):
+class LabelCounts(NamedTuple):
     """A column's labels, and what messages call it."""
 
     title: str
@@ -43,7 +43,7 @@ class Mismatch(NamedTuple):
     labels: Set[Label] = frozenset()
 
 
-class Agreement(NamedTuple):
+class Overlap(NamedTuple):
     """The cells of the actual column and one predicted column, with clean labels."""
 
     actual: Key
@@ -54,7 +54,7 @@ class Agreement(NamedTuple):
     n: int
 
     @classmethod
-    def of(cls, clean: CleanLabels, name: str, kept: Bools | None) -> "Agreement":
+    def of(cls, clean: CleanLabels, name: str, kept: Bools | None) -> "Overlap":
         """For one prediction key, in the cells that are kept."""
         rows = clean.tally.measures.rows if kept is None else clean.tally.measures.rows[kept]
         actual, predicted = clean.column(ACTUAL, kept), clean.column(name, kept)
@@ -93,11 +93,11 @@ def _holding(key: Key, labels: Set[Label]) -> Bools:
 
 
 def check_codings(
-    clean: CleanLabels, present: Present, agreement: Callable[[str], Agreement]
+    clean: CleanLabels, present: Present, agreement: Callable[[str], Overlap]
 ) -> None:
     """Stops if a prediction key, whose cells `agreement` gives, is in a coding of its own."""
     tally = clean.tally
-    actual = Column(tally.origin.describe(ACTUAL), present[ACTUAL].keys())
+    actual = LabelCounts(tally.origin.describe(ACTUAL), present[ACTUAL].keys())
     if clean.score_classes and (unscored := actual.labels - set(clean.score_classes)):
         raise InputError(
             f"There are scores for the classes {listed(clean.score_classes)}, but "
@@ -110,7 +110,7 @@ def check_codings(
     for name, labels in present.items():
         if name == ACTUAL or labels.keys() == actual.labels:
             continue
-        predicted = Column(tally.origin.describe(name), labels.keys() - clean.ignored)
+        predicted = LabelCounts(tally.origin.describe(name), labels.keys() - clean.ignored)
         if not (actual.labels and predicted.labels):
             continue
         fault = _Comparison(actual, predicted, agreement(name), clean).mismatch()
@@ -126,7 +126,7 @@ class _Comparison:
     """Two columns whose labels differ, and each way in which their codings may."""
 
     def __init__(
-        self, actual: Column, predicted: Column, cells: Agreement, clean: CleanLabels
+        self, actual: LabelCounts, predicted: LabelCounts, cells: Overlap, clean: CleanLabels
     ) -> None:
         self.actual, self.predicted, self.cells = actual, predicted, cells
         self.declared = clean.declared

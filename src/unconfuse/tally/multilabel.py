@@ -13,7 +13,7 @@ from unconfuse.errors import InputError, option
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.classes import classes_of, with_names
 from unconfuse.tally.clean import CleanLabels
-from unconfuse.tally.codings import Agreement, check_codings
+from unconfuse.tally.codings import Overlap, check_codings
 from unconfuse.tally.labels import Label
 from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, Measures, Tally, merge
 from unconfuse.tally.view import Classes, View
@@ -111,7 +111,7 @@ class SetView(NamedTuple):
 
 
 def set_classes(
-    clean: CleanLabels, kept: Mapping[str, Sequence[Label]], cells: Agreement | None = None
+    clean: CleanLabels, kept: Mapping[str, Sequence[Label]], cells: Overlap | None = None
 ) -> Classes:
     """The classes, given the labels that each column keeps. With `cells`, codings are checked."""
     seen = {name: dict.fromkeys(labels) for name, labels in kept.items()}

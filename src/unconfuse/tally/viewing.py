@@ -20,7 +20,7 @@ from unconfuse.tally.arrays import Array, Bools, Codes, Floats
 from unconfuse.tally.class_scores import scored_classes
 from unconfuse.tally.classes import classes_of, with_names
 from unconfuse.tally.clean import CleanLabels, Present
-from unconfuse.tally.codings import Agreement, check_codings
+from unconfuse.tally.codings import Overlap, check_codings
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.folding import named_side, with_positive
 from unconfuse.tally.labels import Label, Text, in_order, positive_place
@@ -145,7 +145,7 @@ def _checked_classes(labelling: _Labelling, *, partial: bool) -> Classes:
     if not (partial or is_listed):
         # Yes/no predictions have been given the actual labels' coding.
         own = {name: one for name, one in present.items() if name not in clean.flag_keys}
-        check_codings(clean, own, lambda name: Agreement.of(clean, name, kept))
+        check_codings(clean, own, lambda name: Overlap.of(clean, name, kept))
     if not (unknown or len(classes.labels) > 2):
         return classes
     # A label that stands for a whole side says nothing once other sides are named.

@@ -17,7 +17,7 @@ from unconfuse.count.multilabel.sequences import refuse_sequences
 from unconfuse.errors import Culprit, InputError, counted, listed, option
 from unconfuse.tally.arrays import Array, Bools, Codes, sum_by
 from unconfuse.tally.clean import CleanLabels
-from unconfuse.tally.codings import Agreement
+from unconfuse.tally.codings import Overlap
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Label, Text
 from unconfuse.tally.multilabel import (
@@ -193,7 +193,7 @@ class _Counter:
         is_given = np.array([label is not None for label in predicted.labels], bool)
         rows = whole.labels.measures.rows
         answers = rows * is_given[predicted.codes]
-        set_classes(clean, kept, Agreement(actual, predicted, answers, int(rows.sum())))
+        set_classes(clean, kept, Overlap(actual, predicted, answers, int(rows.sum())))
 
 
 def _matrix(

@@ -26,14 +26,14 @@ ROWS, COLUMNS = 0, 1
 _MOST_TRIED = 10
 
 
-class Line(NamedTuple):
+class SquareLine(NamedTuple):
     """A row or a column."""
 
     side: int
     at: int
 
 
-class Classes(NamedTuple):
+class SquareClasses(NamedTuple):
     """The places of the rows and the columns that are classes, and their counts."""
 
     rows: list[int]
@@ -41,7 +41,7 @@ class Classes(NamedTuple):
     counts: Ints
 
 
-def without_margins(table: HeadedTable, declared: Collection[str]) -> Classes:
+def without_margins(table: HeadedTable, declared: Collection[str]) -> SquareClasses:
     """The part of a table that holds counts. The `declared` headings are always classes."""
     lines = _Lines(table, declared)
     passed = lines.without_counts()
@@ -50,7 +50,7 @@ def without_margins(table: HeadedTable, declared: Collection[str]) -> Classes:
     counts = as_counts(table.take(rows, columns))
     if counts.size:
         lines.refuse_doubts(passed, counts)
-    return Classes(rows, columns, counts)
+    return SquareClasses(rows, columns, counts)
 
 
 class _Lines:
@@ -62,7 +62,9 @@ class _Lines:
             counterparts(table.rows, table.columns),
             counterparts(table.columns, table.rows),
         )
-        self._all = [Line(side, at) for side in (0, 1) for at in range(len(self._headings[side]))]
+        self._all = [
+            SquareLine(side, at) for side in (0, 1) for at in range(len(self._headings[side]))
+        ]
         self._kinds = {line: kind_of(self._heading(line)) for line in self._all}
 
     @cached_property
@@ -74,30 +76,30 @@ class _Lines:
         rows = cells.tolist()
         return np.array([[0 if isinstance(c, str) else c or 0 for c in row] for row in rows], float)
 
-    def _heading(self, line: Line) -> str:
+    def _heading(self, line: SquareLine) -> str:
         return self._headings[line.side][line.at]
 
-    def _with_counterpart(self, line: Line) -> frozenset[Line]:
+    def _with_counterpart(self, line: SquareLine) -> frozenset[SquareLine]:
         other = self._pairs[line.side][line.at]
-        return frozenset([line] if other is None else [line, Line(1 - line.side, other)])
+        return frozenset([line] if other is None else [line, SquareLine(1 - line.side, other)])
 
-    def _is_paired(self, line: Line) -> bool:
+    def _is_paired(self, line: SquareLine) -> bool:
         return self._pairs[line.side][line.at] is not None
 
-    def _undeclared(self, passed: Collection[Line] = ()) -> list[Line]:
+    def _undeclared(self, passed: Collection[SquareLine] = ()) -> list[SquareLine]:
         lines = (line for line in self._all if line not in passed)
         return [line for line in lines if self._heading(line) not in self._declared]
 
-    def _cells(self, line: Line, across: Sequence[int]) -> list[Cell]:
+    def _cells(self, line: SquareLine, across: Sequence[int]) -> list[Cell]:
         cells = self._table.cells.T if line.side else self._table.cells
         found: list[Cell] = cells[line.at, across].tolist()
         return found
 
-    def kept(self, side: int, passed: Collection[Line]) -> list[int]:
+    def kept(self, side: int, passed: Collection[SquareLine]) -> list[int]:
         """The places of the other lines on one side."""
         return [at for at in range(len(self._headings[side])) if (side, at) not in passed]
 
-    def without_counts(self) -> set[Line]:
+    def without_counts(self) -> set[SquareLine]:
         """The lines of rates or remarks, judged where they cross the surest classes."""
         if self._table.cells.dtype != object:
             return set()
@@ -117,7 +119,7 @@ class _Lines:
         lone = self._undeclared(paired if classes else paired | plain)
         return passed | {line for line in lone if self._has_no_counts(line, classes or plain)}
 
-    def _has_no_counts(self, line: Line, classes: Collection[Line]) -> bool:
+    def _has_no_counts(self, line: SquareLine, classes: Collection[SquareLine]) -> bool:
         cells = self._cells(line, [one.at for one in classes if one.side != line.side])
         numbers = [cell for cell in cells if isinstance(cell, Number)]
         is_metric = self._kinds[line] == "metric"
@@ -131,7 +133,7 @@ class _Lines:
             number in (0, 1, 100) or number != int(number) for number in numbers
         )
 
-    def choices(self, passed: Collection[Line]) -> Iterator[set[Line]]:
+    def choices(self, passed: Collection[SquareLine]) -> Iterator[set[SquareLine]]:
         """The sets of lines that may be margins by their names, largest first."""
         named = [line for line in self._undeclared(passed) if self._kinds[line] != "class"]
         named.sort(key=lambda line: self._kinds[line] == "either")
@@ -141,7 +143,7 @@ class _Lines:
             for chosen in combinations(groups, size):
                 yield set(chain(*chosen))
 
-    def derive(self, chosen: set[Line], passed: set[Line]) -> bool:
+    def derive(self, chosen: set[SquareLine], passed: set[SquareLine]) -> bool:
         """Whether arithmetic accounts for each of the chosen lines, if the rest are classes."""
         kept = [self.kept(side, chosen | passed) for side in (ROWS, COLUMNS)]
         if not all(kept):
@@ -155,26 +157,26 @@ class _Lines:
             for line in chosen.difference(totals)
         )
 
-    def _is_outside(self, line: Line) -> bool:
+    def _is_outside(self, line: SquareLine) -> bool:
         """Whether a line that the total leaves out, such as `Total area`, is no class either."""
         heading, kind = self._heading(line), self._kinds[line]
         is_named = kind == "metric" or (kind == "either" and may_be_total(heading))
         return is_named and not self._is_paired(line)
 
-    def _sums(self, line: Line, kept: Sequence[list[int]]) -> Sums:
+    def _sums(self, line: SquareLine, kept: Sequence[list[int]]) -> Sums:
         counts = self._counts.T if line.side else self._counts
         others, across = [at for at in kept[line.side] if at != line.at], kept[1 - line.side]
         terms = counts[np.ix_(others, across)]
         largest = terms.max(axis=0, initial=0)
         return Sums(counts[line.at, across], terms.sum(axis=0), largest, (terms > 0).sum(axis=0))
 
-    def _holds_sums(self, line: Line, kept: Sequence[list[int]]) -> bool:
+    def _holds_sums(self, line: SquareLine, kept: Sequence[list[int]]) -> bool:
         if not may_be_total(self._heading(line)):
             return False
         sums = self._sums(line, kept)
         return bool((sums.stated == sums.sums).all())
 
-    def _are_totals(self, totals: Sequence[Line], kept: Sequence[list[int]]) -> bool:
+    def _are_totals(self, totals: Sequence[SquareLine], kept: Sequence[list[int]]) -> bool:
         """Whether lines that equal the sums show it, and have the grand total where they cross."""
         parts = [self._sums(line, kept) for line in totals]
         columns = [line.at for line in totals if line.side == COLUMNS]
@@ -186,7 +188,7 @@ class _Lines:
             if isinstance(cell, Number) and is_count(cell)
         )
 
-    def _holds_metric(self, line: Line, kept: Sequence[list[int]], metric: str = "") -> bool:
+    def _holds_metric(self, line: SquareLine, kept: Sequence[list[int]], metric: str = "") -> bool:
         across, along = kept[1 - line.side], [at for at in kept[line.side] if at != line.at]
         cells = self._cells(line, across)
         if not any(cell is not None for cell in cells):
@@ -202,13 +204,13 @@ class _Lines:
             metric or self._heading(line), numbers, ClassCounts(right, counts.sum(axis=1), other)
         )
 
-    def refuse_doubts(self, passed: set[Line], counts: Ints) -> None:
+    def refuse_doubts(self, passed: set[SquareLine], counts: Ints) -> None:
         """Stops at a line that may be a class, and may as well be a margin."""
         kept = [self.kept(side, passed) for side in (ROWS, COLUMNS)]
         classes = [self._headings[side][at] for side in (ROWS, COLUMNS) for at in kept[side]]
         # A line of sums is as large as all the others together.
         halves = {
-            Line(side, kept[side][place])
+            SquareLine(side, kept[side][place])
             for side, sizes in enumerate((counts.sum(axis=1), counts.sum(axis=0)))
             for place in np.flatnonzero(sizes == sizes.sum() - sizes)
         }
@@ -220,11 +222,11 @@ class _Lines:
                 doubt = " may count the wrong answers, or be an answer of its own."
                 raise doubtful_line(self._title(line) + doubt, [*classes, self._heading(line)])
 
-    def _title(self, line: Line) -> str:
+    def _title(self, line: SquareLine) -> str:
         side = "column" if line.side else "row"
         return f"The {side} {quoted(self._heading(line))} of {self._table.name}"
 
-    def _doubt(self, line: Line, kept: Sequence[list[int]], halves: set[Line]) -> str:
+    def _doubt(self, line: SquareLine, kept: Sequence[list[int]], halves: set[SquareLine]) -> str:
         """Why a line that was not passed over cannot be taken for a class, if it cannot."""
         kind, is_paired = self._kinds[line], self._is_paired(line)
         if kind == "metric" and not is_paired:
@@ -240,14 +242,16 @@ class _Lines:
             return " holds each class's percentage of right answers, but is not named so."
         return ""
 
-    def _are_sums_on_each_side(self, line: Line, kept: Sequence[list[int]]) -> bool:
+    def _are_sums_on_each_side(self, line: SquareLine, kept: Sequence[list[int]]) -> bool:
         return all(self._sums(one, kept).add_up() for one in self._with_counterpart(line))
 
-    def _may_be_recall(self, line: Line, kept: Sequence[list[int]]) -> bool:
+    def _may_be_recall(self, line: SquareLine, kept: Sequence[list[int]]) -> bool:
         is_large = (self._sums(line, kept).stated > 1).all() and min(map(len, kept)) > 1
         return bool(is_large) and self._holds_metric(line, kept, "recall")
 
-    def _may_be_failures(self, line: Line, kept: Sequence[list[int]], passed: set[Line]) -> bool:
+    def _may_be_failures(
+        self, line: SquareLine, kept: Sequence[list[int]], passed: set[SquareLine]
+    ) -> bool:
         """A model's few answers of `error` may equal its few wrong answers by chance."""
         if self._heading(line).casefold() != "error":
             return False

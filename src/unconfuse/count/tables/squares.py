@@ -18,7 +18,7 @@ from unconfuse.count.tables.headings import (
     spelled_as_rows,
     without_axis,
 )
-from unconfuse.count.tables.margins import Classes, without_margins
+from unconfuse.count.tables.margins import SquareClasses, without_margins
 from unconfuse.count.tables.totals import declared_classes
 from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.tally.arrays import Array, Ints
@@ -58,7 +58,7 @@ def _alike(label: Label) -> Label:
     return likeness(tidy(label)) if isinstance(label, Text) else label
 
 
-def classes_of(table: HeadedTable, declared: Declared) -> tuple[Classes, tuple[str, ...]]:
+def classes_of(table: HeadedTable, declared: Declared) -> tuple[SquareClasses, tuple[str, ...]]:
     """A square's classes and counts, with a note on any lines that were passed over."""
     found = without_margins(table, declared_classes(declared))
     gone: list[str] = []
@@ -208,7 +208,7 @@ def _headed(
 
 def _labels(
     table: HeadedTable,
-    found: Classes,
+    found: SquareClasses,
     down: Sequence[Label],
     across: Sequence[Label],
     declared: Declared,

@@ -4,11 +4,11 @@ import numpy as np
 
 from unconfuse.metrics.catalogue.margins import choices, margins, shares
 from unconfuse.metrics.registry import overall, per_class
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Array, Floats
 
 
-def _beyond(t: Table, chance_error: Floats | float) -> Floats:
+def _beyond(t: SparseTable, chance_error: Floats | float) -> Floats:
     """(accuracy - chance) / (1 - chance), from errors, which keep their digits when few."""
     return np.maximum(1 - t.errors / t.n / chance_error, -1)
 
@@ -20,7 +20,7 @@ def _others(parts: Array) -> Floats:
     return rest
 
 
-def _pooled(t: Table) -> tuple[Floats, Floats]:
+def _pooled(t: SparseTable) -> tuple[Floats, Floats]:
     """Each class's share of the actual and predicted labels together, and the rest's share.
 
     No answer comes last.
@@ -45,7 +45,7 @@ def chance_hits(c: Outcomes) -> Floats:
 @overall(
     "Chance agreement", aliases=("random_accuracy",), better=None, peers={"pycm": "Overall RACC"}
 )
-def chance_agreement(t: Table) -> Floats:
+def chance_agreement(t: SparseTable) -> Floats:
     """What accuracy would the model's answers get if they were shuffled?
 
     Formula: the sum over the classes of actual share x predicted share
@@ -71,7 +71,7 @@ def pooled_chance_hits(c: Outcomes) -> Floats:
 
 
 @overall("Pooled chance agreement", better=None, peers={"pycm": "Overall RACCU"})
-def pooled_chance_agreement(t: Table) -> Floats:
+def pooled_chance_agreement(t: SparseTable) -> Floats:
     """How often would two labels agree if both were drawn from one pool of all the labels?
 
     Formula: the sum over the classes of ((actual share + predicted share) / 2)^2
@@ -86,7 +86,7 @@ def pooled_chance_agreement(t: Table) -> Floats:
 @overall(
     "Scott's pi", aliases=("scotts_pi",), bounds=(-1, 1), peers={"pycm": "Scott PI, Kappa Unbiased"}
 )
-def scott_pi(t: Table) -> Floats:
+def scott_pi(t: SparseTable) -> Floats:
     """How far beyond chance is the agreement, if both sides share one set of class shares?
 
     Formula: (accuracy - pooled_chance_agreement) / (1 - pooled_chance_agreement)
@@ -106,7 +106,7 @@ def scott_pi(t: Table) -> Floats:
     needs_rows=True,
     peers={"pycm": "Krippendorff Alpha"},
 )
-def krippendorff_alpha(t: Table) -> Floats:
+def krippendorff_alpha(t: SparseTable) -> Floats:
     """What is Scott's pi, corrected for a small sample?
 
     Formula: 1 - (1 - scott_pi) x (1 - 1 / (2 x n))
@@ -119,7 +119,7 @@ def krippendorff_alpha(t: Table) -> Floats:
 
 
 @overall("Gwet's AC1", aliases=("ac1", "gwets_ac1"), bounds=(-1, 1), peers={"pycm": "Gwet AC1"})
-def gwet_ac1(t: Table) -> Floats:
+def gwet_ac1(t: SparseTable) -> Floats:
     """How far beyond chance is the agreement, if only the hard cases are guessed?
 
     Formula: (accuracy - chance) / (1 - chance), where chance is the sum of p x (1 - p) / (K - 1)
@@ -133,7 +133,7 @@ def gwet_ac1(t: Table) -> Floats:
 
 
 @overall("Bennett's S", aliases=("bennetts_s",), bounds=(-1, 1), peers={"pycm": "Bennett S"})
-def bennett_s(t: Table) -> Floats:
+def bennett_s(t: SparseTable) -> Floats:
     """How far beyond picking a class blindly is the agreement?
 
     Formula: (accuracy - 1 / K) / (1 - 1 / K), where K is the number of classes with rows
@@ -145,7 +145,7 @@ def bennett_s(t: Table) -> Floats:
 
 
 @overall("PABAK", bounds=(-1, 1), peers={"pycm": "Kappa No Prevalence"})
-def pabak(t: Table) -> Floats:
+def pabak(t: SparseTable) -> Floats:
     """What would kappa be with two equally common classes and errors split evenly?
 
     Formula: 2 x accuracy - 1
@@ -157,7 +157,7 @@ def pabak(t: Table) -> Floats:
 
 
 @overall("Bangdiwala's B", aliases=("bangdiwalas_b",), peers={"pycm": "Bangdiwala B"})
-def bangdiwala_b(t: Table) -> Floats:
+def bangdiwala_b(t: SparseTable) -> Floats:
     """What share of an agreement chart's rectangles do the right answers fill?
 
     Formula: (TP^2 + TN^2) / ((TP + FN) x (TP + FP) + (TN + FP) x (TN + FN)), with one such term

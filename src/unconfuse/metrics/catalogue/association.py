@@ -7,12 +7,12 @@ import numpy as np
 
 from unconfuse.metrics.catalogue.margins import filled, margins, shares
 from unconfuse.metrics.registry import INFINITY, overall
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
 
 
 @overall("Phi-squared", bounds=(0, INFINITY), peers={"pycm": "Phi-Squared"})
-def phi_squared(t: Table) -> Floats:
+def phi_squared(t: SparseTable) -> Floats:
     """How far is the table from one where the answers ignore the truth, for each row?
 
     Formula: chi_squared / n
@@ -37,7 +37,7 @@ def phi_squared(t: Table) -> Floats:
     needs_rows=True,
     peers={"pycm": "Chi-Squared"},
 )
-def chi_squared(t: Table) -> Floats:
+def chi_squared(t: SparseTable) -> Floats:
     """How strong is the evidence that the answers depend on the truth at all?
 
     Formula: the sum over the cells of (count - expected)^2 / expected, where expected is row total
@@ -55,7 +55,7 @@ def chi_squared(t: Table) -> Floats:
     better=None,
     peers={"pycm": "Chi-Squared DF"},
 )
-def chi_squared_df(t: Table) -> Floats:
+def chi_squared_df(t: SparseTable) -> Floats:
     """Which chi-squared distribution is the statistic held against?
 
     Formula: (rows - 1) x (columns - 1), counting the table's rows and columns that are not empty
@@ -68,7 +68,7 @@ def chi_squared_df(t: Table) -> Floats:
 
 
 @overall("Cramér's V", aliases=("cramer_v",), peers={"pycm": "Cramer V"})
-def cramers_v(t: Table) -> Floats:
+def cramers_v(t: SparseTable) -> Floats:
     """How closely are the answers tied to the truth, from 0 to 1?
 
     Formula: sqrt(phi_squared / (K - 1)), where K is the number of actual or of predicted classes,
@@ -82,7 +82,7 @@ def cramers_v(t: Table) -> Floats:
 
 
 @overall("Pearson's C", aliases=("contingency_coefficient",), peers={"pycm": "Pearson C"})
-def pearson_c(t: Table) -> Floats:
+def pearson_c(t: SparseTable) -> Floats:
     """How closely are the answers tied to the truth, by the contingency coefficient?
 
     Formula: sqrt(chi_squared / (chi_squared + n))
@@ -104,7 +104,7 @@ def _errors_saved(mass: Array, known: Codes, known_totals: Array, other_totals: 
 
 
 @overall("Lambda A", aliases=("goodman_kruskal_lambda",), peers={"pycm": "Lambda A"})
-def lambda_a(t: Table) -> Floats:
+def lambda_a(t: SparseTable) -> Floats:
     """What share of the errors in guessing the actual class does knowing the answer avoid?
 
     Formula: (max(TP, FP) + max(FN, TN) - max(TP + FN, FP + TN)) / min(TP + FN, FP + TN), or with
@@ -118,7 +118,7 @@ def lambda_a(t: Table) -> Floats:
 
 
 @overall("Lambda B", peers={"pycm": "Lambda B"})
-def lambda_b(t: Table) -> Floats:
+def lambda_b(t: SparseTable) -> Floats:
     """What share of the errors in guessing the answer does knowing the actual class avoid?
 
     Formula: (max(TP, FN) + max(FP, TN) - max(TP + FP, FN + TN)) / min(TP + FP, FN + TN), or with
@@ -139,7 +139,7 @@ def lambda_b(t: Table) -> Floats:
     needs_rows=True,
     peers={"sklearn": "adjusted_rand_score", "pycm": "ARI"},
 )
-def adjusted_rand(t: Table) -> Floats:
+def adjusted_rand(t: SparseTable) -> Floats:
     """Does the model put the same pairs of cases together as the truth does, beyond chance?
 
     Formula: (pairs together on both sides - those expected by chance) / (the mean of the pairs

@@ -9,7 +9,7 @@ from unconfuse.metrics.catalogue.rates import class_accuracy
 from unconfuse.metrics.core import dor, fnr, fpr, informedness, recall, specificity
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.registry import INFINITY, overall, per_class
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Floats
 
 
@@ -41,7 +41,7 @@ def g_mean(c: Outcomes) -> Floats:
 
 
 @overall("Geometric mean of recalls", peers={"imblearn": "geometric_mean_score"})
-def recall_g_mean(t: Table) -> Floats:
+def recall_g_mean(t: SparseTable) -> Floats:
     """Does the model do well on every class?
 
     Formula: the geometric mean of the recalls of the classes that have actual rows

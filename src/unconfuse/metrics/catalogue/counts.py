@@ -2,7 +2,7 @@
 
 from unconfuse.metrics.catalogue.margins import classes_in_use
 from unconfuse.metrics.registry import INFINITY, overall, per_class
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Floats
 
 _COUNT = {"bounds": (0, INFINITY), "scale_free": False}
@@ -129,7 +129,7 @@ def count_bias(c: Outcomes) -> Floats:
 
 
 @overall("Total", better=None, peers={"pycm": "POP"}, **_COUNT)
-def total(t: Table) -> Floats:
+def total(t: SparseTable) -> Floats:
     """How many cases are judged?
 
     Formula: TP + FN + FP + TN
@@ -140,7 +140,7 @@ def total(t: Table) -> Floats:
 
 
 @overall("Mean class size", better=None, peers={"pycm": "RR"}, **_COUNT)
-def mean_class_size(t: Table) -> Floats:
+def mean_class_size(t: SparseTable) -> Floats:
     """How many cases does a class have on average?
 
     Formula: n / K, where K is the number of classes with rows

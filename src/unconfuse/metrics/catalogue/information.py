@@ -8,7 +8,7 @@ from unconfuse.metrics.catalogue.margins import choices, margins
 from unconfuse.metrics.catalogue.rates import lift
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.registry import INFINITY, overall, per_class
-from unconfuse.metrics.table import Outcomes, Table
+from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Array, Floats, sum_by
 from unconfuse.tally.labels import Label
 
@@ -39,7 +39,7 @@ def _entropy(parts: Array) -> Floats:
     better=None,
     peers={"pycm": "Reference Entropy"},
 )
-def actual_entropy(t: Table) -> Floats:
+def actual_entropy(t: SparseTable) -> Floats:
     """How many bits does it take to name a case's actual class?
 
     Formula: -sum(p x log2(p)) over the actual class shares
@@ -57,7 +57,7 @@ def actual_entropy(t: Table) -> Floats:
     better=None,
     peers={"pycm": "Response Entropy"},
 )
-def predicted_entropy(t: Table) -> Floats:
+def predicted_entropy(t: SparseTable) -> Floats:
     """How many bits does it take to name the model's answer?
 
     Formula: -sum(p x log2(p)) over the predicted class shares
@@ -69,7 +69,7 @@ def predicted_entropy(t: Table) -> Floats:
 
 
 @overall("Joint entropy", bounds=_BITS, better=None, peers={"pycm": "Joint Entropy"})
-def joint_entropy(t: Table) -> Floats:
+def joint_entropy(t: SparseTable) -> Floats:
     """How many bits does it take to name both the actual class and the answer?
 
     Formula: -sum(p x log2(p)) over the cells' shares
@@ -81,7 +81,7 @@ def joint_entropy(t: Table) -> Floats:
 
 
 @overall("Conditional entropy", bounds=_BITS, better="lower", peers={"pycm": "Conditional Entropy"})
-def conditional_entropy(t: Table) -> Floats:
+def conditional_entropy(t: SparseTable) -> Floats:
     """How many bits of the answer are left to guess once the actual class is known?
 
     Formula: joint_entropy - actual_entropy
@@ -93,7 +93,7 @@ def conditional_entropy(t: Table) -> Floats:
 
 
 @overall("Mutual information", aliases=("mi",), bounds=_BITS, peers={"pycm": "Mutual Information"})
-def mutual_information(t: Table) -> Floats:
+def mutual_information(t: SparseTable) -> Floats:
     """How many bits does the answer tell about the actual class?
 
     Formula: actual_entropy + predicted_entropy - joint_entropy
@@ -112,7 +112,7 @@ def mutual_information(t: Table) -> Floats:
     aliases=("rci", "uncertainty_coefficient"),
     peers={"sklearn": "homogeneity_score", "pycm": "RCI"},
 )
-def relative_information(t: Table) -> Floats:
+def relative_information(t: SparseTable) -> Floats:
     """What share of the uncertainty about the actual class does the answer remove?
 
     Formula: mutual_information / actual_entropy
@@ -130,7 +130,7 @@ def relative_information(t: Table) -> Floats:
     better="lower",
     peers={"pycm": "KL Divergence"},
 )
-def share_divergence(t: Table) -> Floats:
+def share_divergence(t: SparseTable) -> Floats:
     """How far are the predicted class shares from the actual ones?
 
     Formula: the sum over the classes of actual share x log2(actual share / predicted share)
@@ -149,7 +149,7 @@ def share_divergence(t: Table) -> Floats:
     better="lower",
     peers={"pycm": "Cross Entropy"},
 )
-def share_cross_entropy(t: Table) -> Floats:
+def share_cross_entropy(t: SparseTable) -> Floats:
     """How many bits does an actual class take in a code made for the predicted class shares?
 
     Formula: actual_entropy + share_divergence
@@ -173,7 +173,7 @@ def information_score(c: Outcomes) -> Floats:
     return np.log2(lift(c))
 
 
-def _confusion(t: Table, within: Label, *, modified: bool) -> Floats:
+def _confusion(t: SparseTable, within: Label, *, modified: bool) -> Floats:
     """The entropy of the errors into and out of each class, among all the labels that name it.
 
     No answer is one more way to err but no class, or a single such row would raise the base.
@@ -206,7 +206,7 @@ def _confusion(t: Table, within: Label, *, modified: bool) -> Floats:
     better="lower",
     peers={"pycm": "Overall CEN, CEN [within=]"},
 )
-def confusion_entropy(t: Table, within: Label = None) -> Floats:
+def confusion_entropy(t: SparseTable, within: Label = None) -> Floats:
     """How many errors are there, and how widely are they scattered over the classes?
 
     Formula: for each class, -sum(p x log(p)) to base 2 x (K - 1), where p is a wrong cell of its
@@ -226,7 +226,7 @@ def confusion_entropy(t: Table, within: Label = None) -> Floats:
     better="lower",
     peers={"pycm": "Overall MCEN, MCEN [within=]"},
 )
-def modified_confusion_entropy(t: Table, within: Label = None) -> Floats:
+def modified_confusion_entropy(t: SparseTable, within: Label = None) -> Floats:
     """How scattered are the errors, in a form that behaves better with two classes?
 
     Formula: as confusion_entropy, but a class's right answers count once in its total, not twice

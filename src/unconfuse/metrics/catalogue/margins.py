@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Array, Floats, sum_by
 
 
-def margins(t: Table) -> tuple[Array, Array]:
+def margins(t: SparseTable) -> tuple[Array, Array]:
     """The mass of each actual row and predicted column, with no answer as the last of both.
 
     They keep the mass's own type, so that differences of counts are exact.
@@ -26,11 +26,11 @@ def filled(parts: Array) -> Floats:
     return count
 
 
-def classes_in_use(t: Table) -> Floats:
+def classes_in_use(t: SparseTable) -> Floats:
     """How many classes have rows on either side."""
     return filled(t.outcomes.positives + t.outcomes.flagged)
 
 
-def choices(t: Table) -> Floats:
+def choices(t: SparseTable) -> Floats:
     """How many classes a guess picks from. Where one has all the rows, there was still another."""
     return np.maximum(classes_in_use(t), 2)

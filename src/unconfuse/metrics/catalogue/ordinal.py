@@ -4,7 +4,7 @@ import numpy as np
 
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.registry import INFINITY, overall
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Floats, sum_by
 
 
@@ -14,7 +14,7 @@ def _farthest(positions: Floats) -> Floats:
     return distances
 
 
-def _distances(t: Table, positions: Floats) -> Floats:
+def _distances(t: SparseTable, positions: Floats) -> Floats:
     """How far off the answer in each cell is."""
     answered = abs(positions[t.actual] - positions.take(t.predicted, mode="clip"))
     return t.along(np.where(t.predicted < t.size, answered, _farthest(positions)[t.actual]))
@@ -30,7 +30,7 @@ def _rising(lower: Floats, upper: Floats, gaps: Floats, power: int) -> Floats:
     return total
 
 
-def _weighted_kappa(t: Table, power: int) -> Floats:
+def _weighted_kappa(t: SparseTable, power: int) -> Floats:
     """Kappa where a disagreement weighs its distance to the power 1 or 2."""
     positions = t.positions
     positions = positions / (positions.max() or 1)
@@ -58,7 +58,7 @@ def _weighted_kappa(t: Table, power: int) -> Floats:
         "yardstick": 'kap(weighting="linear")',
     },
 )
-def linear_kappa(t: Table) -> Floats:
+def linear_kappa(t: SparseTable) -> Floats:
     """How much nearer to the truth are the answers than chance would put them?
 
     Formula: 1 - (mean distance from actual to predicted) / (the same for random answers with the
@@ -81,7 +81,7 @@ def linear_kappa(t: Table) -> Floats:
         "yardstick": 'kap(weighting="quadratic")',
     },
 )
-def quadratic_kappa(t: Table) -> Floats:
+def quadratic_kappa(t: SparseTable) -> Floats:
     """How much nearer than chance are the answers, when twice as far is four times as bad?
 
     Formula: 1 - (mean squared distance from actual to predicted) / (the same for random answers
@@ -102,7 +102,7 @@ def quadratic_kappa(t: Table) -> Floats:
     ordinal=True,
     peers={"imblearn": "macro_averaged_mean_absolute_error"},
 )
-def macro_mae(t: Table) -> Floats:
+def macro_mae(t: SparseTable) -> Floats:
     """How far off would an answer be on average, if every class were equally common?
 
     Formula: the mean, over the classes that have actual rows, of the mean distance from actual to

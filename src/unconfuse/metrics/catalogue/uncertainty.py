@@ -5,13 +5,13 @@ import numpy as np
 from unconfuse.metrics.catalogue.margins import classes_in_use, filled, margins, shares
 from unconfuse.metrics.core import kappa
 from unconfuse.metrics.registry import INFINITY, overall
-from unconfuse.metrics.table import Table
+from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Floats, combine, distinct, sum_by
 
 _OF_THE_SAMPLE = {"better": None, "scale_free": False, "needs_rows": True}
 
 
-def _chance_error(t: Table) -> Floats:
+def _chance_error(t: SparseTable) -> Floats:
     """1 - chance agreement, with its digits kept where one class is nearly all."""
     rate: Floats = np.add.reduce(t.outcomes.positives * t.outcomes.unflagged) / t.n**2
     return rate
@@ -23,7 +23,7 @@ def _chance_error(t: Table) -> Floats:
     peers={"pycm": "Standard Error"},
     **_OF_THE_SAMPLE,
 )
-def accuracy_se(t: Table) -> Floats:
+def accuracy_se(t: SparseTable) -> Floats:
     """By how much would accuracy typically differ in another sample of this size?
 
     Formula: sqrt(accuracy x (1 - accuracy) / n)
@@ -35,7 +35,7 @@ def accuracy_se(t: Table) -> Floats:
 
 
 @overall("Standard error of kappa", bounds=(0, INFINITY), **_OF_THE_SAMPLE)
-def kappa_se(t: Table) -> Floats:
+def kappa_se(t: SparseTable) -> Floats:
     """By how much would kappa typically differ in another sample of this size?
 
     Formula: the standard deviation of a single row's influence on kappa, divided by sqrt(n)
@@ -59,7 +59,7 @@ def kappa_se(t: Table) -> Floats:
     peers={"pycm": "Kappa Standard Error"},
     **_OF_THE_SAMPLE,
 )
-def kappa_se_cohen(t: Table) -> Floats:
+def kappa_se_cohen(t: SparseTable) -> Floats:
     """By how much would kappa typically differ, if chance agreement were known exactly?
 
     Formula: accuracy_se / (1 - chance_agreement)
@@ -77,7 +77,7 @@ def kappa_se_cohen(t: Table) -> Floats:
     peers={"caret": "McnemarPValue, Mcnemar's Test P-Value"},
     **_OF_THE_SAMPLE,
 )
-def mcnemar_p(t: Table) -> Floats:
+def mcnemar_p(t: SparseTable) -> Floats:
     """Could the errors be this lopsided by chance, if misses were as likely as false alarms?
 
     Formula: the chi-squared tail of (abs(FP - FN) - 1)^2 / (FP + FN); with more classes, Bowker's

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from unconfuse.read.stack import Stack
-from unconfuse.read.table import Table
+from unconfuse.read.table import FileTable
 from unconfuse.tally.labels import Label
 from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS, likeness, tidy
 
@@ -87,7 +87,7 @@ class Agreements:
         return first.within >= 0.3 or (0 < first.classes <= FEW_CLASSES and first.covering > 0)
 
     def _counted(self, columns: Sequence[int], reference: int) -> dict[int, Pairs]:
-        def select(table: Table, places: list[int]) -> str:
+        def select(table: FileTable, places: list[int]) -> str:
             counts = (f"histogram(coalesce({table.label(places[at])}, ''))" for at in columns)
             return ", ".join([table.label(places[reference]), *counts])
 

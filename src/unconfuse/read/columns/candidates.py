@@ -7,7 +7,7 @@ from unconfuse.count.score_headings import ClassNames
 from unconfuse.count.written_numbers import as_float
 from unconfuse.read.columns import headings
 from unconfuse.read.columns.agreement import Agreement, Agreements
-from unconfuse.read.options import Wanted
+from unconfuse.read.options import ReadOptions
 from unconfuse.read.stack import Stack
 from unconfuse.tally.labels import known_pair
 from unconfuse.tally.spelling import tidy
@@ -20,7 +20,9 @@ _MOST_CLASSES = 50_000
 class Columns:
     """What the columns that the user has given no part are called, and what they hold."""
 
-    def __init__(self, table: Stack, wanted: Wanted, passed_over: Collection[int] = ()) -> None:
+    def __init__(
+        self, table: Stack, wanted: ReadOptions, passed_over: Collection[int] = ()
+    ) -> None:
         self.table = table
         self.wanted = wanted
         self.agreements = Agreements(table, wanted.declared.na)

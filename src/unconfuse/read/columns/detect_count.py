@@ -11,7 +11,7 @@ from unconfuse.read.columns.candidates import Candidates
 from unconfuse.read.options import to_type, to_type_one_of
 from unconfuse.read.plan import Plan
 from unconfuse.read.stack import Stack
-from unconfuse.read.table import Table, column
+from unconfuse.read.table import FileTable, column
 from unconfuse.tally.tally import ACTUAL, is_prediction
 
 _MOST_SITE_COLUMNS = 3
@@ -64,7 +64,7 @@ def _never_repeat(stack: Stack, columns: Sequence[int]) -> bool:
     )
 
 
-def _refuse_blank_repeats(table: Table, actual: int) -> None:
+def _refuse_blank_repeats(table: FileTable, actual: int) -> None:
     labels = [row[actual].strip() for row in table.sample]
     runs = sum(1 for is_filled, _ in groupby(labels, bool) if not is_filled)
     if runs > 1 and labels[0] and len(set(table.values(actual))) == len(table.values(actual)):
@@ -134,7 +134,7 @@ def _refuse_histogram(plan: Plan, found: Candidates, spare: Sequence[int]) -> No
             raise _may_be_count(found, [at], "No score repeats within a class, as in a histogram")
 
 
-def _would_repeat(table: Table, keys: Sequence[int], score: int) -> bool:
+def _would_repeat(table: FileTable, keys: Sequence[int], score: int) -> bool:
     """Whether scores are so coarse that single cases of one class would share some."""
     times = Counter(value for text in table.values(score) if (value := as_float(text)) is not None)
     if len(times) < 2:
@@ -147,7 +147,7 @@ def _would_repeat(table: Table, keys: Sequence[int], score: int) -> bool:
     return sum(size * (size - 1) / 2 for size in sizes) / (steps + 1) >= 2
 
 
-def _sizes(table: Table, at: int) -> list[float]:
+def _sizes(table: FileTable, at: int) -> list[float]:
     """A column's numbers, or none if it holds anything else or only numbers the rows."""
     numbers = []
     for row in table.sample:
@@ -157,15 +157,15 @@ def _sizes(table: Table, at: int) -> list[float]:
     return [] if _numbers_rows(table, at) and max(numbers) <= len(numbers) else numbers
 
 
-def _may_be_site(table: Table, at: int) -> bool:
+def _may_be_site(table: FileTable, at: int) -> bool:
     return 2 * len(set(table.values(at))) <= len(table.sample)
 
 
-def _numbers_rows(table: Table, at: int) -> bool:
+def _numbers_rows(table: FileTable, at: int) -> bool:
     return headings.is_index(table.names[at]) and not _may_be_site(table, at)
 
 
-def _is_diagonal(table: Table, pair: Sequence[int], values: Sequence[float]) -> bool:
+def _is_diagonal(table: FileTable, pair: Sequence[int], values: Sequence[float]) -> bool:
     """Whether the numbers are much larger where the answer is right, as counts of cases are."""
     sides: tuple[list[float], list[float]] = [], []
     for row, value in zip(table.sample, values, strict=True):

@@ -11,7 +11,7 @@ from unconfuse.count.request import Request
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.read.columns.candidates import Candidates
 from unconfuse.read.plan import Plan
-from unconfuse.read.table import Table
+from unconfuse.read.table import FileTable
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.cuts import has_one_cut
 from unconfuse.tally.declared import Declared
@@ -51,7 +51,7 @@ class Evidence(NamedTuple):
 
 
 def gather(
-    table: Table, keys: dict[str, int], scores: Sequence[int], declared: Declared
+    table: FileTable, keys: dict[str, int], scores: Sequence[int], declared: Declared
 ) -> Evidence:
     labels = list(map(table.label, keys.values()))
     sums = ["count(*)"]

@@ -5,7 +5,7 @@ import re
 import sys
 
 from unconfuse.errors import InputError, listed
-from unconfuse.read.formats.source import Reader, Source
+from unconfuse.read.formats.source import RawFile, Reader
 
 #: What may follow the ending of a data file in a folder.
 ENDINGS = ("gz", "bz2", "xz", "zst", "zip")
@@ -20,16 +20,16 @@ _MODULES = {
 }
 
 
-def _module_for(source: Source) -> str:
+def _module_for(source: RawFile) -> str:
     return next((name for magic, name in _MODULES.items() if re.match(magic, source.head)), "")
 
 
-def _decompress(source: Source) -> Source:
+def _decompress(source: RawFile) -> RawFile:
     with importlib.import_module(_module_for(source)).open(source.path) as stream:
         return source.with_contents(stream)
 
 
-def _unzip(source: Source) -> Source:
+def _unzip(source: RawFile) -> RawFile:
     import zipfile
 
     members = source.zip_members

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from unconfuse.count.engines.sql import literal, one_of
 from unconfuse.errors import InputError
-from unconfuse.read.table import MAX_LINE, Row, Table, column, not_utf8
+from unconfuse.read.table import MAX_LINE, FileTable, Row, column, not_utf8
 from unconfuse.tally.spelling import number_in
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -140,12 +140,12 @@ class RowShape(NamedTuple):
         known = sum(one in self.labels or (self._is_numbered and one.isdigit()) for one in labels)
         return len(lines) if known > 1 else 0
 
-    def check_sql(self, table: Table) -> str:
+    def check_sql(self, table: FileTable) -> str:
         """An SQL condition that fails the query where `joined_lines` should have a look."""
         tests = [self._suspect(at) for at in range(self.width) if self._may_be_prose(table, at)]
         return f"CASE {' '.join(tests)} ELSE true END" if tests else "true"
 
-    def _may_be_prose(self, table: Table, at: int) -> bool:
+    def _may_be_prose(self, table: FileTable, at: int) -> bool:
         values = table.values(at)
         return not values or any(
             one not in self.labels and number_in(one) is None for one in values

@@ -18,8 +18,8 @@ from unconfuse.errors import InputError, counted, quoted
 from unconfuse.read.columns.headings import is_header
 from unconfuse.read.database import Engine, Result
 from unconfuse.read.formats.csv_records import RowShape, read_lines, split_records
-from unconfuse.read.formats.source import Reader, Source
-from unconfuse.read.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Row, Table, column
+from unconfuse.read.formats.source import RawFile, Reader
+from unconfuse.read.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, FileTable, Row, column
 from unconfuse.tally.tally import Tally
 
 _SEPARATORS = ",\t;|"
@@ -80,7 +80,7 @@ def find_header(rows: Sequence[Row], named: Sequence[str]) -> int:
     return next((at for at in wide if abs(len(rows[at].cells) - width) <= 1), 0)
 
 
-class Delimited(Table):
+class Delimited(FileTable):
     """A text file with a row in each line. `named` are the columns that the user has named."""
 
     unit = "line"
@@ -318,7 +318,7 @@ def _has_row_names(width: int, body: Sequence[Row]) -> bool:
     )
 
 
-def _open(source: Source) -> Table:
+def _open(source: RawFile) -> FileTable:
     return Delimited(source.engine, source.name, source.text_path, source.wanted.judged_columns())
 
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from typing import IO
 from xml.etree import ElementTree
 
-from unconfuse.read.formats.source import Source
+from unconfuse.read.formats.source import RawFile
 
 _WORKBOOK = "xl/workbook.xml"
 # The end of </f> or </x:f>. Starting with its rarest letter makes the search quick.
@@ -22,7 +22,7 @@ def column_number(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-def uncalculated_cells(source: Source, sheet: str) -> dict[str, list[int]]:
+def uncalculated_cells(source: RawFile, sheet: str) -> dict[str, list[int]]:
     """By a column's letters, its rows (from 1) whose formulas have no result.
 
     A stored 0 may be a result, so a column counts only if none of its formulas has another.

@@ -11,7 +11,7 @@ import python_calamine as calamine
 from unconfuse.errors import InputError
 from unconfuse.read.columns.headings import actual_rank, is_header, predicted_rank
 from unconfuse.read.formats.delimited import TITLE_ROWS
-from unconfuse.read.formats.source import Source
+from unconfuse.read.formats.source import RawFile
 
 #: By a column's index, the last row of the merged cell that starts in each row, all from 0.
 Spans = dict[int, dict[int, int]]
@@ -21,12 +21,12 @@ _ROWS_SPANNED = re.compile(rb'number-rows-spanned="(?![01]")')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def is_open_document(source: Source) -> bool:
+def is_open_document(source: RawFile) -> bool:
     """Whether it is an ods file, whose merged cells the workbook library does not report."""
     return "content.xml" in source.zip_members
 
 
-def merged_ranges(source: Source, sheet: calamine.CalamineSheet) -> Spans:
+def merged_ranges(source: RawFile, sheet: calamine.CalamineSheet) -> Spans:
     """The cells of a sheet that are merged down one column."""
     first_column = sheet.start[1] if sheet.start else 0
     spans: Spans = defaultdict(dict)
@@ -40,7 +40,7 @@ def merged_ranges(source: Source, sheet: calamine.CalamineSheet) -> Spans:
     return spans
 
 
-def _open_document_ranges(source: Source, sheet: str) -> Iterator[_Range]:
+def _open_document_ranges(source: RawFile, sheet: str) -> Iterator[_Range]:
     def number(element: ElementTree.Element, what: str) -> int:
         # pandas writes 0 for a cell that spans only its own column.
         return max(int(element.get(f"{_TABLE}number-{what}", 1)), 1)
@@ -63,7 +63,7 @@ def _open_document_ranges(source: Source, sheet: str) -> Iterator[_Range]:
 
 
 def fill_merged_cells(
-    rows: Iterator[list[str]], spans: Spans, source: Source
+    rows: Iterator[list[str]], spans: Spans, source: RawFile
 ) -> Iterator[list[str]]:
     """The rows, with each merged cell's text in all of its rows. A heading stays in its own."""
     name, named = source.name, source.wanted.judged_columns()

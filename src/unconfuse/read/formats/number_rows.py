@@ -5,16 +5,16 @@ import os
 import re
 
 from unconfuse.read.formats.delimited import Delimited
-from unconfuse.read.formats.source import Reader, Source
-from unconfuse.read.table import MAX_LINE, Table
+from unconfuse.read.formats.source import RawFile, Reader
+from unconfuse.read.table import MAX_LINE, FileTable
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: RawFile) -> bool:
     has_rows = re.match(rb"\[\s*\[\s*\d", source.text_head)
     return bool(has_rows) and os.path.getsize(source.text_path) < MAX_LINE
 
 
-def _open(source: Source) -> Table:
+def _open(source: RawFile) -> FileTable:
     with open(source.text_path, "rb") as file:
         lines = re.sub(rb"[\s\[]", b"", file.read()).replace(b"],", b"\n").rstrip(b"]")
     copy = source.engine.scratch_copy(io.BytesIO(lines))

@@ -10,19 +10,19 @@ import duckdb
 from unconfuse.errors import InputError, joined, option
 from unconfuse.read.database import Engine
 from unconfuse.read.formats.readers import READERS, TITLES
-from unconfuse.read.formats.source import Source
-from unconfuse.read.options import Wanted
+from unconfuse.read.formats.source import RawFile
+from unconfuse.read.options import ReadOptions
 from unconfuse.read.paths import STANDARD_INPUT, unreadable
-from unconfuse.read.table import Table
+from unconfuse.read.table import FileTable
 
 MAX_ARCHIVE_DEPTH = 3
 
 
-def open_table(engine: Engine, path: str, wanted: Wanted) -> Table:
+def open_table(engine: Engine, path: str, wanted: ReadOptions) -> FileTable:
     """Open a file, a pipe or standard input, in any format that has a reader."""
     name = "standard input" if path == STANDARD_INPUT else path
     try:
-        return _open(Source(engine, name, _on_disk(engine, path), wanted))
+        return _open(RawFile(engine, name, _on_disk(engine, path), wanted))
     except (InputError, MemoryError, ImportError, duckdb.Error):
         raise
     except Exception as error:
@@ -36,7 +36,7 @@ def open_table(engine: Engine, path: str, wanted: Wanted) -> Table:
         ) from error
 
 
-def _open(source: Source) -> Table:
+def _open(source: RawFile) -> FileTable:
     for _ in range(MAX_ARCHIVE_DEPTH + 1):
         reader = next((reader for reader in READERS if reader.recognises(source)), None)
         if reader is None:
@@ -45,7 +45,7 @@ def _open(source: Source) -> Table:
                 f"Save it as one of those, or name its encoding with {option('encoding')}.",
             )
         opened = reader.open(source)
-        if isinstance(opened, Table):
+        if isinstance(opened, FileTable):
             return opened
         source = opened
     raise InputError(

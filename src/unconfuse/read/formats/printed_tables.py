@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from unconfuse.count.written_numbers import is_number
 from unconfuse.read.columns.headings import is_header
-from unconfuse.read.table import Row, Table
+from unconfuse.read.table import FileTable, Row
 
 _WEKA_HEADER = re.compile(r"([a-z]+\s+)+<-- classified as")
 _WEKA_ROW = re.compile(r"([\d.\s]+)\|\s*[a-z]+ = (.+)")
@@ -13,7 +13,7 @@ _NUMPY_ROW = re.compile(r"\[\[?([\d.e+\s]+)\]\]?")
 _TITLE = re.compile(r".*[:=]|.*\bconfusion matrix\b.*", re.IGNORECASE)
 
 
-def tidy_rows(rows: Iterable[Row], table: Table) -> list[Row]:
+def tidy_rows(rows: Iterable[Row], table: FileTable) -> list[Row]:
     """Rows without the spaces round their cells, or those that only align a printed table."""
     rows = [Row(row.number, [cell.strip() for cell in row.cells]) for row in rows]
     if table.separator != " ":
@@ -36,7 +36,7 @@ def _is_title(cells: Sequence[str]) -> bool:
     return bool(_TITLE.fullmatch(" ".join(cells))) and (len(cells) > 3 or not is_header(cells, ()))
 
 
-def weka_rows(first: Row, table: Table) -> list[Row]:
+def weka_rows(first: Row, table: FileTable) -> list[Row]:
     """The squares in Weka's output as rows under a header, or none if the file is another's."""
     opening = table.separator.join(first.cells).strip()
     if not (opening.startswith("=== ") or _WEKA_HEADER.fullmatch(opening)):

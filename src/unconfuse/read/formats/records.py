@@ -13,8 +13,8 @@ import duckdb
 
 from unconfuse.count.engines.sql import identifier, label_text, literal
 from unconfuse.errors import InputError
-from unconfuse.read.formats.source import Reader, Source
-from unconfuse.read.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, Table, column, not_utf8
+from unconfuse.read.formats.source import RawFile, Reader
+from unconfuse.read.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, FileTable, column, not_utf8
 
 MAX_NESTING = 4
 
@@ -30,7 +30,7 @@ _Path = tuple[str, ...]
 _Names = list[tuple[str, "_Names"]]
 
 
-class _Records(Table):
+class _Records(FileTable):
     """A nested field is a column with a dotted name, such as `result.label`."""
 
     def _rows_sql(self) -> str:
@@ -55,7 +55,7 @@ class _Records(Table):
 class Parquet(_Records):
     """A Parquet file, whose columns keep their types."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: RawFile) -> None:
         engine = source.engine
         super().__init__(engine, source.name)
         self._file = engine.file_literal(source.path)
@@ -107,7 +107,7 @@ def _is_spark_vector(kind: Any) -> bool:
 class Json(_Records):
     """Every value is read as the text that the file has, so that no type is guessed."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: RawFile) -> None:
         super().__init__(source.engine, source.name)
         name, head = source.name, source.text_head
         self._is_repaired = False
@@ -235,7 +235,7 @@ class Json(_Records):
         self._path, self._is_repaired = copy, True
 
 
-def _without_byte_order_mark(source: Source) -> str:
+def _without_byte_order_mark(source: RawFile) -> str:
     with open(source.text_path, "rb") as file:
         is_marked = file.read(3) == codecs.BOM_UTF8
         return source.engine.scratch_copy(file) if is_marked else source.text_path
@@ -279,7 +279,7 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _is_json(source: Source) -> bool:
+def _is_json(source: RawFile) -> bool:
     head = source.text_head
     is_named = source.has_ending(*JSON.endings)
     return source.is_text and (bool(_JSON_START.match(head)) or (is_named and b'":' in head))

@@ -22,7 +22,7 @@ from unconfuse.read.columns.headings import (
 from unconfuse.read.formats.delimited import TITLE_ROWS, Delimited
 from unconfuse.read.formats.formulas import column_number, uncalculated_cells
 from unconfuse.read.formats.merged_cells import fill_merged_cells, is_open_document, merged_ranges
-from unconfuse.read.formats.source import Source
+from unconfuse.read.formats.source import RawFile
 
 MAX_UNPACKED = 1 << 30
 MAX_SHEET_CELLS = 50_000_000
@@ -33,13 +33,13 @@ _CELL_WITH_VALUE = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 _BREAKS = str.maketrans("\r\n", "  ")
 
 
-class Sheet(Delimited):
+class Worksheet(Delimited):
     """A sheet, once it has been copied out as CSV."""
 
     unit = "row"
 
 
-def open_sheet(source: Source) -> Sheet:
+def open_sheet(source: RawFile) -> Worksheet:
     """Open the sheet that the user named, or the only one that can be meant."""
     name, named = source.name, source.wanted.judged_columns()
     _refuse_oversized(source.path, name)
@@ -65,7 +65,7 @@ def open_sheet(source: Source) -> Sheet:
             f"Cannot read the workbook {name}: {str(error)[:200].rstrip('.')}.",
             "Remove any password and save it again, as xlsx or CSV.",
         ) from None
-    table = Sheet(source.engine, name, copy, named, ",", kept_rows=error_rows)
+    table = Worksheet(source.engine, name, copy, named, ",", kept_rows=error_rows)
     table.notes = notes
     return table
 
@@ -75,7 +75,9 @@ def _column_index(sheet: calamine.CalamineSheet, letters: str) -> int:
     return column_number(letters) - 1 - (sheet.start[1] if sheet.start else 0)
 
 
-def _note_on_formulas(source: Source, sheet: calamine.CalamineSheet, letters: str, row: int) -> str:
+def _note_on_formulas(
+    source: RawFile, sheet: calamine.CalamineSheet, letters: str, row: int
+) -> str:
     """Stop at formulas with no result, unless their column plainly has no part in the report."""
     wanted, at = source.wanted, _column_index(sheet, letters)
     judged = wanted.judged_columns()
@@ -104,7 +106,7 @@ def _emptied(rows: Iterator[list[str]], at: int, numbers: set[int]) -> Iterator[
 
 
 def _chosen_sheet(
-    book: calamine.CalamineWorkbook, source: Source
+    book: calamine.CalamineWorkbook, source: RawFile
 ) -> tuple[calamine.CalamineSheet, tuple[str, ...]]:
     name, sheet, named = source.name, source.wanted.sheet, source.wanted.judged_columns()
     merges = not is_open_document(source)

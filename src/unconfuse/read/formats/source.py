@@ -11,14 +11,14 @@ from typing import IO, NamedTuple
 
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.read.database import Engine
-from unconfuse.read.options import Wanted
-from unconfuse.read.table import Table
+from unconfuse.read.options import ReadOptions
+from unconfuse.read.table import FileTable
 
 _HEAD_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
-class Source:
+class RawFile:
     """A file on disk, with what a reader needs in order to recognise it and open it."""
 
     engine: Engine
@@ -26,7 +26,7 @@ class Source:
     name: str
     #: Where its bytes are, which is a scratch copy for a pipe or an archive.
     path: str
-    wanted: Wanted
+    wanted: ReadOptions
 
     @cached_property
     def head(self) -> bytes:
@@ -87,7 +87,7 @@ class Source:
         """Whether the name has one of these endings, alone or before one such as `.gz`."""
         return any(f".{ending}." in os.path.basename(self.name).lower() + "." for ending in endings)
 
-    def with_contents(self, stream: IO[bytes]) -> "Source":
+    def with_contents(self, stream: IO[bytes]) -> "RawFile":
         """The same source with other bytes, such as those that an archive holds."""
         return replace(self, path=self.engine.scratch_copy(stream))
 
@@ -100,6 +100,6 @@ class Reader(NamedTuple):
     #: The endings, without a dot, of the files that are taken from a folder.
     endings: tuple[str, ...]
     #: Whether a file is in this format. It runs on files of other formats too, so it is quick.
-    recognises: Callable[[Source], bool]
+    recognises: Callable[[RawFile], bool]
     #: Makes the table. A format that only wraps another returns the source that it holds.
-    open: Callable[[Source], Table | Source]
+    open: Callable[[RawFile], FileTable | RawFile]

@@ -1,17 +1,17 @@
 """Recognising Excel and OpenDocument workbooks. Their library loads only when one is opened."""
 
-from unconfuse.read.formats.source import Reader, Source
-from unconfuse.read.table import Table
+from unconfuse.read.formats.source import RawFile, Reader
+from unconfuse.read.table import FileTable
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _MANIFESTS = {"[Content_Types].xml", "mimetype"}
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: RawFile) -> bool:
     return source.head.startswith(_OLD_EXCEL) or not _MANIFESTS.isdisjoint(source.zip_members)
 
 
-def _open(source: Source) -> Table:
+def _open(source: RawFile) -> FileTable:
     from unconfuse.read.formats.sheets import open_sheet
 
     return open_sheet(source)

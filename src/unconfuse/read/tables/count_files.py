@@ -19,8 +19,8 @@ from unconfuse.count.tables.totals import declared_classes, doubtful_line, witho
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.options import COUNT_TABLE
 from unconfuse.read.formats.delimited import filled
-from unconfuse.read.options import Wanted, to_type
-from unconfuse.read.table import SAMPLE_ROWS, Row, Table
+from unconfuse.read.options import ReadOptions, to_type
+from unconfuse.read.table import SAMPLE_ROWS, FileTable, Row
 from unconfuse.read.tables.several_tables import several_tables
 from unconfuse.read.tables.squares import Square, find_square
 from unconfuse.tally.labels import Label, Text
@@ -30,7 +30,7 @@ from unconfuse.tally.tally import ACTUAL, GROUP, PREDICTED, Key, Measures, Origi
 _MOST_DIGITS = 18
 
 
-def _ragged(row: Row, width: int, table: Table) -> InputError:
+def _ragged(row: Row, width: int, table: FileTable) -> InputError:
     return InputError(
         f"{table.unit.title()} {row.number:,} of {table.name} does not fit its table of "
         f"{width:,} columns.",
@@ -38,7 +38,7 @@ def _ragged(row: Row, width: int, table: Table) -> InputError:
     )
 
 
-def rows_axis(square: Square, rows: Axis | None, table: Table, remedy: str) -> Axis:
+def rows_axis(square: Square, rows: Axis | None, table: FileTable, remedy: str) -> Axis:
     """What the rows are, as the file or the user says."""
     if rows and square.axis and rows != square.axis:
         raise InputError(
@@ -55,7 +55,7 @@ def rows_axis(square: Square, rows: Axis | None, table: Table, remedy: str) -> A
     )
 
 
-def headed_table(square: Square, table: Table) -> HeadedTable:
+def headed_table(square: Square, table: FileTable) -> HeadedTable:
     """The square with its cells read. A row that ends early has empty cells from there on."""
     width, decimal_comma = len(square.columns), table.separator == ";"
     rows: list[Sequence[Cell]] = []
@@ -75,7 +75,7 @@ def headed_table(square: Square, table: Table) -> HeadedTable:
     return HeadedTable(square.rows, columns, cells, table.name, places)
 
 
-def refuse_short_rows(rows: Iterable[Row], width: int, table: Table) -> None:
+def refuse_short_rows(rows: Iterable[Row], width: int, table: FileTable) -> None:
     """Stops at a class's row that ends before the last class's column."""
     for row in rows:
         if len(row.cells) < width:
@@ -85,7 +85,7 @@ def refuse_short_rows(rows: Iterable[Row], width: int, table: Table) -> None:
 _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}
 
 
-def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally | None:
+def tally_of_square(square: Square, table: FileTable, wanted: ReadOptions) -> Tally | None:
     """The tally of a square, or None if its rows turn out to be cases with their scores."""
     if square.is_several:
         if wanted.class_scores is not None:
@@ -115,7 +115,11 @@ def tally_of_square(square: Square, table: Table, wanted: Wanted) -> Tally | Non
 
 
 def _refuse_footer(
-    square: Square, rows: Sequence[int], across: Sequence[str], table: Table, wanted: Wanted
+    square: Square,
+    rows: Sequence[int],
+    across: Sequence[str],
+    table: FileTable,
+    wanted: ReadOptions,
 ) -> None:
     """A line such as `Epochs,10` that has no column, and is set apart, may well be no class."""
     down, lines = [square.rows[at] for at in rows], [square.cells[at] for at in rows]
@@ -143,7 +147,7 @@ def _ask_for_rows() -> str:
     )
 
 
-def _refuse_options(table: Table, wanted: Wanted, *, allowed: str = "") -> None:
+def _refuse_options(table: FileTable, wanted: ReadOptions, *, allowed: str = "") -> None:
     if wanted.purpose != "report":
         needs = "a comparison" if wanted.purpose == "compare" else "choosing a threshold"
         raise InputError(
@@ -153,7 +157,7 @@ def _refuse_options(table: Table, wanted: Wanted, *, allowed: str = "") -> None:
     COUNT_TABLE.refuse({key: value for key, value in wanted.options.items() if key != allowed})
 
 
-def tally_of_outcomes(table: Table, wanted: Wanted) -> Tally | None:
+def tally_of_outcomes(table: FileTable, wanted: ReadOptions) -> Tally | None:
     """The tally of TP, FP, TN and FN, if a file has them as columns or as lines."""
     places = _outcome_places(table.names)
     if len(places) > 2:
@@ -190,7 +194,7 @@ def _outcome_places(names: Sequence[str]) -> dict[str, int]:
 
 
 def _of_outcomes(
-    table: Table, wanted: Wanted, lines: Sequence[Row], places: Mapping[str, int]
+    table: FileTable, wanted: ReadOptions, lines: Sequence[Row], places: Mapping[str, int]
 ) -> Tally:
     groups = list(map(table.find, wanted.groups))
     cells = [[*line.cells, *[""] * len(table.names)] for line in lines]

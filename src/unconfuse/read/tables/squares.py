@@ -20,7 +20,7 @@ from unconfuse.errors import InputError, counted, quoted
 from unconfuse.read.columns.headings import actual_rank, is_header, is_index, predicted_rank
 from unconfuse.read.formats.delimited import filled
 from unconfuse.read.formats.printed_tables import tidy_rows, weka_rows
-from unconfuse.read.table import Row, Table
+from unconfuse.read.table import FileTable, Row
 from unconfuse.read.tables.several_tables import heads_metrics, holds_several_tables
 
 MAX_CLASSES = 5000
@@ -43,7 +43,7 @@ class Square(NamedTuple):
     is_several: bool = False
 
 
-def find_square(table: Table) -> Square | None:
+def find_square(table: FileTable) -> Square | None:
     """The square that a file holds, if its shape is one."""
     first = list(islice(table.grid(), _MARGIN))
     if first and (weka := weka_rows(first[0], table)):
@@ -174,7 +174,7 @@ def _header_by_recurrence(rows: list[Row]) -> int | None:
     return None
 
 
-def _bare(rows: Sequence[Row], table: Table) -> Square | None:
+def _bare(rows: Sequence[Row], table: FileTable) -> Square | None:
     """Numbers alone, or under a row of headings."""
     end = next((at for at in range(2, len(rows)) if heads_metrics(rows[at].cells, ())), len(rows))
     places = [at for at in range(end) if all(map(is_number, _used(rows[at].cells)))]
@@ -205,7 +205,7 @@ def _bare(rows: Sequence[Row], table: Table) -> Square | None:
     return Square(labels, labels, body, axis and OTHER_AXIS[axis], False, notes)
 
 
-def _headed_on_the_left(rows: Sequence[Row], table: Table) -> Square | None:
+def _headed_on_the_left(rows: Sequence[Row], table: FileTable) -> Square | None:
     body = [row for row in rows if _is_numbers(row.cells[1:], 2)]
     if any(len(_used(row.cells)) != len(body) + 1 or is_number(row.cells[0]) for row in body):
         return None
@@ -215,7 +215,7 @@ def _headed_on_the_left(rows: Sequence[Row], table: Table) -> Square | None:
     return Square(labels, labels, cells, axis, False, notes)
 
 
-def _labelled(rows: list[Row], at: int, said: list[Axis], table: Table) -> Square | None:
+def _labelled(rows: list[Row], at: int, said: list[Axis], table: FileTable) -> Square | None:
     corner, *headings = _used(rows[at].cells)
     known = _keys(headings)
     below = rows[at + 1 :]
@@ -297,7 +297,7 @@ def _is_remark(row: Row, known: set[object], headings: Sequence[str]) -> bool:
     return not numbers or (label.startswith("#") and numbers < len(headings))
 
 
-def _passed_over(lines: Sequence[Row], table: Table) -> tuple[str, ...]:
+def _passed_over(lines: Sequence[Row], table: FileTable) -> tuple[str, ...]:
     if not lines:
         return ()
     first = quoted(" ".join(filter(None, lines[0].cells)))

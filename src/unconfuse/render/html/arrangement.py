@@ -19,7 +19,7 @@ from unconfuse.sections import sections_of
 from unconfuse.sections.basis import Opening
 from unconfuse.sections.comparison import Models
 from unconfuse.sections.findings import Findings
-from unconfuse.sections.groups import Groups
+from unconfuse.sections.groups import ByGroup
 from unconfuse.sections.matrix import Matrix, TopConfusions
 from unconfuse.sections.metrics import ByClass, Overall
 from unconfuse.sections.scores import ScoreQuality
@@ -62,7 +62,7 @@ def _on_page(section: Section, most_classes: int) -> Iterator[Part]:
         yield from _laid(section)
     elif not (analysis.has_matrix and isinstance(section, Overall | TopConfusions)):
         yield from _with_charts(section)
-    if isinstance(section, Groups) and analysis.has_matrix:
+    if isinstance(section, ByGroup) and analysis.has_matrix:
         yield from _group_matrices(section)
 
 
@@ -97,7 +97,7 @@ def _matrix(section: Matrix) -> Iterator[Part]:
         yield heatmap(analysis, places)
 
 
-def _group_matrices(section: Groups) -> Iterator[Part]:
+def _group_matrices(section: ByGroup) -> Iterator[Part]:
     if len(section.groups) <= ALWAYS_LISTED and section.view.size <= _LARGEST_GROUP_GRID:
         columns: list[list[Part]] = [
             [Heading(group_title(group)), heatmap(part, fixed_scale=True)]

@@ -10,7 +10,7 @@ from unconfuse.render.html.parts import Path, Spot, SvgChart
 from unconfuse.tally.arrays import Floats
 
 
-class Scale:
+class AxisScale:
     """Where an axis puts its values, from 0 to 1."""
 
     def __init__(self, axis: Axis, values: Sequence[Floats]) -> None:
@@ -48,10 +48,10 @@ def _round_step(least: float) -> float:
     return next(step * power for step in (1, 2, 2.5, 5, 10) if step * power >= least * (1 - 1e-9))
 
 
-def scales(chart: Chart) -> tuple[Scale, Scale]:
+def scales(chart: Chart) -> tuple[AxisScale, AxisScale]:
     ends = [end for line in chart.lines for end in line.interval or ()]
     across, up = [line.x for line in chart.lines], [line.y for line in chart.lines]
-    return Scale(chart.x, across), Scale(chart.y, up + ends)
+    return AxisScale(chart.x, across), AxisScale(chart.y, up + ends)
 
 
 def spots(x: Floats, y: Floats) -> list[Spot]:

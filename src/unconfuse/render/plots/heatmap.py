@@ -30,7 +30,7 @@ _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _BAND = np.array([(-0.25, 0.25), (0.25, -0.25), (1.25, 0.75), (0.75, 1.25)])
 
 
-class Heatmap(NamedTuple):
+class ShadedGrid(NamedTuple):
     shape: tuple[int, int]
     #: What the rows and the columns are, and the name of each if there is room for that.
     sides: tuple[str, str]
@@ -47,7 +47,7 @@ class Heatmap(NamedTuple):
     #: Runs of the diagonal to frame, each as (start, length).
     frames: Sequence[tuple[int, int]] = ()
 
-    def turned(self) -> "Heatmap":
+    def turned(self) -> "ShadedGrid":
         return self._replace(
             shape=self.shape[::-1],
             sides=self.sides[::-1],
@@ -66,7 +66,7 @@ class _Lines(NamedTuple):
     down: float
 
 
-def draw_heatmap(sheet: Sheet, heat: Heatmap) -> int:
+def draw_heatmap(sheet: Sheet, heat: ShadedGrid) -> int:
     """Gives the number of figures that a cell had room for."""
     ax, (rows, columns) = sheet.ax, heat.shape
     choices = _choices(sheet, heat)
@@ -97,7 +97,7 @@ def draw_heatmap(sheet: Sheet, heat: Heatmap) -> int:
     return 0
 
 
-def _choices(sheet: Sheet, heat: Heatmap) -> list[_Lines]:
+def _choices(sheet: Sheet, heat: ShadedGrid) -> list[_Lines]:
     """Ways to fill a cell, the fullest first."""
     if not heat.words:
         return []
@@ -116,7 +116,7 @@ def _choices(sheet: Sheet, heat: Heatmap) -> list[_Lines]:
     ]
 
 
-def _write(sheet: Sheet, heat: Heatmap, colours: Floats, lines: _Lines, scale: float) -> None:
+def _write(sheet: Sheet, heat: ShadedGrid, colours: Floats, lines: _Lines, scale: float) -> None:
     cells = zip(heat.row.tolist(), heat.column.tolist(), strict=True)
     ink = dict(zip(cells, inks(colours), strict=True))
     sizes = np.multiply(lines.sizes, scale)
@@ -143,7 +143,7 @@ def _shift(sheet: Sheet, ems: Affine2D, up: float) -> Transform:
     return ScaledTranslation(0, up, ems + sheet.figure.dpi_scale_trans)  # type: ignore[arg-type]
 
 
-def _shade(sheet: Sheet, heat: Heatmap, colours: Floats) -> None:
+def _shade(sheet: Sheet, heat: ShadedGrid, colours: Floats) -> None:
     ax, (rows, columns) = sheet.ax, heat.shape
     step = math.ceil(max(heat.shape) / _MOST_SPOTS)
     spots = np.column_stack([heat.column, heat.row]).astype(np.int64) // step

@@ -13,7 +13,7 @@ from unconfuse.analysis.pictures import MANY
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.words import amount, class_title, percent, positive_note
 from unconfuse.errors import counted
-from unconfuse.render.plots.heatmap import MOST_NAMED, MOST_NUMBERED, Heatmap, draw_heatmap
+from unconfuse.render.plots.heatmap import MOST_NAMED, MOST_NUMBERED, ShadedGrid, draw_heatmap
 from unconfuse.render.plots.shades import BLUES, ORANGES, Scale
 from unconfuse.render.plots.sheet import Sheet
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
@@ -158,7 +158,7 @@ def _draw(
     whole = values.predicted if settings.normalize == "predicted" else values.actual
     filled = position[whole[values.amount != 0]]
     lengths = [len(block.places) for block in frames]
-    heat = Heatmap(
+    heat = ShadedGrid(
         shape=(len(places), width),
         sides=(f"Actual{many}", f"Predicted{many}"),
         names=(titles[: len(places)], titles + ["(any other)"] * bool(has_rest and titles)),
