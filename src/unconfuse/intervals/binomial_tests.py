@@ -1,4 +1,4 @@
-"""Is the model more accurate than always answering the commonest class?"""
+"""Exact binomial tests: accuracy against the commonest class, and limits that are assured."""
 
 from bisect import bisect_left
 from math import ceil, log1p, sqrt

@@ -1,4 +1,4 @@
-"""What a user asks to have read from files. Whatever is left unsaid is found."""
+"""What a user asks to have read from files, and the remedies that add to that request."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple

@@ -4,7 +4,7 @@
         tally = reading.tally
 
 Opening finds each file's columns; rows are counted when `tally` is first asked for. Where
-`is_multilabel` is true there is no tally: `label_sets` counts from `plans` instead, each of which
+`is_multilabel` is true there is no tally: `multilabel` counts from `plans` instead, each of which
 has a table and the place of each chosen column, and `origin` then describes the files.
 """
 

@@ -1,4 +1,4 @@
-"""The proof that a score found unasked gives the predictions."""
+"""Whether a column that was not named is the score: one cut on it must give the predictions."""
 
 from collections.abc import Sequence
 from itertools import compress
