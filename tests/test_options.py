@@ -13,7 +13,7 @@ from support import ROOT
 
 import unconfuse as uc
 from unconfuse.cli.commands import unconfuse
-from unconfuse.options import CHOOSING, IN_MEMORY, OPTIONS, READING, REPORTING, SETS
+from unconfuse.options import CHOOSING, COUNT_TABLE, IN_MEMORY, OPTIONS, READING, REPORTING, SETS
 from unconfuse.tally.declared import KEYWORDS, Declared
 
 cm = uc.confusion_matrix
@@ -33,9 +33,9 @@ SIGNATURES = {
     uc.compare: OF_COLUMNS | OF_SCORES | {"predicted", "scores", "threshold"},
     uc.sweep: OF_COLUMNS | OF_SCORES | {"score", "logits"},
     uc.multilabel: set(filter(SETS.takes, OF_COLUMNS)) | {"predicted", "label_separator"},
-    uc.read: of(*READING) | {"paths", "errors"},
+    uc.read: of(*READING) | {"paths", "errors", "errors_by"},
     Matrix.from_counts: of("four_counts", "shape") | {"missing", "unknown"},
-    Matrix.from_table: OF_LABELS | {"table", "rows", "counts"},
+    Matrix.from_table: set(filter(COUNT_TABLE.takes, OF_LABELS)) | {"table", "rows", "counts"},
     Matrix.report: of(*REPORTING) | {"self"},
     Matrix.plot: of(*REPORTING) | {"self", "kind", "ax"},
     uc.Sweep.choose: of("goal", "price") | {"self"},

@@ -22,7 +22,17 @@ from unconfuse.errors import InputError, joined, option, quoted
 
 #: The steps of a run, in order. `--help` lists the flags under them, and `python` has no flags.
 Stage = Literal[
-    "python", "goal", "read", "four_counts", "clean", "shape", "price", "judge", "show", "write"
+    "python",
+    "goal",
+    "read",
+    "slices",
+    "four_counts",
+    "clean",
+    "shape",
+    "price",
+    "judge",
+    "show",
+    "write",
 ]
 READING: tuple[Stage, ...] = ("read", "clean", "shape")
 REPORTING: tuple[Stage, ...] = ("price", "judge", "show")
@@ -224,6 +234,8 @@ class Option(NamedTuple):
     #: An option that has a `merge` is saved with the tally, as a field of `Declared`.
     merge: Merge | None = None
     reopen: Reopen = "replace"
+    #: Whether it names a column that is counted as a detail: one more key, which makes no groups.
+    is_detail: bool = False
     #: What other libraries call it, for "did you mean".
     elsewhere: tuple[str, ...] = ()
 
@@ -274,6 +286,27 @@ _ROWS = (
            flags=("--cluster",), needs=("rows", "one_label")),
     Option("groups", "read", COLUMNS, "Report each group. Several columns cross.",
            flags=("--by",), needs=("rows", "one_label"), elsewhere=("sensitive_features",)),
+    Option("time", "read", COLUMN, "When each row happened. It reports each period, and changes.",
+           needs=("rows", "one_label"), is_detail=True),
+    Option("every", "read", one_of("hour", "day", "week", "month"), "The length of a period.",
+           needs=("rows", "one_label"), requires=("time",)),
+    Option("event", "read", COLUMN, "The attack or incident that several rows belong to.",
+           needs=("rows", "one_label"), is_detail=True),
+    Option("truth", "read", Kind("FILE", "path"), "A separate file or folder of actual labels.",
+           needs=("file", "rows")),
+    Option("on", "read", COLUMN, "The id that pairs the rows of different files.",
+           needs=("file", "rows")),
+    Option("model", "read", COLUMN, "The column that names each row's model, in a long file.",
+           needs=("file", "rows")),
+    Option("spans", "read", SWITCH, "The labels are tags such as B-PER: judge whole entities.",
+           default=False, needs=("rows", "one_label")),
+    Option("strict", "read", SWITCH, "Count no entity whose tags are ill-formed.",
+           default=False, needs=("rows", "one_label"), requires=("spans",)),
+    Option("iou", "read", NUMBER, "The overlap at which two boxes match, if it is not 0.5.",
+           needs=("rows", "one_label"), requires=("truth",)),
+    Option("box_format", "python", one_of("xyxy", "xywh", "cxcywh"), "How each box is written."),
+    Option("records", "read", NAME, "The key under which a JSON file holds its records.",
+           needs=("file",)),
     Option("rows", "read", one_of("actual", "predicted"), "What lies on a table's rows.",
            needs=("one_label",)),
     Option("label_separator", "read", TEXT, "Cells hold several labels, parted by this.",
@@ -283,10 +316,17 @@ _ROWS = (
     Option("encoding", "read", NAME, "A file's encoding, such as cp1252, if it is not UTF-8.",
            needs=("any_file",)),
 
+    Option("features", "slices", Kind("A,B,...", "column_list", repeats=True),
+           "The columns to search, if not all that could be features."),
+    Option("metric", "slices", METRIC, "The rate that a slice is worse in, if not the error rate."),
+    Option("depth", "slices", RANK, "The most conditions in one slice.", default=3),
+    Option("min_share", "slices", SHARE, "The smallest slice, as a share of the rows.",
+           default=0.005),
+
     Option("tp", "four_counts", COUNT, "True positives."),
     Option("fn", "four_counts", COUNT, "False negatives: misses, Type II errors."),
     Option("fp", "four_counts", COUNT, "False positives: false alarms, Type I errors."),
-    Option("tn", "four_counts", COUNT, "True negatives."),
+    Option("tn", "four_counts", COUNT, "True negatives, if they were counted."),
 
     Option("na", "clean", TEXTS, "This text means missing.",
            merge="same", reopen="extend", elsewhere=("na_values", "null_values")),
@@ -296,6 +336,11 @@ _ROWS = (
            default=False, conflicts=("exact_labels",), merge="either"),
     Option("exact_labels", "clean", SWITCH, "Cat and cat are two classes.",
            default=False, merge="same"),
+    Option("extract", "clean", SWITCH, "Take the one class that each free-text answer names.",
+           default=False, needs=("rows", "one_label", "decisions"), merge="same"),
+    Option("extract_pattern", "clean", Kind("REGEX"),
+           "Take this regular expression's first group as each answer.",
+           needs=("rows", "one_label", "decisions"), merge="same"),
     Option("missing", "clean", one_of("drop", "wrong"),
            "Leave out the rows with no prediction, or count them as errors.", merge="either"),
     Option("unknown", "clean", one_of("wrong", "keep"),
@@ -333,7 +378,7 @@ _ROWS = (
            needs=("rows", "one_label")),
     Option("level", "judge", SHARE, "The confidence level of the intervals.",
            default=0.95, elsewhere=("confidence", "confidence_level", "conf_level", "alpha")),
-    Option("method", "judge", one_of("wilson", "exact"), "The method of the intervals.",
+    Option("method", "judge", one_of("wilson", "exact", "classic"), "The method of the intervals.",
            flags=("--interval",)),
     Option("require", "judge", RULES, "A rule that must hold, such as 'recall>=0.9'.", default=()),
 
@@ -353,6 +398,9 @@ _ROWS = (
     Option("save", "write", PATH, "Save the tally, to load or pool later."),
     Option("errors", "write", PATH, "Write the misclassified rows to this file.",
            needs=("rows", "one_label")),
+    Option("errors_by", "write", one_of("confusion", "confidence"),
+           "Which misclassified rows come first: the commonest confusion, or the surest error.",
+           needs=("rows", "one_label"), requires=("errors",)),
 )
 # fmt: on
 

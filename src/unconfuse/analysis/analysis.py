@@ -14,6 +14,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 
 from unconfuse.analysis.settings import METRIC_SETS, Settings
+from unconfuse.analysis.true_negatives import (
+    classes_needing,
+    needs_true_negatives,
+    no_true_negatives,
+    undefined_where,
+)
 from unconfuse.analysis.words import in_sentence
 from unconfuse.errors import InputError, either, option
 from unconfuse.intervals.estimate import Difference, Estimate, Estimates
@@ -55,12 +61,6 @@ class Analysis:
         "fnr",
     )
 
-    #: What a comparison sets side by side: figures as they are, and figures over all classes.
-    compared: tuple[Sequence[str], Sequence[str]] = (
-        ("accuracy",),
-        ("f1", "balanced_accuracy", "mcc"),
-    )
-
     def __init__(
         self,
         view: View,
@@ -97,6 +97,13 @@ class Analysis:
     def forget(self) -> None:
         """Frees the sections of one group among many, once they are written."""
         self._parts.clear()
+
+    @property
+    def compared(self) -> tuple[Sequence[str], Sequence[str]]:
+        """What sums a model up, the first above all; and more that is averaged over classes."""
+        if self.classes.has_nothing:
+            return ("f1", "precision", "recall"), ("f1",)
+        return ("accuracy",), ("f1", "balanced_accuracy", "mcc")
 
     # What there is
 
@@ -167,6 +174,18 @@ class Analysis:
         """Of each class, weighted where there are weights."""
         return self.table.counts
 
+    def class_counts(self, places: Sequence[int]) -> dict[str, Any]:
+        """Some classes' support, tp, fn, fp and tn. A count that was not made is None."""
+        counts = zip(
+            ("support", "tp", "fn", "fp", "tn"), (self.support, *self.counts), strict=False
+        )
+        columns: dict[str, Any] = {key: np.asarray(values)[places] for key, values in counts}
+        if (own := self.classes.uncounted) is not None:
+            for key, is_of_own in (("support", True), ("tp", True), ("tn", False)):
+                each = zip(places, columns[key].tolist(), strict=True)
+                columns[key] = [None if (at == own) == is_of_own else one for at, one in each]
+        return columns
+
     @property
     def present(self) -> Bools:
         return self.table.present
@@ -188,7 +207,7 @@ class Analysis:
         own = tuple(rule for rule in self.settings.require if not rule.startswith("diff."))
         settings = self.settings._replace(require=own)
         return {
-            name_of(key): type(self)(self.view.model(key), settings)
+            name_of(key): type(self)(_own_rows(self.view.model(key)), settings)
             for key in self.view.model_keys()
         }
 
@@ -249,6 +268,12 @@ class Analysis:
                 "Use error_rate or accuracy.",
             )
 
+    def need_true_negatives(self, purpose: str) -> None:
+        if self.classes.uncounted is not None:
+            raise InputError(
+                f"{purpose} needs the true negatives, and there are none.", "Leave it out."
+            )
+
     def ask(self, name: FigureName) -> Query:
         """The one figure that a name means."""
         query, label, average = name[:3]
@@ -280,7 +305,11 @@ class Analysis:
             return query
         if positive is not None and not averaged:
             return query.at(positive)
-        return None if metric.worst is None else query.at(None, "macro")
+        return (
+            None
+            if metric.worst is None
+            else query.at(None, "micro" if self.classes.has_nothing and not averaged else "macro")
+        )
 
     def is_by_class(self, metric: Metric) -> bool:
         """Whether a metric has a value for each class."""
@@ -302,17 +331,23 @@ class Analysis:
             from unconfuse.intervals.scores import score_value
 
             return score_value(self.scores, query)
+        if self.classes.uncounted is not None and needs_true_negatives(self.classes, query):
+            return np.nan
         if query.metric.needs_costs:
             view, query = self.priced(query)
             return float(query.on(SparseTable.of(view)))
         return float(query.on(self.table))
 
     def class_values(self, query: Query) -> Floats:
-        return query.for_each_class(self.table)
+        values = query.for_each_class(self.table)
+        if self.classes.uncounted is None:
+            return values
+        return np.where(classes_needing(self.classes, query), np.nan, values)
 
     def share(self, query: Query) -> tuple[float, float] | None:
         """For a proportion, its part and its whole."""
-        share = query.share(self.table) if query.metric.is_of_matrix else None
+        is_known = query.metric.is_of_matrix and not needs_true_negatives(self.classes, query)
+        share = query.share(self.table) if is_known else None
         return share and (float(share.part), float(share.whole))
 
     def estimate(self, query: Query) -> Estimate:
@@ -332,26 +367,35 @@ class Analysis:
         def alone(query: Query) -> Estimate:
             if query.metric.is_of_scores:
                 return self._score_figures.estimate(query)
+            if needs_true_negatives(self.classes, query):
+                return no_true_negatives(self.classes)
             view, query = self.priced(query)
             return intervals(view, [query], confidence)[0]
 
         def is_plain(query: Query) -> bool:
-            return query.metric.is_of_matrix and not query.metric.needs_costs
+            is_own = query.metric.is_of_matrix and not query.metric.needs_costs
+            return is_own and not needs_true_negatives(self.classes, query)
 
-        plain, plain_of_classes = (list(filter(is_plain, part)) for part in (queries, of_classes))
+        def by_class(query: Query) -> Estimates:
+            if query.metric.is_of_scores:
+                return self._score_figures.by_class(query)
+            if self.classes.uncounted is None:
+                return columns.pop(0)
+            return undefined_where(
+                columns.pop(0), classes_needing(self.classes, query), self.classes
+            )
+
+        plain = list(filter(is_plain, queries))
+        plain_of_classes = [query for query in of_classes if query.metric.is_of_matrix]
         figures: list[Estimate] = []
         columns: list[Estimates] = []
         if plain_of_classes:
             figures, columns = matrix_intervals(self.sampled, plain, plain_of_classes, confidence)
         elif plain:
             figures = intervals(self.sampled, plain, confidence)
-        return (
-            [figures.pop(0) if is_plain(one) else alone(one) for one in queries],
-            [
-                columns.pop(0) if is_plain(one) else self._score_figures.by_class(one)
-                for one in of_classes
-            ],
-        )
+        return [figures.pop(0) if is_plain(one) else alone(one) for one in queries], [
+            *map(by_class, of_classes)
+        ]
 
     @cached_property
     def _score_figures(self) -> "ScoreFigures":
@@ -395,6 +439,8 @@ class Analysis:
                     )
                     for a, b in pairs
                 ]
+            elif needs_true_negatives(self.classes, query):
+                found[at] = [Difference(no_true_negatives(self.classes))] * len(pairs)
             else:
                 view, query = self.priced(query)
                 by_view.setdefault(id(view), (view, {}))[1][at] = query
@@ -419,6 +465,14 @@ class Analysis:
         keys = [(model_key(a), model_key(b)) for a, b in pairs]
         found = class_changes(self.labelled, keys, self.settings.confidence)
         return dict(zip(pairs, found.values(), strict=True))
+
+
+def _own_rows(view: View) -> View:
+    """Without the spans or boxes that only another model found, where there is nothing."""
+    if not view.classes.has_nothing:
+        return view
+    nothing = view.classes.uncounted
+    return view.take((view.actual != nothing) | (view.predicted[PREDICTED] != nothing))
 
 
 def _headed(view: View) -> Classes:

@@ -108,7 +108,7 @@ class Compared:
 
     def class_changes(self, pair: Pair) -> ClassChanges:
         fixed, broken, estimates, p = self._changes[pair]
-        changed = (fixed + broken).nonzero()[0]
+        changed = (fixed + broken)[self.analysis.classes.real].nonzero()[0]
         changed = changed[np.argsort(-np.abs(fixed - broken)[changed], kind="stable")]
         # The classes that changed most are picked from all, so their p values allow for all.
         allowed = holm(p.tolist())

@@ -60,33 +60,34 @@ def _own_figures(analysis: Analysis) -> Iterator[tuple[str, float]]:
         value = own_estimate(analysis, query, with_interval=False).value
         yield _UNSAFE.sub("_", query.full_key), value
     if not is_projected:
-        steps = _steps(map(analysis.classes.title, range(analysis.view.size)))
+        steps = _steps(map(analysis.classes.title, analysis.classes.real))
         for query in by_class:
             key, values = _UNSAFE.sub("_", query.key), analysis.class_values(query).tolist()
-            yield from ((f"{key}/{step}", value) for step, value in zip(steps, values, strict=True))
+            yield from (
+                (f"{key}/{step}", value) for step, value in zip(steps, values, strict=False)
+            )
 
 
 def class_columns(analysis: Analysis) -> dict[str, Any]:
     """A row for each class, or in a comparison for each model and class."""
     if analysis.is_comparison:
         tables = [
-            {"model": [name] * analysis.view.size} | class_columns(model)
+            {"model": [name] * len(analysis.classes.real)} | class_columns(model)
             for name, model in analysis.models.items()
         ]
         return {key: [value for table in tables for value in table[key]] for key in tables[0]}
     if not analysis.has_predictions:
         raise needs_predictions("A table of classes")
-    classes, places = analysis.classes, range(analysis.view.size)
-    columns: dict[str, Any] = {"label": list(classes.labels)}
+    classes, places = analysis.classes, analysis.classes.real
+    columns: dict[str, Any] = {"label": [classes.labels[place] for place in places]}
     if classes.names:
         columns["name"] = list(map(classes.title, places))
     is_projected = analysis.settings.prevalence is not None
     if not is_projected:
-        counts = analysis.support, *analysis.counts[:4]
-        columns |= zip(("support", "tp", "fn", "fp", "tn"), counts, strict=True)
+        columns |= analysis.class_counts(places)
     for query in held_queries(analysis)[1]:
         if query.metric.is_of_matrix and not is_projected:
-            columns[query.key] = analysis.class_values(query)
+            columns[query.key] = analysis.class_values(query)[places]
         else:
             each = (own_estimate(analysis, query.at(at), with_interval=False) for at in places)
             columns[query.key] = [one.value for one in each]

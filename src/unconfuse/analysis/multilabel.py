@@ -22,11 +22,14 @@ class SetAnalysis(Analysis):
     averages = ("micro", "macro", "weighted", "samples")
     usual = ("hamming_loss", "exact_match")
     usual_by_class = (*Analysis.usual_by_class, "jaccard")
-    compared = (("exact_match", "hamming_loss"), ("f1",))
 
     def __init__(self, sets: SetView, settings: Settings) -> None:
         super().__init__(sets.rows, settings)
         self.sets = sets
+
+    @property
+    def compared(self) -> tuple[Sequence[str], Sequence[str]]:
+        return ("exact_match", "hamming_loss"), ("f1",)
 
     @property
     def has_matrix(self) -> bool:

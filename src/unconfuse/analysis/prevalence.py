@@ -19,6 +19,7 @@ def projected_estimates(analysis: Analysis, queries: Sequence[Query]) -> list[Es
     if not analysis.has_predictions:
         raise needs_predictions("A prevalence")
     analysis.classes.need_positive("A prevalence")
+    analysis.need_true_negatives("A prevalence")
     if any(view is not analysis.labelled for view, _ in priced):
         raise InputError(
             "A prevalence projects two classes, and the costs are of finer ones.",

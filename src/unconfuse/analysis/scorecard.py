@@ -89,7 +89,8 @@ def group_scorecards(analysis: Analysis) -> Iterator[Scorecard]:
     """Each group's in turn, where the figures of all groups can be computed at once."""
     from unconfuse.intervals.groups import group_class_intervals, group_intervals
 
-    if not analysis.has_matrix or CLASS_SCORES in analysis.view.scores:
+    is_plain = analysis.has_matrix and analysis.classes.uncounted is None
+    if not is_plain or CLASS_SCORES in analysis.view.scores:
         return
     view, confidence, held = analysis.labelled, analysis.settings.confidence, held_queries(analysis)
     scalars = [one.each() for one in group_intervals(view, _scalars(analysis, *held), confidence)]

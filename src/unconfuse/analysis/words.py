@@ -89,12 +89,16 @@ def with_interval(estimate: Estimate, *, signed: bool = False) -> str:
 
 
 def class_title(classes: Classes, place: int) -> str:
-    return classes.no_answer if place == len(classes.labels) else classes.title(place)
+    return classes.answer_title(place) if place == len(classes.labels) else classes.title(place)
 
 
 def class_word(classes: Classes, place: int) -> str:
     """A class as it reads inside a sentence, where a bare number would be taken for a count."""
-    title = class_title(classes, place)
+    title = (
+        "nothing"
+        if classes.has_nothing and place == classes.uncounted
+        else class_title(classes, place)
+    )
     if not title.lstrip("-").replace(".", "").isdigit():
         return title
     if classes.positive is not None:
@@ -137,8 +141,11 @@ def headline(classes: Classes, c: Outcomes, *, weighted: bool = False) -> str:
     positive = classes.need_positive("This sentence")
     yes, no = class_word(classes, positive), class_word(classes, 1 - positive)
     tp, cases, fp, others = (part.item() for part in (c.tp, c.positives, c.fp, c.negatives))
+    among = f" among {amount(others)} {no} one{'s' * (others != 1)}"
+    if classes.uncounted is not None:
+        among = ""
     return (
         f"{'By weight, the' if weighted else 'The'} model finds {amount(tp)} of {amount(cases)} "
-        f"{yes} case{'s' * (cases != 1)}, and raises {amount(fp)} false alarm{'s' * (fp != 1)} "
-        f"among {amount(others)} {no} one{'s' * (others != 1)}."
+        f"{yes} case{'s' * (cases != 1)}, and raises {amount(fp)} false alarm"
+        f"{'s' * (fp != 1)}{among}."
     )

@@ -59,6 +59,8 @@ class Accumulator:
         no_na: bool = False,
         merge_lookalikes: bool = False,
         exact_labels: bool = False,
+        extract: bool = False,
+        extract_pattern: str | None = None,
         logits: bool | None = None,
     ) -> None:
         """An accumulator that has seen no batch.

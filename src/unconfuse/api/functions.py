@@ -4,7 +4,7 @@ Each imports the class of its result when it is called, so that a program loads 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from unconfuse.api.keywords import (
     Axis,
@@ -63,6 +63,8 @@ def confusion_matrix(
     no_na: bool = False,
     merge_lookalikes: bool = False,
     exact_labels: bool = False,
+    extract: bool = False,
+    extract_pattern: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> ConfusionMatrix:
@@ -115,6 +117,8 @@ def by_group(
     no_na: bool = False,
     merge_lookalikes: bool = False,
     exact_labels: bool = False,
+    extract: bool = False,
+    extract_pattern: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> "Groups":
@@ -168,6 +172,8 @@ def compare(
     no_na: bool = False,
     merge_lookalikes: bool = False,
     exact_labels: bool = False,
+    extract: bool = False,
+    extract_pattern: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> "Comparison":
@@ -239,6 +245,8 @@ def sweep(
     no_na: bool = False,
     merge_lookalikes: bool = False,
     exact_labels: bool = False,
+    extract: bool = False,
+    extract_pattern: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> "Sweep": ...
@@ -268,6 +276,8 @@ def sweep(
     no_na: bool = False,
     merge_lookalikes: bool = False,
     exact_labels: bool = False,
+    extract: bool = False,
+    extract_pattern: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> "Sweep | ClassScores": ...
@@ -297,6 +307,8 @@ def sweep(
     no_na: bool = False,
     merge_lookalikes: bool = False,
     exact_labels: bool = False,
+    extract: bool = False,
+    extract_pattern: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> "Sweep | ClassScores":
@@ -404,7 +416,18 @@ def read(
     groups: Texts = None,
     rows: Axis = None,
     label_separator: str | None = None,
+    truth: PathLike | None = None,
+    on: str | None = None,
+    model: str | None = None,
+    records: str | None = None,
+    time: str | None = None,
+    every: Literal["hour", "day", "week", "month"] | None = None,
+    event: str | None = None,
+    spans: bool = False,
+    strict: bool = False,
+    iou: float | None = None,
     errors: PathLike | None = None,
+    errors_by: Literal["confusion", "confidence"] | None = None,
     labels: Order = None,
     names: Mapping[Any, str] | PathLike | None = None,
     relabel: Mapping[Any, Label] | PathLike | None = None,
@@ -421,6 +444,8 @@ def read(
     no_na: bool = False,
     merge_lookalikes: bool = False,
     exact_labels: bool = False,
+    extract: bool = False,
+    extract_pattern: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel":

@@ -25,7 +25,7 @@ Costs = Mapping[tuple[Any, Any], float] | None
 Axis = Literal["actual", "predicted"] | None
 Missing = Literal["drop", "wrong"] | None
 Unknown = Literal["wrong", "keep"] | None
-Method = Literal["wilson", "exact"]
+Method = Literal["wilson", "exact", "classic"]
 Normalize = Literal["actual", "predicted", "all"] | None
 Layout = Literal["actual-rows", "predicted-rows"]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from unconfuse.align import Aligned, aligned
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.pooling import pooled
 from unconfuse.api.reopening import refuse_own_sources, reopened, reopened_sets
@@ -101,7 +102,7 @@ class Opened(NamedTuple):
 
     result: Any
     #: The files that still have their rows, if all do.
-    reading: "Reading | None"
+    reading: Aligned | None
 
     def write_errors(self, path: PathLike) -> None:
         """Writes the misclassified rows."""
@@ -119,6 +120,14 @@ def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
     """The pooled result of files of rows, tables of counts and saved results."""
     from unconfuse.read.reading import expand, read_files
 
+    if aligning := aligned(paths, wanted):
+        with aligning as rows:
+            try:
+                result = result_of(rows.tally, of_score=bool(wanted.scores))
+            except InputError as error:
+                raise rows.locate(error) from None
+            yield Opened(result, rows)
+        return
     files = expand(paths)
     saved = {file: load_result(file) for file in files if file != "-" and is_saved(file)}
     of_score = bool(wanted.scores or wanted.lower_is_positive or wanted.purpose == "threshold")

@@ -59,7 +59,7 @@ class ConfusionMatrix(MatrixMetrics):
         tp: int,
         fn: int,
         fp: int,
-        tn: int,
+        tn: int | None = None,
         labels: Order = None,
         names: Mapping[Any, str] | None = None,
         relabel: Mapping[Any, Label] | None = None,
@@ -76,7 +76,7 @@ class ConfusionMatrix(MatrixMetrics):
             tp: True positives.
             fn: False negatives: misses, Type II errors.
             fp: False positives: false alarms, Type I errors.
-            tn: True negatives.
+            tn: True negatives. Without them, the figures that need them are undefined.
             positive: The label of the positive class, if it is not 1.
             negative: The label of the negative class, if it is not 0.
 
@@ -133,7 +133,7 @@ class ConfusionMatrix(MatrixMetrics):
     def _cell(self, name: str) -> float:
         positive = self._view.classes.need_positive(name.upper())
         cell: float = getattr(self._asking().counts, name)[positive].item()
-        return cell
+        return np.nan if name == "tn" and self._view.classes.uncounted is not None else cell
 
     @property
     def tp(self) -> float:
@@ -173,11 +173,11 @@ class ConfusionMatrix(MatrixMetrics):
     def per_class(self, name: str, **parameters: Any) -> dict[Label, float]:
         """A metric for each class against the rest."""
         values = self._asking().class_values(class_query(name, parameters))
-        return dict(zip(self._view.classes.labels, values.tolist(), strict=True))
+        return dict(zip(self.labels, values.tolist(), strict=False))
 
     def top_confusions(self, n: int = 10) -> list[Confused]:
         """The largest cells off the diagonal, as (actual, predicted, count)."""
-        labels = (*self._view.classes.labels, None)
+        labels = (*self.labels, None, None)
         top = Cells.of(self._view).confusions(RANK.parse("n", n))
         cells = zip(*(part.tolist() for part in top[:3]), strict=True)
         return [Confused(labels[actual], labels[answer], rows) for actual, answer, rows in cells]
@@ -198,25 +198,27 @@ class ConfusionMatrix(MatrixMetrics):
         """A frame whose index is named actual and whose columns are named predicted."""
         import pandas
 
-        grid, headings = self._headed(normalize)
+        grid, rows, columns = self._headed(normalize)
         return pandas.DataFrame(
-            grid,
-            pandas.Index(headings[: len(grid)], name=ACTUAL),
-            pandas.Index(headings, name=PREDICTED),
+            grid, pandas.Index(rows, name=ACTUAL), pandas.Index(columns, name=PREDICTED)
         )
 
     def to_polars(self, normalize: Normalize = None) -> "polars.DataFrame":
         """A frame with a column `actual`, then a column `predicted X` for each class X."""
         import polars
 
-        grid, headings = self._headed(normalize)
+        grid, rows, headings = self._headed(normalize)
         columns = {f"{PREDICTED} {one}": grid[:, place] for place, one in enumerate(headings)}
-        return polars.DataFrame({ACTUAL: headings[: len(grid)], **columns}, strict=False)
+        return polars.DataFrame({ACTUAL: rows, **columns}, strict=False)
 
-    def _headed(self, normalize: Normalize) -> tuple[Array, list[Label]]:
+    def _headed(self, normalize: Normalize) -> tuple[Array, list[Label], list[Label]]:
         grid, classes = self.to_numpy(normalize), self._asking().classes
-        headings = [classes.names.get(label, label) for label in classes.labels]
-        return grid, [*headings, classes.no_answer][: grid.shape[1]]
+        real = [classes.names.get(label, label) for label in self.labels]
+        rows, columns = (
+            [*real, *map(title, range(len(real), size))]
+            for title, size in zip((classes.title, classes.answer_title), grid.shape, strict=True)
+        )
+        return grid, rows, columns
 
     def relabel(self, mapping: Mapping[Any, Label]) -> "ConfusionMatrix":
         """With labels replaced in both columns. Classes that get one label become one."""

@@ -55,7 +55,8 @@ class Result:
     @property
     def labels(self) -> list[Label]:
         """The classes, in the order of the matrix's rows and columns."""
-        return list(self._view.classes.labels)
+        classes = self._view.classes
+        return list(classes.labels[: len(classes.real)])
 
     @property
     def positive(self) -> Label:

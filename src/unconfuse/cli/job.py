@@ -79,8 +79,11 @@ def _of_four_counts(files: Sequence[str], options: Options) -> ConfusionMatrix:
     from unconfuse.count.tables.squares import count_outcomes
 
     counts = of_stages(options, "four_counts")
-    if absent := [option(key) for key in of_stages(OPTIONS, "four_counts") if key not in counts]:
-        raise InputError(f"The counts lack {joined(absent)}.", "Give all four; 0 is a count too.")
+    if absent := [option(key) for key in ("tp", "fn", "fp") if key not in counts]:
+        raise InputError(
+            f"The counts lack {joined(absent)}.", "Only --tn may be left out; 0 is a count too."
+        )
+    counts.setdefault("tn", None)
     if files:
         raise InputError(f"Four counts do not go with {listed(files)}.", "Give one or the other.")
     FOUR_COUNTS.refuse(options)

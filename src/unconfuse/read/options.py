@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from unconfuse.errors import either, option
+from unconfuse.options import OPTIONS
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 
 Axis = Literal["actual", "predicted"]
@@ -36,6 +37,11 @@ class ReadOptions(NamedTuple):
     command: str = ""
     #: Every option that was given, by its keyword, so that a new one needs no field here.
     options: Mapping[str, Any] = {}
+
+    @property
+    def details(self) -> dict[str, str]:
+        """The columns that ride along with the cells, by their options' keywords."""
+        return {key: name for key, name in self.options.items() if OPTIONS[key].is_detail}
 
     def judged_columns(self) -> list[str]:
         """The columns that were named as labels or scores."""

@@ -7,6 +7,7 @@ from typing import Any
 from unconfuse.analysis.blocks import Block, Column, Facts, Figures, Records, Table
 from unconfuse.analysis.scorecard import MetricValue
 from unconfuse.intervals.estimate import Difference, Estimate, Estimates
+from unconfuse.tally.labels import NOTHING
 
 Json = dict[str, Any]
 _PLAIN = frozenset({bool, int, str, type(None)})
@@ -75,6 +76,8 @@ def plain(value: Any) -> Any:
     """A value as JSON can hold it. A label of another type becomes its text."""
     if type(value) in _PLAIN:
         return value
+    if value is NOTHING:
+        return None
     if isinstance(value, float):
         if math.isfinite(value):
             return float(value)

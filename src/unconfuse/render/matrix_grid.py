@@ -7,7 +7,7 @@ import numpy as np
 from unconfuse.analysis.blocks import Counts, Paragraph, Tone
 from unconfuse.analysis.cells import SHARES, outcome_name
 from unconfuse.analysis.settings import Settings
-from unconfuse.analysis.words import amount, class_title, decimal
+from unconfuse.analysis.words import amount, decimal
 from unconfuse.errors import counted, either
 from unconfuse.output import visible
 from unconfuse.render.grid import GAP, Cell, Grid, width_of
@@ -46,6 +46,10 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
             shown[np.broadcast_to(whole == 0, shape)] = np.nan
 
     def cell(actual: int, predicted: int) -> Cell:
+        if actual == predicted == classes.uncounted:
+            return Cell(
+                f"{outcome_name(classes, actual, predicted).upper()} -".strip(), tone="quiet"
+            )
         value, share = mass[actual, predicted].item(), shown[actual, predicted]
         text = amount(value)
         if settings.normalize:
@@ -60,11 +64,14 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
     body = [[*row, _total(total)] for row, total in zip(body, mass.sum(axis=1), strict=True)]
     body.append([*map(_total, mass.sum(axis=0)), _total(mass.sum())])
 
-    titles = [visible(class_title(classes, place)) for place in range(max(shape))]
-    total = "(total)" if "total" in titles else "total"
+    sides = [
+        [visible(title(place)) for place in range(length)]
+        for title, length in zip((classes.title, classes.answer_title), shape, strict=True)
+    ][:: -1 if settings.layout == "predicted-rows" else 1]
+    total = "(total)" if "total" in sides[0] else "total"
     widths = [max(len(row[place].text) for row in body) for place in range(len(body[0]))]
-    for rows, columns in _headings(titles, min(widths[:-1])):
-        rows, columns = [*rows[: len(mass)], total], [*columns[: mass.shape[1]], total]
+    for rows, columns in _headings(sides[0], sides[1], min(widths[:-1])):
+        rows, columns = [*rows, total], [*columns, total]
         side = min(max(map(width_of, [axes[0], *rows])), _WIDEST_ROW_TITLE)
         span = sum(
             max(width, width_of(title)) + GAP for width, title in zip(widths, columns, strict=True)
@@ -79,12 +86,17 @@ def _total(value: np.generic) -> Cell:
     return Cell(amount(value.item()), tone="quiet")
 
 
-def _headings(titles: list[str], narrowest: int) -> Iterator[tuple[list[str], list[str]]]:
+def _headings(
+    rows: list[str], columns: list[str], narrowest: int
+) -> Iterator[tuple[list[str], list[str]]]:
     """Row and column headings, from the fullest to the narrowest."""
-    yield titles, titles
+    yield rows, columns
     for length in range(8, max(narrowest, 3) - 1, -1):
-        starts = [title[:length].strip() for title in titles]
-        if len(set(starts)) == len(titles) and not any(title[:1].isdigit() for title in titles):
-            yield titles, starts
-    numbers = [f"#{place + 1}" for place in range(len(titles))]
-    yield [f"{number} {title}" for number, title in zip(numbers, titles, strict=True)], numbers
+        starts = [title[:length].strip() for title in columns]
+        if len(set(starts)) == len(columns) and not any(title[:1].isdigit() for title in columns):
+            yield rows, starts
+    # A column with no row of its name, such as that of no answer, keeps its name.
+    yield (
+        [f"#{place + 1} {title}" for place, title in enumerate(rows)],
+        [f"#{at + 1}" if title in rows[at : at + 1] else title for at, title in enumerate(columns)],
+    )

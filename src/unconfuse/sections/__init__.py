@@ -14,7 +14,9 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "basis.Opening": lambda a: True,
     "threshold.ChosenThreshold": lambda a: a.chosen,
     "comparison.Verdicts": lambda a: a.is_comparison,
-    "matrix.Headline": lambda a: a.has_matrix and a.classes.positive is not None,
+    "matrix.Headline": lambda a: (
+        a.has_matrix and (a.classes.positive is not None or a.classes.has_nothing)
+    ),
     "multilabel.LabelHeadline": lambda a: a.has_predictions and not a.has_matrix,
     "findings.Findings": lambda a: True,
     "matrix.Matrix": lambda a: a.has_matrix,

@@ -25,9 +25,9 @@ _LEFT_OUT = {
 def listed_places(analysis: Analysis) -> list[int]:
     """The classes that data formats list: all, or in a group only its own."""
     if analysis.is_group and analysis.has_predictions:
-        places: list[int] = analysis.present.nonzero()[0].tolist()
+        places: list[int] = analysis.present[analysis.classes.real].nonzero()[0].tolist()
         return places
-    return list(range(analysis.view.size))
+    return list(analysis.classes.real)
 
 
 class Opening(Section):
@@ -98,7 +98,7 @@ class Opening(Section):
         parts = [counted(view.n, "row") + (", weighted" if analysis.is_weighted else "")]
         if view.cluster:
             parts[0] += f" in {counted(len(view.cluster.pruned().labels), 'cluster')}"
-        parts.append(counted(view.size, *analysis.nouns))
+        parts.append(counted(len(self.classes.real), *analysis.nouns))
         if analysis.has_matrix:
             parts.append(counted(analysis.errors, "error"))
         left = [
@@ -143,7 +143,9 @@ class Opening(Section):
 
 class SampleSize(Section):
     def findings(self) -> Iterator[Finding]:
-        support, rows = self.analysis.support, self.view.n
+        support, rows = self.analysis.support.copy(), self.view.n
+        if self.classes.uncounted is not None:
+            support[self.classes.uncounted] = 0
         few = ((support > 0) & (support < SMALL)).nonzero()[0]
         if rows < SMALL:
             yield Finding(

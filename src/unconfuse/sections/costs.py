@@ -34,6 +34,7 @@ class ErrorCosts(Section):
         super().__init__(analysis)
         if not analysis.has_predictions:
             raise needs_predictions("A cost")
+        analysis.need_true_negatives("A cost")
         query = Query.parse("expected_cost")
         self.expected = analysis.estimate(query)
         view, query = analysis.priced(query)

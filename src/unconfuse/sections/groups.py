@@ -73,7 +73,7 @@ class ByGroup(Section):
         if not analysis.has_predictions:
             return [Query.parse("roc_auc")]
         if positive is None:
-            return [Query.parse("accuracy" if analysis.has_matrix else "exact_match")]
+            return list(filter(None, [analysis.summing_up(Query.parse(analysis.compared[0][0]))]))
         return [Query.parse(name).at(positive) for name in _RATES]
 
     def _further_queries(self) -> list[Query]:

@@ -12,10 +12,11 @@ from unconfuse.analysis.cells import OUTCOMES, Cells, Confusions
 from unconfuse.analysis.pictures import MANY, MOST_ROWS, Bars, Matrices, Offer
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.words import (
-    class_title,
+    amount,
     class_word,
     decimal,
     headline,
+    in_sentence,
     percent,
     threshold_text,
 )
@@ -37,8 +38,9 @@ def class_column(
 ) -> Column:
     """Classes by their names for people or, with a key, by their labels for data formats."""
     if key is None:
-        return Column(title, [class_title(classes, place) for place in places.tolist()])
-    labels, size = classes.labels, len(classes.labels)
+        name = classes.answer_title if title == "predicted" else classes.title
+        return Column(title, list(map(name, places.tolist())))
+    labels, size = classes.labels, len(classes.real)
     values = [labels[place] if place < size else None for place in places.tolist()]
     return Column(None, values, "label", key, "predicted" if key == "predicted" else "actual")
 
@@ -60,10 +62,17 @@ def _cell_columns(classes: Classes, cells: Confusions | Cells) -> list[Column]:
 
 
 class Headline(Section):
-    """With a positive class, the matrix in words."""
+    """With a positive class, or of spans or boxes, the matrix in words."""
 
     def blocks(self) -> Iterator[Block]:
         analysis, declared = self.analysis, self.view.tally.declared
+        if self.classes.has_nothing:
+            tp, fn, fp = (part.item() for part in analysis.counts.pooled(analysis.table.joins)[:3])
+            yield Paragraph(
+                f"The model finds {amount(tp)} of the {amount(tp + fn)} that are there, and gives "
+                f"{amount(fp)} more {'that is' if fp == 1 else 'that are'} wrong."
+            )
+            return
         positive = self.classes.need_positive("This sentence")
         text = headline(self.classes, analysis.counts.take(positive), weighted=analysis.is_weighted)
         if declared.threshold is not None:
@@ -98,6 +107,8 @@ class Matrix(Section):
         meanings = {cell: meaning for cell, (_, meaning) in OUTCOMES.items()}
         meanings["tp"] = f"{class_word(self.classes, positive)}, and found"
         meanings["tn"] = f"{class_word(self.classes, 1 - positive)}, and rightly left alone"
+        if self.classes.uncounted is not None:
+            counts[-1], meanings["tn"] = None, "not counted"
         names = [
             name if count == 1 else f"{name}s"
             for (name, _), count in zip(OUTCOMES.values(), counts, strict=True)
@@ -147,8 +158,13 @@ class Matrix(Section):
         is_confused = (cells.predicted < cells.size) & (cells.actual != cells.predicted)
 
         def whole() -> Matrices:
-            kind = "Weighted accuracy" if self.analysis.is_weighted else "Accuracy"
-            accuracy = decimal(self.analysis.value(Query.parse("accuracy")))
+            query = self.analysis.summing_up(
+                Query.parse("accuracy" if self.classes.uncounted is None else "f1")
+            )
+            assert query
+            kind = self.analysis.title(query)
+            kind = f"Weighted {in_sentence(kind)}" if self.analysis.is_weighted else kind
+            accuracy = decimal(self.analysis.value(query))
             at = "" if threshold is None else f" at threshold {threshold_text(threshold)}"
             return Matrices(
                 f"{kind} {accuracy} on {counted(self.view.n, 'row')}{at}", self.classes, cells

@@ -40,13 +40,26 @@ class Overall(Section):
     @cached_property
     def no_information(self) -> dict[str, float]:
         """The commonest class's share, and the one-sided p of an accuracy above it."""
+        if self.classes.uncounted is not None:
+            return {"rate": np.nan, "p": np.nan}
         rate = self.analysis.value(Query.parse("no_information_rate"))
         return {"rate": rate, "p": p_above_no_information(self.analysis.sampled)}
 
     def blocks(self) -> Iterator[Block]:
         known, positive = {**self.card.of_positive, **self.card.overall}, self.classes.positive
         shown = self.card.shown if self.analysis.has_matrix else self.card.overall
-        if not (figures := {key: known[key] for key in shown if key in known}):
+        figures = {key: known[key] for key in shown if key in known}
+        if self.classes.has_nothing and not self.analysis.asked:
+            queries = [
+                Query.parse(name).at(None, "micro") for name in ("precision", "recall", "f1")
+            ]
+            figures = {
+                query.full_key: MetricValue(
+                    self.analysis.title(query), self.card.averages["micro"][query.key]
+                )
+                for query in queries
+            }
+        if not figures:
             return
         is_diagnostic = "diagnostic" in self.settings.metrics
         if is_diagnostic:
@@ -67,7 +80,7 @@ class Overall(Section):
             yield Facts(self.no_information, "no_information")
 
     def findings(self) -> Iterator[Finding]:
-        if not self.analysis.has_matrix:
+        if not self.analysis.has_matrix or self.classes.uncounted is not None:
             return
         accuracy, (rate, p) = (
             self.card.overall["accuracy"].estimate.value,
@@ -100,19 +113,20 @@ class ByClass(Section):
     def __init__(self, analysis: Analysis) -> None:
         super().__init__(analysis)
         self.card = analysis.once(scorecard)
+        self.size = len(self.classes.real)
         self.ranked_by = self.card.by_class[self.card.ranked_by]
 
     @cached_property
     def worst(self) -> list[int]:
         """The classes that have actual rows, worst first."""
-        return self.ranked_by.worst_first(self.analysis.support > 0)
+        return self.ranked_by.worst_first(self.analysis.support[: self.size] > 0)
 
     def listed(self, top: int) -> Sequence[int]:
-        size = self.view.size
+        size = self.size
         return range(size) if self.settings._replace(top=top).lists_all(size) else self.worst[:top]
 
     def _title(self, shown: int) -> str:
-        plural, size = self.analysis.nouns[1], self.view.size
+        plural, size = self.analysis.nouns[1], self.size
         if shown == size:
             return plural.capitalize()
         return f"The {shown:,} worst of {size:,} {plural} by {self.ranked_by.title}"
@@ -120,6 +134,7 @@ class ByClass(Section):
     def blocks(self) -> Iterator[Block]:
         # These reports are about the positive class, and long enough without the other.
         is_focused = self.analysis.chosen or self.view.groups or self.settings.prevalence
+        is_focused = is_focused or self.classes.uncounted is not None
         if self.classes.positive is None or not (
             is_focused or "diagnostic" in self.settings.metrics
         ):
@@ -128,10 +143,10 @@ class ByClass(Section):
     def in_full(self) -> Iterator[Block]:
         places = self.listed(self.settings.top)
         yield from self.table(places, self.card.shown_by_class)
-        if len(places) < self.view.size and self.card.shown_by_class:
+        if len(places) < self.size and self.card.shown_by_class:
             yield Paragraph(
-                f"For all {counted(self.view.size, *self.analysis.nouns)}, use "
-                f"{option('top', self.view.size)} or "
+                f"For all {counted(self.size, *self.analysis.nouns)}, use "
+                f"{option('top', self.size)} or "
                 + either(command="--format csv.", python="class_table()."),
                 "quiet",
             )
@@ -146,7 +161,7 @@ class ByClass(Section):
         averages = [
             average
             for average in analysis.averages
-            if (average != "micro" or not analysis.has_matrix)
+            if (average != "micro" or not analysis.has_matrix or self.classes.has_nothing)
             and card.averages[average].keys() & keys
         ]
         names = [class_title(self.classes, place) for place in places]
@@ -154,7 +169,11 @@ class ByClass(Section):
         starred = [row for row, place in enumerate(places) if place in aside]
         columns = [
             Column(analysis.nouns[0], names, starred=starred),
-            Column("rows", [*analysis.support[places].tolist(), *[None] * len(averages)], "amount"),
+            Column(
+                "rows",
+                [*analysis.class_counts(places)["support"], *[None] * len(averages)],
+                "amount",
+            ),
         ]
         for key in keys:
             title, estimates, _ = card.by_class[key]
@@ -169,13 +188,13 @@ class ByClass(Section):
         for average, estimates in self.card.averages.items():
             figures = {key: MetricValue("", estimate) for key, estimate in estimates.items()}
             yield Figures(figures, f"averages/{average}")
-        counts = zip(
-            ("support", "tp", "fn", "fp", "tn"), (analysis.support, *analysis.counts), strict=False
-        )
         columns = [
             Column(None, [classes.labels[place] for place in places], "label", "label", "actual"),
             Column(None, list(map(classes.title, places)), "text", "name", "name"),
-            *(Column(None, np.asarray(values)[places], "amount", key) for key, values in counts),
+            *(
+                Column(None, values, "amount", key)
+                for key, values in analysis.class_counts(places).items()
+            ),
             *(
                 Column(None, one.estimates.take(places), "figure", f"metrics/{key}")
                 for key, one in self.card.by_class.items()
@@ -187,6 +206,8 @@ class ByClass(Section):
         analysis, support = self.analysis, self.analysis.support
         never = (support > 0) & (analysis.counts.flagged == 0)
         never[list(self.classes.aside)] = False
+        if self.classes.uncounted is not None:
+            never[self.classes.uncounted] = False
         if places := never.nonzero()[0].tolist():
             titles = [class_title(self.classes, place) for place in places[:3]]
             yield Finding(
@@ -234,14 +255,14 @@ class ByClass(Section):
 
     def _forest(self) -> Forest:
         card, noun = self.card, self.analysis.nouns[0]
-        places = drawn_rows(self.view.size, self.worst, self.settings.top)
+        places = drawn_rows(self.size, self.worst, self.settings.top)
         panels = [
             Panel(title, list(map(estimates.at, places)), card.averages["macro"].get(key))
             for key in card.shown_by_class or ("precision", "recall", "f1")
             for title, estimates, _ in [card.by_class[key]]
         ]
         return Forest(
-            f"By {noun}" if len(places) == self.view.size else self._title(len(places)),
+            f"By {noun}" if len(places) == self.size else self._title(len(places)),
             noun.capitalize(),
             [class_title(self.classes, place) for place in places],
             self.analysis.support[places],

@@ -7,7 +7,9 @@ from unconfuse.errors import InputError, counted, listed, option
 from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.codings import mixed_types
 from unconfuse.tally.labels import (
+    NOTHING,
     Label,
+    Nothing,
     Ordering,
     in_order,
     known_pair,
@@ -32,7 +34,7 @@ def classes_of(
     for labels in present.values():
         found.update(labels)
     found.update(dict.fromkeys(clean.score_classes))
-    types = clean.types | set(map(type, clean.ignored))
+    types = (clean.types | set(map(type, clean.ignored))) - {Nothing}
     mixed = str in types and len(types) > 1 and not clean.from_text
     if mixed and (fault := mixed_types(found.keys() | clean.ignored)):
         raise InputError(fault.cause, fault.remedy)
@@ -104,7 +106,7 @@ def with_names(view: View, clean: CleanLabels) -> View:
         view = view._replace(unfolded=with_names(view.unfolded, clean))
     declared, labels = clean.declared, view.classes.labels
     find = clean.finder(labels)
-    apart = {find(label) for label in declared.background} | clean.ignored
+    apart = {find(label) for label in declared.background} | clean.ignored | {NOTHING}
     given = {find(label): name for label, name in declared.names}
     uses = Counter(given.get(label, str(label)) for label in labels)
     names = {

@@ -10,7 +10,7 @@ import numpy as np
 
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.tally.arrays import Bools, sum_by
-from unconfuse.tally.labels import Label, Text
+from unconfuse.tally.labels import NOTHING, Label, Nothing, Text
 from unconfuse.tally.spelling import Finder, is_exact, read_classes, typed
 from unconfuse.tally.tally import ACTUAL, Key, Tally, is_prediction
 
@@ -35,7 +35,7 @@ class CleanLabels:
         self.types = set(map(type, chain(*self.meanings.values())))
         self.from_text = Text in self.types
         if self.from_text or str in self.types or declared.na:
-            self.meanings, self.notes = read_classes(tally, self.meanings, from_text=self.from_text)
+            self._read_spellings()
         #: The prediction keys whose yes and no were read as the two sides.
         self.flag_keys: set[str] = set()
         self._finder: Finder | None = None
@@ -43,6 +43,24 @@ class CleanLabels:
         if declared.relabel:
             self._apply_map()
         self.ignored = {self.find(label) for label in declared.ignore}
+
+    def _read_spellings(self) -> None:
+        given = self.meanings
+        if Nothing in self.types:
+            # It has no spelling, so it passes through as a missing value does.
+            given = {
+                name: [None if one is NOTHING else one for one in own]
+                for name, own in given.items()
+            }
+        read, self.notes = read_classes(self.tally, given, from_text=self.from_text)
+        if Nothing in self.types:
+            read = {
+                name: [
+                    old if old is NOTHING else new for old, new in zip(own, read[name], strict=True)
+                ]
+                for name, own in self.meanings.items()
+            }
+        self.meanings = read
 
     def finder(self, labels: Collection[Label]) -> Finder:
         """Finds a user's value among some of the labels."""

@@ -49,6 +49,10 @@ class Declared(NamedTuple):
     unknown: Literal["wrong", "keep"] | None = None
     #: Whether the scores for each class need a softmax. None: the user has not said.
     logits: bool | None = None
+    extract: bool = False
+    extract_pattern: str | None = None
+    #: Whether the true negatives were not counted, so that their cell is unknown and not 0.
+    uncounted: bool = False
 
     def updated(self, later: "Declared") -> "Declared":
         """These declarations, overruled by whatever `later` says."""
@@ -98,6 +102,7 @@ _MERGES: dict[str, Merge] = {
     "lower_is_positive": "same",
     "score_classes": "same",
     "alphabetical": "either",
+    "uncounted": "same",
     **{field: OPTIONS[keyword].merge or "same" for field, keyword in KEYWORDS.items()},
 }
 

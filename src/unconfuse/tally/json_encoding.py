@@ -15,7 +15,7 @@ import numpy as np
 from unconfuse.errors import InputError, quoted
 from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
-from unconfuse.tally.labels import Label, Text, plain
+from unconfuse.tally.labels import Label, Nothing, Text, plain
 from unconfuse.tally.spelling import kept_as_they_are, tidy
 from unconfuse.tally.tally import (
     ACTUAL,
@@ -38,6 +38,7 @@ _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 # What JSON has no type for is an object of one key: {tag: text}. A datetime is also a date.
 _TAGGED: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "text": (Text, str, Text),
+    "nothing": (Nothing, str, Nothing),
     "decimal": (Decimal, str, Decimal),
     "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
     "date": (date, date.isoformat, date.fromisoformat),

@@ -41,6 +41,19 @@ class Text(str):
     __slots__ = ()
 
 
+class Nothing(Enum):
+    """What an entity or a box is paired with when the other side has none."""
+
+    NOTHING = "nothing"
+
+    def __repr__(self) -> str:
+        return "nothing"
+
+    __str__ = __repr__
+
+
+NOTHING = Nothing.NOTHING
+
 _ALREADY_PLAIN = frozenset({int, bool, str, Text, type(None)})
 
 

@@ -6,7 +6,7 @@ from unconfuse.errors import InputError, listed
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
 from unconfuse.tally.spelling import Finder, kept_as_they_are
-from unconfuse.tally.tally import ACTUAL, CLUSTER, SCORE, Key, Tally
+from unconfuse.tally.tally import ACTUAL, CLUSTER, SCORE, Key, Tally, detail_key
 from unconfuse.tally.view import View
 
 
@@ -33,6 +33,7 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
     for name, codes in view.predicted.items():
         keys[name] = Key(labels, codes, order).relabelled([*labels, no_answer])
     keys.update(view.groups)
+    keys.update({detail_key(name): key for name, key in view.details.items()})
     if view.cluster:
         keys[CLUSTER] = view.cluster
     positive: tuple[Label, ...] = ()
@@ -66,6 +67,7 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
         background=still_aside(declared.background),
         missing="wrong" if adds_missing else declared.missing,
         unknown=declared.unknown,
+        uncounted=declared.uncounted,
         lower_is_positive=declared.lower_is_positive if view.scores else (),
         grid=declared.grid if view.scores else (),
         alphabetical=whole and classes.ordering == "alphabetical",

@@ -23,6 +23,7 @@ CLASS_SCORES = "class_scores"
 #: Prefixes, which the user's own name for a group column or a model follows.
 GROUP = "group:"
 MODEL = "model:"
+DETAIL = "detail:"
 
 #: The wording of a `ScoreNote`, by which saved results without `score_notes` mark one.
 TAKEN_AS_SCORE = "was taken as the score: one cut on it gives the predictions."
@@ -38,6 +39,16 @@ def model_key(name: object) -> str:
 def group_key(name: object) -> str:
     """The key of the group column that the user calls `name`."""
     return f"{GROUP}{name}"
+
+
+def detail_key(name: object) -> str:
+    """The key of a column that rides along with the cells and makes no groups, such as a time."""
+    return f"{DETAIL}{name}"
+
+
+def is_detail(key: str) -> bool:
+    """Whether a key rides along with the cells."""
+    return key.startswith(DETAIL)
 
 
 def is_model(key: str) -> bool:

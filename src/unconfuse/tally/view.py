@@ -17,7 +17,7 @@ from unconfuse.tally.arrays import (
     run_starts,
     sorting_order,
 )
-from unconfuse.tally.labels import Label, Ordering, plain
+from unconfuse.tally.labels import NOTHING, Label, Ordering, plain
 from unconfuse.tally.spelling import Finder
 from unconfuse.tally.tally import PREDICTED, SCORE, Key, LeftOut, Measures, Tally
 
@@ -38,11 +38,29 @@ class Classes(NamedTuple):
     no_answer: str = "no answer"
     #: The unknown answers, and the labels that only stand for a whole side.
     unknown: Set[Label] = frozenset()
+    #: The class whose right answers, the true negatives, were not counted.
+    uncounted: int | None = None
+
+    @property
+    def has_nothing(self) -> bool:
+        """Whether the last label is `NOTHING`, which has a row and a column but is no class."""
+        return self.uncounted is not None and self.labels[-1] is NOTHING
+
+    @property
+    def real(self) -> range:
+        """The places of the classes proper."""
+        return range(len(self.labels) - self.has_nothing)
 
     def title(self, place: int) -> str:
-        """What to call a class."""
+        """What to call a class, as an actual one."""
         label = self.labels[place]
-        return self.names.get(label) or str(label)
+        return "spurious" if label is NOTHING else self.names.get(label) or str(label)
+
+    def answer_title(self, place: int) -> str:
+        """What to call a column of the matrix, which may be that of no answer."""
+        if place == len(self.labels):
+            return self.no_answer
+        return "missed" if self.labels[place] is NOTHING else self.title(place)
 
     def place(self, value: Label) -> int:
         """The place of the class that a user's value names."""
@@ -94,6 +112,8 @@ class View(NamedTuple):
     unknown_by_model: Mapping[str, Mapping[Label, int]] = {}
     #: Why figures that compare one class's score across rows, such as its AUC, must wait.
     unsettled: str | None = None
+    #: Further keys by their names, such as "time", with their labels as they came.
+    details: Mapping[str, Key] = {}
 
     @property
     def unknown_answers(self) -> tuple[tuple[Label, int], ...]:
@@ -133,6 +153,7 @@ class View(NamedTuple):
             groups={name: Key(key.labels, key.codes[cells]) for name, key in self.groups.items()},
             cluster=self.cluster and Key(self.cluster.labels, self.cluster.codes[cells]),
             unfolded=self.unfolded and self.unfolded.take(cells),
+            details={name: Key(key.labels, key.codes[cells]) for name, key in self.details.items()},
         )
 
     def summed(self, models: Sequence[str], *, clusters: bool = False) -> "View":
@@ -168,7 +189,7 @@ class View(NamedTuple):
             return self
         starts = np.zeros(len(self.actual), bool)
         for part in filter(None, (self, self.unfolded)):
-            keys = [*part.groups.values(), *filter(None, [part.cluster])]
+            keys = [*part.groups.values(), *part.details.values(), *filter(None, [part.cluster])]
             for codes in (part.actual, *part.predicted.values(), *(key.codes for key in keys)):
                 starts |= run_starts(codes)
         places = starts.nonzero()[0]
@@ -256,7 +277,7 @@ class View(NamedTuple):
 
         def outline(view: View) -> tuple[object, ...]:
             classes = view.classes
-            parts = list(view.predicted), list(view.scores), list(view.groups)
+            parts = list(view.predicted), list(view.scores), list(view.groups), list(view.details)
             return classes.labels, classes.positive, classes.aside, view.left_out, parts
 
         if outline(self) != outline(other) or self.n != other.n:
@@ -268,7 +289,7 @@ class View(NamedTuple):
         )
 
     def _sorted_cells(self) -> list[Array]:
-        keys = [*self.groups.values(), *filter(None, [self.cluster])]
+        keys = [*self.groups.values(), *self.details.values(), *filter(None, [self.cluster])]
         columns: list[Array] = [self.actual, *self.predicted.values()]
         columns += [np.array(list(map(str, key.labels)))[key.codes] for key in keys]
         columns += [part for score in self.scores.values() for part in np.atleast_2d(score.T)]

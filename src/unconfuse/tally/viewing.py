@@ -23,10 +23,20 @@ from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.codings import Overlap, check_codings
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.folding import named_side, with_positive
-from unconfuse.tally.labels import Label, Text, in_order, positive_place
+from unconfuse.tally.labels import NOTHING, Label, Nothing, Text, in_order, positive_place
 from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.spelling import read_groups
-from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, CLUSTER, PREDICTED, Key, Tally, is_group
+from unconfuse.tally.tally import (
+    ACTUAL,
+    CLASS_SCORES,
+    CLUSTER,
+    PREDICTED,
+    Key,
+    Tally,
+    is_detail,
+    is_group,
+    name_of,
+)
 from unconfuse.tally.view import Classes, View
 
 _SMALLEST_WEIGHT = 1e-100
@@ -75,6 +85,9 @@ def view(tally: Tally, *, partial: bool = False) -> View:
         if labelling.unknown and declared.unknown is None and declared.threshold is None:
             refuse_unknown_as_right(clean, result, labelling.kept)
         result = with_positive(result, clean.find)
+    if declared.uncounted:
+        negative = 1 - result.classes.need_positive("Leaving out the true negatives")
+        result = result._replace(classes=result.classes._replace(uncounted=negative))
     if declared.names or declared.background or declared.ignore:
         result = with_names(result, clean)
     if CLASS_SCORES in tally.scores and declared.threshold is not None:
@@ -120,6 +133,9 @@ def _labelling(tally: Tally) -> _Labelling:
     reasons = reasons_to_leave(clean)
     kept = None if reasons is None else reasons == KEPT
     present = clean.present(kept)
+    if Nothing in clean.types:
+        # A class that was only ever predicted is a false alarm like any other.
+        return _Labelling(clean, reasons, kept, present, {}, set())
     sides = read_flags(clean, present, kept) if declared.positive or declared.negative else set()
     if sides:
         present = clean.present(kept)
@@ -133,6 +149,8 @@ def _labelling(tally: Tally) -> _Labelling:
 def _checked_classes(labelling: _Labelling, *, partial: bool) -> Classes:
     """The classes, once each prediction is known to be in the coding of the actual labels."""
     clean, _, kept, present, unknown, sides = labelling
+    if Nothing in clean.types:
+        return _with_nothing(clean, present)
     answers, extra = present, in_order(sides)[0] if sides else []
     if unknown and clean.declared.unknown == "wrong":
         answers = {
@@ -150,6 +168,22 @@ def _checked_classes(labelling: _Labelling, *, partial: bool) -> Classes:
         return classes
     # A label that stands for a whole side says nothing once other sides are named.
     return classes._replace(unknown=labelling.unknown_labels | whole_sides(clean))
+
+
+def _with_nothing(clean: CleanLabels, present: Present) -> Classes:
+    """The classes of spans or boxes, followed by the label for nothing."""
+    if clean.declared.positive or clean.declared.negative:
+        raise InputError(
+            "Entities and boxes have no negative class, so they have no positive one either.",
+            "Leave it out, and ask for one class's figure by its name, as in 'recall[PER]'.",
+        )
+    real = {name: {one: None for one in own if one is not NOTHING} for name, own in present.items()}
+    classes = classes_of(clean, real)[0]
+    # A lone class implies no partner here.
+    seen = set().union(*real.values(), map(clean.find, clean.declared.labels))
+    labels = tuple(label for label in classes.labels if label in seen and label is not NOTHING)
+    last = len(labels)
+    return classes._replace(labels=(*labels, NOTHING), positive=None, aside=(last,), uncounted=last)
 
 
 def coded(clean: CleanLabels, classes: Classes) -> View:
@@ -225,7 +259,8 @@ def _with_groups(result: View) -> View:
             moves = np.array([places[label] for label in key.labels], np.int32)
             groups[name] = Key(list(places), moves[key.codes])
     cluster = read_groups(tally.keys[CLUSTER], tally) if CLUSTER in tally.keys else None
-    return result._replace(groups=groups, cluster=cluster)
+    details = {name_of(name): key for name, key in tally.keys.items() if is_detail(name)}
+    return result._replace(groups=groups, cluster=cluster, details=details)
 
 
 def _refuse_missing_clusters(result: View) -> None:

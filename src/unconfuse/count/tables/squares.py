@@ -232,6 +232,8 @@ def _labels(
 
 def count_outcomes(tp: Any, fn: Any, fp: Any, tn: Any, declared: Declared) -> Tally:
     """Four counts. The classes are 0 and 1 unless `positive` and `negative` name them."""
+    if tn is None:
+        tn, declared = 0, declared._replace(uncounted=True)
     for name, count in {"tp": tp, "fn": fn, "fp": fp, "tn": tn}.items():
         if not isinstance(plain(count), int) or not 0 <= count < 1 << 63:
             raise InputError(

@@ -27,6 +27,7 @@ class Columns:
         self.wanted = wanted
         self.agreements = Agreements(table, wanted.declared.na)
         named = [*wanted.judged_columns(), wanted.counts or None, wanted.weights, wanted.clusters]
+        named += wanted.details.values()
         taken = {table.find(name) for name in named if name is not None} | set(passed_over)
         # A report by class groups on a label column, so naming it as a group does not use it up.
         self.groups = set(map(table.find, wanted.groups))

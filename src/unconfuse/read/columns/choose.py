@@ -12,7 +12,16 @@ from unconfuse.read.columns.detect_score import MOST_PROVED, binary_view, gather
 from unconfuse.read.options import to_compare, to_type, to_type_one_of
 from unconfuse.read.plan import Plan
 from unconfuse.tally.labels import Text, known_pair
-from unconfuse.tally.tally import ACTUAL, CLUSTER, PREDICTED, SCORE, group_key, merge, model_key
+from unconfuse.tally.tally import (
+    ACTUAL,
+    CLUSTER,
+    PREDICTED,
+    SCORE,
+    detail_key,
+    group_key,
+    merge,
+    model_key,
+)
 
 
 def choose(found: Candidates) -> Plan:
@@ -62,6 +71,7 @@ def choose(found: Candidates) -> Plan:
         keys[group_key(table.names[at])] = at
     if wanted.clusters is not None:
         keys[CLUSTER] = table.find(wanted.clusters)
+    keys |= {detail_key(key): table.find(name) for key, name in wanted.details.items()}
     return _noting_the_rest(plan._replace(keys=keys), found)
 
 

@@ -28,7 +28,7 @@ def class_parts(section: ByClass, most: int) -> Iterator[Part]:
     table = section.table(places, card.shown_by_class or [card.ranked_by])
     for block in laid_out(table, section.settings):
         yield _class_list(section, block, places) if isinstance(block, Grid) else block
-    if unlisted := section.view.size - len(places):
+    if unlisted := section.size - len(places):
         yield Paragraph(
             f"This page leaves out the other {counted(unlisted, 'class', 'classes')}, so a search "
             "does not find them. The CSV and JSON reports hold every class and cell.",
@@ -72,7 +72,13 @@ def _mistakes(
     for start, stop, whole in zip(starts.tolist(), stops.tolist(), wholes.tolist(), strict=True):
         cut = min(stop, start + MOST_MISTAKES)
         rows = [
-            (visible(short_title(analysis.classes, place)), amount(mass), percent(share))
+            (
+                visible(
+                    short_title(analysis.classes, place, "predicted" if is_actual else "actual")
+                ),
+                amount(mass),
+                percent(share),
+            )
             for place, mass, share in zip(
                 *(one[start:cut].tolist() for one in (others, masses, shares)), strict=True
             )

@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.cells import OUTCOMES, SHARES, outcome_name
 from unconfuse.analysis.settings import Normalize
-from unconfuse.analysis.words import amount, class_title, percent
+from unconfuse.analysis.words import amount, percent
 from unconfuse.errors import counted
 from unconfuse.render.html.parts import Heatmap, Tile
 from unconfuse.sections.matrix import cells_of
@@ -22,9 +22,10 @@ _FIXED_GRAVEST = 0.5
 _LONGEST_TITLE = 80
 
 
-def short_title(classes: Classes, place: int) -> str:
+def short_title(classes: Classes, place: int, side: str) -> str:
     """For where a class is named over and over: a free-text answer may fill a page."""
-    title, half = class_title(classes, place), _LONGEST_TITLE // 2
+    title = classes.title(place) if side == "actual" else classes.answer_title(place)
+    half = _LONGEST_TITLE // 2
     return title if len(title) <= _LONGEST_TITLE else f"{title[:half]}…{title[1 - half :]}"
 
 
@@ -72,6 +73,8 @@ def heatmap(
             side: ("-" if share != share else percent(share), int(shades[side][i, j]))
             for side, share in of.items()
         }
+        if actuals[i] == answers[j] == classes.uncounted:
+            return Tile(dict.fromkeys(views, ("-", 0)), True, "True negatives were not counted.")
         weight = float(mass[i, j]) if analysis.is_weighted else None
         meaning = _meaning(classes, actuals[i], answers[j], int(rows[i, j]), weight, of)
         return Tile(views, i == j, meaning, outcome_name(classes, actuals[i], answers[j]))
@@ -82,7 +85,10 @@ def heatmap(
         tiles = [list(line) for line in zip(*tiles, strict=True)]
         axes, places, mass = axes[::-1], places[::-1], mass.T
     totals = ([], []) if among else (mass.sum(axis=1), [*mass.sum(axis=0), mass.sum()])
-    row_titles, column_titles = ([short_title(classes, one) for one in side] for side in places)
+    row_titles, column_titles = (
+        [short_title(classes, one, axis) for one in side]
+        for axis, side in zip(axes, places, strict=True)
+    )
     row_totals, column_totals = ([amount(one.item()) for one in side] for side in totals)
     views = {"counts": "weights" if analysis.is_weighted else "counts", **SHARES}
     view = analysis.settings.normalize or "counts"
@@ -105,7 +111,10 @@ def _meaning(
     weight: float | None,
     shares: dict[str, float],
 ) -> str:
-    truth, answer = short_title(classes, actual), short_title(classes, predicted)
+    truth, answer = (
+        short_title(classes, actual, "actual"),
+        short_title(classes, predicted, "predicted"),
+    )
     has_answer = predicted < len(classes.labels)
     given = f"predicted {answer}" if has_answer else f"with {answer}"
     text = f"Actual {truth}, {given}: {counted(rows, 'row')}"

@@ -1,7 +1,6 @@
 """Confusions as bars."""
 
 from unconfuse.analysis.pictures import Bars
-from unconfuse.analysis.words import class_title
 from unconfuse.render.plots.lettering import LINE
 from unconfuse.render.plots.shades import ORANGE
 from unconfuse.render.plots.sheet import SMALL, Sheet
@@ -11,10 +10,12 @@ _WIDEST_CLASS = 12
 
 def draw_bars(sheet: Sheet, bars: Bars, least_height: float = 0) -> None:
     ax, letters, lengths, notes = sheet.ax, sheet.letters, bars.lengths, bars.texts
-    confusions = list(zip(bars.actual, bars.predicted, strict=True))
-    places = sorted({*bars.actual, *bars.predicted})
-    titles = letters.apart([class_title(bars.classes, place) for place in places], _WIDEST_CLASS)
-    names = dict(zip(places, titles, strict=True))
+    sides = [
+        list(map(bars.classes.title, bars.actual)),
+        list(map(bars.classes.answer_title, bars.predicted)),
+    ]
+    confusions, titles = list(zip(*sides, strict=True)), sorted({*sides[0], *sides[1]})
+    names = dict(zip(titles, letters.apart(titles, _WIDEST_CLASS), strict=True))
     pitch = min(max(least_height / len(confusions), 2), 5)
     width, height = sheet.room(17, pitch * max(len(confusions), 3))
     sheet.bare(ax, "bottom")

@@ -11,7 +11,7 @@ from unconfuse.analysis.cells import Cells, outcome_name
 from unconfuse.analysis.neighbourhoods import Block, neighbourly_order, worst_blocks
 from unconfuse.analysis.pictures import MANY
 from unconfuse.analysis.settings import Settings
-from unconfuse.analysis.words import amount, class_title, percent, positive_note
+from unconfuse.analysis.words import amount, percent, positive_note
 from unconfuse.errors import counted
 from unconfuse.render.plots.heatmap import MOST_NAMED, MOST_NUMBERED, ShadedGrid, draw_heatmap
 from unconfuse.render.plots.shades import BLUES, ORANGES, Scale
@@ -152,7 +152,7 @@ def _draw(
     is_filled = (shown.amount != 0) | (np.nan_to_num(shown.share) != 0)
     shown = _Values._make([*(part[is_filled] for part in shown[:4]), values.is_difference])
 
-    titles = [class_title(classes, place) for place in columns] if len(places) <= MOST_NAMED else []
+    titles = list(map(classes.answer_title, columns)) if len(places) <= MOST_NAMED else []
     many = "" if titles else f" ({len(places):,} classes)"
     is_good, scales = _shading(shown, settings, is_fine=not titles)
     whole = values.predicted if settings.normalize == "predicted" else values.actual
@@ -161,7 +161,10 @@ def _draw(
     heat = ShadedGrid(
         shape=(len(places), width),
         sides=(f"Actual{many}", f"Predicted{many}"),
-        names=(titles[: len(places)], titles + ["(any other)"] * bool(has_rest and titles)),
+        names=(
+            list(map(classes.title, places)) if titles else [],
+            titles + ["(any other)"] * bool(has_rest and titles),
+        ),
         row=shown.actual,
         column=shown.predicted,
         share=np.abs(np.nan_to_num(shown.share)),
@@ -214,6 +217,8 @@ def _words(
     for row, column, mass, share in zip(*(part.tolist() for part in shown[:4]), strict=True):
         both = signed(amount, mass), signed(_short_percent, share)
         figures[row, column] = both[::-1] if settings.normalize else both
+    if classes.uncounted is not None and shape[0] == len(classes.labels) <= _MOST_WITH_ZEROS:
+        figures[classes.uncounted, classes.uncounted] = _NO_SHARE, ""
     return {
         (row, column): (_CELL_NAMES[outcome_name(classes, row, column)], *both)
         for (row, column), both in figures.items()
