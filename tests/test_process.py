@@ -9,7 +9,7 @@ import pytest
 
 from unconfuse import threads
 from unconfuse.cli.terminal import terminal_width
-from unconfuse.read.database import Engine
+from unconfuse.files.database import Engine
 
 COMMAND = [sys.executable, "-m", "unconfuse", "report"]
 COUNTS = ["--tp", "8", "--fn", "2", "--fp", "1", "--tn", "9"]

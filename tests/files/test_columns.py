@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from unconfuse.read.columns import detect_score as unasked
+from unconfuse.files.columns import detect_score as unasked
 
 SCORED = [(1, 1, 0.9), (1, 0, 0.4), (0, 0, 0.1), (0, 1, 0.6), (1, 1, 0.8), (0, 0, 0.2)]
 CELLS = {(0, 0): 2, (0, 1): 1, (1, 0): 1, (1, 1): 2}
@@ -301,7 +301,7 @@ def test_a_missing_score_is_located(write, refusal):
 def test_ids_as_labels_are_refused(write, refusal, monkeypatch):
     name = write(text_of("id,predicted", [(f"row{at}", at % 2) for at in range(3000)]))
     assert "ids or free text" in refusal(name, "--actual", "id")
-    monkeypatch.setattr("unconfuse.read.plan.MAX_LABELS", 1200)
+    monkeypatch.setattr("unconfuse.files.plan.MAX_LABELS", 1200)
     assert "the limit for labels" in refusal(name, "--actual", "id")
 
 

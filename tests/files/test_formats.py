@@ -16,8 +16,8 @@ import pytest
 from support import need
 
 import unconfuse as uc
-from unconfuse.read import table
-from unconfuse.read.formats import sheets
+from unconfuse.files import table
+from unconfuse.files.formats import sheets
 
 LABELS = ["cat", "dog", "sea lion", "a,b", 'say "hi"', "x;y", "café", "猫", "o'clock", "a|b", "#1"]
 NOTES = ["", "plain", "a, b; c", 'a 5" nail', "two\nlines", "tab\there", "back\\slash", '"']

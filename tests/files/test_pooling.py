@@ -10,8 +10,8 @@ import duckdb
 import pytest
 
 import unconfuse as uc
-from unconfuse.read import database as engine
-from unconfuse.read import plan
+from unconfuse.files import database as engine
+from unconfuse.files import plan
 
 PETS = "actual,predicted\ncat,cat\ncat,dog\ndog,dog\n"
 
@@ -119,8 +119,8 @@ def test_nothing_is_left_behind(write, judge, refusal, tmp_path, monkeypatch):
 
 def test_an_interrupted_query_is_a_keyboard_interrupt():
     script = (
-        "import os, signal, sys, threading; from unconfuse.read.database import Engine\n"
-        "from unconfuse.read.table import Table\n"
+        "import os, signal, sys, threading; from unconfuse.files.database import Engine\n"
+        "from unconfuse.files.table import Table\n"
         "with Engine() as engine:\n"
         "    engine.rows('SELECT 1')\n"
         "    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()\n"

@@ -16,10 +16,10 @@ import pytest
 from support import need
 
 import unconfuse as uc
-from unconfuse.read import paths
-from unconfuse.read.formats import opening
-from unconfuse.read.formats.delimited import Delimited
-from unconfuse.read.formats.source import Reader
+from unconfuse.files import paths
+from unconfuse.files.formats import opening
+from unconfuse.files.formats.delimited import Delimited
+from unconfuse.files.formats.source import Reader
 
 zstd = importlib.import_module(
     "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from unconfuse import ConfusionMatrix, InputError, confusion_matrix, read
-from unconfuse.read.label_maps import read_costs, read_pairs
+from unconfuse.files.label_maps import read_costs, read_pairs
 
 from_table = ConfusionMatrix.from_table
 

@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import Protocol
 
 from unconfuse.errors import InputError
+from unconfuse.files.options import ReadOptions
 from unconfuse.output import PathLike
-from unconfuse.read.options import ReadOptions
 from unconfuse.tally.tally import Tally
 from unconfuse.tally.view import View
 

@@ -6,7 +6,7 @@ from unconfuse.count.arrays.objects import column_names
 from unconfuse.count.frames import count_request
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.read.columns import headings
+from unconfuse.files.columns import headings
 from unconfuse.tally.tally import ACTUAL, Origin, Tally, is_prediction
 
 

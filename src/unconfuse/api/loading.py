@@ -11,9 +11,9 @@ from unconfuse.api.pooling import pooled
 from unconfuse.api.reopening import refuse_own_sources, reopened, reopened_sets
 from unconfuse.api.sources import refuse_unused
 from unconfuse.errors import InputError, either, option
+from unconfuse.files.options import ReadOptions
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
-from unconfuse.read.options import ReadOptions
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
 from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, Tally, is_group, is_model
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from unconfuse.api.multilabel import Multilabel
     from unconfuse.api.projection import Projection
     from unconfuse.api.sweeps import Sweep
-    from unconfuse.read.reading import Reading
+    from unconfuse.files.reading import Reading
 
 AnyResult: TypeAlias = "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel | Projection"
 
@@ -118,7 +118,7 @@ class Opened(NamedTuple):
 @contextmanager
 def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
     """The pooled result of files of rows, tables of counts and saved results."""
-    from unconfuse.read.reading import expand, read_files
+    from unconfuse.files.reading import expand, read_files
 
     if aligning := aligned(paths, wanted):
         with aligning as rows:
@@ -162,7 +162,7 @@ def _pooled_sets(
 ) -> "Multilabel":
     """The sum of saved results and of files, at least one of which has sets of labels."""
     from unconfuse.api.multilabel import Multilabel
-    from unconfuse.read.multilabel import read_sets
+    from unconfuse.files.multilabel import read_sets
     from unconfuse.tally.multilabel import SetTallies, merge_sets
 
     if wanted.purpose != "report":

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from unconfuse.api.sources import renamed
 from unconfuse.count.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.files.options import ReadOptions
 from unconfuse.options import OPTIONS
-from unconfuse.read.options import ReadOptions
 from unconfuse.tally.declared import KEYWORDS
 from unconfuse.tally.tally import (
     ACTUAL,

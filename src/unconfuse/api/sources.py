@@ -9,6 +9,7 @@ from unconfuse.count.frames import count_request, locate
 from unconfuse.count.grid import grid_of
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, quoted
+from unconfuse.files.options import Purpose, ReadOptions
 from unconfuse.options import (
     CLASS_SCORED,
     IN_MEMORY,
@@ -20,7 +21,6 @@ from unconfuse.options import (
     checked,
 )
 from unconfuse.output import PathLike
-from unconfuse.read.options import Purpose, ReadOptions
 from unconfuse.tally.declared import KEYWORDS, Declared, declare
 from unconfuse.tally.tally import (
     ACTUAL,
@@ -106,7 +106,7 @@ def with_maps_read(options: Mapping[str, Any]) -> dict[str, Any]:
     read = dict(options)
     for keyword, value in options.items():
         if OPTIONS[keyword].kind in (NEW_LABELS, NEW_NAMES) and isinstance(value, _PATH):
-            from unconfuse.read.label_maps import read_pairs
+            from unconfuse.files.label_maps import read_pairs
 
             read[keyword] = dict(read_pairs(value, options.get("encoding")))
     return read
@@ -204,7 +204,7 @@ def _from_files(
     options: Mapping[str, Any],
     lower_is_positive: tuple[str, ...],
 ) -> Built:
-    from unconfuse.read.reading import read_files
+    from unconfuse.files.reading import read_files
 
     named = named_columns(keys, scores, options)
     named["lower_is_positive"] = [scores[part] for part in lower_is_positive] or None

@@ -14,9 +14,9 @@ from unconfuse.api.sources import declared_by, read_options, with_maps_read
 from unconfuse.cli.terminal import has_colour, terminal_width
 from unconfuse.cli.translation import files_and_options
 from unconfuse.errors import InputError, joined, listed, option
+from unconfuse.files.options import Purpose
 from unconfuse.options import FOUR_COUNTS, OPTIONS, READING, REPORTING, Scope, checked, of_stages
 from unconfuse.output import refuse_unwritable, visible
-from unconfuse.read.options import Purpose
 from unconfuse.render.formats import PICTURES, format_for, render
 
 Options = Mapping[str, Any]

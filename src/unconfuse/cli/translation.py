@@ -38,7 +38,7 @@ def _converted(row: Option, value: Any, flags: Mapping[str, Any]) -> Any:
         case "column_list":
             return list(filter(None, _with_commas(value))) or True
         case "costs":
-            from unconfuse.read.label_maps import read_costs
+            from unconfuse.files.label_maps import read_costs
 
             return read_costs(value, flags.get("rows"), flags.get("encoding"))
     return value

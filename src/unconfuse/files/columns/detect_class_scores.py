@@ -1,0 +1,145 @@
+"""Columns that come one for each class, such as `p_cat` and `p_dog`."""
+
+import fnmatch
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from unconfuse.count.score_headings import ClassNames, class_columns
+from unconfuse.count.written_numbers import as_float
+from unconfuse.errors import InputError, either, option, quoted
+from unconfuse.files.columns import headings
+from unconfuse.files.columns.candidates import Candidates
+from unconfuse.files.options import to_type_one_of
+from unconfuse.tally.spelling import is_numeral
+
+#: The class of each column.
+Family = dict[int, str]
+
+_ROWS_SUMMED = 100
+
+
+def find_family(found: Candidates) -> Family:
+    """The family of columns that has a score for the most classes."""
+    family = _by_headings(found)
+    return _summing_to_one(found, family) or family
+
+
+def class_family(found: Candidates) -> Family:
+    """A column for each class, where the run needs them."""
+    table, patterns = found.table, found.wanted.class_scores
+    family = _named(found, patterns) if patterns else _by_headings(found)
+    summing = _summing_to_one(found, family)
+    if summing and not {table.names[at] for at in family} <= set(patterns or ()):
+        family = summing
+    if len(set(family.values())) < max(len(family), 2):
+        raise InputError(
+            f"{table.name} does not have one column of scores for each class, with names such as "
+            f"p_cat, prob_cat, P(cat) or cat. {table.listing()}",
+            f"Give {option('class_scores').rstrip('=')} their names or their common prefix.",
+        )
+    unseen = [at for at, label in family.items() if label not in found.classes]
+    are_numbered = all(map(is_numeral, family.values()))
+    if unseen and not (summing or patterns or are_numbered):
+        every = [table.names[at] for at in family]
+        seen = [table.names[at] for at in family if at not in unseen]
+        offers = [{"class_scores": _as_typed(names)} for names in (every, seen) if len(names) > 1]
+        raise InputError(
+            f"In {table.name}, {table.titles(unseen)} may be the score of a class that is never "
+            "actual, or some other figure.",
+            "Name the classes' columns" + to_type_one_of(found.wanted, offers),
+        )
+    return family
+
+
+def _as_typed(names: list[str]) -> object:
+    return ",".join(names) if either(command="joined", python="") else names
+
+
+def _by_headings(found: Candidates) -> Family:
+    table, classes = found.table, found.classes
+    names = ClassNames(classes)
+    families: dict[str, Family] = {}
+    for at in found.free:
+        prefix, label = names.read(table.names[at])
+        may_be_class = label in classes or (prefix and not _is_summary(str(label)))
+        if may_be_class and found.columns.is_numeric(at):
+            families.setdefault(prefix, {})[at] = str(label)
+    covered = {prefix: len(classes & set(one.values())) for prefix, one in families.items()}
+    best = max(covered.values(), default=0)
+    tied = [prefix for prefix in families if covered[prefix] == best > 0]
+    if len(tied) > 1 and best > 1:
+        firsts = [next(iter(families[prefix])) for prefix in tied]
+        columns = [[table.names[at] for at in families[prefix]] for prefix in tied]
+        offers = [{"class_scores": _as_typed(one)} for one in columns]
+        raise InputError(
+            f"{table.name} has several sets of scores for its classes, which start at "
+            f"{table.titles(firsts)}.",
+            "Name one set" + to_type_one_of(found.wanted, offers),
+        )
+    if tied[:1] == [""]:
+        bare = families[""]
+        return _summing_to_one(found, bare | _neighbours(found, bare)) or bare
+    return families[tied[0]] if tied else {}
+
+
+def _neighbours(found: Candidates, family: Family) -> Family:
+    """The fractions beside columns with bare class names, which may be classes never seen."""
+    shares = {
+        at
+        for at in found.free
+        if at not in family
+        and found.columns.is_numeric(at)
+        and all(0 <= (value or 0) <= 1 for value in found.columns.numbers(at))
+    }
+    run = set(family)
+    while more := {at + step for at in run for step in (-1, 1)} & shares - run:
+        run |= more
+    return {at: found.table.names[at] for at in sorted(run) if at not in family}
+
+
+def _summing_to_one(found: Candidates, family: Family) -> Family | None:
+    """The columns that bring each row to 1: `prob_emu` may be one, and `prob_entropy` is none."""
+    known = [label in found.classes for label in family.values()]
+    if all(known):
+        return family
+    rows = found.table.sample[:_ROWS_SUMMED]
+    scores = np.array([[as_float(row[at]) for at in family] for row in rows], float)
+    chosen = class_columns(scores, known)
+    return None if chosen is None else dict(compress(family.items(), chosen))
+
+
+def _named(found: Candidates, patterns: Sequence[str]) -> Family:
+    """The columns that the user's names, prefixes or globs match."""
+    names, classes, family = found.table.names, ClassNames(found.classes), {}
+    by_name = {names[at]: at for at in reversed(found.free)}
+    for pattern in patterns:
+        if pattern in by_name:
+            family[by_name[pattern]] = classes.read(pattern)[1]
+            continue
+        prefix, _, suffix = pattern.partition("*")
+        places = [
+            at
+            for at in found.free
+            if (names[at].startswith(prefix) and names[at].endswith(suffix))
+            or fnmatch.fnmatchcase(names[at], pattern)
+        ]
+        places = [at for at in places if found.columns.is_numeric(at)]
+        if not places:
+            raise InputError(
+                f"No column of numbers in {found.table.name} matches {quoted(pattern)}.",
+                found.table.listing(),
+            )
+        for at in places:
+            rest = names[at].removeprefix(prefix).removesuffix(suffix)
+            is_whole = rest == names[at] and prefix
+            family[at] = (
+                classes.read(rest)[1] if is_whole else classes.spelled(rest.strip("_.: ()"))
+            )
+    return {at: str(label) for at, label in family.items()}
+
+
+def _is_summary(label: str) -> bool:
+    """Whether a name such as `prob_max` or `pred_label` is about the answer and not a class."""
+    return headings.is_confidence(label) or headings.is_score(label) or headings.is_filler(label)

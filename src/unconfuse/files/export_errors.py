@@ -1,0 +1,186 @@
+"""Writing out the misclassified rows, so that a user can go and look at them."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+import duckdb
+
+from unconfuse.count.engines.sql import identifier, literal
+from unconfuse.errors import InputError, option, quoted
+from unconfuse.files.plan import Plan
+from unconfuse.files.table import FileTable, column
+from unconfuse.output import FORMULA, SIGNED_NUMBER, PathLike, as_spreadsheet_text, whole_file
+from unconfuse.tally.labels import Label
+from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, MODEL, PREDICTED, SCORE
+from unconfuse.tally.view import View
+from unconfuse.tally.viewing import class_places
+
+_MARKS = ["source_file", "source_row"]
+_COUNTED_AS = "counted_as_"
+_FORMATS = {
+    "": "csv",
+    ".csv": "csv",
+    ".txt": "csv",
+    ".tsv": "csv, DELIMITER '\t'",
+    ".parquet": "parquet",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json, ARRAY true",
+}
+
+Places = Mapping[str, Mapping[Label, int | None]]
+
+
+def added_columns(names: Sequence[str]) -> list[int]:
+    """The places of the columns that were added, if these are the names in a file of errors."""
+    if names[:2] != _MARKS or len(names) < 3 or not names[2].startswith(_COUNTED_AS):
+        return []
+    return [0, 1, *(at for at, name in enumerate(names) if name.startswith(_COUNTED_AS))]
+
+
+def write_mistakes(
+    plans: Sequence[Plan], view: View, path: PathLike, inputs: Iterable[PathLike]
+) -> None:
+    ending = os.path.splitext(path)[1].lower()
+    if ending not in _FORMATS:
+        raise InputError(
+            f"Misclassified rows cannot be written as {quoted(ending)}.",
+            "End the name in .csv, .tsv, .parquet, .jsonl or .json.",
+        )
+    if not view.predicted:
+        raise InputError(
+            "No row is misclassified until the score is cut.", f"Pass {option('threshold')}."
+        )
+    engine, places = plans[0].table.engine, class_places(view)
+    # DuckDB cannot tell that the rows outnumber the labels, and would hold the rows to join them.
+    engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+    sides = [ACTUAL, *view.predicted]
+    added = [_COUNTED_AS + side.removeprefix(MODEL) for side in sides]
+    names: dict[str, str] = {}
+    parts = []
+    for number, plan in enumerate(plans):
+        columns = [
+            f"{column(at)} AS {names.setdefault(name, f'n{len(names)}')}"
+            for at, name in _carried(plan.table).items()
+        ]
+        parts.append(f"mistakes_{number}")
+        wrong = _wrong_rows(plan, view, places, columns)
+        keep = (
+            f"CREATE OR REPLACE TEMP TABLE {parts[-1]} AS SELECT {number} AS file, * FROM {wrong}"
+        )
+        plan.table.attempt(partial(engine.rows, keep))
+
+    files = _list(literal(plan.table.name) for plan in plans)
+    titles = _list(literal(view.classes.title(place)) for place in range(view.size))
+    values = [f"{files}[file + 1]", "place"]
+    values += [f"{titles}[p{at} + 1]" for at in range(len(sides))] + list(names.values())
+    headings = _distinct([*_MARKS, *added, *names])
+    if _FORMATS[ending].startswith("csv"):
+        values = list(map(_as_spreadsheet_text, values))
+        headings = _distinct(list(map(as_spreadsheet_text, headings)))
+    chosen = ", ".join(
+        f"{value} AS {identifier(name)}" for value, name in zip(values, headings, strict=True)
+    )
+    confusion = ", ".join(f"p{at}" for at in range(len(sides)))
+    pooled = " UNION ALL BY NAME ".join(f"FROM {part}" for part in parts)
+    sizes = f"SELECT {confusion}, sum(cases) AS size FROM ({pooled}) GROUP BY ALL"
+    ordered = (
+        f"SELECT {chosen} FROM (FROM ({pooled}) JOIN ({sizes}) USING ({confusion})) AS m "
+        f"ORDER BY m.size DESC, {confusion.replace('p', 'm.p')}, m.file, m.place"
+    )
+    with whole_file(path, inputs) as draft:
+        options = f"FORMAT {_FORMATS[ending]}, USE_TMP_FILE false"
+        copy = f"COPY ({ordered}) TO {literal(os.fspath(draft))} ({options})"
+        try:
+            engine.run(partial(engine.rows, copy))
+        except duckdb.Error as error:
+            raise OSError(0, str(error).split("\n")[0].split(": ")[-1]) from None
+
+
+def _carried(table: FileTable) -> dict[int, str]:
+    """The file's own columns, each under a name of its own."""
+    own = [at for at in range(len(table.names)) if at not in added_columns(table.names)]
+    return dict(zip(own, _distinct([table.names[at] for at in own]), strict=True))
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    taken: dict[str, str] = {}
+    for name in names:
+        name = name.replace("\0", "") or "unnamed"
+        while name.lower() in taken:
+            name += "_"
+        taken[name.lower()] = name
+    return list(taken.values())
+
+
+def _list(items: Iterable[str]) -> str:
+    return f"[{', '.join(items)}]"
+
+
+def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) -> str:
+    """SQL for one file's mistakes, with the place of each side's class as p0, p1, ..."""
+    table, joins, sides = plan.table, [], []
+    for at, name in enumerate([ACTUAL, *view.predicted]):
+        score = plan.scores.get(SCORE if name == PREDICTED else name)
+        if name != ACTUAL and plan.class_scores:
+            sides.append(_highest(plan, view, places))
+        elif name != ACTUAL and score is not None and view.tally.declared.threshold is not None:
+            sides.append(_cut(plan, view, score, SCORE if name == PREDICTED else name))
+        else:
+            text = table.label(plan.keys[name])
+            known = ", ".join(
+                f"({literal(str(label or ''))}, {'NULL' if place is None else place})"
+                for label, place in places[name].items()
+            )
+            joins.append(
+                f"JOIN (VALUES {known}) AS j{at}(l{at}, q{at}) ON l{at} = coalesce({text}, '')"
+            )
+            sides.append(f"q{at}")
+    stays = [f"p{at} IS NOT NULL" for at in range(len(sides))] + ["cases > 0"]
+    if view.tally.declared.missing == "drop":
+        stays += [
+            f"NOT isnan({plan.table.score(at, plan.declared.na)})" for at in plan.scores.values()
+        ]
+    cases = "1" if plan.counts is None else table.count(plan.counts)
+    chosen = [f"({side})::INTEGER AS p{at}" for at, side in enumerate(sides)]
+    return (
+        f"(SELECT place, {cases} AS cases, {', '.join([*chosen, *columns])} "
+        f"FROM (SELECT row_number() OVER () AS place, * FROM {table.sql()}) {' '.join(joins)} "
+        f"WHERE {' AND '.join(stays)} "
+        f"AND ({' OR '.join(f'p{at} <> p0' for at in range(1, len(sides)))}))"
+    )
+
+
+def _no_answer(view: View) -> str:
+    return str(view.size) if view.tally.declared.missing == "wrong" else "NULL"
+
+
+def _cut(plan: Plan, view: View, at: int, name: str) -> str:
+    declared, score = view.tally.declared, plan.table.score(at, plan.declared.na)
+    positive = view.classes.need_positive("A threshold")
+    flags = "<=" if name in declared.lower_is_positive else ">="
+    return (
+        f"CASE WHEN isnan({score}) THEN {_no_answer(view)} "
+        f"WHEN {score} {flags} '{float(declared.threshold or 0)!r}'::DOUBLE THEN {positive} "
+        f"ELSE {1 - positive} END"
+    )
+
+
+def _highest(plan: Plan, view: View, places: Places) -> str:
+    """SQL for the class with the highest score. A tie goes to the first class, and NaN wins."""
+    classes = [places[CLASS_SCORES][label] or 0 for label in plan.declared.score_classes]
+    ordered = sorted(zip(classes, plan.class_scores, strict=True))
+    scores = _list(plan.table.score(at, plan.declared.na) for _, at in ordered)
+    return (
+        f"CASE WHEN isnan(list_max({scores})) THEN {_no_answer(view)} ELSE "
+        f"{_list(str(place) for place, _ in ordered)}[list_position({scores}, list_max({scores}))] "
+        "END"
+    )
+
+
+def _as_spreadsheet_text(value: str) -> str:
+    text = f"({value})::VARCHAR"
+    number = f"regexp_full_match(replace({text}, ',', '.'), {literal(SIGNED_NUMBER)})"
+    is_formula = f"regexp_matches({text}, {literal(FORMULA)}) AND NOT {number}"
+    return f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"

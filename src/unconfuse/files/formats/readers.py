@@ -1,0 +1,17 @@
+"""The file formats that can be read. A new one is a module with a `Reader`, and a line here."""
+
+from unconfuse.files.formats import archives, delimited, number_rows, records, workbook
+
+#: The first reader that recognises a file opens it. Binary formats come before text, which has to
+#: be decoded to be recognised. Delimited text comes last, since any text may be that.
+READERS = (
+    records.PARQUET,
+    workbook.WORKBOOK,
+    archives.ZIP,
+    archives.COMPRESSED,
+    number_rows.NUMBER_ROWS,
+    records.JSON,
+    delimited.DELIMITED,
+)
+
+TITLES = [reader.title for reader in reversed(READERS) if reader.title]

@@ -1,0 +1,289 @@
+"""Formats whose records name their fields: Parquet, JSON Lines and a JSON array."""
+
+import codecs
+import json
+import mmap
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import duckdb
+
+from unconfuse.count.engines.sql import identifier, label_text, literal
+from unconfuse.errors import InputError
+from unconfuse.files.formats.source import RawFile, Reader
+from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, FileTable, column, not_utf8
+
+MAX_NESTING = 4
+
+_SAMPLE_CELLS = 100_000
+_JSON_START = re.compile(rb'\{\s*["}]|\[\s*[\[{\]]')
+# An escaped backslash or a whole pair of surrogates is skipped; half a pair is the group.
+_LONE_SURROGATE = re.compile(
+    rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))"
+)
+
+_Path = tuple[str, ...]
+#: The names of a Parquet file's fields, each with those of the fields inside it.
+_Names = list[tuple[str, "_Names"]]
+
+
+class _Records(FileTable):
+    """A nested field is a column with a dotted name, such as `result.label`."""
+
+    def _rows_sql(self) -> str:
+        """SQL for the records, with their fields as the file has them."""
+        raise NotImplementedError
+
+    def _select(self, fields: Sequence[tuple[_Path, str, str]]) -> None:
+        """Takes each field's path, its SQL and its kind."""
+        if len(fields) > MAX_COLUMNS:
+            raise InputError(
+                f"{self.name} has more than {MAX_COLUMNS:,} columns, the limit for a file.",
+                "Keep only the columns that are judged, with a record for each case.",
+            )
+        self.names = [".".join(path) for path, _, _ in fields]
+        self.kinds = [kind for _, _, kind in fields]
+        self._columns = ", ".join(f"{sql} AS {column(at)}" for at, (_, sql, _) in enumerate(fields))
+
+    def scan(self) -> str:
+        return f"(SELECT {self._columns} FROM {self._rows_sql()})"
+
+
+class Parquet(_Records):
+    """A Parquet file, whose columns keep their types."""
+
+    def __init__(self, source: RawFile) -> None:
+        engine = source.engine
+        super().__init__(engine, source.name)
+        self._file = engine.file_literal(source.path)
+        relation = self.attempt(lambda: engine.connection.sql(f"FROM {self._rows_sql()}"))
+        # DuckDB renames `y` if there is a `Y`, so users' names are taken from the file's schema.
+        schema = f"SELECT name, num_children FROM parquet_schema({self._file})"
+        ((_, names),) = _name_tree(iter(self.attempt(lambda: engine.rows(schema))), 1)
+        columns = zip(relation.columns, relation.types, strict=True)
+        self._select(list(_fields((), "", columns, names)))
+        most = max(min(SAMPLE_ROWS, _SAMPLE_CELLS // len(self.names)), 20)
+        # Only a glimpse is taken of a long value, such as an image or an embedding.
+        shown = ", ".join(
+            "NULL"
+            if kind in ("list", "array", "map", "struct")
+            else f"left({label_text(column(at), kind)}, 200)"
+            for at, kind in enumerate(self.kinds)
+        )
+        rows = self.attempt(
+            lambda: engine.rows(f"SELECT {shown} FROM {self.scan()} LIMIT {most + 1}")
+        )
+        self.sample = [[cell or "" for cell in row] for row in rows[:most]]
+        self.is_whole = len(rows) <= most
+
+    def _rows_sql(self) -> str:
+        return f"read_parquet({self._file}, hive_partitioning = false)"
+
+
+def _name_tree(schema: Iterator[tuple[Any, ...]], count: int) -> _Names:
+    """The next `count` fields of a schema, which lists each field just before its children."""
+    return [(name, _name_tree(schema, children or 0)) for name, children in islice(schema, count)]
+
+
+def _fields(
+    parent: _Path, parent_sql: str, children: Any, names: _Names
+) -> Iterator[tuple[_Path, str, str]]:
+    for (alias, kind), (name, inner_names) in zip(children, names, strict=True):
+        path = (*parent, name)
+        sql = f"{parent_sql}[{literal(alias)}]" if parent else identifier(alias)
+        if kind.id == "struct" and len(path) < MAX_NESTING and not _is_spark_vector(kind):
+            yield from _fields(path, sql, kind.children, inner_names)
+        else:
+            yield path, sql, kind.id
+
+
+def _is_spark_vector(kind: Any) -> bool:
+    return [name for name, _ in kind.children] == ["type", "size", "indices", "values"]
+
+
+class Json(_Records):
+    """Every value is read as the text that the file has, so that no type is guessed."""
+
+    def __init__(self, source: RawFile) -> None:
+        super().__init__(source.engine, source.name)
+        name, head = source.name, source.text_head
+        self._is_repaired = False
+        by_line = re.match(rb"\{[^\r\n]*\}[ \t]*\r?\n", head)
+        layout = "array" if head.startswith(b"[") else "unstructured"
+        self._path = _without_byte_order_mark(source)
+        self._options = (
+            f"compression = 'uncompressed', format = '{'newline_delimited' if by_line else layout}'"
+            f", hive_partitioning = false, maximum_object_size = {2 * MAX_LINE}"
+        )
+        records = self._first_records()
+        flat = [dict(_flattened((), record)) for record in records]
+        if len(records) == 1 and {"schema", "checksum", "tallies"} <= records[0].keys():
+            raise InputError(
+                f"{name} is a saved result, which is read only from a plain file.",
+                "Unpack it, and pass its path.",
+            )
+        is_lines = source.has_ending("jsonl", "ndjson")
+        if len(flat) == 1 and layout != "array" and not is_lines and _holds_columns(records[0]):
+            raise InputError(
+                f"{name} is one JSON object with lists or objects in it, not a record a case.",
+                "Save it as JSON Lines or as an array of records: in pandas, orient='records'.",
+            )
+        paths = _readable({path: None for record in flat for path in record})
+        if not paths:
+            return
+        lists = {path for record in flat for path in record if isinstance(record[path], list)}
+        types = {path[0]: "JSON" if len(path) > 1 else "VARCHAR" for path in paths}
+        types |= {path[0]: "VARCHAR[]" for path in paths if path in lists and len(path) == 1}
+        columns = ", ".join(f"{identifier(key)}: '{kind}'" for key, kind in types.items())
+        self._layout = f"records = true, columns = {{{columns}}}"
+        root: _Path = ()
+        if len(set(map(str.lower, types))) < len(types):
+            # DuckDB cannot have the columns `Y` and `y`, so each record is read as one value.
+            self._layout, root = "records = false, columns = {record: 'JSON'}", ("record",)
+        self._select(
+            [
+                (path, _extracted(root + path, is_list), "list" if is_list else "varchar")
+                for path in paths
+                for is_list in [path in lists]
+            ]
+        )
+        self.sample = [[_text(record.get(path)) for path in paths] for record in flat]
+
+    def _file_arguments(self) -> str:
+        return f"{self.engine.file_literal(self._path)}, {self._options}"
+
+    def _rows_sql(self) -> str:
+        return f"read_json({self._file_arguments()}, {self._layout})"
+
+    def _first_records(self) -> list[dict[str, Any]]:
+        def fetch() -> list[str]:
+            cursor = self.engine.connection.execute(
+                f"SELECT json FROM read_json_objects({self._file_arguments()}) "
+                f"LIMIT {SAMPLE_ROWS + 1}"
+            )
+            texts, size = [], 0
+            while size <= MAX_LINE and (row := cursor.fetchone()):
+                texts.append(row[0] or "null")
+                size += len(texts[-1])
+            self.is_whole = size <= MAX_LINE and len(texts) <= SAMPLE_ROWS
+            return texts
+
+        records = []
+        for number, text in enumerate(self.attempt(fetch), 1):
+            try:
+                records.append(json.loads(text, parse_int=str, parse_float=str, parse_constant=str))
+            except (ValueError, RecursionError):
+                raise self._malformed(f", in record {number:,}") from None
+            if not isinstance(records[-1], dict):
+                raise InputError(
+                    f"Record {number:,} of {self.name} is not a JSON object.",
+                    'Each record needs named fields, as in {"actual": "cat", "predicted": "dog"}.',
+                )
+        return records
+
+    def place(self, row: int) -> str:
+        return f"in record {row:,} of {self.name}"
+
+    def recover(self, error: duckdb.Error) -> None:
+        if "surrogate" in str(error) and not self._is_repaired:
+            self._copy_without_lone_surrogates()
+            return
+        if "maximum_object_size" in str(error):
+            raise InputError(
+                f"A record of {self.name} is longer than {2 * MAX_LINE >> 20} MB, the limit.",
+                "Save the file with one record for each case, and leave long fields out.",
+            ) from None
+        if "Expected ARRAY" in str(error):
+            raise InputError(
+                f"A field of {self.name} holds a list in some records and one value in others.",
+                "Write a lone label as a list too, as in [2].",
+            ) from None
+        if re.search("utf-?8", str(error), re.IGNORECASE):
+            raise not_utf8(self.name) from None
+        # DuckDB's number may be one too high.
+        if found := re.search(r"Malformed JSON.* in (line|record)\S* (\d+): ([^.\n]+)", str(error)):
+            raise self._malformed(f", near {found[1]} {int(found[2]):,}: {found[3]}") from None
+        super().recover(error)
+
+    def _malformed(self, detail: str) -> InputError:
+        return InputError(
+            f"{self.name} is not well-formed JSON{detail}.",
+            "Remove any comment, trailing comma or text around the records. "
+            "If the file was cut short, export it again.",
+        )
+
+    def _copy_without_lone_surrogates(self) -> None:
+        """Text cut inside an emoji has half a pair, which JSON allows and DuckDB does not.
+
+        The copy spells its escape out, so that different texts stay different.
+        """
+        copy = self.engine.scratch_file()
+        with (
+            open(self._path, "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+            open(copy, "wb") as target,
+        ):
+            lone = [found.start() for found in _LONE_SURROGATE.finditer(text) if found[1]]
+            for start in lone:
+                while block := file.read(min(start - file.tell(), 1 << 20)):
+                    target.write(block)
+                target.write(b"\\")
+            shutil.copyfileobj(file, target)
+        self._path, self._is_repaired = copy, True
+
+
+def _without_byte_order_mark(source: RawFile) -> str:
+    with open(source.text_path, "rb") as file:
+        is_marked = file.read(3) == codecs.BOM_UTF8
+        return source.engine.scratch_copy(file) if is_marked else source.text_path
+
+
+def _flattened(parent: _Path, record: dict[str, Any]) -> Iterator[tuple[_Path, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict) and len(parent) + 1 < MAX_NESTING:
+            yield from _flattened((*parent, key), value)
+        else:
+            yield (*parent, key), value
+
+
+def _readable(paths: dict[_Path, None]) -> list[_Path]:
+    """The fields that DuckDB can name, without the objects that hold others."""
+    holders = {path[:depth] for path in paths for depth in range(1, len(path))}
+    return [
+        path
+        for path in paths
+        if path not in holders and all(key and key.isprintable() for key in path)
+    ]
+
+
+def _holds_columns(record: dict[str, Any]) -> bool:
+    nested = [value for value in record.values() if isinstance(value, list | dict)]
+    return len(nested) > 1 or len(nested) == len(record) > 0
+
+
+def _extracted(path: _Path, is_list: bool) -> str:
+    if len(path) == 1:
+        return identifier(path[0])
+    pointer = literal("".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path[1:]))
+    if is_list:
+        return f"json_extract({identifier(path[0])}, {pointer})::VARCHAR[]"
+    return f"json_extract_string({identifier(path[0])}, {pointer})"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value if isinstance(value, str) else ""
+
+
+def _is_json(source: RawFile) -> bool:
+    head = source.text_head
+    is_named = source.has_ending(*JSON.endings)
+    return source.is_text and (bool(_JSON_START.match(head)) or (is_named and b'":' in head))
+
+
+PARQUET = Reader("Parquet", ("parquet", "pq"), lambda file: file.head.startswith(b"PAR1"), Parquet)
+JSON: Reader = Reader("JSON", ("json", "jsonl", "ndjson"), _is_json, Json)
