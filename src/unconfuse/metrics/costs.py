@@ -26,6 +26,7 @@ class Prices(NamedTuple):
     bounds=(-INFINITY, INFINITY),
     better="lower",
     needs_costs=True,
+    smooth=True,
 )
 def expected_cost(t: SparseTable, costs: Prices | None = None) -> Floats:
     """What does a row cost on average, given a price for each kind of error?

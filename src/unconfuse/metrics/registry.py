@@ -25,6 +25,8 @@ Scope = Literal["class", "overall", "score", "class_scores", "sets"]
 Better = Literal["higher", "lower"] | None
 
 INFINITY = float("inf")
+#: Why a standard error, a p value or a number of rows has no interval.
+OF_THE_SAMPLE = "it describes this sample, and estimates nothing"
 
 # A module is imported only when a name is not among those before it.
 _MODULES = ("core", "costs", "scores", "multilabel", "catalogue")
@@ -62,6 +64,14 @@ class Metric(NamedTuple):
     for_classes: Literal["each", "sum", "actual", "predicted"] = "each"
     #: Why it has no interval, if it never has one.
     no_interval: str | None = None
+    #: Why an average of it over more than two classes has no interval, by kind of average.
+    no_average_interval: Mapping[str, str] = {}
+    #: How many actual rows, or clusters, a class must have for it to get an interval.
+    least_rows: int = 0
+    #: Whether it has no corner or peak, and ignores empty cells. Others get wider intervals.
+    smooth: bool = False
+    #: Whether it is a ratio of rates or of odds, and so is compared on the log scale.
+    is_ratio: bool = False
     #: What other tools call it, by tool.
     peers: Mapping[str, str] = {}
 

@@ -49,6 +49,7 @@ _METHODS = {
     "adjusted-delta": "Adjusted delta",
     "adjusted-log": "Adjusted log",
     "log-delta": "Delta, log scale",
+    "delong": "DeLong",
     "delong-logit": "DeLong, logit",
     "delong-t": "DeLong, t",
     "mover": "MOVER",
