@@ -13,6 +13,7 @@ from unconfuse.files.columns.headings import matches
 from unconfuse.files.database import Engine, Result
 
 SAMPLE_ROWS = 1000
+SAMPLE_CELLS = 100_000
 MAX_COLUMNS = 50_000
 MAX_LINE = 8 << 20
 
@@ -34,6 +35,15 @@ def not_utf8(what: str) -> InputError:
         f"Name its encoding, such as {option('encoding', 'cp1252')} for a file from Excel in "
         "Western Europe or the Americas.",
     )
+
+
+def refuse_too_wide(name: str, columns: int) -> None:
+    """Stops at a file with more columns than the limit."""
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{name} has more than {MAX_COLUMNS:,} columns, the limit for a file.",
+            "Keep only the columns that are judged, with a row for each case.",
+        )
 
 
 class FileTable:
@@ -61,6 +71,22 @@ class FileTable:
     def scan(self) -> str:
         """SQL for the file's own columns."""
         raise NotImplementedError
+
+    def take_sample(self) -> None:
+        """Fills the sample with what SQL reads, once the names and kinds are set."""
+        most = max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.names)), 20)
+        # Only a glimpse is taken of a long value, such as an image or an embedding.
+        shown = ", ".join(
+            "NULL"
+            if kind in ("list", "array", "map", "struct")
+            else f"left({label_text(column(at), kind)}, 200)"
+            for at, kind in enumerate(self.kinds)
+        )
+        rows = self.attempt(
+            lambda: self.engine.rows(f"SELECT {shown} FROM {self.scan()} LIMIT {most + 1}")
+        )
+        self.sample = [[cell or "" for cell in row] for row in rows[:most]]
+        self.is_whole = len(rows) <= most
 
     def real_rows(self) -> str:
         """An SQL condition that leaves out the lines that are no rows, or '' if there are none."""

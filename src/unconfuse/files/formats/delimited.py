@@ -19,12 +19,19 @@ from unconfuse.files.columns.headings import is_header
 from unconfuse.files.database import Engine, Result
 from unconfuse.files.formats.csv_records import RowShape, read_lines, split_records
 from unconfuse.files.formats.source import RawFile, Reader
-from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, FileTable, Row, column
+from unconfuse.files.table import (
+    MAX_LINE,
+    SAMPLE_CELLS,
+    SAMPLE_ROWS,
+    FileTable,
+    Row,
+    column,
+    refuse_too_wide,
+)
 from unconfuse.tally.tally import Tally
 
 _SEPARATORS = ",\t;|"
 TITLE_ROWS = 100
-_SAMPLE_CELLS = 100_000
 _MOST_ROWS_SEARCHED = 1_000_000
 _UNIT = re.compile(r":?-+:?|[(\[](-|[^\W\d]+)[)\]]")
 # No row: the Ctrl-Z that ends a file from MS-DOS, and the fence of text pasted from Markdown.
@@ -44,7 +51,8 @@ def _usual_width(rows: Sequence[Row]) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _detect_separator(lines: Sequence[str], named: Sequence[str]) -> str:
+def detect_separator(lines: Sequence[str], named: Sequence[str]) -> str:
+    """What parts the fields of some lines. It is a space where nothing else does."""
     if lines and (declared := re.fullmatch(r'"?sep=([ -~\t])"?\s*', lines[0])):
         return declared[1]
     fits = {}
@@ -101,16 +109,12 @@ class Delimited(FileTable):
         self._path = path
         self._tidy_copy: str | None = None
         self._shape: RowShape | None = None
-        self.separator = separator or _detect_separator(self._first_lines(), named)
+        self.separator = separator or detect_separator(self._first_lines(), named)
         rows: list[Row] = []
         cells = 0
         for row in self.grid():
-            if len(row.cells) > MAX_COLUMNS:
-                raise InputError(
-                    f"{name} has more than {MAX_COLUMNS:,} columns, the limit for a file.",
-                    "Keep only the columns that are judged, with a row for each case.",
-                )
-            if len(rows) > SAMPLE_ROWS or (cells > _SAMPLE_CELLS and len(rows) > TITLE_ROWS):
+            refuse_too_wide(name, len(row.cells))
+            if len(rows) > SAMPLE_ROWS or (cells > SAMPLE_CELLS and len(rows) > TITLE_ROWS):
                 self.is_whole = False
                 break
             rows.append(row)

@@ -11,14 +11,20 @@ from typing import Any
 
 import duckdb
 
-from unconfuse.count.engines.sql import identifier, label_text, literal
+from unconfuse.count.engines.sql import identifier, literal
 from unconfuse.errors import InputError
 from unconfuse.files.formats.source import RawFile, Reader
-from unconfuse.files.table import MAX_COLUMNS, MAX_LINE, SAMPLE_ROWS, FileTable, column, not_utf8
+from unconfuse.files.table import (
+    MAX_LINE,
+    SAMPLE_ROWS,
+    FileTable,
+    column,
+    not_utf8,
+    refuse_too_wide,
+)
 
 MAX_NESTING = 4
 
-_SAMPLE_CELLS = 100_000
 _JSON_START = re.compile(rb'\{\s*["}]|\[\s*[\[{\]]')
 # An escaped backslash or a whole pair of surrogates is skipped; half a pair is the group.
 _LONE_SURROGATE = re.compile(
@@ -39,11 +45,7 @@ class _Records(FileTable):
 
     def _select(self, fields: Sequence[tuple[_Path, str, str]]) -> None:
         """Takes each field's path, its SQL and its kind."""
-        if len(fields) > MAX_COLUMNS:
-            raise InputError(
-                f"{self.name} has more than {MAX_COLUMNS:,} columns, the limit for a file.",
-                "Keep only the columns that are judged, with a record for each case.",
-            )
+        refuse_too_wide(self.name, len(fields))
         self.names = [".".join(path) for path, _, _ in fields]
         self.kinds = [kind for _, _, kind in fields]
         self._columns = ", ".join(f"{sql} AS {column(at)}" for at, (_, sql, _) in enumerate(fields))
@@ -65,19 +67,7 @@ class Parquet(_Records):
         ((_, names),) = _name_tree(iter(self.attempt(lambda: engine.rows(schema))), 1)
         columns = zip(relation.columns, relation.types, strict=True)
         self._select(list(_fields((), "", columns, names)))
-        most = max(min(SAMPLE_ROWS, _SAMPLE_CELLS // len(self.names)), 20)
-        # Only a glimpse is taken of a long value, such as an image or an embedding.
-        shown = ", ".join(
-            "NULL"
-            if kind in ("list", "array", "map", "struct")
-            else f"left({label_text(column(at), kind)}, 200)"
-            for at, kind in enumerate(self.kinds)
-        )
-        rows = self.attempt(
-            lambda: engine.rows(f"SELECT {shown} FROM {self.scan()} LIMIT {most + 1}")
-        )
-        self.sample = [[cell or "" for cell in row] for row in rows[:most]]
-        self.is_whole = len(rows) <= most
+        self.take_sample()
 
     def _rows_sql(self) -> str:
         return f"read_parquet({self._file}, hive_partitioning = false)"

@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.files.database import Engine
 from unconfuse.files.options import ReadOptions
-from unconfuse.files.table import FileTable
+from unconfuse.files.table import FileTable, not_utf8
 
 _HEAD_BYTES = 1 << 16
 
@@ -76,6 +76,14 @@ class RawFile:
         """The start of the text in UTF-8, without a byte-order mark or leading white space."""
         with open(self.text_path, "rb") as file:
             return file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
+
+    def text(self) -> str:
+        """The whole text, with each line ending in a line feed."""
+        try:
+            with open(self.text_path, encoding="utf-8-sig") as file:
+                return file.read()
+        except UnicodeDecodeError:
+            raise not_utf8(self.name) from None
 
     @property
     def is_text(self) -> bool:
