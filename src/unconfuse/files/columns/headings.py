@@ -130,9 +130,10 @@ def _starts_with(name: str, kinds: frozenset[str]) -> bool:
 
 
 def is_firm_prediction(name: str) -> bool:
-    """Whether a name states that it is a prediction, as `y_pred_xgb` and `model_output` do."""
+    """Whether a name states that it is a prediction, as `y_pred_xgb` and `xgb_pred` do."""
     if predicted_rank(name) == 2:
-        return _starts_with(name, _PREDICTED | {"hat"})
+        said = [word for word in words(name) if word not in _FILLER]
+        return not (_PREDICTED | {"hat"}).isdisjoint((said[0], said[-1]))
     return predicted_rank(name) == 1 and not {"model", "guess"}.isdisjoint(words(name))
 
 

@@ -115,10 +115,11 @@ def _split(line: str) -> list[str]:
 
 def _open_one_line(source: RawFile) -> FileTable | RawFile:
     first, *others = source.text().strip().split("\n", 1)
-    if others:
+    values = _split(first)
+    if others or headings.is_header(list(set(values)), ()):
         # Only the first 64 KB were looked at, and they held a very wide header.
         return DELIMITED.open(source)
-    return LabelList(source, _split(first), "value")
+    return LabelList(source, values, "value")
 
 
 def _is_list(source: RawFile) -> bool:
