@@ -91,7 +91,7 @@ def _with_options(
             raise _refusal(file, f"which was counted without this {name}")
         if rule == "once" and then:
             raise _refusal(file, f"which has a {name} already")
-    source = Source(file, rows + sum(tally.left_out), os.path.abspath(file))
+    source = Source(file, rows + tally.left_out.total, os.path.abspath(file))
     return tally._replace(declared=declared, origin=tally.origin._replace(files=(source,)))
 
 

@@ -72,7 +72,7 @@ class Result:
     @property
     def left_out(self) -> dict[str, int]:
         """The rows that are not in `n`, by reason."""
-        return self._view.left_out._asdict()
+        return self._view.left_out.by_reason()
 
     def metric(
         self, name: str, label: Label = None, average: Average | None = None, **parameters: Any

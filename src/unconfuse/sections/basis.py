@@ -15,11 +15,6 @@ from unconfuse.tally.masks import mask_notes
 from unconfuse.tally.tally import CLASS_SCORES
 
 SCHEMA = 1
-_LEFT_OUT = {
-    "missing_actual": "with no actual label",
-    "missing_predicted": "with no prediction",
-    "ignored": "ignored",
-}
 
 
 def listed_places(analysis: Analysis) -> list[int]:
@@ -101,9 +96,7 @@ class Opening(Section):
         parts.append(counted(len(self.classes.real), *analysis.nouns))
         if analysis.has_matrix:
             parts.append(counted(analysis.errors, "error"))
-        left = [
-            f"{rows:,} {_LEFT_OUT[why]}" for why, rows in view.left_out._asdict().items() if rows
-        ]
+        left = view.left_out.phrases()
         text = f"{', '.join(parts)}. " + (
             f"Left out: {joined(left)}." if left else "None left out."
         )
@@ -127,7 +120,7 @@ class Opening(Section):
         if view.tally.declared.threshold is not None and not analysis.is_comparison:
             facts["threshold"] = float(view.tally.declared.threshold)
         yield Facts(facts, section="rows")
-        yield Facts(view.left_out._asdict(), "left_out")
+        yield Facts(view.left_out.by_reason(), "left_out")
         answers = view.unknown_answers
         labels = Column(None, [answer for answer, _ in answers], "label", "answer", "predicted")
         rows = Column(None, [rows for _, rows in answers], "amount", "count")

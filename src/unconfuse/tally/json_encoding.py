@@ -120,7 +120,7 @@ def encode_tally(tally: Tally) -> dict[str, Any]:
         },
         "clean_strings": True,
         "origin": _encode_origin(tally.origin),
-        "left_out": tally.left_out._asdict(),
+        "left_out": tally.left_out.by_reason(),
         # Lists, because the order of groups and models matters and an object's keys have none.
         "keys": [
             {
@@ -161,9 +161,9 @@ def decode_tally(saved: Mapping[str, Any]) -> Tally:
         )
         for name, score in by_name(saved["scores"]).items()
     }
-    left_out = LeftOut(
-        *_decode_counts([saved["left_out"][why] for why in LeftOut._fields]).tolist()
-    )
+    reasons = list(LeftOut().by_reason() | saved["left_out"])
+    left = _decode_counts([saved["left_out"][why] for why in reasons]).tolist()
+    left_out = LeftOut(**dict(zip(reasons, left, strict=True)))
     tally = Tally(keys, measures, scores, declared, _decode_origin(saved["origin"]), left_out)
     return tally.take(rows > 0) if scores else tally.compact()
 

@@ -1,5 +1,7 @@
 """The rows that leave a view: those with a missing value, and those of an ignored class."""
 
+from itertools import starmap
+
 import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, option
@@ -57,12 +59,12 @@ def leave_out(view: View, reasons: Codes) -> View:
     if not leaves.any():
         return view
     leaving, why = view.take(leaves), reasons[leaves]
-    left_out = LeftOut._make(leaving.measures.summed(why, 4).rows[1:].tolist())
+    left_out = LeftOut(*leaving.measures.summed(why, 4).rows[1:].tolist())
     by_group = {}
     if view.groups:
         groups, codes = leaving.group_codes()
         rows = leaving.measures.summed(codes * 4 + why, 4 * len(groups)).rows.reshape(-1, 4)
-        by_group = dict(zip(groups, map(LeftOut._make, rows[:, 1:].tolist()), strict=True))
+        by_group = dict(zip(groups, starmap(LeftOut, rows[:, 1:].tolist()), strict=True))
     return view.take(~leaves)._replace(
         left_out=view.left_out.plus(left_out), left_by_group=by_group
     )
@@ -70,8 +72,7 @@ def leave_out(view: View, reasons: Codes) -> View:
 
 def no_rows(left_out: LeftOut) -> InputError:
     """The error for a view that has no rows left."""
-    names = "with no actual label", "with no prediction", "ignored"
-    reasons = [f"{rows:,} {name}" for rows, name in zip(left_out, names, strict=True) if rows]
+    reasons = left_out.phrases()
     why = f" (left out: {', '.join(reasons)})" if reasons else ""
     return InputError(
         f"There are no rows to judge{why}.", "Pass at least one row with an actual label."

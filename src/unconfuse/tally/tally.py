@@ -146,10 +146,27 @@ class LeftOut(NamedTuple):
     missing_actual: int = 0
     missing_predicted: int = 0
     ignored: int = 0
+    #: Predictions whose id the file of actual labels lacks. None where there was no such file.
+    unmatched_predictions: int | None = None
+
+    def by_reason(self) -> dict[str, int]:
+        """The rows of each reason that applies."""
+        return {why: rows for why, rows in self._asdict().items() if rows is not None}
+
+    def phrases(self) -> list[str]:
+        """Such as "3 with no prediction", for each reason that has rows."""
+        words = "with no actual label", "with no prediction", "ignored", "not in the truth file"
+        return [f"{rows:,} {why}" for rows, why in zip(self, words, strict=True) if rows]
+
+    @property
+    def total(self) -> int:
+        """The rows of all reasons."""
+        return sum(self.by_reason().values())
 
     def plus(self, other: "LeftOut") -> "LeftOut":
         """The rows that either left out."""
-        return LeftOut._make(map(sum, zip(self, other, strict=True)))
+        mine, theirs = self.by_reason(), other.by_reason()
+        return LeftOut(**{why: mine.get(why, 0) + theirs.get(why, 0) for why in mine | theirs})
 
 
 class Source(NamedTuple):

@@ -88,5 +88,5 @@ def _fill(figure: Figure, picture: Picture, analysis: Analysis) -> Axes:
 
 
 def _left_out(analysis: Analysis) -> str:
-    rows = sum(analysis.view.left_out)
+    rows = analysis.view.left_out.total
     return f"Left out: {counted(rows, 'row')}, missing or ignored." if rows else ""
