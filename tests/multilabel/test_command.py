@@ -153,11 +153,11 @@ def test_requirements(command):
     rules = ["exact_match>=0.25", "hamming_loss<0.5", "samples.recall>0.3", "recall[dog]>=0.5"]
     assert not uc.read("tags.jsonl").report(require=rules).unmet
     done = command(
-        "report", "tags.jsonl", "--require", "micro.f1>=0.5", "--require", "macro.f1.low>0"
+        "report", "tags.jsonl", "--require", "micro.f1>=0.5", "--require", "macro.f1.low>0.5"
     )
     assert done.status == 1
     assert "NOT MET: micro.f1>=0.5 is 0.444444" in done.prose
-    assert "NOT MET: macro.f1.low>0 is undefined" in done.prose
+    assert "NOT MET: macro.f1.low>0.5 is 0" in done.prose
 
 
 def test_labels_stay_text_in_every_format():

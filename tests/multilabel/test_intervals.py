@@ -1,7 +1,5 @@
 """Intervals for sets of labels, where the labels of a row go wrong together."""
 
-import math
-
 import numpy as np
 import pytest
 
@@ -59,12 +57,3 @@ def test_a_label_has_the_interval_of_its_own_two_by_two_table(name, weighted):
 def test_exact_match_has_wilsons_interval():
     found = uc.multilabel([["a"]] * 10, [["a"]] * 10).interval("exact_match")
     assert found == (1, pytest.approx(0.722, abs=5e-4), 1, "wilson")
-
-
-def test_a_macro_average_has_no_interval_and_says_why():
-    found = uc.multilabel(*sample(np.random.default_rng(0), 50, 0.2)).interval(
-        "f1", average="macro"
-    )
-    assert 0 < found.value < 1
-    assert math.isnan(found.low)
-    assert "not independent" in found.reason

@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
-from unconfuse.analysis.analysis import Analysis
+import numpy as np
+
+from unconfuse.analysis.analysis import Analysis, Group, Pair
 from unconfuse.analysis.settings import METRIC_SETS, Settings
 from unconfuse.errors import InputError, either, joined, option, quoted
-from unconfuse.intervals.estimate import Estimate, Estimates
+from unconfuse.intervals.estimate import Difference, Estimate, Estimates
+from unconfuse.intervals.proportions import outcome_marks
 from unconfuse.metrics.multilabel import for_labels, row_values, value_of
 from unconfuse.metrics.query import FigureName, Query, ask
 from unconfuse.metrics.registry import Metric
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Bools, Floats, Ints
 from unconfuse.tally.multilabel import SetView
+from unconfuse.tally.tally import model_key, name_of
 
 
 class SetAnalysis(Analysis):
@@ -23,8 +28,8 @@ class SetAnalysis(Analysis):
     usual = ("hamming_loss", "exact_match")
     usual_by_class = (*Analysis.usual_by_class, "jaccard")
 
-    def __init__(self, sets: SetView, settings: Settings) -> None:
-        super().__init__(sets.rows, settings)
+    def __init__(self, sets: SetView, settings: Settings, *, is_group: bool = False) -> None:
+        super().__init__(sets.rows, settings, is_group=is_group)
         self.sets = sets
 
     @property
@@ -109,8 +114,75 @@ class SetAnalysis(Analysis):
     def all_estimates(
         self, queries: Sequence[Query], of_classes: Sequence[Query]
     ) -> tuple[list[Estimate], list[Estimates]]:
-        from unconfuse.intervals.multilabel import label_intervals, set_interval
+        from unconfuse.intervals.multilabel import SetIntervals
 
-        sets, confidence = self.sets, self.settings.confidence
-        figures = [set_interval(sets, query, confidence) for query in queries]
-        return figures, label_intervals(sets, of_classes, confidence) if of_classes else []
+        intervals = SetIntervals(self.sets, self.settings.confidence)
+        return list(map(intervals.of, queries)), intervals.of_labels(
+            of_classes
+        ) if of_classes else []
+
+    @cached_property
+    def groups(self) -> dict[Group, Self]:
+        from unconfuse.count.multilabel.sums import group_views
+
+        settings = self.settings._replace(reference=None, require=())
+        return {
+            group: type(self)(part, settings, is_group=True)
+            for group, part in group_views(self.sets)
+        }
+
+    @cached_property
+    def models(self) -> dict[str, Self]:
+        from unconfuse.count.multilabel.sums import part_view
+
+        own = tuple(rule for rule in self.settings.require if not rule.startswith("diff."))
+        settings, cases = self.settings._replace(require=own), self.sets.all_cases
+        return {
+            name_of(key): type(self)(part_view(self.sets, cases.model(key)), settings)
+            for key in self.view.model_keys()
+        }
+
+    def summing_up(self, query: Query, *, averaged: bool = False) -> Query | None:
+        found = super().summing_up(query, averaged=averaged)
+        if found is None and self.is_comparison and query.key in self.settings.metrics:
+            raise InputError(
+                f"With sets of labels {query.key} belongs to one label, and has no average.",
+                "Leave it out, or check one label's with "
+                f"{option('require', f'diff.{query.key}[{self.classes.labels[0]}]>=0')}.",
+            )
+        return found
+
+    def is_rate(self, query: Query) -> bool:
+        if query.place is None:
+            return query.metric.bounds == (0, 1)
+        return outcome_marks(query) is not None
+
+    def group_estimates(self, query: Query) -> Estimates:
+        from unconfuse.intervals.delta import degrees_of_freedom
+        from unconfuse.intervals.gaps import group_rates
+        from unconfuse.intervals.multilabel import as_two_classes
+
+        if self.is_rate(query) and (plain := as_two_classes(self.sets, query)):
+            return group_rates(plain[0], [plain[1]], self.settings.confidence)[0]
+        parts = self.groups.values()
+        clusters = (part.view.cluster and len(part.view.cluster.pruned().labels) for part in parts)
+        return Estimates.of([part.estimate(query) for part in parts])._replace(
+            rows=np.array([part.view.n for part in parts]),
+            df=np.array(list(map(degrees_of_freedom, clusters))),
+        )
+
+    def differences(
+        self, pairs: Sequence[Pair], queries: Sequence[Query]
+    ) -> list[list[Difference]]:
+        from unconfuse.intervals.multilabel import set_differences
+
+        models = {model_key(name): self.models[name].sets for pair in pairs for name in pair}
+        keys = [(model_key(a), model_key(b)) for a, b in pairs]
+        return set_differences(self.sets, models, keys, queries, self.settings.confidence)
+
+    def class_changes(
+        self, pairs: Sequence[Pair]
+    ) -> dict[Pair, tuple[Ints, Ints, Estimates, Floats]]:
+        from unconfuse.intervals.multilabel import actual_labels
+
+        return Analysis(actual_labels(self.sets), self.settings).class_changes(pairs)

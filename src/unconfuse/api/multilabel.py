@@ -1,15 +1,25 @@
 """Rows that each have a set of labels."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from unconfuse.analysis.multilabel import SetAnalysis
 from unconfuse.analysis.settings import Settings
+from unconfuse.api.comparison import Change, Comparison, model_columns
+from unconfuse.api.groups import Groups
 from unconfuse.api.results import Result
+from unconfuse.api.sources import are_paths, group_keys, named_columns, request_of
+from unconfuse.count.multilabel.columns import read_request
+from unconfuse.count.multilabel.counter import SetCounter
+from unconfuse.count.multilabel.sums import part_of
+from unconfuse.errors import InputError, option
 from unconfuse.metrics.query import Average, class_query
-from unconfuse.options import RANK, SETS
+from unconfuse.options import RANK, SETS, given
 from unconfuse.output import PathLike
+from unconfuse.tally.cases import Cases
 from unconfuse.tally.labels import Label
-from unconfuse.tally.multilabel import SetTallies, merge_sets, view_sets
+from unconfuse.tally.multilabel import SetTallies, SetView, merge_sets
+from unconfuse.tally.tally import ACTUAL, PREDICTED, LeftOut, is_group, is_model, model_key
 
 
 class TwoByTwo(NamedTuple):
@@ -29,19 +39,60 @@ class Swapped(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
-class Multilabel(Result):
+class _OfSets(Result):
+    """What every result of sets of labels shares."""
+
+    _scope = SETS
+
+    def __init__(self, tallies: SetTallies) -> None:
+        self._tallies, self._sets = tallies, SetView(tallies)
+        self._tally, self._view = tallies.labels, self._sets.rows
+
+    def save(self, path: PathLike) -> None:
+        """Writes all the counts, for `uc.load` or for pooling with other results."""
+        from unconfuse.tally.saved import save_result
+
+        save_result(path, "multilabel", self._tallies.by_name())
+
+    def _analysed(self, settings: Settings) -> SetAnalysis:
+        return SetAnalysis(self._sets, settings)
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, _OfSets) or type(other) is not type(self):
+            return NotImplemented
+        return type(self)(merge_sets([self._tallies, other._tallies]))
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both hold the same labels, in the same order, and the same counts."""
+        if not isinstance(other, _OfSets) or type(other) is not type(self):
+            return NotImplemented
+        return self._sets.says_the_same_as(other._sets)
+
+    __hash__ = Result.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._tallies,)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.n:,} rows, {self._view.size:,} labels>"
+
+    def _part(self, cases: Cases, left_out: LeftOut | None = None) -> "Multilabel":
+        """One group's or one model's result, on the labels of the whole."""
+        part = part_of(self._tallies, cases)
+        labels = part.labels._replace(
+            declared=part.labels.declared._replace(labels=tuple(self.labels)),
+            left_out=left_out or part.labels.left_out,
+        )
+        return Multilabel(part._replace(labels=labels))
+
+
+class Multilabel(_OfSets):
     """Each label's two-by-two table, how each row went, and which errors go together.
 
     A metric is one `label`'s, or an `average`: "micro", "macro", "weighted" or "samples".
     """
 
-    __slots__ = ("_sets", "_tallies")
     _kind = "multilabel"
-    _scope = SETS
-
-    def __init__(self, tallies: SetTallies) -> None:
-        self._tallies, self._sets = tallies, view_sets(tallies)
-        self._tally, self._view = tallies.labels, self._sets.rows
 
     def hamming_loss(self) -> float:
         """The share of all (row, label) decisions that is wrong."""
@@ -82,30 +133,81 @@ class Multilabel(Result):
         pairs = zip(*(part.tolist() for part in top[:3]), strict=True)
         return [Swapped(labels[missed], labels[spurious], rows) for missed, spurious, rows in pairs]
 
-    def save(self, path: PathLike) -> None:
-        """Writes all the counts, for `uc.load` or for pooling with other results."""
-        from unconfuse.tally.saved import save_result
 
-        save_result(path, self._kind, self._tallies._asdict())
+class MultilabelGroups(_OfSets, Groups):
+    """Maps each group to its `Multilabel`, all on the same labels."""
 
-    def _analysed(self, settings: Settings) -> SetAnalysis:
-        return SetAnalysis(self._sets, settings)
+    def __getitem__(self, group: Label) -> Multilabel:  # type: ignore[override]
+        left_out, sets = self._parts[group].left_out, self._sets
+        members = (self._view.group_codes()[1] == list(self).index(group)).nonzero()[0]
+        return self._part(sets.cases.without(list(self._view.groups)).take(members), left_out)
 
-    def __add__(self, other: Self) -> Self:
-        if not isinstance(other, Multilabel):
-            return NotImplemented
-        return type(self)(merge_sets([self._tallies, other._tallies]))
+    @property
+    def pooled(self) -> Multilabel:  # type: ignore[override]
+        """The result of all groups' rows together."""
+        return self._part(self._sets.all_cases.without(list(self._view.groups)))
 
-    def __eq__(self, other: object) -> bool:
-        """Whether both hold the same labels, in the same order, and the same counts."""
-        if not isinstance(other, Multilabel):
-            return NotImplemented
-        return self._sets.says_the_same_as(other._sets)
 
-    __hash__ = Result.__hash__
+class MultilabelComparison(_OfSets, Comparison):
+    """Several models' sets of labels for the same rows."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._tallies,)
+    @property
+    def models(self) -> dict[str, Multilabel]:  # type: ignore[override]
+        """Each model's own `Multilabel`."""
+        cases = self._sets.all_cases.without(list(self._view.groups))
+        return {name: self._part(cases.model(model_key(name))) for name in self.names}
 
-    def __repr__(self) -> str:
-        return f"<Multilabel: {self.n:,} rows, {self._view.size:,} labels>"
+    def difference(self, name: str = "exact_match", *arguments: Any, **keywords: Any) -> Change:
+        """As `Comparison.difference`. By default it is that in the share of exact matches."""
+        return super().difference(name, *arguments, **keywords)
+
+    def differences(
+        self, name: str = "exact_match", *arguments: Any, **keywords: Any
+    ) -> dict[tuple[str, str], Change]:
+        """As `Comparison.differences`. By default they are those in the share of exact matches."""
+        return super().differences(name, *arguments, **keywords)
+
+
+SetResult = Multilabel | MultilabelGroups | MultilabelComparison
+
+
+def result_of_sets(tallies: SetTallies) -> SetResult:
+    """The kind of result that the counted columns make."""
+    if any(map(is_model, tallies.keys)):
+        return MultilabelComparison(tallies)
+    return MultilabelGroups(tallies) if any(map(is_group, tallies.keys)) else Multilabel(tallies)
+
+
+def count_sets(actual: Any, predicted: Any, options: Mapping[str, Any]) -> SetResult:
+    """What `uc.multilabel` gives for its columns and keywords."""
+    data = options.get("data")
+    are_names = data is not None and isinstance(predicted, list | tuple) and predicted
+    are_names = are_names and all(isinstance(name, str) for name in predicted)
+    is_several = are_names or isinstance(predicted, Mapping)
+    models = model_columns(predicted) if is_several else {PREDICTED: predicted}
+    keys = {ACTUAL: actual, **models, **group_keys(options.get("groups"), data)}
+    if are_paths(data):
+        return _from_files(keys, options)
+    if "errors" in options:
+        raise InputError("errors= writes the rows of a file.", "Pass the file's path as data=.")
+    request = request_of(keys, {}, options)
+    batch, origin = read_request(request, data, options.get("label_separator"))
+    return result_of_sets(SetCounter(lambda: [batch], request.declared, origin).count())
+
+
+def _from_files(keys: Mapping[str, Any], options: Mapping[str, Any]) -> SetResult:
+    from unconfuse.api.functions import read
+
+    if any(is_model(key) and key != model_key(name) for key, name in keys.items()):
+        raise InputError(
+            "In a file, each model is called by its column's name.",
+            f"Pass the names as a list: {[name for key, name in keys.items() if is_model(key)]}.",
+        )
+    named = named_columns(keys, {}, options)
+    result = read(named.pop("data"), **given(named))
+    if not isinstance(result, SetResult):
+        raise InputError(
+            "These columns hold one value in a row, not a list of labels.",
+            f"If the text holds several, part it with {option('label_separator', ';')}.",
+        )
+    return result

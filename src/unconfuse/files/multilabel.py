@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.count.multilabel.columns import Batch, as_spelled, batch_of
-from unconfuse.count.multilabel.counter import count_sets
+from unconfuse.count.multilabel.columns import Batch, as_spelled, as_text, batch_of, holds_sets
+from unconfuse.count.multilabel.counter import SetCounter
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
-from unconfuse.errors import InputError
+from unconfuse.errors import InputError, option
 from unconfuse.files.columns.candidates import LISTS
 from unconfuse.files.formats.records import Json, Parquet
 from unconfuse.files.plan import Plan
@@ -19,7 +19,7 @@ from unconfuse.files.reading import Reading
 from unconfuse.files.table import column
 from unconfuse.tally.arrays import Ints
 from unconfuse.tally.multilabel import SetTallies
-from unconfuse.tally.tally import ACTUAL, PREDICTED, Origin
+from unconfuse.tally.tally import ACTUAL, Origin
 
 _FIRST_BATCH = 1_000
 _BATCH = 50_000
@@ -29,11 +29,11 @@ _LONGEST_BATCH = 1_000_000
 def read_sets(reading: Reading, separator: str | None) -> SetTallies:
     plans = reading.plans
     for plan in plans:
-        if plan.keys.keys() != {ACTUAL, PREDICTED} or plan.scores or plan.class_scores:
+        if plan.scores or plan.class_scores:
             raise InputError(
-                f"Sets of labels are judged for one model, and {plan.table.name} would give "
+                f"Sets of labels are judged by predictions, and {plan.table.name} would give "
                 f"{plan.table.titles([at for _, at in plan.parts()])}.",
-                "Name one column of actual sets and one of predicted sets.",
+                f"Name the column of predicted sets with {option('predicted')}.",
             )
     # Counting goes over the rows twice, and coded batches are far quicker to read than a file.
     with TemporaryFile() as spool:
@@ -43,15 +43,15 @@ def read_sets(reading: Reading, separator: str | None) -> SetTallies:
             for batch, numbers in _batches(plan, separator):
                 sizes[at] += int(batch.measures.rows.sum())
                 kept.append((plan, spool.tell()))
-                pickle.dump((batch.columns, batch.measures, numbers), spool)
+                pickle.dump((batch.columns, batch.measures, batch.keys, numbers), spool)
 
         def batches() -> Iterator[Batch]:
             for plan, start in kept:
                 spool.seek(start)
-                columns, measures, numbers = pickle.load(spool)
-                yield Batch(columns, measures, partial(_place, plan, numbers))
+                columns, measures, keys, numbers = pickle.load(spool)
+                yield Batch(columns, measures, partial(_place, plan, numbers), keys)
 
-        return count_sets(batches, plans[0].declared, _origin(reading, sizes, separator))
+        return SetCounter(batches, plans[0].declared, _origin(reading, sizes, separator)).count()
 
 
 def _origin(reading: Reading, sizes: list[int], separator: str | None) -> Origin:
@@ -88,6 +88,8 @@ def _selected(plan: Plan, part: str, at: int, separator: str | None) -> str:
     name, kind = column(at), plan.table.kinds[at]
     if part in (COUNTS, WEIGHTS):
         return plan.table.count(at) if part == COUNTS else plan.table.number(at)
+    if not holds_sets(part):
+        return plan.table.label(at)
     if kind in LISTS:
         return name
     text = name if kind == "varchar" else plan.table.label(at)
@@ -99,13 +101,14 @@ def _selected(plan: Plan, part: str, at: int, separator: str | None) -> str:
 def _fetched(plan: Plan, separator: str | None) -> Iterator[list[tuple[Any, ...]]]:
     table, done, size = plan.table, 0, _FIRST_BATCH
     chosen = ", ".join(_selected(plan, part, at, separator) for part, at in plan.parts())
-    is_bare = bool(table.separator) and len(table.names) == 2
+    is_bare = bool(table.separator) and len(table.names) == sum(map(holds_sets, plan.keys))
+    every = ", ".join(map(column, range(len(table.names))))
     cursors: list[Any] = []
 
     def fetch() -> Any:
         real = table.real_rows() or "true"
-        # With no other column, a line of two empty cells is a row that rightly has no label.
-        blank = f"concat({column(0)}, {column(1)}) = ''" if is_bare else "false"
+        # With no other column, a line of empty cells is a row that rightly has no label.
+        blank = f"concat({every}) = ''" if is_bare else "false"
         source = f"{table.sql(sifted=False)} WHERE {real} OR {blank}"
         sql = f"SELECT {chosen}, coalesce({real}, false) FROM {source} OFFSET {done}"
         # A query that fails is not put back, so the next try starts one where it stopped.
@@ -117,7 +120,9 @@ def _fetched(plan: Plan, separator: str | None) -> Iterator[list[tuple[Any, ...]
     while rows := table.attempt(fetch):
         done += len(rows)
         # Long lists, such as rows of indicators, come fewer at a time.
-        length = sum(len(cell or ()) for row in rows[:_FIRST_BATCH] for cell in row[:2])
+        length = sum(
+            len(cell or ()) for row in rows[:_FIRST_BATCH] for cell in row[: len(plan.keys)]
+        )
         size = min(_BATCH, _LONGEST_BATCH * min(len(rows), _FIRST_BATCH) // (length + 1) + 1)
         yield rows
 
@@ -133,7 +138,8 @@ def _batches(plan: Plan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
         last = numbers[-1]
         batch = batch_of(request, separator, partial(_place, plan, numbers))
         columns = {name: as_spelled(sets) for name, sets in batch.columns.items()}
-        yield batch._replace(columns=columns), numbers
+        keys = {name: as_text(key) for name, key in batch.keys.items()}
+        yield batch._replace(columns=columns, keys=keys), numbers
 
 
 def _place(plan: Plan, numbers: Ints, row: int) -> str:

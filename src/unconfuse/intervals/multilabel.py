@@ -1,72 +1,75 @@
 """Intervals for sets of labels. Rows are independent, but the labels within a row are not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from unconfuse.intervals.against_rest import AgainstRest
-from unconfuse.intervals.estimate import Confidence, Estimate, Estimates
+from unconfuse.intervals import delta
+from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
 from unconfuse.intervals.means import mean_intervals
+from unconfuse.intervals.multilabel_cases import Labels, SmoothedLabels
 from unconfuse.intervals.per_class import for_classes
 from unconfuse.intervals.proportions import as_f1, as_kinds, is_f1, is_pooled, outcome_marks
 from unconfuse.intervals.reasons import undefined, within, without
 from unconfuse.intervals.survey import cell_means, squares
-from unconfuse.metrics.multilabel import (
-    is_of_rows,
-    label_outcomes,
-    row_outcomes,
-    row_values,
-    value_of,
-)
+from unconfuse.metrics.multilabel import is_of_rows, row_outcomes, row_values, value_of
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Ints
+from unconfuse.tally.arrays import Codes
+from unconfuse.tally.marks import FOUND, MISSED, SPURIOUS
 from unconfuse.tally.multilabel import SetView
-from unconfuse.tally.tally import Measures
+from unconfuse.tally.tally import Key, Measures
+from unconfuse.tally.view import Classes, View
 
-DEPENDENT = "labels of one row are not independent, and the counts do not keep how they go together"
+DEPENDENT = "labels of one row are not independent, and this result kept only their sums"
 _NO_LABELS = "no row with any weight has a label, actual or predicted"
+_NO_AND_YES = Classes((0, 1), "numeric", positive=1)
 
 
-class _Labels(AgainstRest):
-    """One label's table has one outcome for each row, just as a class against the rest has."""
+class SetIntervals:
+    """The intervals of one model's figures."""
 
-    def __init__(self, sets: SetView) -> None:
-        super().__init__(sets.rows)
-        # A label's own rows with no answer are counted among its misses.
-        self.measures = Measures._make(
-            None if one is None else as_kinds(Outcomes(*one)) for one in sets.by_label
-        )
-        self._outcomes = label_outcomes(sets)
+    def __init__(self, view: SetView, confidence: Confidence) -> None:
+        self._view, self._confidence, self._labels = view, confidence, Labels(view)
+        self._smoothed = SmoothedLabels(self._labels, delta.pseudo_rows(confidence.level))
 
-    def outcomes(self, places: Ints) -> Outcomes:
-        return self._outcomes.take(places)
+    def of_labels(self, queries: Sequence[Query]) -> list[Estimates]:
+        return for_classes(self._labels, queries, np.arange(self._view.rows.size), self._confidence)
+
+    def of(self, query: Query) -> Estimate:
+        view, confidence = self._view, self._confidence
+        if query.place is not None:
+            return for_classes(self._labels, [query], np.array([query.place]), confidence)[0].at(0)
+        if np.isnan(value := value_of(view, query)):
+            return without(value, _why_undefined(query))
+        if is_of_rows(query):
+            return _of_rows(view, query, value, confidence)
+        if is_pooled(query) and (pooled := _pooled(view, query, confidence)):
+            return (
+                without(value, pooled.reason)
+                if pooled.reason
+                else within(value, *pooled[1:], (0, 1))
+            )
+        if view.tallies.cases is None:
+            return without(value, DEPENDENT)
+        return self._smoothed.interval(query, value, confidence.level)
 
 
-def label_intervals(
-    view: SetView, queries: Sequence[Query], confidence: Confidence
-) -> list[Estimates]:
-    return for_classes(_Labels(view), queries, np.arange(view.rows.size), confidence)
+def _why_undefined(query: Query) -> str:
+    return _NO_LABELS if query.average == "samples" else undefined(query)
 
 
-def set_interval(view: SetView, query: Query, confidence: Confidence) -> Estimate:
-    if query.place is not None:
-        return for_classes(_Labels(view), [query], np.array([query.place]), confidence)[0].at(0)
-    value = value_of(view, query)
-    if value != value:
-        return without(value, _NO_LABELS if query.average == "samples" else undefined(query))
-    if is_of_rows(query):
-        values, joins = row_values(view, query)
-        low, high = query.metric.bounds
-        if values.dtype == bool:
-            share = mean_intervals(cell_means(view.rows, values), confidence).at(0)
-        else:
-            means = cell_means(view.rows, (values - low) / (high - low), joins)
-            share = mean_intervals(means, confidence, "score").at(0)
-        least, most = (low + end * (high - low) for end in (share.low, share.high))
-        return within(value, least, most, share.method, (low, high))
-    pooled = _pooled(view, query, confidence) if is_pooled(query) else None
-    return within(value, *pooled[1:], (0, 1)) if pooled else without(value, DEPENDENT)
+def _of_rows(view: SetView, query: Query, value: float, confidence: Confidence) -> Estimate:
+    values, joins = row_values(view, query)
+    low, high = query.metric.bounds
+    if values.dtype == bool:
+        share = mean_intervals(cell_means(view.rows, values), confidence).at(0)
+    else:
+        means = cell_means(view.rows, (values - low) / (high - low), joins)
+        share = mean_intervals(means, confidence, "score").at(0)
+    if share.reason:
+        return without(value, share.reason)
+    least, most = (low + end * (high - low) for end in (share.low, share.high))
+    return within(value, least, most, share.method, (low, high))
 
 
 def _pooled(view: SetView, query: Query, confidence: Confidence) -> Estimate | None:
@@ -82,3 +85,65 @@ def _pooled(view: SetView, query: Query, confidence: Confidence) -> Estimate | N
     means = cell_means(view.rows._replace(measures=weighted), shares, whole > 0)
     found = mean_intervals(means, confidence, "score")
     return (as_f1(found) if is_f1(query) else found).at(0)
+
+
+def as_two_classes(view: SetView, query: Query) -> tuple[View, Query] | None:
+    """For one label's figure or the exact match: the same figure of rows that each have a class."""
+    cases, rows = view.cases, view.case_rows._replace(classes=_NO_AND_YES)
+    if query.place is None:
+        return (rows, Query.parse("accuracy")) if query.metric.name == "exact_match" else None
+    actual, predicted = np.zeros_like(rows.actual), {}
+    for name, marks in cases.marks.items():
+        own = marks.labels == query.place
+        holders, outcomes = marks.rows[own], marks.outcomes[own]
+        actual[holders[outcomes != SPURIOUS]] = 1
+        predicted[name] = cases.lacks(name) * np.intp(2)
+        predicted[name][holders[outcomes != MISSED]] = 1
+    return rows._replace(actual=actual, predicted=predicted), query.at(1)
+
+
+def actual_labels(view: SetView) -> View:
+    """A cell for each actual label of each case. A model that misses it gives no answer."""
+    rows, size = view.case_rows, view.rows.size
+    predicted: dict[str, Codes] = {}
+    for name, marks in view.cases.marks.items():
+        own = (marks.outcomes != SPURIOUS).nonzero()[0]
+        own = own[np.lexsort([marks.labels[own], marks.rows[own]])]
+        holders, labels = marks.rows[own], marks.labels[own].astype(np.intp)
+        predicted[name] = np.where(marks.outcomes[own] == FOUND, labels, size)
+    cluster = rows.cluster and Key(rows.cluster.labels, rows.cluster.codes[holders])
+    measures = rows.measures.take(holders)
+    return View(rows.classes, labels, predicted, measures, rows.tally, cluster=cluster)
+
+
+def set_differences(
+    view: SetView,
+    models: Mapping[str, SetView],
+    pairs: Sequence[tuple[str, str]],
+    queries: Sequence[Query],
+    confidence: Confidence,
+) -> list[list[Difference]]:
+    """For each query and each pair of models' keys: the later one's figure minus the earlier's."""
+    from unconfuse.intervals.paired import pair_differences
+    from unconfuse.intervals.studentised import Contrast
+
+    rows = delta.pseudo_rows(confidence.level) / 2
+    smoothed = {name: SmoothedLabels(Labels(model), rows) for name, model in models.items()}
+
+    def differences(query: Query) -> list[Difference]:
+        if plain := as_two_classes(view, query):
+            found = pair_differences(plain[0], pairs, [plain[1]], confidence)
+            return [found[pair][0] for pair in pairs]
+        values = {name: value_of(model, query) for name, model in models.items()}
+        changes = np.array([values[b] - values[a] for a, b in pairs])
+        lacking = Difference(without(NAN, _why_undefined(query)))
+        if np.isnan(changes).all():
+            return [lacking] * len(pairs)
+        cases = view.case_rows
+        estimates, p = Contrast(cases, smoothed, query, pairs, confidence.level).differences(
+            changes
+        )
+        each = map(Difference, estimates.each(), p.tolist())
+        return [lacking if np.isnan(one.estimate.value) else one for one in each]
+
+    return list(map(differences, queries))

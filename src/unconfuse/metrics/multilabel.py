@@ -63,7 +63,7 @@ def is_of_rows(query: Query) -> bool:
 
 
 def for_labels(view: SetView, query: Query) -> Floats:
-    if query.metric.needs_rows and view.by_label.weight is not None:
+    if query.metric.needs_rows and (view.by_label.weight is not None or view.rows.cluster):
         return np.full(view.rows.size, np.nan)
     return query.of_class(label_outcomes(view))
 

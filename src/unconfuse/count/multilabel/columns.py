@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.count.arrays.columns import as_column, as_counts, as_weights, flat_columns
+from unconfuse.count.arrays.columns import (
+    as_column,
+    as_counts,
+    as_weights,
+    flat_columns,
+    label_coder,
+)
 from unconfuse.count.arrays.encoders import TooManyLabels
 from unconfuse.count.arrays.kernels import row_measures
 from unconfuse.count.arrays.objects import code_objects, column_names, library_of
@@ -17,7 +23,7 @@ from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError, counted, either, option, quoted
 from unconfuse.tally.arrays import Array, Bools, Codes, Ints
 from unconfuse.tally.labels import Label, Text, plain
-from unconfuse.tally.tally import Key, Measures, Origin
+from unconfuse.tally.tally import ACTUAL, Key, Measures, Origin, is_prediction
 
 #: Where a row, counted from 0, lies in its source.
 Place = Callable[[int], str]
@@ -54,6 +60,8 @@ class Batch(NamedTuple):
     #: Of each row.
     measures: Measures
     place: Place
+    #: The groups and the cluster.
+    keys: Mapping[str, Key] = {}
     #: Where equal rows have been made one: the rows as they came, which `place` counts.
     singly: Callable[[], "Batch"] | None = None
 
@@ -78,7 +86,8 @@ def batch_of(request: Request, separator: str | None, place: Place = _position) 
     if separator == "":
         raise InputError(f"{option('label_separator').rstrip('=')} is empty.", "Pass one, as ';'.")
     origin, given, held = request.origin, request.columns(), {}
-    for name, values in request.keys.items():
+    sources = {name: values for name, values in request.keys.items() if holds_sets(name)}
+    for name, values in sources.items():
         held[name] = rows = _as_rows(values, origin.describe(name))
         # What is left to check is the number of rows, and in pandas their index.
         indexed = library_of(values) == "pandas" and hasattr(values, "index")
@@ -90,18 +99,43 @@ def batch_of(request: Request, separator: str | None, place: Place = _position) 
         for name, check in ((COUNTS, as_counts), (WEIGHTS, as_weights))
     )
 
+    keys = {
+        name: _as_key(columns[name], origin.describe(name))
+        for name in request.keys
+        if name not in sources
+    }
+
     def batch(rows: Iterable[Any], measures: Measures) -> Batch:
         sets = {
             name: _as_sets(mine, values, origin.describe(name), separator, place)
-            for (name, values), mine in zip(request.keys.items(), rows, strict=True)
+            for (name, values), mine in zip(sources.items(), rows, strict=True)
         }
-        return Batch(sets, measures, place)
+        return Batch(sets, measures, place, keys)
 
     def singly() -> Batch:
         return batch(held.values(), row_measures(slice(0, length), counts, weights))
 
-    fewer = distinct_rows(list(held.values()), counts, weights)
+    is_plain = len(request.keys) == 2
+    fewer = distinct_rows(list(held.values()), counts, weights) if is_plain else None
     return batch(*fewer)._replace(singly=singly) if fewer else singly()
+
+
+def holds_sets(name: str) -> bool:
+    """Whether a key is the actual column or a prediction, and no group or cluster."""
+    return name == ACTUAL or is_prediction(name)
+
+
+def _as_key(values: Any, title: str) -> Key:
+    if not len(values):
+        return Key([], np.zeros(0, np.intp))
+    try:
+        coder = label_coder(values, title).completed()
+    except TooManyLabels as excess:
+        raise excess.about(title) from None
+    codes = coder.codes(slice(0, len(values))).astype(np.intp)
+    used, ranks = np.unique(codes, return_inverse=True)
+    key = Key(coder.labels(used), ranks, coder.order)
+    return key.relabelled(key.labels)
 
 
 def _as_rows(values: Any, title: str) -> Any:
@@ -188,5 +222,8 @@ def _listed(rows: list[Any], title: str, separator: str | None, place: Place) ->
 
 def as_spelled(sets: Sets) -> Sets:
     """With labels as text, whose meaning is settled as a file's is."""
-    texts = [None if label is None else Text(label) for label in sets.members.labels]
-    return sets._replace(members=sets.members.relabelled(texts))
+    return sets._replace(members=as_text(sets.members))
+
+
+def as_text(key: Key) -> Key:
+    return key.relabelled([None if label is None else Text(label) for label in key.labels])

@@ -18,7 +18,8 @@ _MOST_MARKS = 3
 class Indicators:
     """What the first batch shows. Every column of an indicator matrix is a label."""
 
-    def __init__(self, first: Batch, declared: Declared, origin: Origin) -> None:
+    def __init__(self, first: Batch, declared: Declared, origin: Origin, after_sets: bool) -> None:
+        """`after_sets`: earlier rows had lists of labels."""
         self._origin = origin
         lists = {
             name: _as_indicators(sets)
@@ -30,7 +31,7 @@ class Indicators:
         found = {
             name: sets
             for name, sets in lists.items()
-            if sets and (len(sets.columns or ()) > 2 or is_alike)
+            if sets and (len(sets.columns or ()) > 2 or (is_alike and not after_sets))
         }
         _refuse_near_misses(first, found, declared, origin)
         self.notes = tuple(
@@ -58,10 +59,10 @@ class Indicators:
 
     def _listing(self, declared: Declared) -> Declared:
         head, *others = self._heads.values()
-        if others and set(head) != set(others[0]):
+        if other := next((one for one in others if set(one) != set(head)), None):
             raise InputError(
                 f"The two indicator matrices differ in their columns: {listed(head)} against "
-                f"{listed(others[0])}.",
+                f"{listed(other)}.",
                 "Give both the same ones.",
             )
         if declared.labels and list(declared.labels) != head:
@@ -94,14 +95,15 @@ def _refuse_near_misses(
         for name, sets in first.columns.items()
         if sets.columns is None and name not in found
     }
-    for name, sets in lists.items() if len(lists) == 1 else ():
+    for name, sets in lists.items() if len(lists) < len(first.columns) else ():
         if any(isinstance(_value(label), float) for label in sets.members.labels):
             raise InputError(
                 f"{origin.describe(name)} holds scores, and the other column indicators.",
                 "Cut the scores first, as with scores >= 0.5.",
             )
     widths = set(map(_width_of_marks, lists.values()))
-    if len(lists) == 2 and len(widths) == 1 and 0 not in widths and not declared.labels:
+    are_alike = len(lists) == len(first.columns) and len(widths) == 1
+    if are_alike and 0 not in widths and not declared.labels:
         values = {label for sets in lists.values() for label in sets.members.labels} - {None}
         raise InputError(
             f"The rows repeat {listed(sorted(values, key=str))} as indicators do, but indicators "

@@ -9,7 +9,7 @@ from unconfuse.count.multilabel.columns import Batch, Sets
 from unconfuse.errors import InputError, either
 from unconfuse.tally.arrays import Bools
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.tally import ACTUAL, PREDICTED, Origin
+from unconfuse.tally.tally import ACTUAL, Origin
 
 # The tags of the schemes IOB, IOBES and BILOU, and the padding of Hugging Face's trainers.
 _TAG = re.compile(r"[BIOESLU]|[BIESLU][-_].+|-100")
@@ -25,7 +25,8 @@ def refuse_sequences(batches: Iterable[Batch], declared: Declared, origin: Origi
     paired, are_tags, opens = True, True, False
     rows, repeating, lengths = 0, 0, set()
     for batch in batches:
-        actual, predicted = batch.columns[ACTUAL], batch.columns[PREDICTED]
+        actual = batch.columns[ACTUAL]
+        predicted = next(sets for name, sets in batch.columns.items() if name != ACTUAL)
         if actual.columns is not None or not (actual.has_positions and predicted.has_positions):
             return
         absent = _is_missing(actual) | _is_missing(predicted)

@@ -1,0 +1,81 @@
+"""Sets of labels as marks: one for each label that a row has, is given, or both."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from unconfuse.tally.arrays import Array, Codes, Ints, sum_by
+
+#: A NumPy array or a SciPy CSR one, with a row for each case and a column for each label.
+Matrix = Any
+
+MISSED, SPURIOUS, FOUND = 1, 2, 3
+_OUTCOMES = 4
+
+
+class Marks(NamedTuple):
+    """Mark `i` says that `labels[i]` was missed, spurious or found in `rows[i]`. Rows rise."""
+
+    shape: tuple[int, int]
+    rows: Codes
+    labels: Codes
+    outcomes: Codes
+
+    @classmethod
+    def of(cls, actual: Matrix, predicted: Matrix) -> "Marks":
+        """Of two matrices, both dense or both sparse, in which whatever is not 0 is a label."""
+        return cls.held_by(_marked(actual, MISSED) + _marked(predicted, SPURIOUS))
+
+    @classmethod
+    def held_by(cls, outcomes: Matrix) -> "Marks":
+        length, width = outcomes.shape
+        if not isinstance(outcomes, np.ndarray):
+            rows = np.arange(length).repeat(np.diff(outcomes.indptr))
+            return cls((length, width), rows, outcomes.indices, outcomes.data)
+        flat = outcomes.ravel()
+        places = (flat != 0).nonzero()[0]
+        rows = places // max(width, 1)
+        return cls((length, width), rows, places - rows * width, flat.take(places))
+
+    def take(self, chosen: Codes) -> "Marks":
+        """Those of some rows, which are numbered afresh in that order."""
+        starts = np.searchsorted(self.rows, chosen)
+        sizes = np.searchsorted(self.rows, chosen, "right") - starts
+        rows = np.arange(len(chosen)).repeat(sizes)
+        kept = np.arange(len(rows)) + (starts - sizes.cumsum() + sizes)[rows]
+        return Marks((len(chosen), self.shape[1]), rows, self.labels[kept], self.outcomes[kept])
+
+    def recoded(self, moves: Codes, size: int) -> "Marks":
+        """With label `i` as `moves[i]`, among `size` labels."""
+        return self._replace(shape=(self.shape[0], size), labels=moves[self.labels])
+
+    def summed(self, values: Array) -> Array:
+        """Each row's sum of its marks' values, which are given as outcomes by labels."""
+        each = values.take(self.outcomes * np.intp(self.shape[1]) + self.labels)
+        return sum_by(self.rows, each, self.shape[0])
+
+    def by_label(self, mass: Array | None) -> Array:
+        """Outcomes by labels: the rows of each or, given every row's mass, their sum of that."""
+        joint, bound = self.labels * np.intp(_OUTCOMES), _OUTCOMES * self.shape[1]
+        joint += self.outcomes
+        if mass is None:
+            return np.bincount(joint, minlength=bound).reshape(-1, _OUTCOMES).T
+        return sum_by(joint, mass.take(self.rows), bound).reshape(-1, _OUTCOMES).T
+
+    def by_row(self) -> tuple[Ints, Ints, Ints]:
+        """How many labels each row has found, missed and spurious."""
+        joint = self.rows * _OUTCOMES
+        joint += self.outcomes
+        table = np.bincount(joint, minlength=_OUTCOMES * self.shape[0]).reshape(-1, _OUTCOMES)
+        return table[:, FOUND], table[:, MISSED], table[:, SPURIOUS]
+
+
+def _marked(matrix: Matrix, outcome: int) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return (matrix != 0) * np.uint8(outcome)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return type(matrix)(
+        (_marked(matrix.data, outcome), matrix.indices, matrix.indptr), matrix.shape
+    )
