@@ -1,0 +1,72 @@
+"""From numbers in a stated format to `Boxes`, whatever they were read from."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from unconfuse.count.arrays.masks import whole_coder
+from unconfuse.errors import InputError, counted
+from unconfuse.tally.arrays import Array, Bools, Codes
+from unconfuse.tally.boxes import Boxes
+from unconfuse.tally.tally import Key
+
+FORMATS = {
+    "xyxy": "left, top, right and bottom",
+    "xywh": "left, top, width and height",
+    "cxcywh": "the centre's x and y, width and height",
+}
+#: Where the box with some index is, in words: "line 3 of labels/a.txt".
+Place = Callable[[int], str]
+
+
+def checked_boxes(
+    image: Codes, label: Codes, numbers: Array, score: Array | None, box_format: str, place: Place
+) -> Boxes:
+    """`numbers` has a row of four for each box. True boxes have no `score`."""
+    xywh = np.array(numbers.T, np.float64, order="C")
+    if xywh.size and not np.isfinite([numbers.min(), numbers.max()]).all():
+        refuse(
+            ~np.isfinite(xywh).all(axis=0),
+            "a coordinate that is missing or not finite",
+            place,
+            "Give every box four numbers.",
+        )
+    if box_format == "xyxy":
+        xywh[2:] -= xywh[:2]
+    elif box_format == "cxcywh":
+        xywh[:2] -= xywh[2:] / 2
+    if xywh.size and xywh[2:].min() < 0:
+        refuse(
+            (xywh[2:] < 0).any(axis=0),
+            "a negative width or height",
+            place,
+            f"The numbers were read as {FORMATS[box_format]} ({box_format}). Check that they are.",
+        )
+    score = np.ones(len(image)) if score is None else score.astype(np.float64, copy=False)
+    refuse(
+        ~np.isfinite(score),
+        "a score that is missing or not finite",
+        place,
+        "Give every detection its confidence.",
+    )
+    return Boxes(image, label, xywh, score)
+
+
+def refuse(is_faulty: Bools | np.bool_, fault: str, place: Place, remedy: str) -> None:
+    """Stops if any box has the fault, and says where the first one is."""
+    if number := int(np.count_nonzero(is_faulty)):
+        raise InputError(
+            f"{counted(number, 'box has', 'boxes have')} {fault}. "
+            f"{'It is' if number == 1 else 'The first is'} {place(int(is_faulty.argmax()))}.",
+            remedy,
+        )
+
+
+def coded(values: Any, title: str) -> Key:
+    """A flat column of ids or labels, as codes."""
+    if not len(values):
+        return Key([], np.empty(0, np.intp))
+    coder = whole_coder(values, title)
+    key = Key(range(coder.size), coder.codes(slice(0, len(values))).astype(np.intp)).pruned()
+    return key.relabelled(coder.labels(np.array(key.labels, np.intp)))

@@ -1,0 +1,79 @@
+"""Choosing a detector's confidence threshold, by the counts of all its classes together."""
+
+import numpy as np
+
+from unconfuse.align.boxes.matching import WithinClasses
+from unconfuse.analysis.curves import Curve
+from unconfuse.analysis.thresholds import Chosen, Goal, best_of
+from unconfuse.analysis.true_negatives import needs_true_negatives
+from unconfuse.analysis.words import decimal, threshold_text
+from unconfuse.errors import InputError, counted, joined, option
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.table import Outcomes
+from unconfuse.tally.arrays import Floats, run_starts
+from unconfuse.tally.tally import PREDICTED
+from unconfuse.tally.view import View
+
+GOALS = ("maximize", "min_recall", "min_precision", "max_false_alarms")
+# The neighbours that are shown find about this share of the objects more or fewer.
+_STEP = 0.02
+
+
+def _outcomes(view: View) -> tuple[Floats, Outcomes]:
+    """Every observed score, strictest first, and the pooled counts there."""
+    boxes, classes = view.tally.boxes, view.classes
+    assert boxes
+    aside = {classes.labels[place] for place in classes.aside}
+    aside.update(set(boxes.classes) & set(view.tally.declared.ignore))
+    is_judged = np.array([label not in aside for label in boxes.classes])
+    truth, found = (
+        one.take(is_judged[one.label]) for one in (boxes.truth, boxes.detections[PREDICTED])
+    )
+    # A detection's fate depends only on those above it, so one matching serves every threshold.
+    matching = WithinClasses(found, truth, boxes.crowds, len(boxes.classes), boxes.iou)
+    right, on_crowd = matching.at(boxes.iou)
+    scores, hits = np.sort(found.score[~on_crowd]), np.sort(found.score[right])
+    if not (len(scores) and len(truth.label)):
+        raise InputError("A threshold needs true boxes and detections.", "Check the input.")
+    starts = run_starts(scores).nonzero()[0][::-1]
+    tp = (len(hits) - hits.searchsorted(scores[starts])).astype(float)
+    fp = len(scores) - starts - tp
+    return scores[starts], Outcomes(tp=tp, fn=len(truth.label) - tp, fp=fp, tn=fp * np.nan)
+
+
+def choose_confidence(view: View, goal: Goal) -> Chosen:
+    """The best threshold for a goal on micro averages, or on the false alarms in these images."""
+    if not any(getattr(goal, keyword) is not None for keyword in GOALS):
+        flags = [option("maximize", "f1"), *map(option, GOALS[1:])]
+        raise InputError(
+            "There is no goal to choose a threshold for.", f"Pass {joined(flags, 'or')}."
+        )
+    if goal.maximize:
+        goal = goal._replace(maximize=goal.maximize.removeprefix("micro."))
+        query = Query.parse(str(goal.maximize))
+        if query.metric.scope != "class" or needs_true_negatives(view.classes, query.at(0)):
+            raise InputError(
+                f"A detector's threshold cannot be chosen by {goal.maximize}.",
+                "Choose a metric of the hits, misses and false alarms, such as f1 or fbeta(2).",
+            )
+    thresholds, outcomes = _outcomes(view)
+    place, is_met, words = best_of(view, outcomes, goal)
+
+    step = max(1, round(_STEP * (outcomes.tp[0] + outcomes.fn[0])))
+    others = outcomes.tp.searchsorted(outcomes.tp[place] + step * np.array([-2, -1, 1, 2]))
+    near = np.unique(np.append(others.clip(max=len(thresholds) - 1), place))
+    shown = outcomes.take(near)
+    metrics = {name: Query.parse(name).of_class(shown) for name in ("recall", "precision", "f1")}
+    own = int(near.searchsorted(place))
+    verdict = (
+        f"This threshold gives {words} on these images, over all classes together. The figures are "
+        "optimistic, since the same images chose it: confirm them on new ones."
+    )
+    if not is_met:
+        verdict = (
+            f"No threshold gives {words}. The nearest, {threshold_text(thresholds[place])}, gives "
+            f"a recall of {decimal(metrics['recall'][own])}, "
+            f"{counted(int(shown.fp[own]), 'false alarm')} and a precision of "
+            f"{decimal(metrics['precision'][own])}."
+        )
+    return Chosen(words, is_met, verdict, None, Curve(thresholds[near], shown, metrics), own)
