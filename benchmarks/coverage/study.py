@@ -191,7 +191,9 @@ def areas(positives, negatives, separation, rng, samples):
         view = scored_view(actual, {SCORE: a})
         alone.append(area_interval(view, Ranking.of(view), AREAS["roc_auc"], USUAL)[1:3])
         pair = scored_view(actual, {A: a, B: b})
-        change = auc_difference(*(scored(pair, Ranking.of(pair, one), one) for one in (A, B)), 0.95)
+        change = auc_difference(
+            *(scored(pair, Ranking.of(pair, one), one) for one in (A, B)), USUAL
+        )
         both.append([*change.estimate[1:3], change.p])
     wins = [
         (one[:, :positives, None] > one[:, None, positives:]).astype(np.int8)

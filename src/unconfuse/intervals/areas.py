@@ -23,7 +23,7 @@ from unconfuse.intervals.influence import (
 )
 from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals
-from unconfuse.intervals.reasons import ONE_SIDED, restated, within, without
+from unconfuse.intervals.reasons import NO_SPREAD, ONE_SIDED, restated, within, without
 from unconfuse.metrics.ranking import (
     average_precision,
     class_ranking,
@@ -34,7 +34,7 @@ from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.tally import CLASS_SCORES, SCORE
 from unconfuse.tally.view import View
 
-DELONG, DELONG_LOGIT = "delong-t", "delong-logit"
+DELONG, DELONG_T, DELONG_LOGIT = "delong", "delong-t", "delong-logit"
 # With fewer rows than this on a side, its variance is too loosely known to rely on alone.
 _FEW = 30
 _ONE_ROW = "one of the two classes has a single row"
@@ -72,6 +72,11 @@ def _auc_interval(
         return without(auc, ONE_CLUSTER)
     level = confidence.level
     z = float(critical(level, spread.df))
+    if confidence.is_classic:
+        if min(sizes) <= 1:
+            return without(auc, _ONE_ROW)
+        half = z * sqrt(spread.variance)
+        return within(auc, auc - half, auc + half, DELONG, (0, 1))
     low = high = auc
     if 0 < auc < 1:
         logit, half = log(auc / (1 - auc)), min(z * sqrt(spread.variance) / auc / (1 - auc), 500)
@@ -122,7 +127,7 @@ AREAS = {
 }
 
 
-def auc_difference(first: Scored, second: Scored, level: float) -> Difference:
+def auc_difference(first: Scored, second: Scored, confidence: Confidence) -> Difference:
     areas = [roc_auc(one.ranking) for one in (first, second)]
     value = areas[1] - areas[0]
     if value != value:
@@ -144,9 +149,14 @@ def auc_difference(first: Scored, second: Scored, level: float) -> Difference:
     parts[sizes.argmin()] += unseen
     welch = float(parts.sum() ** 2 / (parts * parts / np.maximum(sizes - 1, 1)).sum())
     error, df = sqrt(spread.variance + unseen), min(spread.df, welch)
-    half = float(critical(level, df)) * error
-    p = float(two_sided_p(np.array(value / error), df))
-    return Difference(within(value, value - half, value + half, DELONG, (-1, 1)), p)
+    if confidence.is_classic:
+        error, df = sqrt(spread.variance), spread.df
+    if value and not error:
+        return Difference(without(value, NO_SPREAD))
+    half = float(critical(confidence.level, df)) * error
+    p = float(two_sided_p(np.array(value and value / error), df))
+    method = DELONG if confidence.is_classic else DELONG_T
+    return Difference(within(value, value - half, value + half, method, (-1, 1)), p)
 
 
 @withheld_for_masks

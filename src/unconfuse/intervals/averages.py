@@ -22,7 +22,6 @@ from unconfuse.intervals.proportions import (
     as_outcomes,
     outcome_marks,
 )
-from unconfuse.intervals.traits import is_smooth
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats
@@ -59,7 +58,8 @@ class Margins:
     """Each class's outcomes, with `rows` right rows and as many wrong ones spread over `present`.
 
     `weight` and `squares` are by kinds of outcome and classes. `sightings` counts the rows, or
-    else the clusters, that are actually of each class.
+    else the clusters, that are actually of each class. With no `rows` it is the plain delta
+    method, which makes no allowance for small classes either.
     """
 
     @np.errstate(all="ignore")
@@ -75,7 +75,7 @@ class Margins:
     ) -> None:
         self._seen, self._seen_squares = weight.astype(float), squares.astype(float)
         self._sightings, self.present, self._joins = sightings, present, joins
-        self.count = present.sum(axis=0)
+        self.count, self._is_plain = present.sum(axis=0), not rows
         unit = row_weight(*(one[POSITIVE].sum(axis=0) for one in (self._seen, self._seen_squares)))
         unit = unit * design_effect
         #: The weight of each class's added right rows, which is that of its wrong ones.
@@ -93,13 +93,17 @@ class Margins:
 
     @np.errstate(all="ignore")
     def linear(self, query: Query) -> Linear:
+        linear = self._adjusted(query)
+        return linear._replace(bias=0.0, hidden=0.0) if self._is_plain else linear
+
+    def _adjusted(self, query: Query) -> Linear:
         name = query.metric.name
         if query.place is not None:
             expansion = self._expanded(query)
             chosen = np.arange(len(self.present)) == query.place
             value, _, bias, bend = (part[..., query.place] for part in expansion)
             slopes = np.where(chosen, expansion.influence, 0)
-            return self._linear(value, slopes, 0 if is_smooth(query.metric) else bias, bend)
+            return self._linear(value, slopes, 0 if query.metric.smooth else bias, bend)
         if query.average == "micro":
             return self._pooled(query)
         if query.average:
@@ -109,9 +113,13 @@ class Margins:
             return self._mean(recall, self._joins & (self._sightings > 0))
         return self._agreement(is_mcc=name == "mcc")
 
+    def is_smooth(self, query: Query) -> bool:
+        """Whether to take a metric's derivatives at the table itself, and not over a range."""
+        return query.metric.smooth or self._is_plain
+
     def _expanded(self, query: Query) -> Expansion:
         """Of each class's own value, which its macro and weighted averages share."""
-        key, smooth = (query.metric.name, repr(query.parameters)), is_smooth(query.metric)
+        key, smooth = (query.metric.name, repr(query.parameters)), self.is_smooth(query)
         if smooth not in self._neighbourhoods:
             self._neighbourhoods[smooth] = Neighbourhood(self._weight, self._squares, smooth=smooth)
         if key not in self._expansions:
@@ -120,7 +128,7 @@ class Margins:
 
     def _pooled(self, query: Query) -> Linear:
         weight, squares = ((one * self._joins).sum(axis=1) for one in (self._weight, self._squares))
-        around = Neighbourhood(weight, squares, smooth=is_smooth(query.metric))
+        around = Neighbourhood(weight, squares, smooth=self.is_smooth(query))
         value, influence, bias, bend = around.expand(class_formula(query))
         return self._linear(value, influence[:, None] * self._joins, bias, bend)
 
@@ -128,6 +136,8 @@ class Margins:
         seen = query.of(as_outcomes(self._seen))
         known = joins & ~np.isnan(seen) & ((self._sightings > 0) | (seen != query.metric.worst))
         values, slopes, bias, bend = (np.where(known, part, 0) for part in self._expanded(query))
+        if self._is_plain:
+            values, known = np.where(known, values, query.metric.worst or 0), joins
         is_weighted = query.average == "weighted"
         if is_weighted:
             sizes, rows = (one[POSITIVE].sum(axis=0) for one in (self._weight, self._seen))
@@ -142,7 +152,7 @@ class Margins:
         slopes *= parts
         if is_weighted:
             slopes[POSITIVE] += (values - value) * known / total
-        bias = (parts * bias).sum(axis=0) * (many | (not is_smooth(query.metric)))
+        bias = (parts * bias).sum(axis=0) * (many | (not query.metric.smooth))
         return self._linear(value, slopes, bias, hidden.sum(axis=0))._replace(known=share)
 
     def _lost_variance(self, query: Query, slopes: Floats) -> Floats:
@@ -161,7 +171,7 @@ class Margins:
         """Chao's estimate of the classes that the sample missed, less those that join anyway."""
         none, once, twice = ((joins & one).sum(axis=0) for one in self._rare)
         unseen: Floats = np.maximum(once * (once - 1) / (2 * (twice + 1)) - none, 0)
-        return unseen
+        return 0 * unseen if self._is_plain else unseen
 
     @cached_property
     def _rare(self) -> list[Bools]:
@@ -236,4 +246,6 @@ def wald_limits(
     half, known = t * np.sqrt(variance + linear.hidden), linear.known
     low = np.maximum(linear.value - half - np.maximum(linear.bias, 0), least)
     high = np.minimum(linear.value + half - np.minimum(linear.bias, 0), most)
+    if np.isinf(most - least):
+        return low, high
     return known * low + (1 - known) * least, known * high + (1 - known) * most

@@ -1,7 +1,8 @@
 """The delta method on a table with pseudo-counts, for any formula of a few cells.
 
 Two right rows and two wrong ones are added, spread evenly over the classes. For a proportion that
-is Agresti and Coull's interval, and for a mean of proportions it is Price and Bonett's.
+is Agresti and Coull's interval, and for a mean of proportions it is Price and Bonett's. The
+classic method adds nothing, and reaches equally far each way.
 
 Cells lie on the first axis. Further axes, such as classes or groups, pass through.
 """
@@ -13,9 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.intervals.distributions import normal_critical
+from unconfuse.intervals.estimate import Confidence
+from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Array, Floats
 
-METHOD = "adjusted-delta"
+METHOD, PLAIN = "adjusted-delta", "delta"
+_AUTHORS = {"f1": "takahashi"} | dict.fromkeys(
+    ("kappa", "linear_kappa", "quadratic_kappa"), "fleiss-cohen-everitt"
+)
 _LEAST_CLUSTERS = 5
 FEW_CLUSTERS = f"its interval takes at least {_LEAST_CLUSTERS} clusters"
 # The share of a cell's weight by which it is moved to find a derivative.
@@ -28,9 +34,16 @@ _ALONG = np.linspace(-1, 1, 17)
 Formula = Callable[[Floats], Floats]
 
 
-def pseudo_rows(level: float) -> float:
+def pseudo_rows(confidence: Confidence) -> float:
     """How many right rows are added, and as many wrong ones: two at 95%, in proportion to z^2."""
-    return 2 * (normal_critical(level) / normal_critical(0.95)) ** 2
+    if confidence.is_classic:
+        return 0
+    return 2 * (normal_critical(confidence.level) / normal_critical(0.95)) ** 2
+
+
+def method_name(query: Query, confidence: Confidence) -> str:
+    """The plain delta method goes by the names of those who worked it out for a metric."""
+    return _AUTHORS.get(query.metric.name, PLAIN) if confidence.is_classic else METHOD
 
 
 def row_weight(weight: Array, squares: Array) -> Floats:
@@ -103,6 +116,7 @@ def limits(
     t: Floats | float,
     *,
     smooth: bool,
+    classic: bool,
 ) -> tuple[Floats, Floats]:
     """The formula's range along the line on which the table moves it most, t deviations each way.
 
@@ -110,6 +124,9 @@ def limits(
     """
     pull = squares * expansion.influence
     variance = (pull * expansion.influence).sum(axis=0)
+    if classic:
+        half = t * np.sqrt(variance + excess)
+        return expansion.value - half, expansion.value + half
     half = t * np.sqrt(variance + excess + expansion.bend)
     move = np.where(variance > 0, pull * (half / variance), 0)
     along = (_ALONG[[0, -1]] if smooth else _ALONG).reshape(-1, *[1] * (weight.ndim - 1))

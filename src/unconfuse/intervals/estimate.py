@@ -146,7 +146,13 @@ class Difference(NamedTuple):
 class Confidence(NamedTuple):
     level: float = 0.95
     #: For proportions: plain "wilson", "exact", or None for Wilson's with a correction.
+    #: For every figure: "classic".
     method: str | None = None
+
+    @property
+    def is_classic(self) -> bool:
+        """Whether to use the textbook methods that R's packages print, with no adjustment."""
+        return self.method == "classic"
 
 
 def confidence(level: float = 0.95, method: str | None = None) -> Confidence:

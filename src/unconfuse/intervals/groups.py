@@ -22,7 +22,6 @@ from unconfuse.intervals.per_class import for_classes, holding
 from unconfuse.intervals.proportions import FP, KINDS, POSITIVE, as_kinds, as_outcomes, is_pooled
 from unconfuse.intervals.reasons import UNSTABLE, explained
 from unconfuse.intervals.survey import is_plain
-from unconfuse.intervals.traits import average_fault, is_smooth
 from unconfuse.intervals.whole_table import ONE_CLASS
 from unconfuse.metrics.query import Query, mean
 from unconfuse.metrics.table import Outcomes, SparseTable
@@ -101,7 +100,9 @@ class _Groups(AgainstRest):
     def interval(self, query: Query, confidence: Confidence) -> Estimates | None:
         """Nothing, where a query has to be taken one group at a time."""
         name, each = query.metric.name, self.each
-        if query.metric.needs_rows or average_fault(query):
+        if query.metric.needs_rows or query.average in query.metric.no_average_interval:
+            return None
+        if confidence.is_classic and is_pooled(query):
             return None
         if query.place is not None:
             chosen = np.arange(self.groups) * each.size + query.place
@@ -111,7 +112,7 @@ class _Groups(AgainstRest):
             hits = right if name == "accuracy" else wrong
             return mean_intervals(Means.counted(hits, right + wrong), confidence)
         if is_pooled(query):
-            if each.classes.aside or each.answers[-1].any() or not is_smooth(query.metric):
+            if each.classes.aside or each.answers[-1].any() or not query.metric.smooth:
                 return None
             accuracy = mean_intervals(Means.counted(right, right + wrong), confidence)
             pooled = pooled_outcomes(np.array(accuracy[:3]), each.n, self.joins.sum(axis=0))
@@ -120,7 +121,7 @@ class _Groups(AgainstRest):
                 return None
             low, high = np.sort(ends, axis=0).clip(*query.metric.bounds)
             return holding(accuracy._replace(low=low, high=high, rows=None), value)
-        return self._smoothed(query, confidence.level) if is_of_outcomes(query) else None
+        return self._smoothed(query, confidence) if is_of_outcomes(query) else None
 
     def _value(self, query: Query) -> Floats:
         if not query.average:
@@ -131,17 +132,17 @@ class _Groups(AgainstRest):
         return mean(values, self.joins * (outcomes.positives if query.average == "weighted" else 1))
 
     @np.errstate(all="ignore")
-    def _smoothed(self, query: Query, level: float) -> Estimates:
-        counts, each, rows = self.counts, self.each, delta.pseudo_rows(level)
+    def _smoothed(self, query: Query, confidence: Confidence) -> Estimates:
+        counts, each, rows = self.counts, self.each, delta.pseudo_rows(confidence)
         margins = self._margins = self._margins or Margins(
             counts, counts, counts[POSITIVE].sum(axis=0), self.present, self.joins, rows
         )
         linear = margins.linear(query)
         variance = (each.mass * linear.influence(each.actual, each.predicted) ** 2).sum(axis=0)
         variance += margins.added_variance(linear)
-        low, high = wald_limits(query, linear, variance, normal_critical(level))
+        low, high = wald_limits(query, linear, variance, normal_critical(confidence.level))
         value = self._value(query)
-        found = holding(Estimates(value, low, high, delta.METHOD), value)
+        found = holding(Estimates(value, low, high, delta.method_name(query, confidence)), value)
         found = withheld(found, np.isnan(low) | np.isnan(high), UNSTABLE)
         found = withheld(found, ~(linear.known + 0 * margins.count >= LEAST_KNOWN), SMALL_CLASSES)
         return explained(withheld(found, margins.count < 2, ONE_CLASS), query)

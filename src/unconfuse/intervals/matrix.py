@@ -89,13 +89,12 @@ class _Whole:
         self.table = self.classes.table
         self.view = self.classes.matrix
         self.confidence = confidence
-        self.smoothed = Smoothed(self.classes, pseudo_rows(confidence.level))
+        self.smoothed = Smoothed(self.classes, pseudo_rows(confidence))
 
     def intervals(self, queries: Sequence[Query]) -> list[Estimate]:
         values = [float(query.on(self.table)) for query in queries]
         return [
-            self._as_mean(query, value)
-            or self.smoothed.interval(query, value, self.confidence.level)
+            self._as_mean(query, value) or self.smoothed.interval(query, value, self.confidence)
             for query, value in zip(queries, values, strict=True)
         ]
 
@@ -106,6 +105,8 @@ class _Whole:
         if not self._has_weight:
             return without(value, NO_WEIGHT)
         name, view, table = query.metric.name, self.view, self.table
+        if self.confidence.is_classic and (name == "expected_cost" or is_f1(query)):
+            return None
         if name == "expected_cost":
             return self._cost(query, value)
         if name == "errors":

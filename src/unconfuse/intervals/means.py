@@ -53,7 +53,7 @@ def mean_intervals(means: Means, confidence: Confidence, method: str = "wilson")
     chosen = confidence.method if method == "wilson" else None
     rooms = np.array([means.value, 1 - means.value])
     corrected = None
-    if chosen == "exact":
+    if chosen in ("exact", "classic"):
         reaches = _exact_reaches(rooms, means, confidence.level)
         method = "exact" if means.units is None else "korn-graubard"
     else:

@@ -27,7 +27,6 @@ from unconfuse.intervals.proportions import (
 from unconfuse.intervals.reasons import NO_WEIGHT, explained, restated, undefined, without
 from unconfuse.intervals.studentised import Contrast, products
 from unconfuse.intervals.survey import is_plain
-from unconfuse.intervals.traits import RATIOS
 from unconfuse.intervals.whole_table import Smoothed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
@@ -62,14 +61,14 @@ def pair_differences(
 def pair_ratios(
     view: View, pairs: Sequence[Models], query: Query, confidence: Confidence
 ) -> dict[Models, Estimate]:
-    """`b` divided by `a`, for a metric of `RATIOS`. The p of its difference is this ratio's."""
+    """`b` divided by `a`, for a metric that is a ratio. The p of its difference is this ratio's."""
     assert query.place is not None
     comparison = _Comparison(against_rest(_joint(view, pairs), query.place), confidence)
     query = query._replace(place=1)
     values = comparison.values(query)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = {(a, b): float(np.divide(values[b], values[a])) for a, b in pairs}
-    contrast = Contrast(comparison.joint, comparison.smoothed, query, pairs, confidence.level)
+    contrast = Contrast(comparison.joint, comparison.smoothed, query, pairs, confidence)
     found = contrast.ratios(np.array(list(ratios.values())))[0].each()
     return {
         pair: without(NAN, undefined(query)) if isnan(one.value) else one
@@ -91,7 +90,7 @@ class _Comparison:
     @cached_property
     def smoothed(self) -> dict[str, Smoothed]:
         """Bonett and Price's pseudo-counts: one row that each model alone gets wrong."""
-        rows = delta.pseudo_rows(self.confidence.level) / 2
+        rows = delta.pseudo_rows(self.confidence) / 2
         present = np.ones(2, bool) if self.joint.size == 2 else None
         return {name: Smoothed(model, rows, present) for name, model in self.models.items()}
 
@@ -144,7 +143,7 @@ class _Comparison:
             n = np.array([rows @ one.among for one in marks.values()])
             both = products(np.array(hits), rows)
             counts = np.array([both[b, b] - both[a, b], both[a, a] - both[a, b], n[a]])
-            shares, p = of_counts(counts, self.confidence.level)
+            shares, p = of_counts(counts, self.confidence)
             results = list(zip(shares.each(), p.tolist(), strict=True))
         else:
             each = (
@@ -160,8 +159,8 @@ class _Comparison:
         self, query: Query, pairs: Sequence[Models], before: Floats, after: Floats
     ) -> tuple[Estimates, Floats]:
         level = self.confidence.level
-        contrast = Contrast(self.joint, self.smoothed, query, pairs, level)
-        if query.metric.name in RATIOS:
+        contrast = Contrast(self.joint, self.smoothed, query, pairs, self.confidence)
+        if query.metric.is_ratio:
             return contrast.ratio_differences(before, after)
         estimates, p = contrast.differences(after - before)
         kinds = None if query.place is None else outcome_marks(query)
@@ -206,7 +205,7 @@ def class_changes(
         results = [class_differences(view, *pair, recall, confidence) for pair in pairs]
     else:
         counts = np.array([fixed, broken, np.broadcast_to(total(rows), both.shape)])
-        every, p = of_counts(counts.reshape(3, -1), confidence.level)
+        every, p = of_counts(counts.reshape(3, -1), confidence)
         parts = [slice(start, start + size) for start in range(0, both.size, size)]
         results = [(explained(every.take(part), recall), p[part]) for part in parts]
     return {pair: (fixed[at], broken[at], *results[at]) for at, pair in enumerate(pairs)}

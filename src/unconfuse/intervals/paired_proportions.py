@@ -32,7 +32,7 @@ def paired_shares(
     n, rows = total(counted), total(counted, view.measures.rows)
     gained, lost = total(second & ~first), total(first & ~second)
     if is_plain(view):
-        return of_counts(np.array([gained, lost, n]), confidence.level)
+        return of_counts(np.array([gained, lost, n]), confidence)
     with np.errstate(divide="ignore", invalid="ignore"):
         value = (gained - lost) / n
         means = cell_means(view, (1.0 + second - first) / 2, among, codes, size)
@@ -82,7 +82,7 @@ def kosinski_p(hits: Floats, among: Floats, shared_hits: Floats, shared: Floats)
         return two_sided_p(np.where(change == 0, 0, change / np.sqrt(variance)), np.inf)
 
 
-def of_counts(counts: Array, level: float) -> tuple[Estimates, Floats]:
+def of_counts(counts: Array, confidence: Confidence) -> tuple[Estimates, Floats]:
     """From the rows gained, lost and in all. Many small classes have few different counts."""
     sets: Codes | slice = slice(None)
     if counts.shape[1] > _MANY and (bound := int(counts.max()) + 1) < 1 << 31:
@@ -91,9 +91,9 @@ def of_counts(counts: Array, level: float) -> tuple[Estimates, Floats]:
     gained, lost, n = counts
     with np.errstate(divide="ignore", invalid="ignore"):
         value = (gained - lost) / n
-        low, high = _tango(gained / n, lost / n, n * 1.0, critical(level))
-    p = np.where(n > 0, _mid_p(gained, lost), NAN)
-    found = agreeing(Estimates(value, low, high, METHOD), p, level)
+        low, high = _tango(gained / n, lost / n, n * 1.0, critical(confidence.level))
+    p = np.where(n > 0, (_chi_squared_p if confidence.is_classic else _mid_p)(gained, lost), NAN)
+    found = agreeing(Estimates(value, low, high, METHOD), p, confidence.level)
     corrected = None if found.corrected is None else found.corrected[sets]
     value, low, high = (part[sets] for part in found[:3])
     return Estimates(value, low, high, METHOD, {}, n[sets], corrected=corrected), p[sets]
@@ -115,6 +115,11 @@ def _tango(gained: Floats, lost: Floats, n: Floats, z: Floats | float) -> tuple[
 
     mirrored, high = np.minimum(seen + crossing(beyond, 0 * seen, np.sqrt(1 - seen)) ** 2, 1)
     return -mirrored, high
+
+
+def _chi_squared_p(gained: Array, lost: Array) -> Floats:
+    """McNemar's own test, with no continuity correction."""
+    return two_sided_p((gained - lost) / np.sqrt(np.maximum(gained + lost, 1)), np.inf)
 
 
 def _mid_p(gained: Array, lost: Array) -> Floats:

@@ -13,19 +13,12 @@ from unconfuse.intervals.means import mean_intervals, withheld
 from unconfuse.intervals.proportions import POSITIVE, TN, ShareCells, as_f1, is_f1, outcome_marks
 from unconfuse.intervals.reasons import UNSTABLE, explained
 from unconfuse.intervals.survey import is_plain, squares
-from unconfuse.intervals.traits import (
-    OF_THE_SAMPLE,
-    RARE_CLASS,
-    RATIOS,
-    is_of_the_sample,
-    is_smooth,
-    least_rows,
-)
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, Ints
 
 _SHARES_AT_ONCE = 1000
+RARE_CLASS = "it is divided by the class's share, which so few rows overstate"
 
 
 def for_classes(
@@ -72,18 +65,18 @@ def _interval(
     confidence: Confidence,
 ) -> Estimates:
     blank, everywhere = Estimates(value, value, value, None), np.ones(len(value), bool)
-    if is_of_the_sample(query.metric):
-        return withheld(blank, everywhere, OF_THE_SAMPLE)
-    if shares:
+    if query.metric.no_interval:
+        return withheld(blank, everywhere, query.metric.no_interval)
+    if shares and not (confidence.is_classic and is_f1(query)):
         return holding(as_f1(shares) if is_f1(query) else shares, value)
     if delta.has_few(classes.cluster_count):
         return withheld(blank, everywhere, delta.FEW_CLUSTERS)
-    if query.metric.name in RATIOS:
+    if query.metric.is_ratio:
         return holding(_ratio(classes, query, indices, value, confidence), value)
-    low, high = _delta_limits(classes, query, indices, confidence.level)
-    estimates = holding(Estimates(value, low, high, delta.METHOD), value)
+    low, high = _delta_limits(classes, query, indices, confidence)
+    estimates = holding(Estimates(value, low, high, delta.method_name(query, confidence)), value)
     estimates = withheld(estimates, np.isnan(low) | np.isnan(high), UNSTABLE)
-    if least := least_rows(query.metric):
+    if least := query.metric.least_rows:
         return withheld(estimates, classes.sightings[indices] < least, RARE_CLASS)
     return estimates
 
@@ -106,6 +99,9 @@ def _ratio(
     if classes.view.cluster:
         counts = counts / _further_effect(classes, query, indices, counts, confidence.level)
     low, high = limits(counts, confidence)
+    if confidence.is_classic:
+        method = ratios.WOOLF if query.metric.name == "dor" else ratios.LOG
+        return withheld(Estimates(value, low, high, method), np.isnan(low), ratios.EMPTY_CELL)
     corrected = None
     if confidence.method is None and (counts < 1.5).any():
         lower, upper = limits(counts, confidence._replace(method="wilson"))
@@ -127,9 +123,7 @@ def _further_effect(
     robust = classes.clusters.class_scatter(
         around.expand(lambda some: np.log(formula(some))).influence, indices
     )
-    a, b, c, d = counts
-    is_odds = query.metric.name == "dor"
-    apart = (1 / counts).sum(axis=0) if is_odds else b / a / (a + b) + d / c / (c + d)
+    apart = ratios.log_variance(counts, is_odds=query.metric.name == "dor")
     t = critical(level, delta.degrees_of_freedom(classes.cluster_count))
     effect: Floats = np.fmax(robust / apart, 1) * (t / critical(level)) ** 2
     return effect
@@ -144,14 +138,15 @@ def holding(estimates: Estimates, value: Floats) -> Estimates:
 
 @np.errstate(all="ignore")
 def _delta_limits(
-    classes: AgainstRest, query: Query, indices: Ints, level: float
+    classes: AgainstRest, query: Query, indices: Ints, confidence: Confidence
 ) -> tuple[Floats, Floats]:
     """Each class has a two-by-two table of its own, with one pseudo-count in each cell."""
-    measures, smooth = classes.measures_of(indices), is_smooth(query.metric)
+    measures, classic = classes.measures_of(indices), confidence.is_classic
+    smooth = query.metric.smooth or classic
     seen, seen_squares = measures.mass * 1.0, squares(measures) * 1.0
     sides = (np.array([~POSITIVE, POSITIVE]) @ one for one in (seen, seen_squares))
     unit = delta.row_weight(*sides)[POSITIVE * 1] * classes.design_effect
-    added = unit * (delta.pseudo_rows(level) / 2)
+    added = unit * (delta.pseudo_rows(confidence) / 2)
     added[TN + 1 :] = 0
     weight, square = seen + added, seen_squares + added * unit
     total, of_outcomes = seen.sum(axis=0), class_formula(query)
@@ -167,6 +162,8 @@ def _delta_limits(
         excess = delta.cluster_excess(
             clusters.class_scatter(influence, indices), independent, clusters.count
         )
-    t = critical(level, delta.degrees_of_freedom(classes.cluster_count))
-    low, high = delta.limits(formula, weight, square, expansion, excess, t, smooth=smooth)
+    t = critical(confidence.level, delta.degrees_of_freedom(classes.cluster_count))
+    low, high = delta.limits(
+        formula, weight, square, expansion, excess, t, smooth=smooth, classic=classic
+    )
     return low.clip(*query.metric.bounds), high.clip(*query.metric.bounds)

@@ -53,7 +53,7 @@ def projected(
     if not seen.outcomes.positives.all():
         return [found.get(at) or without(np.nan, ONE_SIDED) for at in range(len(queries))]
     table = seen.with_mass(_moved(seen.actual, seen.mass, shares))
-    smoothed = Smoothed(classes, pseudo_rows(confidence.level))
+    smoothed = Smoothed(classes, pseudo_rows(confidence))
     for at, query in enumerate(queries):
         if at in found:
             continue
@@ -65,9 +65,7 @@ def projected(
         elif query.metric.name in ("prevalence", "no_information_rate"):
             found[at] = without(value, _GIVEN)
         else:
-            found[at] = smoothed.interval(
-                query, value, confidence.level, partial(_moved, shares=shares)
-            )
+            found[at] = smoothed.interval(query, value, confidence, partial(_moved, shares=shares))
     return [found[at] for at in range(len(queries))]
 
 
@@ -103,4 +101,7 @@ def _predictive(
     with np.errstate(divide="ignore"):
         odds = np.concatenate(factors) * shares[query.place] / shares[1 - query.place]
         low, high = sorted((1 / (1 + (1 / odds if marks.hits[kinds[0]] else odds))).tolist())
-    return within(value, low, high, ratios.METHOD, (0, 1))
+    if confidence.is_classic and np.isnan(low):
+        return without(value, ratios.EMPTY_CELL)
+    # Mercaldo's logit interval is the log method's, carried through the same rule.
+    return within(value, low, high, "mercaldo" if confidence.is_classic else ratios.METHOD, (0, 1))

@@ -1,7 +1,8 @@
 """Miettinen and Nurminen's score intervals for likelihood ratios and the odds ratio.
 
 The table that fits a given ratio best differs from the counts by a single shift, so each limit
-is found by solving for the shift at which Pearson's statistic reaches its critical value.
+is found by solving for the shift at which Pearson's statistic reaches its critical value. The
+classic limits are the delta method's on the log scale.
 """
 
 from collections.abc import Callable
@@ -13,7 +14,8 @@ from unconfuse.intervals.distributions import crossing, normal_critical, poisson
 from unconfuse.intervals.estimate import Confidence
 from unconfuse.tally.arrays import Bools, Floats
 
-METHOD = "miettinen-nurminen"
+METHOD, LOG, WOOLF = "miettinen-nurminen", "log", "woolf"
+EMPTY_CELL = "the classic method divides by a count that is 0 here, which the default does not"
 # Stands in for an empty cell, whose fitted count must still be able to grow.
 _ALMOST_NONE = 1e-12
 _WIDEST_LOGIT = 60.0
@@ -25,6 +27,8 @@ _HANDFUL = 5
 
 def risk_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
     """The limits of a/(a+b) divided by c/(c+d), from the counts a, b, c and d."""
+    if confidence.is_classic:
+        return _log_limits(counts, confidence.level, is_odds=False)
     a, b, c, d = _both_ways(counts)
     b = np.maximum(b, _ALMOST_NONE)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -38,6 +42,8 @@ def risk_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
 
 def odds_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
     """The limits of a/b divided by c/d."""
+    if confidence.is_classic:
+        return _log_limits(counts, confidence.level, is_odds=True)
     a, b, c, d = _both_ways(counts)
     least, excess = np.minimum(a, d), np.abs(a - d)
 
@@ -50,6 +56,22 @@ def odds_ratio(counts: Floats, confidence: Confidence) -> tuple[Floats, Floats]:
         lower = left * (left + excess) / ((b + shift) * (c + shift))
         others = 1 / (least + excess) + 1 / b + 1 / c
         return _limits(lower, least, others < _STEADY, confidence)
+
+
+def log_variance(counts: Floats, *, is_odds: bool) -> Floats:
+    """The variance of the logarithm of either ratio."""
+    a, b, c, d = counts
+    variance: Floats = (1 / counts).sum(axis=0) if is_odds else b / a / (a + b) + d / c / (c + d)
+    return variance
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def _log_limits(counts: Floats, level: float, *, is_odds: bool) -> tuple[Floats, Floats]:
+    a, b, c, d = counts
+    ratio = a * d / (b * c) if is_odds else a / (a + b) * (c + d) / c
+    error = np.sqrt(log_variance(counts, is_odds=is_odds))
+    factor = np.where(np.isfinite(error), np.exp(normal_critical(level) * error), np.nan)
+    return ratio / factor, ratio * factor
 
 
 def _both_ways(counts: Floats) -> Floats:

@@ -10,6 +10,7 @@ from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 
 NO_WEIGHT = "the weights add up to 0"
+NO_SPREAD = "these rows show no spread to measure it by"
 ONE_SIDED = "one of the two classes has no rows"
 UNSTABLE = "it is undefined for tables much like this one"
 

@@ -10,7 +10,7 @@ from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, 
 from unconfuse.intervals.influence import Spread, cell_spread
 from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import ONE_CLUSTER, mean_intervals, reach
-from unconfuse.intervals.reasons import NO_WEIGHT, restated, undefined, within, without
+from unconfuse.intervals.reasons import NO_SPREAD, NO_WEIGHT, restated, undefined, within, without
 from unconfuse.intervals.survey import cell_means
 from unconfuse.metrics.query import Query, mean
 from unconfuse.metrics.scores import Fitted, RowValues, Scores, evaluated, value_of, why_undefined
@@ -22,7 +22,6 @@ Subject = Scores | View
 DELTA, LOG_DELTA = "delta", "log-delta"
 _NO_METHOD = "no method for it is known to cover"
 _NO_TEST = "it has no paired test"
-_NO_SPREAD = "these rows show no spread to measure it by"
 
 
 def _view_of(subject: Subject) -> View:
@@ -100,7 +99,7 @@ def _estimate(view: View, subject: Subject, query: Query, confidence: Confidence
     if isinstance(found, RowValues) and found.values.dtype == bool:
         return mean_intervals(cell_means(view, found.values), confidence).at(0)
     low, high = _bounds(query, found)
-    if isinstance(found, RowValues) and isfinite(high - low):
+    if isinstance(found, RowValues) and isfinite(high - low) and not confidence.is_classic:
         means = cell_means(view, (found.values - low) / (high - low))
         share = mean_intervals(means, confidence, "score").at(0)
         least, most = (low + end * (high - low) for end in share[1:3])
@@ -109,7 +108,7 @@ def _estimate(view: View, subject: Subject, query: Query, confidence: Confidence
     if reason := _why_no_spread(spread):
         return without(value, reason)
     half = float(critical(confidence.level, spread.df)) * sqrt(spread.variance)
-    if low == 0 < value:
+    if low == 0 < value and not confidence.is_classic:
         # A loss cannot fall under 0, and a few rows can raise it far.
         factor = exp(min(half / value, 500))
         return within(value, value / factor, value * factor, LOG_DELTA, (low, high))
@@ -135,21 +134,24 @@ def _spread(view: View, influence: Floats) -> Spread:
 
 
 def _why_no_spread(spread: Spread) -> str | None:
-    return ONE_CLUSTER if not spread.df else None if spread.variance > 0 else _NO_SPREAD
+    return ONE_CLUSTER if not spread.df else None if spread.variance > 0 else NO_SPREAD
 
 
 def score_difference(a: Subject, b: Subject, query: Query, confidence: Confidence) -> Difference:
     """The figure of score `b` less that of score `a`, on the same cells."""
     if reason := why_undefined(query.metric, a) or why_undefined(query.metric, b):
         return Difference(without(NAN, reason))
-    return _difference(_view_of(a), a, b, query, confidence.level)
+    return _difference(_view_of(a), a, b, query, confidence)
 
 
 @withheld_for_masks
-def _difference(view: View, a: Subject, b: Subject, query: Query, level: float) -> Difference:
+def _difference(
+    view: View, a: Subject, b: Subject, query: Query, confidence: Confidence
+) -> Difference:
+    level = confidence.level
     if isinstance(a, Scores) and isinstance(b, Scores) and query.key == "roc_auc":
         earlier, later = (areas.scored(one.view, one.ranking) for one in (a, b))
-        return areas.auc_difference(earlier, later, level)
+        return areas.auc_difference(earlier, later, confidence)
     first, second = (evaluated(query, one) for one in (a, b))
     before, after = (value_of(one, view.measures.mass) for one in (first, second))
     if isnan(value := after - before):
@@ -162,6 +164,7 @@ def _difference(view: View, a: Subject, b: Subject, query: Query, level: float) 
         isinstance(first, RowValues)
         and isinstance(second, RowValues)
         and query.metric.bounds == (0, 1)
+        and not confidence.is_classic
     ):
         return _score_test(view, value, second.values - first.values * 1.0, level)
     spread = _spread(view, _influence(second, after, view) - _influence(first, before, view))

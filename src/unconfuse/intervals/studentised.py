@@ -11,11 +11,11 @@ import numpy as np
 from unconfuse.intervals import delta
 from unconfuse.intervals.averages import LEAST_KNOWN, SMALL_CLASSES, Linear
 from unconfuse.intervals.distributions import critical, two_sided_p
-from unconfuse.intervals.estimate import NAN, Estimates
+from unconfuse.intervals.estimate import NAN, Confidence, Estimates
 from unconfuse.intervals.paired_proportions import agreeing
+from unconfuse.intervals.ratios import LOG
 from unconfuse.intervals.reasons import UNSTABLE
 from unconfuse.intervals.survey import squares
-from unconfuse.intervals.traits import RATIOS
 from unconfuse.intervals.whole_table import Smoothed
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Array, Floats
@@ -43,9 +43,9 @@ class Contrast:
         models: Mapping[str, Smoothed],
         query: Query,
         pairs: Sequence[tuple[str, str]],
-        level: float,
+        confidence: Confidence,
     ) -> None:
-        self._query, self._level = query, level
+        self._query, self._level, self._is_classic = query, confidence.level, confidence.is_classic
         obstacles = {name: model.obstacle(query) for name, model in models.items()}
         linears = {name: models[name].linear(query) for name, why in obstacles.items() if not why}
         for name, linear in linears.items():
@@ -55,7 +55,7 @@ class Contrast:
         }
         clusters = next(iter(models.values())).classes.cluster_count
         self._df = delta.degrees_of_freedom(clusters)
-        self._t = critical(level, self._df)
+        self._t = critical(self._level, self._df)
         # Each of these has a row for `a` and one for `b`.
         self._value, self._bias, self._known, self._own = np.full((4, 2, len(pairs)), NAN)
         self._variance = np.full(len(pairs), NAN)
@@ -76,7 +76,7 @@ class Contrast:
         value, bias, known, hidden = np.array(
             [[one.value, one.bias, one.known, one.hidden] for one in linears.values()]
         ).T
-        scale = 1 / value[:, None] if self._query.metric.name in RATIOS else 1.0
+        scale = 1 / value[:, None] if self._query.metric.is_ratio else 1.0
         influence = np.array(
             [one.influence(joint.actual, joint.predicted[name]) for name, one in linears.items()]
         )
@@ -115,7 +115,9 @@ class Contrast:
         half, beyond = self._t * error + slack, np.maximum(np.abs(change) - slack, 0)
         p = two_sided_p(np.where((beyond == 0) & (error == 0), 0, beyond / error), self._df)
         low, high = np.maximum(change - half, least - most), np.minimum(change + half, most - least)
-        return self._estimates(change, low, high, delta.METHOD), p
+        return self._estimates(
+            change, low, high, delta.PLAIN if self._is_classic else delta.METHOD
+        ), p
 
     @np.errstate(all="ignore")
     def ratios(self, ratio: Floats) -> tuple[Estimates, Floats]:
@@ -123,7 +125,7 @@ class Contrast:
         centre, error = np.log(self._value[1] / self._value[0]), np.sqrt(self._variance)
         low, high = (np.exp(centre + side * self._t * error) for side in (-1, 1))
         p = two_sided_p(np.where(centre * np.log(ratio) > 0, centre / error, 0 * error), self._df)
-        return self._estimates(ratio, low, high, LOG_RATIO), p
+        return self._estimates(ratio, low, high, LOG if self._is_classic else LOG_RATIO), p
 
     @np.errstate(all="ignore")
     def ratio_differences(self, before: Floats, after: Floats) -> tuple[Estimates, Floats]:

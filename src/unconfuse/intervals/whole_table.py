@@ -16,10 +16,9 @@ from unconfuse.intervals.averages import (
     wald_limits,
 )
 from unconfuse.intervals.distributions import critical
-from unconfuse.intervals.estimate import Estimate
+from unconfuse.intervals.estimate import Confidence, Estimate
 from unconfuse.intervals.reasons import within, without
 from unconfuse.intervals.survey import squares
-from unconfuse.intervals.traits import OF_THE_SAMPLE, average_fault, is_of_the_sample, is_smooth
 from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import SparseTable
@@ -66,15 +65,19 @@ class Smoothed:
 
     def obstacle(self, query: Query) -> str | None:
         """Why the delta method can say nothing of a metric here."""
-        if is_of_the_sample(query.metric):
-            return OF_THE_SAMPLE
+        if query.metric.no_interval:
+            return query.metric.no_interval
         if self._count < 2:
             return ONE_CLASS
         if delta.has_few(self.classes.cluster_count):
             return delta.FEW_CLUSTERS
         if is_of_outcomes(query):
-            return average_fault(query) if self._count > 2 else None
-        if not (is_smooth(query.metric) or self._is_full):
+            return (
+                query.metric.no_average_interval.get(str(query.average))
+                if self._count > 2
+                else None
+            )
+        if not (query.metric.smooth or self._is_full):
             return SPARSE
         return _MANY_CLASSES if self._count > _MOST_CLASSES and not _prices(query) else None
 
@@ -87,28 +90,40 @@ class Smoothed:
         return self._count == 2 or bool(enough)
 
     def interval(
-        self, query: Query, value: float, level: float, reweighting: Reweighting | None = None
+        self,
+        query: Query,
+        value: float,
+        confidence: Confidence,
+        reweighting: Reweighting | None = None,
     ) -> Estimate:
         """The interval of a metric whose value on the table itself is `value`."""
         if obstacle := self.obstacle(query):
             return without(value, obstacle)
-        t = critical(level, delta.degrees_of_freedom(self.classes.cluster_count))
+        t = critical(confidence.level, delta.degrees_of_freedom(self.classes.cluster_count))
         with np.errstate(all="ignore"):
-            if is_of_outcomes(query) and reweighting is None:
-                linear = self.margins.linear(query)
+            if (is_of_outcomes(query) or _prices(query)) and reweighting is None:
+                linear = self.linear(query)
                 if not linear.known >= LEAST_KNOWN:
                     return without(value, SMALL_CLASSES)
                 variance = self._independent(linear) + self.margins.added_variance(linear)
                 low, high = wald_limits(query, linear, variance + self._excess(linear), t)
             else:
-                formula, smooth = self._formula(query, reweighting), is_smooth(query.metric)
+                formula, smooth = self._formula(query, reweighting), self.margins.is_smooth(query)
                 expansion = self._expanded(formula, smooth=smooth)
                 excess = self._excess(self._as_linear(expansion))
                 weight, square = self._grid[2:]
                 low, high = delta.limits(
-                    formula, weight, square, expansion, excess, t, smooth=smooth
+                    formula,
+                    weight,
+                    square,
+                    expansion,
+                    excess,
+                    t,
+                    smooth=smooth,
+                    classic=confidence.is_classic,
                 )
-        return within(value, float(low), float(high), delta.METHOD, query.metric.bounds)
+        method = delta.method_name(query, confidence)
+        return within(value, float(low), float(high), method, query.metric.bounds)
 
     def linear(self, query: Query) -> Linear:
         if is_of_outcomes(query):
@@ -120,7 +135,7 @@ class Smoothed:
             return self._as_linear(
                 delta.Expansion(mean, (prices - mean) / weight.sum(), none, none)
             )
-        smooth = is_smooth(query.metric)
+        smooth = self.margins.is_smooth(query)
         linear = self._as_linear(self._expanded(self._formula(query, None), smooth=smooth))
         return linear._replace(bias=0.0) if smooth else linear
 

@@ -12,6 +12,7 @@ from unconfuse.tally.arrays import Floats
 @per_class(
     "Precision",
     aliases=("ppv", "positive_predictive_value"),
+    smooth=True,
     peers={
         "sklearn": "precision_score",
         "pycm": "PPV, PPV Macro [macro], PPV Micro [micro]",
@@ -33,6 +34,7 @@ def precision(c: Outcomes) -> Share:
 @per_class(
     "Recall",
     aliases=("sensitivity", "tpr", "true_positive_rate", "hit_rate"),
+    smooth=True,
     peers={
         "sklearn": "recall_score",
         "pycm": "TPR, TPR Macro [macro], TPR Micro [micro]",
@@ -54,6 +56,7 @@ def recall(c: Outcomes) -> Share:
 @per_class(
     "F1",
     aliases=("f1_score", "f_measure", "dice"),
+    smooth=True,
     peers={
         "sklearn": "f1_score",
         "pycm": "F1, F1 Macro [macro], F1 Micro [micro]",
@@ -77,6 +80,7 @@ def f1(c: Outcomes) -> Floats:
 @per_class(
     "F-beta",
     aliases=("f_beta",),
+    smooth=True,
     peers={
         "sklearn": "fbeta_score",
         "pycm": "F_beta() [beta=]",
@@ -100,6 +104,7 @@ def fbeta(c: Outcomes, beta: float = 1.0) -> Floats:
 @per_class(
     "Specificity",
     aliases=("tnr", "true_negative_rate", "selectivity"),
+    smooth=True,
     peers={
         "pycm": "TNR, TNR Macro [macro], TNR Micro [micro]",
         "caret": "Specificity",
@@ -121,6 +126,7 @@ def specificity(c: Outcomes) -> Share:
 @per_class(
     "NPV",
     aliases=("negative_predictive_value",),
+    smooth=True,
     peers={
         "pycm": "NPV, NPV Macro [macro], NPV Micro [micro]",
         "caret": "Neg Pred Value",
@@ -141,6 +147,7 @@ def npv(c: Outcomes) -> Share:
     "FPR",
     aliases=("false_positive_rate", "fall_out", "false_alarm_rate", "type_1_error_rate"),
     better="lower",
+    smooth=True,
     peers={"pycm": "FPR, FPR Macro [macro], FPR Micro [micro]", "yardstick": "fall_out"},
 )
 def fpr(c: Outcomes) -> Share:
@@ -157,6 +164,7 @@ def fpr(c: Outcomes) -> Share:
     "FNR",
     aliases=("false_negative_rate", "miss_rate", "type_2_error_rate"),
     better="lower",
+    smooth=True,
     peers={"pycm": "FNR, FNR Macro [macro], FNR Micro [micro]", "yardstick": "miss_rate"},
 )
 def fnr(c: Outcomes) -> Share:
@@ -205,6 +213,8 @@ def positive_rate(c: Outcomes) -> Share:
     "LR+",
     aliases=("lr+", "plr", "positive_likelihood_ratio", "lr_pos"),
     bounds=(0, INFINITY),
+    smooth=True,
+    is_ratio=True,
     peers={"sklearn": "class_likelihood_ratios", "pycm": "PLR"},
 )
 def lr_positive(c: Outcomes) -> Floats:
@@ -222,6 +232,8 @@ def lr_positive(c: Outcomes) -> Floats:
     aliases=("lr-", "nlr", "negative_likelihood_ratio", "lr_neg"),
     bounds=(0, INFINITY),
     better="lower",
+    smooth=True,
+    is_ratio=True,
     peers={"sklearn": "class_likelihood_ratios", "pycm": "NLR"},
 )
 def lr_negative(c: Outcomes) -> Floats:
@@ -238,6 +250,8 @@ def lr_negative(c: Outcomes) -> Floats:
     "Diagnostic odds ratio",
     aliases=("diagnostic_odds_ratio", "odds_ratio"),
     bounds=(0, INFINITY),
+    smooth=True,
+    is_ratio=True,
     peers={"pycm": "DOR"},
 )
 def dor(c: Outcomes) -> Floats:
@@ -255,6 +269,7 @@ def dor(c: Outcomes) -> Floats:
     "Informedness",
     aliases=("youden", "youden_j", "youdens_j", "j_index", "bookmaker_informedness"),
     bounds=(-1, 1),
+    smooth=True,
     peers={"pycm": "BM, Y, GI", "yardstick": "j_index"},
 )
 def informedness(c: Outcomes) -> Floats:
@@ -271,6 +286,7 @@ def informedness(c: Outcomes) -> Floats:
 @overall(
     "Accuracy",
     aliases=("acc",),
+    smooth=True,
     peers={
         "sklearn": "accuracy_score",
         "pycm": "Overall ACC",
@@ -292,6 +308,7 @@ def accuracy(t: SparseTable) -> Share:
     "Error rate",
     aliases=("misclassification_rate",),
     better="lower",
+    smooth=True,
     peers={"sklearn": "zero_one_loss", "pycm": "Hamming Loss, ERR [label=]"},
 )
 def error_rate(t: SparseTable) -> Share:
@@ -310,6 +327,7 @@ def error_rate(t: SparseTable) -> Share:
     bounds=(0, INFINITY),
     better="lower",
     scale_free=False,
+    smooth=True,
     peers={"pycm": "Zero-one Loss, HD [label=]"},
 )
 def errors(t: SparseTable) -> Floats:
@@ -323,6 +341,7 @@ def errors(t: SparseTable) -> Floats:
 
 @overall(
     "Balanced accuracy",
+    smooth=True,
     peers={"sklearn": "balanced_accuracy_score", "yardstick": 'bal_accuracy(estimator="binary")'},
 )
 def balanced_accuracy(t: SparseTable) -> Floats:
@@ -347,6 +366,7 @@ def _covariance(c: Outcomes) -> Floats:
     "MCC",
     aliases=("matthews", "matthews_corrcoef", "matthews_correlation", "phi_coefficient"),
     bounds=(-1, 1),
+    smooth=True,
     peers={"sklearn": "matthews_corrcoef", "pycm": "Overall MCC, MCC [label=]", "yardstick": "mcc"},
 )
 def mcc(t: SparseTable) -> Floats:
@@ -372,6 +392,7 @@ def mcc(t: SparseTable) -> Floats:
     "Kappa",
     aliases=("cohen_kappa", "cohens_kappa"),
     bounds=(-1, 1),
+    smooth=True,
     peers={"sklearn": "cohen_kappa_score", "pycm": "Kappa", "caret": "Kappa", "yardstick": "kap"},
 )
 def kappa(t: SparseTable) -> Floats:

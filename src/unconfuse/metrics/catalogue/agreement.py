@@ -84,7 +84,11 @@ def pooled_chance_agreement(t: SparseTable) -> Floats:
 
 
 @overall(
-    "Scott's pi", aliases=("scotts_pi",), bounds=(-1, 1), peers={"pycm": "Scott PI, Kappa Unbiased"}
+    "Scott's pi",
+    aliases=("scotts_pi",),
+    bounds=(-1, 1),
+    smooth=True,
+    peers={"pycm": "Scott PI, Kappa Unbiased"},
 )
 def scott_pi(t: SparseTable) -> Floats:
     """How far beyond chance is the agreement, if both sides share one set of class shares?
@@ -104,6 +108,7 @@ def scott_pi(t: SparseTable) -> Floats:
     bounds=(-1, 1),
     scale_free=False,
     needs_rows=True,
+    smooth=True,
     peers={"pycm": "Krippendorff Alpha"},
 )
 def krippendorff_alpha(t: SparseTable) -> Floats:
@@ -118,7 +123,13 @@ def krippendorff_alpha(t: SparseTable) -> Floats:
     return 1 - (1 - scott_pi(t)) * (1 - 1 / (2 * t.n))
 
 
-@overall("Gwet's AC1", aliases=("ac1", "gwets_ac1"), bounds=(-1, 1), peers={"pycm": "Gwet AC1"})
+@overall(
+    "Gwet's AC1",
+    aliases=("ac1", "gwets_ac1"),
+    bounds=(-1, 1),
+    smooth=True,
+    peers={"pycm": "Gwet AC1"},
+)
 def gwet_ac1(t: SparseTable) -> Floats:
     """How far beyond chance is the agreement, if only the hard cases are guessed?
 
@@ -132,7 +143,9 @@ def gwet_ac1(t: SparseTable) -> Floats:
     return _beyond(t, 1 - np.add.reduce((share * rest)[:-1]) / (choices(t) - 1))
 
 
-@overall("Bennett's S", aliases=("bennetts_s",), bounds=(-1, 1), peers={"pycm": "Bennett S"})
+@overall(
+    "Bennett's S", aliases=("bennetts_s",), bounds=(-1, 1), smooth=True, peers={"pycm": "Bennett S"}
+)
 def bennett_s(t: SparseTable) -> Floats:
     """How far beyond picking a class blindly is the agreement?
 
@@ -144,7 +157,7 @@ def bennett_s(t: SparseTable) -> Floats:
     return _beyond(t, 1 - 1 / choices(t))
 
 
-@overall("PABAK", bounds=(-1, 1), peers={"pycm": "Kappa No Prevalence"})
+@overall("PABAK", bounds=(-1, 1), smooth=True, peers={"pycm": "Kappa No Prevalence"})
 def pabak(t: SparseTable) -> Floats:
     """What would kappa be with two equally common classes and errors split evenly?
 

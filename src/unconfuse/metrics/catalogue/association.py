@@ -6,7 +6,7 @@ No answer is one more column of the table.
 import numpy as np
 
 from unconfuse.metrics.catalogue.margins import filled, margins, shares
-from unconfuse.metrics.registry import INFINITY, overall
+from unconfuse.metrics.registry import INFINITY, OF_THE_SAMPLE, overall
 from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
 
@@ -53,6 +53,7 @@ def chi_squared(t: SparseTable) -> Floats:
     "Chi-squared degrees of freedom",
     bounds=(0, INFINITY),
     better=None,
+    no_interval=OF_THE_SAMPLE,
     peers={"pycm": "Chi-Squared DF"},
 )
 def chi_squared_df(t: SparseTable) -> Floats:

@@ -26,6 +26,7 @@ def _wrong(c: Outcomes) -> tuple[Floats, Floats]:
 @per_class(
     "G-mean",
     aliases=("gmean",),
+    smooth=True,
     peers={"pycm": "GM", "imblearn": "geometric_mean_score(average=None)"},
 )
 def g_mean(c: Outcomes) -> Floats:
@@ -87,6 +88,7 @@ def iba(c: Outcomes, alpha: float = 0.1) -> Floats:
 
 @per_class(
     "One-point AUC",
+    smooth=True,
     peers={
         "pycm": "AUC, AUNU [macro], AUNP [weighted]",
         "caret": "Balanced Accuracy",

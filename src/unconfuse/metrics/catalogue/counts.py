@@ -1,7 +1,7 @@
 """The cells and totals of each class against the rest. With weights they are weighted."""
 
 from unconfuse.metrics.catalogue.margins import classes_in_use
-from unconfuse.metrics.registry import INFINITY, overall, per_class
+from unconfuse.metrics.registry import INFINITY, OF_THE_SAMPLE, overall, per_class
 from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Floats
 
@@ -128,7 +128,7 @@ def count_bias(c: Outcomes) -> Floats:
     return c.fp - c.fn
 
 
-@overall("Total", better=None, peers={"pycm": "POP"}, **_COUNT)
+@overall("Total", better=None, no_interval=OF_THE_SAMPLE, peers={"pycm": "POP"}, **_COUNT)
 def total(t: SparseTable) -> Floats:
     """How many cases are judged?
 
@@ -139,7 +139,7 @@ def total(t: SparseTable) -> Floats:
     return t.n
 
 
-@overall("Mean class size", better=None, peers={"pycm": "RR"}, **_COUNT)
+@overall("Mean class size", better=None, no_interval=OF_THE_SAMPLE, peers={"pycm": "RR"}, **_COUNT)
 def mean_class_size(t: SparseTable) -> Floats:
     """How many cases does a class have on average?
 

@@ -161,7 +161,7 @@ def share_cross_entropy(t: SparseTable) -> Floats:
     return actual_entropy(t) + share_divergence(t)
 
 
-@per_class("Information score", bounds=(-INFINITY, INFINITY), peers={"pycm": "IS"})
+@per_class("Information score", bounds=(-INFINITY, INFINITY), least_rows=5, peers={"pycm": "IS"})
 def information_score(c: Outcomes) -> Floats:
     """How many bits does a positive answer add to the case for this class?
 

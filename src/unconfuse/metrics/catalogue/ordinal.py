@@ -53,6 +53,7 @@ def _weighted_kappa(t: SparseTable, power: int) -> Floats:
     aliases=("linear_weighted_kappa",),
     bounds=(-1, 1),
     ordinal=True,
+    smooth=True,
     peers={
         "sklearn": 'cohen_kappa_score(weights="linear")',
         "yardstick": 'kap(weighting="linear")',
@@ -76,6 +77,7 @@ def linear_kappa(t: SparseTable) -> Floats:
     aliases=("qwk", "quadratic_weighted_kappa"),
     bounds=(-1, 1),
     ordinal=True,
+    smooth=True,
     peers={
         "sklearn": 'cohen_kappa_score(weights="quadratic")',
         "yardstick": 'kap(weighting="quadratic")',

@@ -11,6 +11,7 @@ from unconfuse.tally.arrays import Floats
 @per_class(
     "Jaccard",
     aliases=("iou", "intersection_over_union", "jaccard_index", "threat_score"),
+    smooth=True,
     peers={"sklearn": "jaccard_score", "pycm": "J, Overall J [macro]"},
 )
 def jaccard(c: Outcomes) -> Share:
@@ -25,7 +26,7 @@ def jaccard(c: Outcomes) -> Share:
     return Share(c.tp, c.tp + c.fp + c.fn)
 
 
-@per_class("F2", aliases=("f2_score",), peers={"pycm": "F2"})
+@per_class("F2", aliases=("f2_score",), smooth=True, peers={"pycm": "F2"})
 def f2(c: Outcomes) -> Floats:
     """Are precision and recall both high, when recall matters twice as much?
 
@@ -37,7 +38,7 @@ def f2(c: Outcomes) -> Floats:
     return fbeta(c, 2)
 
 
-@per_class("F0.5", aliases=("f0.5", "f_half"), peers={"pycm": "F0.5"})
+@per_class("F0.5", aliases=("f0.5", "f_half"), smooth=True, peers={"pycm": "F0.5"})
 def f05(c: Outcomes) -> Floats:
     """Are precision and recall both high, when precision matters twice as much?
 
@@ -62,7 +63,9 @@ def adjusted_f(c: Outcomes) -> Floats:
     return np.sqrt(f2(c) * f05(swapped))
 
 
-@per_class("Fowlkes-Mallows", aliases=("g_measure", "ochiai"), peers={"pycm": "G, OOC"})
+@per_class(
+    "Fowlkes-Mallows", aliases=("g_measure", "ochiai"), smooth=True, peers={"pycm": "G, OOC"}
+)
 def fowlkes_mallows(c: Outcomes) -> Floats:
     """Are precision and recall both high, by their geometric mean?
 
@@ -80,6 +83,7 @@ def fowlkes_mallows(c: Outcomes) -> Floats:
     "Success index",
     aliases=("icsi",),
     bounds=(-1, 1),
+    smooth=True,
     peers={"pycm": "ICSI, CSI [macro]"},
 )
 def success_index(c: Outcomes) -> Floats:
@@ -95,7 +99,7 @@ def success_index(c: Outcomes) -> Floats:
     return index
 
 
-@per_class("Mean of precision and recall", peers={"pycm": "AUPR"})
+@per_class("Mean of precision and recall", smooth=True, peers={"pycm": "AUPR"})
 def precision_recall_mean(c: Outcomes) -> Floats:
     """What is the plain average of precision and recall?
 
@@ -108,7 +112,11 @@ def precision_recall_mean(c: Outcomes) -> Floats:
     return (success_index(c) + 1) / 2
 
 
-@per_class("Overlap coefficient", peers={"pycm": "OC"})
+@per_class(
+    "Overlap coefficient",
+    no_average_interval={"weighted": "the greater of two rates is too high in small classes"},
+    peers={"pycm": "OC"},
+)
 def overlap_coefficient(c: Outcomes) -> Floats:
     """How high is the better of precision and recall?
 

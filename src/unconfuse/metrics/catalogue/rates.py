@@ -8,7 +8,9 @@ from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats
 
 
-@per_class("FDR", aliases=("false_discovery_rate",), better="lower", peers={"pycm": "FDR"})
+@per_class(
+    "FDR", aliases=("false_discovery_rate",), better="lower", smooth=True, peers={"pycm": "FDR"}
+)
 def fdr(c: Outcomes) -> Share:
     """When the model says positive, how often is it wrong?
 
@@ -20,7 +22,9 @@ def fdr(c: Outcomes) -> Share:
     return Share(c.fp, c.flagged)
 
 
-@per_class("False omission rate", aliases=("for",), better="lower", peers={"pycm": "FOR"})
+@per_class(
+    "False omission rate", aliases=("for",), better="lower", smooth=True, peers={"pycm": "FOR"}
+)
 def false_omission_rate(c: Outcomes) -> Share:
     """When the model says negative, how often is it wrong?
 
@@ -32,7 +36,13 @@ def false_omission_rate(c: Outcomes) -> Share:
     return Share(c.answered_fn, npv(c).whole)
 
 
-@per_class("Detection rate", peers={"caret": "Detection Rate"})
+@per_class(
+    "Detection rate",
+    no_average_interval={
+        "macro": "it falls with the number of classes, and a sample may miss some"
+    },
+    peers={"caret": "Detection Rate"},
+)
 def detection_rate(c: Outcomes) -> Share:
     """What share of all the cases is positive and found?
 
@@ -45,7 +55,7 @@ def detection_rate(c: Outcomes) -> Share:
     return Share(c.tp, c.n)
 
 
-@per_class("One-against-rest accuracy", peers={"pycm": "ACC, ACC Macro [macro]"})
+@per_class("One-against-rest accuracy", smooth=True, peers={"pycm": "ACC, ACC Macro [macro]"})
 def class_accuracy(c: Outcomes) -> Share:
     """How often is the model right about whether a case is of this class?
 
@@ -62,6 +72,7 @@ def class_accuracy(c: Outcomes) -> Share:
     "Markedness",
     aliases=("delta_p",),
     bounds=(-1, 1),
+    smooth=True,
     peers={"pycm": "MK", "yardstick": "markedness"},
 )
 def markedness(c: Outcomes) -> Floats:
@@ -75,7 +86,7 @@ def markedness(c: Outcomes) -> Floats:
     return np.true_divide(*precision(c)) - np.true_divide(*false_omission_rate(c))
 
 
-@per_class("Lift", bounds=(0, INFINITY), peers={"pycm": "LS"})
+@per_class("Lift", bounds=(0, INFINITY), least_rows=5, peers={"pycm": "LS"})
 def lift(c: Outcomes) -> Floats:
     """How many times richer in positives are the flagged cases than the cases at large?
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from unconfuse.metrics.catalogue.margins import classes_in_use, filled, margins, shares
 from unconfuse.metrics.core import kappa
-from unconfuse.metrics.registry import INFINITY, overall
+from unconfuse.metrics.registry import INFINITY, OF_THE_SAMPLE, overall
 from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Floats, combine, distinct, sum_by
 
@@ -20,6 +20,7 @@ def _chance_error(t: SparseTable) -> Floats:
 @overall(
     "Standard error of accuracy",
     bounds=(0, 0.5),
+    no_interval=OF_THE_SAMPLE,
     peers={"pycm": "Standard Error"},
     **_OF_THE_SAMPLE,
 )
@@ -34,7 +35,9 @@ def accuracy_se(t: SparseTable) -> Floats:
     return np.sqrt(t.correct * t.errors / t.n**3)
 
 
-@overall("Standard error of kappa", bounds=(0, INFINITY), **_OF_THE_SAMPLE)
+@overall(
+    "Standard error of kappa", bounds=(0, INFINITY), **_OF_THE_SAMPLE, no_interval=OF_THE_SAMPLE
+)
 def kappa_se(t: SparseTable) -> Floats:
     """By how much would kappa typically differ in another sample of this size?
 
@@ -56,6 +59,7 @@ def kappa_se(t: SparseTable) -> Floats:
 @overall(
     "Cohen's standard error of kappa",
     bounds=(0, INFINITY),
+    no_interval=OF_THE_SAMPLE,
     peers={"pycm": "Kappa Standard Error"},
     **_OF_THE_SAMPLE,
 )
@@ -74,6 +78,7 @@ def kappa_se_cohen(t: SparseTable) -> Floats:
 @overall(
     "McNemar's p",
     aliases=("bowker_p",),
+    no_interval=OF_THE_SAMPLE,
     peers={"caret": "McnemarPValue, Mcnemar's Test P-Value"},
     **_OF_THE_SAMPLE,
 )
