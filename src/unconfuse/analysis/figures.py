@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from unconfuse.analysis.analysis import Analysis, Group
 from unconfuse.analysis.words import group_title
 from unconfuse.errors import InputError, either, listed, option, quoted
-from unconfuse.intervals.estimate import Estimate
+from unconfuse.intervals.estimate import Estimate, Estimates
 from unconfuse.metrics.query import FigureName, Query
 from unconfuse.tally.labels import plain
 from unconfuse.tally.spelling import Finder
+
+if TYPE_CHECKING:
+    from unconfuse.intervals.gaps import Gap
 
 SAME_AT_ANY_PREVALENCE = ("recall", "specificity", "fpr", "fnr", "informedness", "roc_auc")
 
@@ -21,6 +24,8 @@ class NamedGap(NamedTuple):
     a: Group | None
     b: Group | None
     estimate: Estimate
+    p: float
+    p_adjusted: float
 
     @property
     def size(self) -> Estimate:
@@ -53,21 +58,47 @@ def refuse_prevalence(analysis: Analysis, query: Query) -> None:
 
 def group_gaps(analysis: Analysis, query: Query, end: str | None = None) -> list[NamedGap]:
     """The gap between the extremes, or each group's from the settings' reference."""
-    from unconfuse.intervals.gaps import gaps
-
     if not analysis.view.groups:
         raise needs_groups("A gap is between groups")
-    if not analysis.is_rate(query):
+    if not has_gaps(query):
+        why = query.metric.no_interval or "it grows with their sizes"
         raise InputError(
-            f"Groups have no gap in {'an average' if query.average else query.key}.",
-            "Gaps are between rates, such as recall, fpr, precision, positive_rate or accuracy.",
+            f"Groups have no gap in {query.key}: {why}.",
+            "Use a metric such as recall, fpr, precision, accuracy or mcc.",
         )
-    groups, rates = analysis.view.group_codes()[0], analysis.group_estimates(query)
-    found = gaps(rates, reference_index(analysis, groups), analysis.settings.confidence, end)
+    groups, estimates = analysis.view.group_codes()[0], analysis.group_estimates(query)
+    found = gaps_between(analysis, query, estimates, reference_index(analysis, groups), end)
     return [
-        NamedGap(None if a is None else groups[a], None if b is None else groups[b], estimate)
-        for a, b, estimate in found
+        NamedGap(
+            None if a is None else groups[a],
+            None if b is None else groups[b],
+            estimate,
+            p,
+            adjusted,
+        )
+        for a, b, estimate, p, adjusted in found
     ]
+
+
+def has_gaps(query: Query) -> bool:
+    """Whether groups of any sizes can be compared in a metric."""
+    return query.metric.scale_free and not query.metric.no_interval
+
+
+def gaps_between(
+    analysis: Analysis,
+    query: Query,
+    estimates: Estimates,
+    reference: int | None,
+    end: str | None = None,
+) -> "list[Gap]":
+    """The gaps in a figure that every group has, with the groups as their indices."""
+    from unconfuse.intervals.gaps import gaps, with_errors
+
+    confidence, (least, most) = analysis.settings.confidence, query.metric.bounds
+    if estimates.wilson is None and estimates.errors is None:
+        estimates = with_errors(estimates, confidence.level)
+    return gaps(estimates, reference, confidence, end, most - least)
 
 
 def needs_groups(claim: str) -> InputError:

@@ -36,7 +36,7 @@ from unconfuse.tally.view import View
 
 DELONG, DELONG_T, DELONG_LOGIT = "delong", "delong-t", "delong-logit"
 # With fewer rows than this on a side, its variance is too loosely known to rely on alone.
-_FEW = 30
+_FEW, _FEW_IN_GAP = 30, 15
 _ONE_ROW = "one of the two classes has a single row"
 
 
@@ -64,6 +64,43 @@ def area_interval(view: View, ranking: Ranking, area: Area, confidence: Confiden
     return area.interval(value, spread, side_units(cells), confidence)
 
 
+@withheld_for_masks
+def group_aucs(view: View, confidence: Confidence) -> Estimates:
+    """Each group's AUC, with the errors and degrees of freedom that pROC's unpaired test takes."""
+    each, facts, z = [], [], normal_critical(confidence.level)
+    for _, part in view.by_group():
+        ranking = Ranking.of(part)
+        auc, rows = roc_auc(ranking), min(ranking.positives.rows, ranking.negatives.rows)
+        if not (ranking.positives.total and ranking.negatives.total):
+            each.append(without(auc, ONE_SIDED))
+            facts.append((NAN, NAN, NAN, rows))
+            continue
+        cells = scored(part, ranking)
+        spread, sizes = side_spread(cells, auc_influences(ranking, auc)), side_units(cells)
+        each.append(own := _auc_interval(auc, spread, sizes, confidence))
+        error, share = sqrt(spread.variance), _stretch(auc, spread, sizes, _FEW_IN_GAP, 3)
+        # Where few rows decide DeLong's error, the group's own interval knows better.
+        down, up = (
+            (error or NAN) if confidence.is_classic else error + share * max(reach / z - error, 0)
+            for reach in (auc - own.low, own.high - auc)
+        )
+        facts.append((down, up, min(spread.df, part.n - 1), rows))
+    *errors, df, rows_of_each = np.array(facts).T
+    found = Estimates.of(each)
+    return found._replace(errors=np.array(errors), df=df, rows=rows_of_each.astype(np.int64))
+
+
+def _stretch(
+    auc: float, spread: Spread, sizes: Sequence[float], rows: int, misplaced: int
+) -> float:
+    """1 where a side has at most `rows`, or at most `misplaced` rows' worth are out of order.
+
+    It fades to 0 as those counts grow by a third, so that one more row never makes a width jump.
+    """
+    enough = min(sizes) * min(1 / rows, min(auc, 1 - auc) / misplaced) if spread.variance else 0
+    return min(max(4 - 3 * enough, 0), 1)
+
+
 def _auc_interval(
     auc: float, spread: Spread, sizes: Sequence[float], confidence: Confidence
 ) -> Estimate:
@@ -81,10 +118,8 @@ def _auc_interval(
     if 0 < auc < 1:
         logit, half = log(auc / (1 - auc)), min(z * sqrt(spread.variance) / auc / (1 - auc), 500)
         low, high = 1 / (1 + exp(half - logit)), 1 / (1 + exp(-half - logit))
-    # Near 0 or 1 the variance comes from the few rows that are out of order. The stretch fades
-    # as either count grows by a third, so that one more row never makes the width jump.
-    enough = min(min(sizes) / _FEW, min(auc, 1 - auc) * min(sizes)) if spread.variance else 0
-    stretch, method = min(4 - 3 * enough, 1), DELONG_LOGIT
+    # Near 0 or 1 the variance comes from the few rows that are out of order.
+    stretch, method = _stretch(auc, spread, sizes, _FEW, 1), DELONG_LOGIT
     if stretch > 0:
         lower, upper = _newcombe(auc, *sizes, level=level)
         method += CORRECTED if lower < low or upper > high else ""

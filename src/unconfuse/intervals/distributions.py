@@ -29,12 +29,24 @@ def critical(level: float, df: Floats | float = inf) -> Floats | float:
     return -stdtrit(np.maximum(df, 1.0), (1 - level) / 2)
 
 
+def as_t(z: Floats | float, df: Floats | float) -> Floats | float:
+    """The t that has the same tail area as a z."""
+    if isinstance(df, float) and df == inf:
+        return z
+    from scipy.special import ndtr, stdtrit
+
+    t: Floats = np.abs(stdtrit(np.maximum(df, 1.0), ndtr(-z)))
+    return t
+
+
 def normal_tail(z: float) -> float:
     """The chance that a standard normal variable exceeds z."""
     return erfc(z / sqrt(2)) / 2
 
 
 def two_sided_p(statistic: Floats, df: Floats | float) -> Floats:
+    if isinstance(df, float) and df == inf:
+        return np.vectorize(erfc, [float])(np.abs(statistic) / sqrt(2))  # type: ignore[no-any-return]
     from scipy.special import stdtr
 
     p: Floats = 2 * stdtr(np.maximum(df, 1.0), -np.abs(statistic))

@@ -3,16 +3,13 @@
 from collections.abc import Mapping, Sequence
 from itertools import repeat
 from math import isnan
-from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from unconfuse.errors import InputError, option, quoted
 from unconfuse.tally.arrays import Array, Bools, Floats, Ints
 
 NAN = float("nan")
-METHODS = ("wilson", "exact")
 #: Ends the name of a method where an end of its interval was moved, as docs/methods.md describes.
 CORRECTED = "-corrected"
 
@@ -66,6 +63,8 @@ class Estimates(NamedTuple):
     corrected: Bools | None = None
     #: For groups' rates, the two ends of Wilson's plain interval, from which gaps are built.
     wilson: Floats | None = None
+    #: For groups' other figures, the standard errors below and above, from which gaps are built.
+    errors: Floats | None = None
     #: Each one's method, where they were found one at a time and may differ.
     named: Array | None = None
 
@@ -153,14 +152,3 @@ class Confidence(NamedTuple):
     def is_classic(self) -> bool:
         """Whether to use the textbook methods that R's packages print, with no adjustment."""
         return self.method == "classic"
-
-
-def confidence(level: float = 0.95, method: str | None = None) -> Confidence:
-    """Users' settings, checked."""
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise InputError(
-            f"{option('level', level)} is not between 0 and 1.", "For 95% intervals pass 0.95."
-        )
-    if method not in (None, *METHODS):
-        raise InputError(f"There is no interval method {quoted(method)}.", "Use wilson or exact.")
-    return Confidence(float(level), method)

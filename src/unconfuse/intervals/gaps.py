@@ -1,16 +1,17 @@
 """Each group's rates, and the gaps between groups."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.intervals.distributions import critical, normal_critical
+from unconfuse.intervals.distributions import as_t, critical, crossing, normal_critical, two_sided_p
 from unconfuse.intervals.estimate import NAN, Confidence, Estimate, Estimates
 from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import Means, mean_intervals, reach
 from unconfuse.intervals.proportions import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
-from unconfuse.intervals.reasons import explained, within, without
+from unconfuse.intervals.reasons import NO_SPREAD, explained, within, without
 from unconfuse.intervals.survey import Clustered, by_cluster, cell_means, is_plain, outcome_means
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by
@@ -19,7 +20,11 @@ from unconfuse.tally.view import View
 
 #: A rate that rests on fewer rows is in a gap only where the interval shows that there is one.
 SMALL = 30
-METHOD = "newcombe"
+METHOD, DELONG_UNPAIRED = "newcombe", "delong-unpaired"
+# Beyond this many standard errors a p value is too small for a float.
+_FARTHEST = 37.0
+# The reach of a group with no interval. It is finite so that sums of reaches stay defined.
+_UNKNOWN = 1e100
 
 
 class Gap(NamedTuple):
@@ -28,6 +33,9 @@ class Gap(NamedTuple):
     a: int | None
     b: int | None
     estimate: Estimate
+    #: Of this pair alone, and allowing for every pair, as the interval does.
+    p: float = NAN
+    p_adjusted: float = NAN
 
 
 @withheld_for_masks
@@ -44,7 +52,13 @@ def group_rates(view: View, queries: Sequence[Query], confidence: Confidence) ->
             # Far in the tails, a variance is no better known than the rows that it is worth.
             worth = np.atleast_2d(means.size).min(axis=0)
             shares = shares._replace(df=np.fmin(means.df, worth))
-        rates.append(explained(as_f1(shares) if is_f1(query) else shares, query))
+        shares = as_f1(shares) if is_f1(query) else shares
+        if confidence.is_classic and is_f1(query):
+            from unconfuse.intervals.groups import group_intervals
+
+            [own] = group_intervals(view, [query], confidence)
+            shares = own._replace(rows=shares.rows, df=shares.df, wilson=shares.wilson)
+        rates.append(explained(shares, query))
     return rates
 
 
@@ -67,86 +81,90 @@ def _means(view: View, query: Query, codes: Codes, size: int) -> Means:
     return outcome_means(marks, measures, view.cluster and clustered, sampled)
 
 
+def with_errors(estimates: Estimates, level: float) -> Estimates:
+    """Groups' figures, with the standard errors that the ends of their intervals imply."""
+    with np.errstate(invalid="ignore"):
+        errors = np.abs(np.array(estimates[1:3]) - estimates.value) / normal_critical(level)
+    return estimates._replace(errors=np.where(errors.any(axis=0), errors, NAN))
+
+
 def gaps(
-    rates: Estimates, reference: int | None, confidence: Confidence, end: str | None = None
+    figures: Estimates,
+    reference: int | None,
+    confidence: Confidence,
+    end: str | None = None,
+    span: float = 1,
 ) -> list[Gap]:
     """Between the extremes, or of each other group from a reference.
 
     With an `end`, "low" or "high", the extremes are the pair whose interval has the highest such.
+    The figures are rates, unless they have `errors`. No gap can be wider than `span`.
 
-    Newcombe's intervals, made to hold at once for every pair that could have been shown.
-    A pair with a small group counts only if its interval shows a gap.
+    The intervals hold at once for every pair that could have been shown. A pair with a small
+    group counts only if its interval shows a gap.
     """
-    assert rates.rows is not None
-    defined = (~np.isnan(rates.value)).nonzero()[0]
-    is_large, count = rates.rows >= SMALL, len(defined)
+    assert figures.rows is not None
+    is_rate, defined = figures.errors is None, np.isfinite(figures.value).nonzero()[0]
+    is_large, count, noun = figures.rows >= SMALL, len(defined), "rate" if is_rate else "figure"
     if reference is not None and reference not in defined:
-        return [Gap(reference, None, without(NAN, "the reference group has no such rate"))]
+        return [Gap(reference, None, without(NAN, f"the reference group has no such {noun}"))]
     if count < 2:
-        return [Gap(reference, None, without(NAN, "fewer than two groups have such a rate"))]
+        return [Gap(reference, None, without(NAN, f"fewer than two groups have such a {noun}"))]
     choices = count * (count - 1) // 2 if reference is None else count - 1
-    newcombe = _Newcombe(rates, confidence.level, choices)
+    pairs = (_Newcombe if is_rate else _Mover)(figures, confidence.level, choices)
+    if not is_rate and np.count_nonzero(is_large[defined]) < 2:
+        is_large = ~np.isnan(figures.low)
     if reference is None:
-        a, b = newcombe.candidates(defined, defined[is_large[defined]], end)
+        a, b = pairs.candidates(defined, defined[is_large[defined]], end)
     else:
         b = defined[defined != reference]
         a = np.full(len(b), reference)
-    low, high = newcombe.limits(a, b)
-    kept = ((is_large[a] & is_large[b]) | newcombe.shows(a, b)).nonzero()[0]
-    if not len(kept):
+    kept = (is_large[a] & is_large[b]) | pairs.shows(a, b)
+    if not kept.any():
         reason = f"no two groups of {SMALL} rows can be compared, and the smaller ones show no gap"
         return [Gap(reference, None, without(NAN, reason))]
-    value = rates.value[b] - rates.value[a]
+    a, b = a[kept], b[kept]
+    value, (low, high) = figures.value[b] - figures.value[a], pairs.limits(a, b)
     if reference is None:
         size = {"low": low, "high": high}.get(end or "", value)
-        kept = kept[[np.nan_to_num(size[kept], nan=np.inf).argmax()]]
+        widest = [np.nan_to_num(size, nan=np.inf).argmax()]
+        a, b, value, low, high = (part[widest] for part in (a, b, value, low, high))
+    p = pairs.p(a, b).tolist()
 
     def gap(at: int) -> Gap:
         first, second = int(a[at]), int(b[at])
-        if reason := rates.reasons.get(first) or rates.reasons.get(second):
-            return Gap(first, second, without(value[at], f"for one of the groups, {reason}"))
-        return Gap(first, second, within(value[at], low[at], high[at], METHOD, (-1, 1)))
+        reason = figures.reasons.get(first) or figures.reasons.get(second)
+        if reason or np.isnan(low[at]):
+            why = f"for one of the groups, {reason or NO_SPREAD}"
+            return Gap(first, second, without(value[at], why))
+        estimate = within(value[at], low[at], high[at], pairs.method, (-span, span))
+        return Gap(first, second, estimate, p[at], min(p[at] * choices, 1))
 
-    return list(map(gap, kept.tolist()))
+    return list(map(gap, range(len(a))))
 
 
-class _Newcombe:
-    """Wilson's intervals of the groups' rates at Bonferroni's level, and the gaps between them."""
+class _Pairs(ABC):
+    """Gaps at Bonferroni's level, from how far each group's own figure may lie down and up."""
 
-    @np.errstate(divide="ignore", invalid="ignore")
-    def __init__(self, rates: Estimates, level: float, choices: int) -> None:
-        z, higher = normal_critical(level), 1 - (1 - level) / choices
-        wider = z * critical(higher, rates.df) / critical(level, rates.df)
-        self.value = value = rates.value
-        ends = np.array(rates[1:3]) if rates.wilson is None else rates.wilson
-        distances = np.abs(ends - value)
-        # Each end implies the size of the sample whose Wilson interval would end there, whatever
-        # weights or clusters put it there.
-        size = z * z * ends * (1 - ends) / (distances * distances)
-        reaches = reach(np.array([value, 1 - value]), value * (1 - value) / size, size, wider)
-        self.down, self.up = np.where(distances > 0, reaches, 0)
-        self._size = np.fmin(*np.where(size > 0, size, NAN))
-        self._z = normal_critical(higher)
+    method: str
+    down: Floats
+    up: Floats
 
-    def limits(self, a: Codes, b: Codes) -> tuple[Floats, Floats]:
-        gap, down, up = self.value[b] - self.value[a], self.down, self.up
-        return gap - np.hypot(down[b], up[a]), gap + np.hypot(up[b], down[a])
+    def __init__(self, figures: Estimates, level: float, choices: int) -> None:
+        self.value, self._df = figures.value, figures.df
+        self._level = 1 - (1 - level) / choices
+        self._z = normal_critical(self._level)
 
-    @np.errstate(divide="ignore", invalid="ignore")
+    @abstractmethod
+    def limits(self, a: Codes, b: Codes) -> tuple[Floats, Floats]: ...
+
+    @abstractmethod
+    def p(self, a: Codes, b: Codes) -> Floats:
+        """Of each pair alone: one minus the level at which its interval would end at 0."""
+
     def shows(self, a: Codes, b: Codes) -> Bools:
-        """Where the interval excludes 0, and the likelihood-ratio test agrees.
-
-        Alone, Wilson's interval takes a group of one row with one error for a finding.
-        """
         low, high = self.limits(a, b)
-        size, value = self._size[[a, b]], self.value[[a, b]]
-        pooled = (size * value).sum(axis=0) / size.sum(axis=0)
-        terms = [
-            own * np.log(own / both) for own, both in ((value, pooled), (1 - value, 1 - pooled))
-        ]
-        deviance = 2 * np.nansum(size * np.array(terms), axis=(0, 1))
-        shown: Bools = ((low > 0) | (high < 0)) & (deviance > self._z**2)
-        return shown
+        return (low > 0) | (high < 0)
 
     def candidates(self, defined: Codes, large: Codes, end: str | None) -> tuple[Codes, Codes]:
         """Pairs, lower rate first: the large groups' widest, then each group with a few anchors."""
@@ -161,6 +179,96 @@ class _Newcombe:
         pairs = np.where(value[one] <= value[other], [one, other], [other, one])[:, one != other]
         a, b = np.concatenate([np.array(first, np.intp).reshape(-1, 2).T, pairs], axis=1)
         return a, b
+
+
+class _Newcombe(_Pairs):
+    """From Wilson's intervals of the groups' rates."""
+
+    method = METHOD
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def __init__(self, rates: Estimates, level: float, choices: int) -> None:
+        super().__init__(rates, level, choices)
+        z = normal_critical(level)
+        ends = np.array(rates[1:3]) if rates.wilson is None else rates.wilson
+        distances = np.abs(ends - self.value)
+        # Each end implies the size of the sample whose Wilson interval would end there, whatever
+        # weights or clusters put it there.
+        self._sizes = np.where(distances > 0, z * z * ends * (1 - ends) / distances**2, NAN)
+        self._scale = np.broadcast_to(z / critical(level, rates.df), self.value.shape)
+        self.down, self.up = (self._reach(side, slice(None), self._z) for side in (0, 1))
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _reach(self, side: int, groups: Codes | slice, z: Floats | float) -> Floats:
+        value, size = self.value[groups], self._sizes[side, groups]
+        t = as_t(z, self._df if isinstance(self._df, float) else self._df[groups])
+        room, variance = 1 - value if side else value, value * (1 - value) / size
+        return np.where(np.isnan(size), 0, reach(room, variance, size, t * self._scale[groups]))
+
+    def limits(self, a: Codes, b: Codes) -> tuple[Floats, Floats]:
+        gap, down, up = self.value[b] - self.value[a], self.down, self.up
+        return gap - np.hypot(down[b], up[a]), gap + np.hypot(up[b], down[a])
+
+    def p(self, a: Codes, b: Codes) -> Floats:
+        lower, higher = np.where(self.value[a] <= self.value[b], [a, b], [b, a])
+        gap = self.value[higher] - self.value[lower]
+
+        def beyond(z: Floats) -> Floats:
+            excess: Floats = np.hypot(self._reach(0, higher, z), self._reach(1, lower, z)) - gap
+            return excess
+
+        return two_sided_p(np.where(gap > 0, crossing(beyond, 0 * gap, _FARTHEST), 0), np.inf)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def shows(self, a: Codes, b: Codes) -> Bools:
+        """Where the interval excludes 0, and the likelihood-ratio test agrees.
+
+        Alone, Wilson's interval takes a group of one row with one error for a finding.
+        """
+        size = np.fmin(*np.where(self._sizes > 0, self._sizes, NAN))[[a, b]]
+        value = self.value[[a, b]]
+        pooled = (size * value).sum(axis=0) / size.sum(axis=0)
+        terms = [
+            own * np.log(own / both) for own, both in ((value, pooled), (1 - value, 1 - pooled))
+        ]
+        deviance = 2 * np.nansum(size * np.array(terms), axis=(0, 1))
+        shown: Bools = super().shows(a, b) & (deviance > self._z**2)
+        return shown
+
+
+class _Mover(_Pairs):
+    """Zou and Donner's sum of two groups' squared errors, with Welch's degrees of freedom.
+
+    On DeLong's errors it is his unpaired test.
+    """
+
+    def __init__(self, figures: Estimates, level: float, choices: int) -> None:
+        super().__init__(figures, level, choices)
+        assert figures.errors is not None
+        self.method = DELONG_UNPAIRED if str(figures.method).startswith("delong") else "mover"
+        self._errors = np.where(np.isnan(figures.low), NAN, figures.errors)
+        self.down, self.up = np.nan_to_num(self._z * self._errors, nan=_UNKNOWN, posinf=_UNKNOWN)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _joined(self, falling: Codes, rising: Codes) -> tuple[Floats, Floats | float]:
+        """The error of a gap as one group's figure falls and the other's rises, and its df."""
+        parts = np.array([self._errors[0, falling], self._errors[1, rising]]) ** 2
+        variance = parts.sum(axis=0)
+        if isinstance(self._df, float):
+            return np.sqrt(variance), self._df
+        welch = variance**2 / (parts * parts / self._df[[falling, rising]]).sum(axis=0)
+        return np.sqrt(variance), np.where(variance > 0, welch, 1)
+
+    def limits(self, a: Codes, b: Codes) -> tuple[Floats, Floats]:
+        gap, ends = self.value[b] - self.value[a], (self._joined(b, a), self._joined(a, b))
+        down, up = (critical(self._level, df) * error for error, df in ends)
+        return gap - down, gap + up
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def p(self, a: Codes, b: Codes) -> Floats:
+        lower, higher = np.where(self.value[a] <= self.value[b], [a, b], [b, a])
+        gap, (error, df) = self.value[higher] - self.value[lower], self._joined(higher, lower)
+        return two_sided_p(np.where(gap > 0, gap / error, 0), df)
 
 
 def _highest_end(

@@ -1,6 +1,6 @@
 """Groups side by side, and the gaps between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import ClassVar
@@ -19,9 +19,10 @@ from unconfuse.analysis.blocks import (
     Records,
     Table,
 )
-from unconfuse.analysis.figures import reference_index
+from unconfuse.analysis.figures import gaps_between, has_gaps, reference_index
 from unconfuse.analysis.pictures import Forest, Offer, Panel, drawn_rows
 from unconfuse.analysis.scorecard import MetricValue, MetricValues, group_scorecards, scorecard
+from unconfuse.analysis.settings import METRIC_SETS
 from unconfuse.analysis.words import (
     brief,
     decimal,
@@ -31,7 +32,10 @@ from unconfuse.analysis.words import (
     with_interval,
 )
 from unconfuse.errors import option
-from unconfuse.intervals.gaps import SMALL, Gap, gaps
+from unconfuse.intervals.distributions import normal_critical
+from unconfuse.intervals.estimate import Difference, Estimates
+from unconfuse.intervals.gaps import SMALL, Gap
+from unconfuse.intervals.proportions import outcome_marks, rests_on_actual
 from unconfuse.metrics.query import Query
 from unconfuse.sections import data_of
 from unconfuse.sections.section import Finding, Section
@@ -50,31 +54,40 @@ class ByGroup(Section):
         self.columns = [name_of(key) for key in self.view.groups]
         self.rows = sum_by(codes, self.view.measures.rows, len(self.groups))
         self.reference = reference_index(analysis, self.groups)
-        queries = self._rate_queries()
-        self.rates = {
-            query.key: MetricValues(
-                analysis.title(query),
-                analysis.group_estimates(query),
-                query.metric.better == "lower",
-            )
-            for query in queries
-        }
-        self.pooled = dict(zip(self.rates, analysis.estimates(queries), strict=True))
+        chosen = self._summed_up(map(Query.parse, self._named))
+        #: The figures that are computed for every group. A chosen one ranks them.
+        self.queries = {query.full_key: query for query in (*self._rate_queries(), *chosen)}
+        self.rates = {key: self._of_groups(query) for key, query in self.queries.items()}
+        ranking = next((query for query in chosen if query.metric.better), None)
+        self.lead = ranking.full_key if ranking else next(iter(self.rates))
+        pooled = analysis.estimates(list(self.queries.values()))
+        self.pooled = dict(zip(self.rates, pooled, strict=True))
         self.gaps: list[tuple[str, Gap]] = [
-            (query.key, gap)
-            for query in filter(analysis.is_rate, queries)
-            for gap in gaps(
-                self.rates[query.key].estimates, self.reference, self.settings.confidence
-            )
+            (key, gap)
+            for key, query in self.queries.items()
+            if has_gaps(query)
+            for gap in gaps_between(analysis, query, self.rates[key].estimates, self.reference)
         ]
+
+    @property
+    def _named(self) -> list[str]:
+        """The metrics that were asked for one by one."""
+        return [name for name in self.settings.metrics if name not in ("all", *METRIC_SETS)]
+
+    def _summed_up(self, queries: Iterable[Query]) -> list[Query]:
+        return list(filter(None, map(self.analysis.summing_up, queries)))
+
+    def _of_groups(self, query: Query) -> MetricValues:
+        title, estimates = self.analysis.title(query), self.analysis.group_estimates(query)
+        return MetricValues(title, estimates, query.metric.better == "lower")
 
     def _rate_queries(self) -> list[Query]:
         analysis, positive = self.analysis, self.classes.positive
-        if not analysis.has_predictions:
-            return [Query.parse("roc_auc")]
-        if positive is None:
-            return list(filter(None, [analysis.summing_up(Query.parse(analysis.compared[0][0]))]))
-        return [Query.parse(name).at(positive) for name in _RATES]
+        names = ["roc_auc"] if analysis.is_about_scores or not analysis.has_predictions else []
+        if analysis.has_predictions:
+            overall = ["accuracy" if analysis.has_matrix else "exact_match"]
+            names = [*(overall if positive is None else _RATES), *names]
+        return self._summed_up(map(Query.parse, names))
 
     def _further_queries(self) -> list[Query]:
         """The figures that each listed group shows beside its rates."""
@@ -84,8 +97,8 @@ class ByGroup(Section):
             asked.append(Query.parse("f1"))
         if self.settings.costs:
             asked.append(Query.parse("expected_cost"))
-        queries = filter(None, map(analysis.summing_up, asked))
-        return list({one.key: one for one in queries if one.key not in self.rates}.values())
+        queries = {query.full_key: query for query in self._summed_up(asked)}
+        return [query for key, query in queries.items() if key not in self.rates]
 
     def _is_small(self, rate: MetricValues) -> Bools:
         rows = rate.estimates.rows
@@ -93,13 +106,22 @@ class ByGroup(Section):
 
     @cached_property
     def worst(self) -> list[int]:
-        lead = next(iter(self.rates.values()))
+        """A small group is ranked by the best value that it may have, among so many groups."""
+        lead, level = self.rates[self.lead], self.settings.confidence.level
+        sign = -1 if lead.lower_is_better else 1
+        value, pooled = sign * lead.estimates.value, sign * self.pooled[self.lead].value
+        best = sign * (lead.estimates.low if lead.lower_is_better else lead.estimates.high)
+        wider = normal_critical(1 - (1 - level) / len(self.groups)) / normal_critical(level)
+        with np.errstate(invalid="ignore"):
+            at_best = value + wider * (best - value)
         is_small = self._is_small(lead)
-        return [*lead.worst_first(~is_small), *lead.worst_first(is_small)]
+        is_unclear = np.isnan(value) | (is_small & ~(at_best < pooled))
+        keys = np.where(is_unclear, best, np.where(is_small, at_best, value))
+        order: list[int] = np.lexsort((-self.rows, keys, is_unclear)).tolist()
+        return order
 
     def _title(self, shown: int) -> str:
-        lead, size = next(iter(self.rates.values())).title, len(self.groups)
-        return f"{shown:,} worst of {size:,} groups by {lead}"
+        return f"{shown:,} worst of {len(self.groups):,} groups by {self.rates[self.lead].title}"
 
     def blocks(self) -> Iterator[Block]:
         size, name, top = len(self.groups), " / ".join(self.columns), self.settings.top
@@ -116,11 +138,16 @@ class ByGroup(Section):
             columns.append(
                 Column(rate.title, values, "figure", starred=is_small.nonzero()[0].tolist())
             )
+        of_every_group = dict(self.rates)
         if further := self._further_queries():
             parts = [*(self.analysis.groups[self.groups[place]] for place in places), self.analysis]
             by_query = zip(*(part.estimates(further) for part in parts), strict=True)
             for query, estimates in zip(further, by_query, strict=True):
-                columns.append(Column(self.analysis.title(query), estimates, "figure"))
+                columns.append(Column(title := self.analysis.title(query), estimates, "figure"))
+                if len(places) == size:
+                    of_every_group[query.full_key] = MetricValues(
+                        title, Estimates.of(estimates[:-1])
+                    )
         yield Table(columns, strong=[len(places)])
         if any(column.starred for column in columns):
             yield Paragraph(f"* Rests on fewer than {SMALL} rows: too small to say much.", "quiet")
@@ -128,6 +155,9 @@ class ByGroup(Section):
             yield Paragraph(
                 f"For more groups pass {option('top', size)}, or use CSV or JSON.", "quiet"
             )
+        if size > 1:
+            yield Heading("Over the groups, each counted once")
+            yield _spread_table(of_every_group)
         if self.gaps:
             yield from self._shown_gaps()
 
@@ -144,7 +174,9 @@ class ByGroup(Section):
             widest = "The widest gaps" if len(shown) < len(self.gaps) else "Gaps"
             yield Heading(f"{widest} against {group_title(self.groups[self.reference])}")
         yield self._gap_table(shown)
-        yield Paragraph("The intervals allow for every pair that could have been picked.", "quiet")
+        yield Paragraph(
+            "Each interval and p allows for every pair that could have been picked.", "quiet"
+        )
 
     def _gap_table(self, rows: Sequence[tuple[str, Gap]]) -> Table:
         a, b = (
@@ -164,13 +196,15 @@ class ByGroup(Section):
             Column(None, pairs, field="group"),
             Column(None, a, "label", "a"),
             Column(None, b, "label", "b"),
-            Column("gap", [gap.estimate for _, gap in rows], "gap", ""),
+            Column("gap", [Difference(*gap[2:]) for _, gap in rows], "difference", ""),
         ]
         return Table(columns, "gaps", "gap")
 
     def data(self) -> Iterator[Block]:
         yield Facts({"by": self.columns})
         yield Records(self._reports(), "groups")
+        further = {query.full_key: self._of_groups(query) for query in self._further_queries()}
+        yield _spread_table(self.rates | further)
         yield self._gap_table(self.gaps)
 
     def _reports(self) -> Iterator[Record]:
@@ -192,8 +226,8 @@ class ByGroup(Section):
 
     def findings(self) -> Iterator[Finding]:
         # Groups that differ in prevalence differ in the share flagged even under a perfect model.
-        for metric in [key for key in self.rates if key != "positive_rate"]:
-            own = (gap for key, gap in self.gaps if key == metric)
+        for metric, query in self.queries.items():
+            own = self._telling_gaps(metric) if query.metric.better else []
             clear = [gap for gap in own if gap.estimate.low > 0 or gap.estimate.high < 0]
             gap = max(clear, key=lambda gap: abs(gap.estimate.value), default=None)
             if gap and gap.a is not None and gap.b is not None:
@@ -207,6 +241,25 @@ class ByGroup(Section):
                     f"{title} differs between groups by more than chance explains: {b}, against "
                     f"{a}, a gap of {with_interval(gap.estimate, signed=True)}.",
                 )
+
+    def _telling_gaps(self, key: str) -> list[Gap]:
+        """Without the groups whose figure follows from their having only one actual class."""
+        query, estimates = self.queries[key], self.rates[key].estimates
+        found = [gap for metric, gap in self.gaps if metric == key]
+        if not found or not self.analysis.has_matrix or _rests_on_actual(query):
+            return found
+        if not self._has_one_class.any():
+            return found
+        mixed = estimates._replace(value=np.where(self._has_one_class, np.nan, estimates.value))
+        return gaps_between(self.analysis, query, mixed, self.reference)
+
+    @cached_property
+    def _has_one_class(self) -> Bools:
+        view = self.analysis.labelled
+        codes, some_class = view.group_codes()[1], np.zeros(len(self.groups), np.intp)
+        some_class[codes] = view.actual
+        others: Bools = np.bincount(codes, view.actual != some_class[codes], len(some_class)) == 0
+        return others
 
     def pictures(self) -> Iterator[Offer]:
         yield Offer("groups", self._forest, rank=5)
@@ -229,3 +282,27 @@ class ByGroup(Section):
         title = f"By {name}" if len(places) == size else f"The {self._title(len(places))}"
         names = [group_title(self.groups[place]) for place in places]
         return Forest(title, name, names, self.rows[places], panels, notes)
+
+
+def _rests_on_actual(query: Query) -> bool:
+    """Whether it is a share of rows that the model has no part in choosing, as recall is."""
+    if query.metric.scope != "class":
+        return query.metric.name in ("accuracy", "error_rate") or query.metric.is_of_scores
+    marks = outcome_marks(query)
+    return not query.average and marks is not None and rests_on_actual(marks)
+
+
+def _spread_table(figures: Mapping[str, MetricValues]) -> Table:
+    """Each figure's mean and sample standard deviation, over the groups in which it is defined."""
+    each = [one.estimates.value[~np.isnan(one.estimates.value)] for one in figures.values()]
+    with np.errstate(invalid="ignore"):
+        means = [float(values.mean()) if len(values) else np.nan for values in each]
+        deviations = [float(values.std(ddof=1)) if len(values) > 1 else np.nan for values in each]
+    columns = [
+        Column("", [one.title for one in figures.values()]),
+        Column(None, list(figures), key="metric", field="name"),
+        Column("mean", means, "decimal", "mean"),
+        Column("standard deviation", deviations, "decimal", "sd"),
+        Column("groups", list(map(len, each)), "amount", "groups"),
+    ]
+    return Table(columns, "over_groups")
