@@ -54,7 +54,8 @@ def test_compas_by_race_as_published(compas):
         (("--require", "recal>=0.9"), 2, "Did you mean recall"),
         (("--require", "recall[dog]>=0.9"), 2, "no class 'dog'"),
         (("--require", "recall"), 2, "in quotes"),
-        (("--require", "gap.mcc<=0.1"), 2, "gap in mcc"),
+        (("--require", "gap.mcc<=0.1"), 1, "gap.mcc<=0.1 (Asian against Other"),
+        (("--require", "gap.errors<=5"), 2, "gap in errors"),
         (("--reference", "Martian"), 2, "no group"),
     ],
 )

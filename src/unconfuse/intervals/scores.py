@@ -128,9 +128,7 @@ def _influence(found: RowValues | Fitted, value: float, view: View) -> Floats:
 
 
 def _spread(view: View, influence: Floats) -> Spread:
-    variance, df = cell_spread(view, influence, [slice(None)])
-    # Past this many rows Student's t is the normal, which needs no SciPy.
-    return Spread(variance, min(df, view.n - 1) if view.n < 200 else df)
+    return cell_spread(view, influence, [slice(None)])
 
 
 def _why_no_spread(spread: Spread) -> str | None:

@@ -56,10 +56,10 @@ class ByGroup(Section):
         self.reference = reference_index(analysis, self.groups)
         chosen = self._summed_up(map(Query.parse, self._named))
         #: The figures that are computed for every group. A chosen one ranks them.
-        self.queries = {query.full_key: query for query in (*self._rate_queries(), *chosen)}
+        self.queries = {query.full_key: query for query in (*chosen, *self._rate_queries())}
         self.rates = {key: self._of_groups(query) for key, query in self.queries.items()}
         ranking = next((query for query in chosen if query.metric.better), None)
-        self.lead = ranking.full_key if ranking else next(iter(self.rates))
+        self.lead = (ranking or self._rate_queries()[0]).full_key
         pooled = analysis.estimates(list(self.queries.values()))
         self.pooled = dict(zip(self.rates, pooled, strict=True))
         self.gaps: list[tuple[str, Gap]] = [
