@@ -83,7 +83,7 @@ class ByGroup(Section):
 
     def _rate_queries(self) -> list[Query]:
         analysis, positive = self.analysis, self.classes.positive
-        names = ["roc_auc"] if analysis.is_about_scores or not analysis.has_predictions else []
+        names = ["roc_auc"] if analysis.has_one_score or not analysis.has_predictions else []
         if analysis.has_predictions:
             overall = ["accuracy" if analysis.has_matrix else "exact_match"]
             names = [*(overall if positive is None else _RATES), *names]
