@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from unconfuse.api.accumulator import Accumulator as Accumulator
+    from unconfuse.api.boxes import BoxMatrix as BoxMatrix
+    from unconfuse.api.boxes import boxes as boxes
     from unconfuse.api.class_scores import ClassScores as ClassScores
     from unconfuse.api.comparison import Comparison as Comparison
     from unconfuse.api.functions import by_group as by_group
@@ -36,6 +38,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that the command starts quickly.
 _HOMES = {
     "api.accumulator": ("Accumulator",),
+    "api.boxes": ("BoxMatrix", "boxes"),
     "api.class_scores": ("ClassScores",),
     "api.comparison": ("Comparison",),
     "api.functions": ("by_group", "compare", "confusion_matrix", "multilabel", "read", "sweep"),

@@ -262,6 +262,11 @@ class Analysis:
                 f"{metric.name} needs a score for each class.",
                 either(command="Pass --class-scores.", python="Give uc.sweep a column for each."),
             )
+        if metric.scope == "boxes" and not view.tally.boxes:
+            raise InputError(
+                f"{metric.name} needs a detector's boxes, and there are none here.",
+                either(command="Name the true boxes with --truth.", python="Use uc.boxes."),
+            )
         if metric.scope == "sets":
             raise InputError(
                 f"{metric.name} is for sets of labels, and each row here has one.",

@@ -308,3 +308,22 @@ def _assured(
         f"Assuring {limit.words} with {exact_percent(assurance)} confidence takes at least "
         f"{counted(needed, f'{word} row')}. There are {rows:,}: {needed - rows:,} more are needed."
     )
+
+
+def best_of(view: View, outcomes: Outcomes, goal: Goal) -> tuple[int, bool, str]:
+    """Among counts with no true negatives, strictest first: the best, whether it meets the goal,
+    and the goal in words. A limit on false alarms is on those that were counted."""
+    limits = _limits(goal._replace(max_false_alarms=None), Settings())
+    objective, aim = _objective(view, goal, Settings())
+    # With the false alarms that a threshold avoids as its negatives, their number is a rate.
+    most = outcomes.fp[-1] + 1
+    if (alarms := goal.max_false_alarms) is not None:
+        if not (is_number(alarms) and alarms >= 0):
+            raise InputError(
+                f"{option('max_false_alarms', alarms)} is no count.", "Pass 0 or more."
+            )
+        limits.append(_Limit("fpr", alarms / most, f"at most {alarms:,g} false alarms"))
+    short, merit = _judge(outcomes._replace(tn=most - outcomes.fp), limits, objective, None)
+    place = _best(short, merit)
+    words = joined([*filter(None, [aim]), *(limit.words for limit in limits)])
+    return place, bool(short[place] == 0), words

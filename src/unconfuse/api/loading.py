@@ -64,6 +64,10 @@ def restored(saved: Saved) -> AnyResult:
         from unconfuse.api.projection import Projection
 
         return Projection(tally, **saved.settings)
+    if saved.kind == "choice" and tally.boxes:
+        from unconfuse.api.boxes import BoxChoice
+
+        return BoxChoice(tally, saved.settings)
     if saved.kind == "choice":
         from unconfuse.api.sweeps import Choice
 
@@ -94,6 +98,10 @@ def result_of(tally: Tally, *, of_score: bool = False) -> AnyResult:
         from unconfuse.api.groups import Groups
 
         return Groups(tally)
+    if tally.boxes:
+        from unconfuse.api.boxes import BoxMatrix
+
+        return BoxMatrix(tally)
     return ConfusionMatrix(tally)
 
 

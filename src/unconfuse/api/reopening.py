@@ -36,7 +36,7 @@ def reopened(file: str, tally: Tally, wanted: ReadOptions) -> Tally:
     turned = _parts(file, tally, wanted.lower_is_positive, list(tally.scores), "score")
 
     is_cut = wanted.declared.threshold is not None or wanted.purpose == "threshold"
-    if is_cut and not tally.scores:
+    if is_cut and not (tally.scores or tally.boxes):
         raise _refusal(file, "with no scores to cut")
     if wanted.label_separator or (
         wanted.class_scores is not None and CLASS_SCORES not in tally.scores
@@ -53,7 +53,12 @@ def reopened(file: str, tally: Tally, wanted: ReadOptions) -> Tally:
     named = [part for part in models + scores if is_model(part)]
     tally = _only(tally, is_model, named)
     if len(named) == 1 and wanted.purpose != "compare":
-        return renamed(tally, {named[0]: PREDICTED if models else SCORE})
+        tally = renamed(tally, {named[0]: PREDICTED if models else SCORE})
+        tally = tally._replace(boxes=tally.boxes and tally.boxes.of_model(named[0]))
+    if tally.boxes:
+        from unconfuse.align.boxes.rows import realigned
+
+        return realigned(tally)
     return tally
 
 

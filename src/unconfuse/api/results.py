@@ -255,6 +255,10 @@ class Result:
         return self._defaults()
 
     def _analysed(self, settings: Settings) -> Analysis:
+        if self._tally.boxes:
+            from unconfuse.analysis.boxes import BoxAnalysis
+
+            return BoxAnalysis(self._view, settings)
         return Analysis(self._view, settings)
 
     def _asking(self, **options: Any) -> Analysis:

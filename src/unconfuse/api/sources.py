@@ -159,7 +159,7 @@ def _names(given: bool | str | Iterable[str] | None) -> tuple[str, ...]:
 
 def refuse_unused(options: Mapping[str, Any], tally: Tally) -> None:
     """Refuses the options for a kind of score that the files turned out not to give."""
-    if not tally.scores:
+    if not (tally.scores or tally.boxes):
         NO_SCORES.refuse(options)
     (CLASS_SCORED if CLASS_SCORES in tally.scores else NO_CLASS_SCORES).refuse(options)
 

@@ -24,6 +24,7 @@ from unconfuse.tally.tally import Tally
 
 if TYPE_CHECKING:
     from unconfuse.analysis.reliability import Bin
+    from unconfuse.api.boxes import BoxChoice
 
 
 class RocCurve(NamedTuple):
@@ -231,7 +232,7 @@ class Choice(ConfusionMatrix):
 class GoalNotMet(InputError):
     """No threshold meets the goal. `nearest` is the `Choice` that comes closest."""
 
-    def __init__(self, nearest: Choice) -> None:
+    def __init__(self, nearest: "Choice | BoxChoice") -> None:
         super().__init__(nearest._choice.verdict, "See the error's `nearest`.")
         self.nearest = nearest
 

@@ -93,6 +93,10 @@ def _of_four_counts(files: Sequence[str], options: Options) -> ConfusionMatrix:
 def _chosen(result: Any, options: Options) -> Any:
     from unconfuse.api.sweeps import Choice
 
+    if result._tally.boxes and result._kind != "comparison":
+        from unconfuse.api.boxes import BoxChoice
+
+        return BoxChoice(result._tally, of_stages(options, "goal", "price"))
     if list(result._tally.scores) != ["score"]:
         raise InputError("There is no one score to cut.", "Name its column with --score.")
     return Choice(result._tally, of_stages(options, "goal", "price"))

@@ -20,8 +20,8 @@ from unconfuse.tally.arrays import Array
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
 #: What a formula takes: one class's `Outcomes`, a whole `Table`, one score's `Scores`, the view
-#: of a score for each class, or the `Outcomes` of each row's set of labels.
-Scope = Literal["class", "overall", "score", "class_scores", "sets"]
+#: of a score for each class, the `Outcomes` of each row's set of labels, or a detector's boxes.
+Scope = Literal["class", "overall", "score", "class_scores", "sets", "boxes"]
 Better = Literal["higher", "lower"] | None
 
 INFINITY = float("inf")
@@ -29,7 +29,7 @@ INFINITY = float("inf")
 OF_THE_SAMPLE = "it describes this sample, and estimates nothing"
 
 # A module is imported only when a name is not among those before it.
-_MODULES = ("core", "costs", "scores", "multilabel", "catalogue")
+_MODULES = ("core", "costs", "scores", "multilabel", "boxes", "catalogue")
 _SECTION = re.compile(r"^\s*(Formula|Undefined|Misleads|Example|Source):", re.MULTILINE)
 
 
@@ -144,6 +144,11 @@ def of_class_scores(title: str, **facts: Any) -> Callable[[Formula], Formula]:
 def of_label_sets(title: str, **facts: Any) -> Callable[[Formula], Formula]:
     """Registers a function that gives each row's value from the `Outcomes` of its labels."""
     return _register("sets", title, facts)
+
+
+def of_boxes(title: str, **facts: Any) -> Callable[[Formula], Formula]:
+    """Registers a function of each class's average precision at each of COCO's IoUs."""
+    return _register("boxes", title, facts)
 
 
 def _canonical(name: str) -> str:

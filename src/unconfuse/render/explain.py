@@ -188,6 +188,8 @@ def _subject(metric: Metric) -> str:
     if metric.scope == "score":
         score = "probability" if metric.needs_probabilities else "score"
         return f"one {score} a row; with one for each class, {_FOR_CLASSES[metric.for_classes]}"
+    if metric.scope == "boxes":
+        return "a detector's boxes, of one class or as the mean over all"
     if not metric.is_of_matrix:
         return "sets of labels" if metric.scope == "sets" else "a score for each class"
     if metric.scope == "overall":

@@ -12,6 +12,7 @@ from unconfuse.sections.section import Finding, Section
 #: then, which keeps the command's start quick.
 _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "basis.Opening": lambda a: True,
+    "boxes.Matching": lambda a: a.view.tally.boxes,
     "threshold.ChosenThreshold": lambda a: a.chosen,
     "comparison.Verdicts": lambda a: a.is_comparison,
     "matrix.Headline": lambda a: (
@@ -27,6 +28,8 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "folded.Folded": lambda a: a.has_matrix and a.view.unfolded and not a.is_group,
     "comparison.Models": lambda a: a.is_comparison,
     "comparison.Differences": lambda a: a.is_comparison,
+    "boxes.FalseAlarms": lambda a: a.view.tally.boxes,
+    "boxes.AveragePrecision": lambda a: a.view.tally.boxes and not a.is_comparison,
     "prevalence.AtPrevalence": lambda a: a.settings.prevalence and not a.is_comparison,
     "costs.ErrorCosts": lambda a: a.settings.costs and not a.is_comparison,
     "scores.ScoreQuality": lambda a: a.has_scores,

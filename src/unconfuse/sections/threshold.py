@@ -32,6 +32,7 @@ class ChosenThreshold(Section):
             *(
                 Column(cell.upper(), counts, "amount", cell)
                 for cell, counts in zip(OUTCOMES, curve.outcomes, strict=False)
+                if cell != "tn" or "fpr" in curve.metrics
             ),
             *(
                 Column(titles.get(key), values, "decimal", key)
@@ -41,9 +42,9 @@ class ChosenThreshold(Section):
         if "expected_fp" in curve.metrics:
             columns.append(Column("false alarms", curve.metrics["expected_fp"].round(), "amount"))
         yield Table(columns, "choice/neighbours", strong=[own])
-        note = (
-            f"* The {'chosen' if is_met else 'nearest'} threshold. FPR is the false positive rate."
-        )
+        note = f"* The {'chosen' if is_met else 'nearest'} threshold."
+        if "fpr" in curve.metrics:
+            note += " FPR is the false positive rate."
         if self.settings.prevalence and len(columns) > len(curve.metrics) + 5:
             note += " False alarms are at the given prevalence."
         if self.settings.prevalence and self.settings.costs:
@@ -54,7 +55,7 @@ class ChosenThreshold(Section):
         """The metrics that people are shown."""
         titles = {
             key: in_sentence(self.analysis.title(Query.parse(key)))
-            for key in ("recall", "fpr", "precision")
+            for key in ("recall", "f1" if self.classes.has_nothing else "fpr", "precision")
         }
         if prevalence := self.settings.prevalence:
             titles["projected_precision"] = (

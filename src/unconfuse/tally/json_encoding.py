@@ -14,6 +14,7 @@ import numpy as np
 
 from unconfuse.errors import InputError, quoted
 from unconfuse.tally.arrays import Floats, Ints
+from unconfuse.tally.boxes import Boxes, BoxSet
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Label, Nothing, Text, plain
 from unconfuse.tally.spelling import kept_as_they_are, tidy
@@ -113,6 +114,7 @@ def encode_tally(tally: Tally) -> dict[str, Any]:
     """A tally as a JSON object."""
     rows, weight, squares = tally.measures
     return {
+        **({"boxes": _encode_boxes(tally.boxes)} if tally.boxes else {}),
         "declared": {
             field: encode(value)
             for field, value in tally.declared._asdict().items()
@@ -165,6 +167,9 @@ def decode_tally(saved: Mapping[str, Any]) -> Tally:
     left = _decode_counts([saved["left_out"][why] for why in reasons]).tolist()
     left_out = LeftOut(**dict(zip(reasons, left, strict=True)))
     tally = Tally(keys, measures, scores, declared, _decode_origin(saved["origin"]), left_out)
+    if "boxes" in saved:
+        tally = tally._replace(boxes=_decode_boxes(saved["boxes"]))
+        expect(tally.boxes and set(tally.boxes.detections) <= set(keys), "a detector has no key")
     return tally.take(rows > 0) if scores else tally.compact()
 
 
@@ -232,6 +237,48 @@ def _decode_labels(items: Any) -> tuple[Any, ...]:
     labels = tuple(map(decode, of_type(list, items)))
     expect(not any(isinstance(label, tuple | dict) for label in labels), "a label is a list")
     return labels
+
+
+def _encode_boxes(boxes: BoxSet) -> dict[str, Any]:
+    def columns(some: Boxes) -> dict[str, Any]:
+        return {name: part.ravel().tolist() for name, part in some._asdict().items()}
+
+    return {
+        "iou": boxes.iou,
+        "threshold": encode(boxes.threshold),
+        "images": encode(list(boxes.images)),
+        "numbered": boxes.numbered,
+        "classes": encode(list(boxes.classes)),
+        "columns": [{"name": key, "values": encode(own)} for key, own in boxes.columns.items()],
+        "truth": columns(boxes.truth),
+        "crowds": columns(boxes.crowds),
+        "detections": [{"name": key, **columns(own)} for key, own in boxes.detections.items()],
+    }
+
+
+def _decode_boxes(saved: Mapping[str, Any]) -> BoxSet:
+    images, classes = _decode_labels(saved["images"]), _decode_labels(saved["classes"])
+
+    def boxes(some: Mapping[str, Any]) -> Boxes:
+        image, label = _decode_counts(some["image"]), _decode_counts(some["label"])
+        fit = (image < len(images)).all() and (label < len(classes)).all()
+        expect(fit and len(label) == len(image), "the codes do not fit the boxes")
+        xywh = _decode_floats(some["xywh"], (4, len(image)))
+        return Boxes(image, label, xywh, _decode_floats(some["score"], len(image)))
+
+    columns = {key: _decode_labels(one["values"]) for key, one in by_name(saved["columns"]).items()}
+    expect(all(len(own) == len(images) for own in columns.values()), "a column misses an image")
+    return BoxSet(
+        images,
+        classes,
+        boxes(saved["truth"]),
+        boxes(saved["crowds"]),
+        {key: boxes(own) for key, own in by_name(saved["detections"]).items()},
+        columns,
+        of_type(float, saved["iou"]),
+        of_type(float, decode(saved["threshold"])),
+        of_type(bool, saved["numbered"]),
+    )
 
 
 def _decode_declared(saved: Any) -> Declared:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from unconfuse.errors import InputError, listed
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.labels import Label
+from unconfuse.tally.labels import NOTHING, Label
 from unconfuse.tally.spelling import Finder, kept_as_they_are
 from unconfuse.tally.tally import ACTUAL, CLUSTER, SCORE, Key, Tally, detail_key
 from unconfuse.tally.view import View
@@ -23,6 +23,8 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
     classes, declared = view.classes, view.tally.declared
     labels = [moves.get(label, label) for label in classes.labels]
     order = tuple(dict.fromkeys(labels)) if whole or classes.ordering == "declared" else None
+    # Where nothing is missed or spurious, only the order still holds the label for nothing.
+    order = order or ((NOTHING,) if classes.has_nothing else None)
     # A no-answer column of one unknown answer keeps it. Any other becomes missing predictions.
     unanswered = view.no_answer_labels if declared.unknown == "wrong" else ()
     no_answer = unanswered[0] if len(unanswered) == 1 and unanswered[0] not in labels else None
@@ -78,7 +80,9 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
         columns=tuple(pair for pair in origin.columns if view.scores or pair[0] != SCORE),
         notes=origin.notes + view.notes,
     )
-    return Tally(keys, view.measures, view.scores, kept, origin, view.left_out).compact()
+    # Under other classes the boxes would match otherwise than they did for these cells.
+    boxes = None if moves else view.tally.boxes
+    return Tally(keys, view.measures, view.scores, kept, origin, view.left_out, boxes).compact()
 
 
 def relabelled(view: View, declared: Declared) -> Tally:

@@ -5,7 +5,7 @@ and a sweep has a score beside its keys. Labels are held as they came; None is m
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from unconfuse.errors import InputError, joined, listed, quoted
 from unconfuse.tally.arrays import Array, Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Label, longer_order
+
+if TYPE_CHECKING:
+    from unconfuse.tally.boxes import BoxSet
 
 ACTUAL = "actual"
 PREDICTED = "predicted"
@@ -67,8 +70,8 @@ def is_prediction(key: str) -> bool:
 
 
 def name_of(key: str) -> str:
-    """The user's name for a model or a group column. Any other key is its own name."""
-    return key.partition(":")[2] if is_model(key) or is_group(key) else key
+    """The user's name for a model, a group or a detail. Any other key is its own name."""
+    return key.partition(":")[2] if key.startswith((MODEL, GROUP, DETAIL)) else key
 
 
 class ScoreNote(str):
@@ -229,6 +232,8 @@ class Tally(NamedTuple):
     origin: Origin = Origin()
     #: Rows that left before these cells were made, as when a matrix is relabelled.
     left_out: LeftOut = LeftOut()
+    #: The boxes that the rows were aligned from, if they were.
+    boxes: "BoxSet | None" = None
 
     def take(self, cells: Array) -> "Tally":
         """The tally of some cells."""
@@ -285,18 +290,23 @@ def merge(tallies: Sequence[Tally]) -> Tally:
         declared = declared.shared_with(other.declared)
         origin = origin.plus(other.origin)
         left_out = left_out.plus(other.left_out)
+    boxes = None
+    if first.boxes:
+        from unconfuse.tally.boxes import added_boxes
+
+        tallies, boxes = added_boxes(tallies)
     measures = Measures.stacked([tally.measures for tally in tallies])
     keys = {name: _stacked([tally.keys[name] for tally in tallies]) for name in first.keys}
     scores = {
         name: np.concatenate([tally.scores[name] for tally in tallies]) for name in first.scores
     }
-    return Tally(keys, measures, scores, declared, origin, left_out).compact()
+    return Tally(keys, measures, scores, declared, origin, left_out, boxes).compact()
 
 
 def _shape(tally: Tally) -> list[str]:
     scores = [name if name in (SCORE, CLASS_SCORES) else f"{name} scores" for name in tally.scores]
     weights = [] if tally.measures.weight is None else ["weights"]
-    return [*sorted(tally.keys), *sorted(scores), *weights]
+    return [*sorted(tally.keys), *sorted(scores), *weights, *(["boxes"] if tally.boxes else [])]
 
 
 def _stacked(keys: Sequence[Key]) -> Key:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -210,10 +211,13 @@ class View(NamedTuple):
         """One of several models, as if it were the only one."""
         declared = self.tally.declared
         lower = (SCORE,) if name in declared.lower_is_positive else ()
+        boxes = self.tally.boxes and self.tally.boxes.of_model(name)
         return self._replace(
             predicted={PREDICTED: self.predicted[name]} if name in self.predicted else {},
             scores={SCORE: self.scores[name]} if name in self.scores else {},
-            tally=self.tally._replace(declared=declared._replace(lower_is_positive=lower)),
+            tally=self.tally._replace(
+                declared=declared._replace(lower_is_positive=lower), boxes=boxes
+            ),
             unfolded=self.unfolded and self.unfolded.model(name),
             is_matrix=False,
             unknown_by_model={PREDICTED: self.unknown_by_model.get(name, {})},
@@ -260,8 +264,13 @@ class View(NamedTuple):
         ungrouped = self._replace(groups={}, left_by_group={}, unknown_by_model={})
         ordered = ungrouped.take(sorting_order(codes, len(groups)))
         ends = np.bincount(codes, minlength=len(groups)).cumsum().tolist()
-        for group, start, end in zip(groups, [0, *ends], ends, strict=False):
-            part = ordered.take(slice(start, end))
+        tallies: Iterator[Tally] = repeat(self.tally)
+        if self.tally.boxes:
+            from unconfuse.tally.boxes import group_tallies
+
+            tallies = group_tallies(self.tally, list(self.groups), groups)
+        for group, start, end, tally in zip(groups, [0, *ends], ends, tallies, strict=False):
+            part = ordered.take(slice(start, end))._replace(tally=tally)
             yield group, part._replace(left_out=self.left_by_group.get(group, LeftOut()), notes=())
 
     def present(self) -> Bools:

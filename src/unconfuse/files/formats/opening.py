@@ -3,12 +3,15 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import duckdb
 
 from unconfuse.errors import InputError, joined, option
 from unconfuse.files.database import Engine
+from unconfuse.files.formats import archives
 from unconfuse.files.formats.readers import READERS, TITLES
 from unconfuse.files.formats.source import RawFile
 from unconfuse.files.options import ReadOptions
@@ -20,9 +23,25 @@ MAX_ARCHIVE_DEPTH = 3
 
 def open_table(engine: Engine, path: str, wanted: ReadOptions) -> FileTable:
     """Open a file, a pipe or standard input, in any format that has a reader."""
+    with _raw_file(engine, path, wanted) as source:
+        return _open(source)
+
+
+def unpacked(engine: Engine, path: str, wanted: ReadOptions) -> RawFile:
+    """A file that holds no table, taken out of any archive."""
+    with _raw_file(engine, path, wanted) as source:
+        for reader in (archives.ZIP, archives.COMPRESSED):
+            if reader.recognises(source) and isinstance(inner := reader.open(source), RawFile):
+                source = inner
+        source.text_head  # noqa: B018
+        return source
+
+
+@contextmanager
+def _raw_file(engine: Engine, path: str, wanted: ReadOptions) -> Iterator[RawFile]:
     name = "standard input" if path == STANDARD_INPUT else path
     try:
-        return _open(RawFile(engine, name, _on_disk(engine, path), wanted))
+        yield RawFile(engine, name, _on_disk(engine, path), wanted)
     except (InputError, MemoryError, ImportError, duckdb.Error):
         raise
     except Exception as error:

@@ -1,6 +1,6 @@
 """The statistics that other tools offer. Importing this package registers them."""
 
-from unconfuse.metrics import core, costs, multilabel, scores
+from unconfuse.metrics import boxes, core, costs, multilabel, scores
 from unconfuse.metrics.catalogue import (
     agreement,
     association,
@@ -19,6 +19,7 @@ THEMES = {
     costs.__name__: "Also common",
     scores.__name__: "From scores, before any threshold",
     multilabel.__name__: "Several labels to a row",
+    boxes.__name__: "Object detection",
     counts.__name__: "Counts",
     rates.__name__: "More rates of one class",
     overlap.__name__: "Precision with recall",
