@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from unconfuse.api.projection import Projection as Projection
     from unconfuse.api.reports import Report as Report
     from unconfuse.api.scorer import scorer as scorer
+    from unconfuse.api.spans import spans as spans
     from unconfuse.api.sweeps import Choice as Choice
     from unconfuse.api.sweeps import GoalNotMet as GoalNotMet
     from unconfuse.api.sweeps import Sweep as Sweep
@@ -49,6 +50,7 @@ _HOMES = {
     "api.projection": ("Projection",),
     "api.reports": ("Report",),
     "api.scorer": ("scorer",),
+    "api.spans": ("spans",),
     "api.sweeps": ("Choice", "GoalNotMet", "Sweep"),
     "errors": ("InputError",),
     "intervals.estimate": ("Estimate",),

@@ -11,7 +11,7 @@ from unconfuse.errors import InputError, option, quoted
 from unconfuse.files.plan import Plan
 from unconfuse.files.table import FileTable, column
 from unconfuse.output import FORMULA, SIGNED_NUMBER, PathLike, as_spreadsheet_text, whole_file
-from unconfuse.tally.labels import Label
+from unconfuse.tally.labels import NOTHING, Label
 from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, MODEL, PREDICTED, SCORE
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_places
@@ -73,8 +73,15 @@ def write_mistakes(
 
     files = _list(literal(plan.table.name) for plan in plans)
     titles = _list(literal(view.classes.title(place)) for place in range(view.size))
-    values = [f"{files}[file + 1]", "place"]
-    values += [f"{titles}[p{at} + 1]" for at in range(len(sides))] + list(names.values())
+    answers = _list(literal(view.classes.answer_title(place)) for place in range(view.size))
+    values = [f"{files}[file + 1]", "place", f"{titles}[p0 + 1]"]
+    # Where there is nothing, a model that found nothing has missed nothing.
+    nothing = view.classes.uncounted if view.classes.has_nothing else -1
+    values += [
+        f"CASE WHEN p0 <> {nothing} OR p{at} <> p0 THEN {answers}[p{at} + 1] END"
+        for at in range(1, len(sides))
+    ]
+    values += names.values()
     headings = _distinct([*_MARKS, *added, *names])
     if _FORMATS[ending].startswith("csv"):
         values = list(map(_as_spreadsheet_text, values))
@@ -130,7 +137,7 @@ def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) 
         else:
             text = table.label(plan.keys[name])
             known = ", ".join(
-                f"({literal(str(label or ''))}, {'NULL' if place is None else place})"
+                f"({literal(_spelled(label))}, {'NULL' if place is None else place})"
                 for label, place in places[name].items()
             )
             joins.append(
@@ -146,10 +153,14 @@ def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) 
     chosen = [f"({side})::INTEGER AS p{at}" for at, side in enumerate(sides)]
     return (
         f"(SELECT place, {cases} AS cases, {', '.join([*chosen, *columns])} "
-        f"FROM (SELECT row_number() OVER () AS place, * FROM {table.sql()}) {' '.join(joins)} "
+        f"FROM (SELECT {table.numbering} AS place, * FROM {table.sql()}) {' '.join(joins)} "
         f"WHERE {' AND '.join(stays)} "
         f"AND ({' OR '.join(f'p{at} <> p0' for at in range(1, len(sides)))}))"
     )
+
+
+def _spelled(label: Label) -> str:
+    return "" if label is None or label is NOTHING else str(label)
 
 
 def _no_answer(view: View) -> str:

@@ -53,6 +53,8 @@ class FileTable:
     separator = ""
     #: What `Row.number` counts.
     unit = "row"
+    #: SQL for the number by which a file of errors names each row.
+    numbering = "row_number() OVER ()"
 
     def __init__(self, engine: Engine, name: str) -> None:
         self.engine = engine

@@ -7,6 +7,7 @@ from importlib import import_module
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block
 from unconfuse.sections.section import Finding, Section
+from unconfuse.tally.span_errors import WRONG_BOUNDARY
 
 #: Each section's place under this package, and when a report has it. A module is imported only
 #: then, which keeps the command's start quick.
@@ -14,7 +15,8 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "basis.Opening": lambda a: True,
     "boxes.Matching": lambda a: a.view.tally.boxes,
     "threshold.ChosenThreshold": lambda a: a.chosen,
-    "comparison.Verdicts": lambda a: a.is_comparison,
+    "spans.Ranking": lambda a: _is_ranked(a),
+    "comparison.Verdicts": lambda a: a.is_comparison and not _is_ranked(a),
     "matrix.Headline": lambda a: (
         a.has_matrix and (a.classes.positive is not None or a.classes.has_nothing)
     ),
@@ -23,6 +25,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "matrix.Matrix": lambda a: a.has_matrix,
     "metrics.Overall": lambda a: a.has_predictions,
     "metrics.ByClass": lambda a: a.has_predictions,
+    "spans.SpanErrors": lambda a: a.has_matrix and WRONG_BOUNDARY in a.view.details,
     "matrix.TopConfusions": lambda a: a.has_matrix,
     "multilabel.LabelErrors": lambda a: a.has_predictions and not a.has_matrix,
     "folded.Folded": lambda a: a.has_matrix and a.view.unfolded and not a.is_group,
@@ -39,6 +42,10 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "basis.SampleSize": lambda a: not a.is_comparison,
     "requirements.Requirements": lambda a: a.settings.require,
 }
+
+
+def _is_ranked(analysis: Analysis) -> bool:
+    return analysis.is_comparison and analysis.classes.has_nothing and len(analysis.models) > 2
 
 
 @cache

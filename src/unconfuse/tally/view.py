@@ -221,6 +221,8 @@ class View(NamedTuple):
             unfolded=self.unfolded and self.unfolded.model(name),
             is_matrix=False,
             unknown_by_model={PREDICTED: self.unknown_by_model.get(name, {})},
+            # A detail of one model has that model's key after its name.
+            details={own.removesuffix(f" {name}"): key for own, key in self.details.items()},
         )
 
     def cut(self, threshold: float) -> "View":

@@ -122,7 +122,7 @@ def flat_columns(given: Mapping[str, Any], origin: Origin) -> dict[str, Any]:
                 "Pass one value for each row, in the same order.",
             )
         if values is not given[name] or type(values) is not np.ndarray:
-            _refuse_misaligned(given, name)
+            refuse_misaligned(given, name)
     return columns
 
 
@@ -172,7 +172,7 @@ def _is_one_hot(rows: Array) -> bool:
     )
 
 
-def _refuse_misaligned(given: Mapping[str, Any], name: str) -> None:
+def refuse_misaligned(given: Mapping[str, Any], name: str) -> None:
     """Two pandas columns are paired by position only if their indexes do not say otherwise."""
     index: Any = getattr(given[name], "index", None)
     if not hasattr(index, "equals"):

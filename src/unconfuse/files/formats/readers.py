@@ -2,6 +2,7 @@
 
 from unconfuse.files.formats import (
     archives,
+    conll,
     delimited,
     label_lists,
     number_rows,
@@ -21,6 +22,7 @@ READERS = (
     archives.COMPRESSED,
     number_rows.NUMBER_ROWS,
     records.JSON,
+    conll.CONLL,
     label_lists.JSON_LIST,
     label_lists.ONE_LINE,
     label_lists.ONE_COLUMN,
