@@ -156,8 +156,7 @@ def test_flags_apply_to_a_saved_result_or_are_refused(command, file, frame, tmp_
         (("report", "--predicted", "old", "--grid", 5), "--score"),
         (("report", "--predicted", "old", "--metrics", "expected_cost"), "--cost-fn"),
         (("report", "--predicted", "old", "--class-scores"), "no part"),
-        (("report", "--score", "good", "--by", "site", "--reference", "north"), "--threshold"),
-        (("report", "--score", "good", "--by", "site", "--require", "gap.roc_auc<0.1"), "no gap"),
+        (("report", "--score", "good", "--by", "site", "--require", "gap.ece<0.1"), "no gap"),
         (
             (
                 "report",

@@ -409,11 +409,23 @@ class Analysis:
         return ScoreFigures(self.scores, self.settings.confidence)
 
     def group_estimates(self, query: Query) -> Estimates:
-        """A figure for every group. Rates are computed for all groups at once."""
+        """A figure for every group. Those of the matrix are computed for all groups at once."""
         if self.is_rate(query):
             from unconfuse.intervals.gaps import group_rates
 
             return group_rates(self.labelled, [query], self.settings.confidence)[0]
+        view, confidence = self.view, self.settings.confidence
+        if query.key == "roc_auc" and self.has_one_score and not view.tally.declared.grid:
+            from unconfuse.intervals.areas import group_aucs
+
+            return group_aucs(view, confidence)
+        is_plain = query.metric.is_of_matrix and not query.metric.needs_costs
+        if self.has_matrix and is_plain and self.classes.uncounted is None:
+            from unconfuse.intervals.groups import group_intervals
+
+            [found] = group_intervals(self.labelled, [query], confidence)
+            groups, codes = self.labelled.group_codes()
+            return found._replace(rows=sum_by(codes, self.labelled.measures.rows, len(groups)))
         parts = self.groups.values()
         rows = [part.support.min() if self.has_one_score else part.view.n for part in parts]
         return Estimates.of([part.estimate(query) for part in parts])._replace(rows=np.array(rows))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from unconfuse.analysis.figures import group_gaps
+from unconfuse.analysis.figures import NamedGap, group_gaps
 from unconfuse.api.keywords import Method
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
@@ -13,12 +13,24 @@ from unconfuse.tally.labels import Label
 from unconfuse.tally.view import View
 
 
-class GroupGap(NamedTuple):
-    """Group `b`'s rate minus group `a`'s."""
-
+class _Gap(NamedTuple):
     a: Label
     b: Label
     estimate: Estimate
+
+
+class GroupGap(_Gap):
+    """Group `b`'s figure minus group `a`'s, as `(a, b, estimate)`."""
+
+    #: The p of this pair alone, and that which allows for every pair, as the interval does.
+    p: float
+    p_adjusted: float
+
+    @classmethod
+    def _of(cls, gap: NamedGap) -> "GroupGap":
+        found = cls(gap.a and _key(gap.a), gap.b and _key(gap.b), gap.estimate)
+        found.p, found.p_adjusted = gap.p, gap.p_adjusted
+        return found
 
 
 def _key(group: tuple[Label, ...]) -> Label:
@@ -81,8 +93,8 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
         level: float = 0.95,
         method: Method | None = None,
     ) -> list[GroupGap]:
-        """A rate's gap between the extremes, or each group's against `reference`."""
+        """A figure's gap between the extremes, or each group's against `reference`."""
         options = {"reference": reference, "level": level, "method": method}
         analysis, figure = self._asked(name, label, None, {}, **options)
         found = group_gaps(analysis, analysis.ask(figure))
-        return [GroupGap(a and _key(a), b and _key(b), estimate) for a, b, estimate in found]
+        return list(map(GroupGap._of, found))

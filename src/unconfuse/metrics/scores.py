@@ -186,7 +186,10 @@ def ece(s: Scores) -> float:
     Example: Of ten cases that score 0.2, four are positive, and of ten that score 0.9, nine are.
     It is (0.2 + 0) / 2 = 0.1.
     """
-    sides, edges = (s.ranking.positives, s.ranking.negatives), ranks.equal_count_edges(s.ranking)
+    sides = s.ranking.positives, s.ranking.negatives
+    if not any(len(side.scores) for side in sides):
+        return np.nan
+    edges = ranks.equal_count_edges(s.ranking)
     excess = np.zeros(len(edges))
     for outcome, side in zip((1, 0), sides, strict=True):
         sums = np.append(0, ((outcome - side.scores) * side.measures.mass).cumsum())

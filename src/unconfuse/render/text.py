@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from unconfuse.analysis.blocks import Bullets, Heading, Tone
@@ -73,6 +74,8 @@ class _Column:
         self.text_width = max(map(width_of, self.texts), default=0)
         self.interval_width = max(map(len, self.intervals), default=0)
         self.stacked = False
+        #: For each row, the further lines of a name that was too long for one.
+        self.more: list[list[str]] = [[] for _ in cells]
 
     @property
     def width(self) -> int:
@@ -81,7 +84,8 @@ class _Column:
         return max(body, width_of(self.title))
 
     def shorten(self, width: int) -> None:
-        self.texts = [_shortened(text, width) for text in self.texts]
+        lines = [_broken(visible(cell.text), width) for cell in self.cells]
+        self.texts, self.more = [one[0] for one in lines], [one[1:] for one in lines]
         self.title, self.text_width = _shortened(self.title, width), min(self.text_width, width)
 
     def line(self, text: str, tone: Tone, terminal: Terminal, after: str = "") -> str:
@@ -94,6 +98,10 @@ class _Column:
         room, styled = " " * (self.width - width_of(text)), _styled(text, tone, terminal)
         return styled + room if self.align == "l" else room + styled
 
+    def below(self, row: int) -> list[str]:
+        """The lines under a row's first."""
+        return [self.intervals[row]] if self.stacked and self.intervals[row] else self.more[row]
+
     def heading(self, terminal: Terminal) -> str:
         room, title = (
             " " * (self.width - width_of(self.title)),
@@ -101,6 +109,18 @@ class _Column:
         )
         left = self.align == "l" or (self.interval_width and not self.stacked)
         return title + room if left else room + title
+
+
+def _broken(text: str, width: int) -> list[str]:
+    """A crossed name, as in `Hispanic / Male`, takes more lines so that it loses no part."""
+    first, *rest = text.split(" / ")
+    lines = [first]
+    for part in rest:
+        if width_of(joined := f"{lines[-1]} / {part}") <= width:
+            lines[-1] = joined
+        else:
+            lines.append(f"/ {part}")
+    return [_shortened(line, width) for line in lines]
 
 
 def _shortened(text: str, width: int) -> str:
@@ -158,7 +178,9 @@ def _lines(columns: Sequence[_Column], terminal: Terminal) -> Iterator[str]:
             column.line(column.texts[row], column.cells[row].tone, terminal, column.intervals[row])
             for column in columns
         )
-        if columns[0].stacked and any(column.intervals[row] for column in columns):
+        below = (column.below(row) for column in columns)
+        for texts in zip_longest(*below, fillvalue=""):
             yield gap.join(
-                column.line(column.intervals[row], "quiet", terminal) for column in columns
+                column.line(text, "" if column.more[row] else "quiet", terminal)
+                for column, text in zip(columns, texts, strict=True)
             )

@@ -22,6 +22,12 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     ),
     "multilabel.LabelHeadline": lambda a: a.has_predictions and not a.has_matrix,
     "findings.Findings": lambda a: True,
+    "sampling.Selection": lambda a: (
+        a.has_matrix
+        and a.classes.positive is not None
+        and a.classes.uncounted is None
+        and not a.is_group
+    ),
     "matrix.Matrix": lambda a: a.has_matrix,
     "metrics.Overall": lambda a: a.has_predictions,
     "metrics.ByClass": lambda a: a.has_predictions,
@@ -39,6 +45,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "calibration.Calibration": lambda a: a.has_scores,
     "benefit.NetBenefit": lambda a: a.has_one_score,
     "groups.ByGroup": lambda a: a.view.groups and not a.is_comparison,
+    "sampling.Clustering": lambda a: a.has_matrix and a.view.cluster,
     "basis.SampleSize": lambda a: not a.is_comparison,
     "requirements.Requirements": lambda a: a.settings.require,
 }

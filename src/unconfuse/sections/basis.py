@@ -32,7 +32,11 @@ class Opening(Section):
         analysis.asked  # noqa: B018
         if self.settings.reference is not None and not self.view.groups:
             raise needs_groups(f"{option('reference')} names a group")
-        if self.settings.reference is not None and not self.view.predicted:
+        if (
+            self.settings.reference is not None
+            and analysis.is_comparison
+            and not self.view.predicted
+        ):
             raise needs_predictions(option("reference"))
         if self.view.tally.declared.grid and not self.view.scores:
             raise InputError(
