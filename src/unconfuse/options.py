@@ -251,11 +251,15 @@ _ROWS = (
            elsewhere=("df", "frame")),
 
     Option("min_recall", "goal", NUMBER, "Find at least this share of the positives."),
+    Option("min_specificity", "goal", NUMBER, "Clear at least this share of the negatives."),
     Option("max_fpr", "goal", NUMBER, "Flag at most this share of the negatives."),
     Option("min_precision", "goal", NUMBER, "At least this share of alarms is real."),
+    Option("min_npv", "goal", NUMBER, "At least this share of the cleared rows is negative."),
     Option("max_false_alarms", "goal", NUMBER, "At most this many false alarms in the volume."),
     Option("maximize", "goal", METRIC, "Make this metric as good as it gets."),
     Option("assure", "goal", NUMBER, "Keep the limit on new data with this confidence."),
+    Option("grey_zone", "goal", SWITCH, "Choose one threshold to rule out, and one to rule in.",
+           default=False),
 
     Option("actual", "read", COLUMN, "The true labels. Found by name if not given.",
            needs=("rows",), elsewhere=("y_true", "target", "references")),
@@ -382,7 +386,7 @@ _ROWS = (
            flags=("--interval",)),
     Option("require", "judge", RULES, "A rule that must hold, such as 'recall>=0.9'.", default=()),
 
-    Option("metrics", "show", METRICS, "Names with commas between, diagnostic, or all.",
+    Option("metrics", "show", METRICS, "Names with commas; or diagnostic, agreement or all.",
            default=()),
     Option("normalize", "show", one_of("actual", "predicted", "all"), "Show shares in the grid.",
            needs=("one_label",)),

@@ -20,7 +20,6 @@ from unconfuse.analysis.true_negatives import (
     no_true_negatives,
     undefined_where,
 )
-from unconfuse.analysis.words import in_sentence
 from unconfuse.errors import InputError, either, option
 from unconfuse.intervals.estimate import Difference, Estimate, Estimates
 from unconfuse.metrics.query import AVERAGES, FigureName, Query, ask
@@ -237,10 +236,7 @@ class Analysis:
 
     def title(self, query: Query) -> str:
         """What the report calls a figure, in the words of the field that was asked for."""
-        title = query.title
-        for name in self.settings.metrics:
-            title = METRIC_SETS.get(name, {}).get(query.key, title)
-        return f"{query.average.capitalize()} {in_sentence(title)}" if query.average else title
+        return self.settings.title(query)
 
     def check(self, metric: Metric) -> None:
         """Refuses a metric that these columns cannot give."""

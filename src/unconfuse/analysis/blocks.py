@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from unconfuse.analysis.cells import Cells
 from unconfuse.analysis.scorecard import MetricValue
-from unconfuse.intervals.estimate import Difference
+from unconfuse.intervals.estimate import Difference, Estimate
 from unconfuse.tally.view import Classes
 
 Tone = Literal["", "good", "bad", "quiet", "strong"]
@@ -77,9 +77,9 @@ class Table(NamedTuple):
 
 
 class Figures(NamedTuple):
-    """Figures by name. In JSON they join the object at the key."""
+    """Figures by name. In JSON they join the object at the key. People see each `MetricValue`."""
 
-    figures: Mapping[str, MetricValue | Difference]
+    figures: Mapping[str, MetricValue | Difference | Estimate]
     key: str | None = None
     section: str | None = None
     #: Whether people are shown each interval's method.

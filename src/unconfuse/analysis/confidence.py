@@ -4,13 +4,16 @@ import numpy as np
 
 from unconfuse.align.boxes.matching import WithinClasses
 from unconfuse.analysis.curves import Curve
-from unconfuse.analysis.thresholds import Chosen, Goal, best_of
+from unconfuse.analysis.goals import Goal, Limit, Rule, best_place
+from unconfuse.analysis.settings import Settings
+from unconfuse.analysis.thresholds import Chosen
 from unconfuse.analysis.true_negatives import needs_true_negatives
 from unconfuse.analysis.words import decimal, threshold_text
 from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, run_starts
+from unconfuse.tally.labels import is_number
 from unconfuse.tally.tally import PREDICTED
 from unconfuse.tally.view import View
 
@@ -57,7 +60,7 @@ def choose_confidence(view: View, goal: Goal) -> Chosen:
                 "Choose a metric of the hits, misses and false alarms, such as f1 or fbeta(2).",
             )
     thresholds, outcomes = _outcomes(view)
-    place, is_met, words = best_of(view, outcomes, goal)
+    place, is_met, words = _best(view, outcomes, goal)
 
     step = max(1, round(_STEP * (outcomes.tp[0] + outcomes.fn[0])))
     others = outcomes.tp.searchsorted(outcomes.tp[place] + step * np.array([-2, -1, 1, 2]))
@@ -76,4 +79,20 @@ def choose_confidence(view: View, goal: Goal) -> Chosen:
             f"{counted(int(shown.fp[own]), 'false alarm')} and a precision of "
             f"{decimal(metrics['precision'][own])}."
         )
-    return Chosen(words, is_met, verdict, None, Curve(thresholds[near], shown, metrics), own)
+    return Chosen(words, is_met, verdict, goal, Curve(thresholds[near], shown, metrics), own)
+
+
+def _best(view: View, outcomes: Outcomes, goal: Goal) -> tuple[int, bool, str]:
+    """The best place, whether it meets the goal, and the goal in words."""
+    # With the false alarms that a threshold avoids as its negatives, their number is a rate.
+    most, limits = outcomes.fp[-1] + 1, []
+    if (alarms := goal.max_false_alarms) is not None:
+        if not (is_number(alarms) and alarms >= 0):
+            raise InputError(
+                f"{option('max_false_alarms', alarms)} is no count.", "Pass 0 or more."
+            )
+        limits.append(Limit("fpr", alarms / most, f"at most {alarms:,g} false alarms"))
+    rule = Rule(view, goal._replace(max_false_alarms=None), Settings(), *limits)
+    short, merit = rule.judge(outcomes._replace(tn=most - outcomes.fp))
+    place = int(best_place(short, merit))
+    return place, bool(short[place] == 0), rule.words

@@ -44,7 +44,8 @@ def curve_at(view: View, ranking: Ranking, thresholds: Floats, settings: Setting
     field = outcomes
     if settings.prevalence is not None:
         field = projected_outcomes(outcomes, settings.prevalence)
-        metrics["projected_precision"] = Query.parse("precision").of_class(field)
+        for name in ("precision", "npv"):
+            metrics[f"projected_{name}"] = Query.parse(name).of_class(field)
         if settings.volume:
             metrics["expected_tp"] = field.tp * settings.volume.size
             metrics["expected_fp"] = field.fp * settings.volume.size

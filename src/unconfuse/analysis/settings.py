@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from unconfuse.analysis.costs import Costs, costs_of
+from unconfuse.analysis.words import in_sentence
 from unconfuse.intervals.estimate import Confidence
+from unconfuse.metrics.query import Query
 from unconfuse.options import Volume, report_options
 
 Normalize = Literal["actual", "predicted", "all"]
@@ -23,6 +25,12 @@ METRIC_SETS = {
         "dor": "Diagnostic odds ratio",
         "prevalence": "Prevalence",
         "accuracy": "Accuracy",
+    },
+    "agreement": {
+        "recall": "Positive percent agreement",
+        "specificity": "Negative percent agreement",
+        "accuracy": "Overall percent agreement",
+        "kappa": "Cohen's kappa",
     },
 }
 
@@ -52,6 +60,26 @@ class Settings(NamedTuple):
         shared["confidence"] = Confidence(checked["level"], checked["method"])
         shared["costs"] = costs_of(checked)
         return cls(**shared, options=checked)
+
+    @property
+    def vocabulary(self) -> dict[str, str]:
+        """The titles that the field which was asked for gives to metrics."""
+        sets = (METRIC_SETS.get(name, {}) for name in self.metrics)
+        return {key: title for titles in sets for key, title in titles.items()}
+
+    def title(self, query: Query) -> str:
+        """What the report calls a figure."""
+        title = self.vocabulary.get(query.key, query.title) if self.metrics else query.title
+        return f"{query.average.capitalize()} {in_sentence(title)}" if query.average else title
+
+    def word(self, name: str) -> str:
+        """A metric inside a sentence."""
+        return in_sentence(self.title(Query.parse(name)))
+
+    def a(self, name: str) -> str:
+        """A metric after its article: "a recall", "an NPV"."""
+        word = self.word(name)
+        return f"{'an' if word[0] in 'aeiouFLMN' else 'a'} {word}"
 
     def lists_all(self, size: int) -> bool:
         return size <= max(self.top, ALWAYS_LISTED)

@@ -13,7 +13,7 @@ _NOISE = 1e-12
 
 _LONGEST_NAME = 32
 #: Titles that start with a person's name keep their capital.
-_NAMES = ("Brier", "Hamming", "Jaccard")
+_NAMES = ("Brier", "Cohen", "Hamming", "Jaccard")
 
 
 def decimal(value: float, *, signed: bool = False, digits: int | None = None) -> str:

@@ -151,7 +151,7 @@ class BoxChoice(BoxMatrix):
 
     def __init__(self, tally: Tally, goal: Mapping[str, Any]) -> None:
         from unconfuse.analysis.confidence import GOALS, choose_confidence
-        from unconfuse.analysis.thresholds import Goal
+        from unconfuse.analysis.goals import Goal
         from unconfuse.tally.viewing import view
 
         for keyword in goal.keys() - GOALS:
@@ -161,7 +161,7 @@ class BoxChoice(BoxMatrix):
             )
         self._goal = dict(goal)
         self._choice = chosen = choose_confidence(view(tally), Goal(**goal))
-        super().__init__(_cut(tally, float(chosen.neighbours.thresholds[chosen.chosen])))
+        super().__init__(_cut(tally, chosen.threshold))
 
     @property
     def is_met(self) -> bool:

@@ -16,7 +16,7 @@ from unconfuse.errors import InputError
 from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Query, class_query
 from unconfuse.metrics.ranking import outcomes_at
-from unconfuse.options import given
+from unconfuse.options import given, of_stages
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import declare
 from unconfuse.tally.ranking import Ranking
@@ -24,6 +24,7 @@ from unconfuse.tally.tally import Tally
 
 if TYPE_CHECKING:
     from unconfuse.analysis.reliability import Bin
+    from unconfuse.analysis.thresholds import Chosen
     from unconfuse.api.boxes import BoxChoice
 
 
@@ -120,11 +121,14 @@ class Sweep(Result):
         self,
         *,
         min_recall: float | None = None,
+        min_specificity: float | None = None,
         max_fpr: float | None = None,
         min_precision: float | None = None,
+        min_npv: float | None = None,
         max_false_alarms: float | None = None,
         maximize: str | None = None,
         assure: float | None = None,
+        grey_zone: bool = False,
         prevalence: float | None = None,
         volume: float | str | None = None,
         cost_fn: float | None = None,
@@ -141,6 +145,8 @@ class Sweep(Result):
             min_precision: At least this share of the alarms is real.
             maximize: The name of a metric to make as good as it gets.
             assure: Keep a limit on recall or false alarms on new data, with this confidence.
+            grey_zone: Choose two thresholds. `min_recall` and `min_npv` set the choice's
+                `threshold`, which rules out; the other limits set its `rule_in`.
 
         Raises:
             GoalNotMet: No threshold meets the goal. Its `nearest` is the closest choice.
@@ -172,27 +178,47 @@ class Choice(ConfusionMatrix):
     _kind = "choice"
 
     def __init__(self, tally: Tally, goal: Mapping[str, Any], of: Sweep | None = None) -> None:
-        from unconfuse.analysis.thresholds import Goal, choose
-
         self._sweep = of or Sweep(tally._replace(declared=tally.declared._replace(threshold=None)))
         self._goal = {keyword: value for keyword, value in goal.items() if value is not None}
         if "costs" in self._goal and not isinstance(self._goal["costs"], Mapping):
             self._goal["costs"] = dict(self._goal["costs"])
-        wanted = Goal._make(map(self._goal.get, Goal._fields))
-        settings = Settings.of(self._defaults())
-        self._choice = choose(self._sweep._view, self._sweep._ranking, wanted, settings)
+        self._choice = self._chosen(Settings.of(self._defaults()))
         self._view = self._sweep._view.cut(self.threshold)
         self._tally = self._view.tally
+
+    def _chosen(self, settings: Settings) -> "Chosen":
+        from unconfuse.analysis.goals import Goal
+        from unconfuse.analysis.thresholds import choose
+
+        wanted = Goal._make(map(self._goal.get, Goal._fields))
+        return choose(self._sweep._view, self._sweep._ranking, wanted, settings)
 
     @property
     def threshold(self) -> float:
         """The chosen threshold, which is one of the observed scores."""
-        return float(self._choice.neighbours.thresholds[self._choice.chosen])
+        return self._choice.threshold
+
+    @property
+    def rule_in(self) -> float | None:
+        """With a grey zone, the threshold that rules in. `threshold` then rules out."""
+        return self._choice.rule_in and self._choice.rule_in.threshold
+
+    @property
+    def validated(self) -> dict[str, float]:
+        """The recall and the specificity to expect on new rows, by cross-validation.
+
+        They are NaN where there are so many rows that no correction is needed.
+        """
+        from unconfuse.analysis.optimism import validated
+
+        settings = Settings.of(self._defaults())
+        rates = validated(self._view, self._sweep._ranking, self._choice, settings)
+        return {name: rate.value for name, rate in rates.items()}
 
     @property
     def is_met(self) -> bool:
         """False only for the `nearest` choice that `GoalNotMet` carries."""
-        return self._choice.is_met
+        return not self._choice.unmet
 
     @property
     def matrix(self) -> ConfusionMatrix:
@@ -203,9 +229,7 @@ class Choice(ConfusionMatrix):
         return self.threshold
 
     def _defaults(self) -> dict[str, Any]:
-        from unconfuse.analysis.thresholds import Goal
-
-        return {key: value for key, value in self._goal.items() if key not in Goal._fields}
+        return of_stages(self._goal, "price")
 
     def _saved_settings(self) -> Mapping[str, Any]:
         costs = self._goal.get("costs")
@@ -217,6 +241,8 @@ class Choice(ConfusionMatrix):
         keys = "costs", "prevalence", "volume"
         fits = all(getattr(settings, key) == getattr(priced, key) for key in keys)
         chosen = self._choice if fits else None
+        if fits and settings.vocabulary:
+            chosen = self._chosen(settings)
         return Analysis(self._view, settings, ranking=self._sweep._ranking, chosen=chosen)
 
     def __add__(self, other: Self) -> Self:
@@ -233,7 +259,9 @@ class GoalNotMet(InputError):
     """No threshold meets the goal. `nearest` is the `Choice` that comes closest."""
 
     def __init__(self, nearest: "Choice | BoxChoice") -> None:
-        super().__init__(nearest._choice.verdict, "See the error's `nearest`.")
+        super().__init__(
+            (nearest._choice.unmet or nearest._choice).verdict, "See the error's `nearest`."
+        )
         self.nearest = nearest
 
     def __reduce__(self) -> tuple[Any, ...]:

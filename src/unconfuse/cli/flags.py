@@ -73,7 +73,7 @@ def metric_names(ctx: click.Context, parameter: click.Parameter, start: str) -> 
     """Completes a metric's name in the shell."""
     from unconfuse.metrics.registry import all_metrics
 
-    names = ["all", "diagnostic"] if parameter.name == "metrics" else []
+    names = ["all", "diagnostic", "agreement"] if parameter.name == "metrics" else []
     return [name for name in names + [one.name for one in all_metrics()] if name.startswith(start)]
 
 

@@ -36,10 +36,8 @@ def run(
     inputs = [flags[key] for key in of_stages(options, *READING, *REPORTING) if _is_path(key)]
     _check_outputs(options, [*files, *inputs])
     with _source(purpose, files, options, arguments) as (result, reading):
-        is_met = True
         if purpose == "threshold":
             result = _chosen(result, options)
-            is_met = result.is_met
         elif purpose == "compare" and result._kind != "comparison":
             raise InputError("There is only one model here.", "Use `unconfuse report`.")
         report = result.report(**of_stages(options, *REPORTING))
@@ -49,11 +47,11 @@ def run(
     if "save" in options:
         result.save(options["save"])
     _show(report, options)
-    if not is_met:
-        _tell(f"goal not met: {result._choice.verdict}")
+    if missed := (chosen := report._analysis.chosen) and chosen.unmet:
+        _tell(f"goal not met: {missed.verdict}")
     for check in report.unmet:
         _tell(str(check))
-    return NOT_MET if report.unmet or not is_met else 0
+    return NOT_MET if report.unmet or missed else 0
 
 
 @contextmanager

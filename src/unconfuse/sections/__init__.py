@@ -15,6 +15,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "basis.Opening": lambda a: True,
     "boxes.Matching": lambda a: a.view.tally.boxes,
     "threshold.ChosenThreshold": lambda a: a.chosen,
+    "threshold.GreyZone": lambda a: a.chosen and a.chosen.rule_in,
     "spans.Ranking": lambda a: _is_ranked(a),
     "comparison.Verdicts": lambda a: a.is_comparison and not _is_ranked(a),
     "matrix.Headline": lambda a: (
