@@ -126,7 +126,7 @@ def _with_models(plan: Plan, found: Candidates, predicted: list[int], scores: li
             f"A comparison needs a column for each of two or more models in {table.name}. "
             + table.listing(),
             f"Name each with {option('predicted')}, or each with {option('score')}. "
-            "Several files are pooled, not compared: put the models side by side in one.",
+            f"Or name a file for each model, or the column of their names with {option('model')}.",
         )
     # Finding a column by its name refuses one that another shares.
     models = {model_key(table.names[at]): table.find(table.names[at]) for at in predicted or scores}

@@ -17,6 +17,12 @@ _MOST_PAIRED = 30
 def find_actual(columns: Columns) -> int:
     """The place of the column that the user named, or of the only one with evidence."""
     table, wanted, names = columns.table, columns.wanted, columns.table.names
+    if len(names) == 1:
+        raise InputError(
+            f"{table.name} has only one column, {table.titles([0])}, but the actual labels and the "
+            "model's answers need one each.",
+            f"Pass the file of predictions, and the file of actual labels as {option('truth')}.",
+        )
     if wanted.actual is not None:
         return table.find(wanted.actual)
     answers = list(map(table.find, wanted.predicted)) or [

@@ -1,6 +1,7 @@
 """Columns that come one for each class, such as `p_cat` and `p_dog`."""
 
 import fnmatch
+import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -8,11 +9,12 @@ import numpy as np
 
 from unconfuse.count.score_headings import ClassNames, class_columns
 from unconfuse.count.written_numbers import as_float
-from unconfuse.errors import InputError, either, option, quoted
+from unconfuse.errors import InputError, either, listed, option, quoted
 from unconfuse.files.columns import headings
 from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.options import to_type_one_of
-from unconfuse.tally.spelling import is_numeral
+from unconfuse.tally.labels import in_order
+from unconfuse.tally.spelling import is_numeral, typed
 
 #: The class of each column.
 Family = dict[int, str]
@@ -22,6 +24,8 @@ _ROWS_SUMMED = 100
 
 def find_family(found: Candidates) -> Family:
     """The family of columns that has a score for the most classes."""
+    if family := _by_position(found):
+        return family
     family = _by_headings(found)
     return _summing_to_one(found, family) or family
 
@@ -29,6 +33,8 @@ def find_family(found: Candidates) -> Family:
 def class_family(found: Candidates) -> Family:
     """A column for each class, where the run needs them."""
     table, patterns = found.table, found.wanted.class_scores
+    if family := _by_position(found):
+        return family
     family = _named(found, patterns) if patterns else _by_headings(found)
     summing = _summing_to_one(found, family)
     if summing and not {table.names[at] for at in family} <= set(patterns or ()):
@@ -55,6 +61,73 @@ def class_family(found: Candidates) -> Family:
 
 def _as_typed(names: list[str]) -> object:
     return ",".join(names) if either(command="joined", python="") else names
+
+
+def _by_position(found: Candidates) -> Family:
+    """The places of one list of scores, such as `logits[0]` and `logits[1]`, with their classes."""
+    names, patterns = found.table.names, found.wanted.class_scores
+    lists: dict[str, list[int]] = {}
+    for at in found.free:
+        if place := re.fullmatch(r"(.+)\[(\d+)\]", names[at]):
+            lists.setdefault(place[1], []).append(at)
+    lists = {
+        stem: places
+        for stem, places in lists.items()
+        if (
+            any(headings.matches(one, [stem]) for one in patterns)
+            if patterns
+            else headings.is_score(stem)
+        )
+        and [names[at] for at in places] == [f"{stem}[{at}]" for at in range(len(places))]
+        and len(places) > 1
+    }
+    if len(lists) > 1:
+        raise InputError(
+            f"{found.table.name} has several lists of scores: {listed(lists)}.",
+            "Name one" + to_type_one_of(found.wanted, [{"class_scores": one} for one in lists]),
+        )
+    return {
+        at: label
+        for stem, places in lists.items()
+        for at, label in zip(places, _classes_in_order(found, stem, places), strict=True)
+    }
+
+
+def _classes_in_order(found: Candidates, stem: str, places: Sequence[int]) -> list[str]:
+    """The class of each place: from `labels`, 0 to K-1, or sorted if the scores bear that out."""
+    table, declared, size = found.table, found.wanted.declared, len(places)
+    if len(declared.labels) == size:
+        return list(map(str, declared.labels))
+    meanings = typed(found.classes - {*map(str, declared.ignore), *declared.na})
+    spelled = {meaning: text for text, meaning in meanings.items()}
+    ordered = [spelled[label] for label in in_order(spelled)[0]]
+    if not declared.labels:
+        # Classes that lack 0 may as well be counted from 1.
+        if 0 in spelled and spelled.keys() <= set(range(size)):
+            return [spelled.get(at, str(at)) for at in range(size)]
+        are_numbers = all(map(is_numeral, ordered))
+        ordered = ordered if are_numbers else sorted(ordered)
+        if len(ordered) == size and (are_numbers or _scores_favour(found, places, ordered)):
+            return ordered
+    example = (
+        f", as in {option('labels', _as_typed(ordered))}" if len(ordered) == size <= 20 else ""
+    )
+    raise InputError(
+        f"It is not known which of the {size:,} scores in {quoted(stem)} in {table.name} belongs "
+        f"to which of the classes {listed(declared.labels or ordered)}.",
+        f"List the class of each score in order with {option('labels').rstrip('=')}{example}.",
+    )
+
+
+def _scores_favour(found: Candidates, places: Sequence[int], classes: Sequence[str]) -> bool:
+    """Whether the first rows of each class give that class's place the highest score on average."""
+    rows = found.table.sample
+    scores = np.array([[as_float(row[at]) or 0 for at in places] for row in rows], float)
+    actual = np.array([row[found.actual].strip() for row in rows])
+    return all(
+        (actual == label).any() and scores[actual == label].mean(axis=0).argmax() == at
+        for at, label in enumerate(classes)
+    )
 
 
 def _by_headings(found: Candidates) -> Family:

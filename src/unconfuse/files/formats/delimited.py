@@ -102,6 +102,7 @@ class Delimited(FileTable):
         separator: str = "",
         *,
         kept_rows: Collection[int] = (),
+        starts_with_header: bool = False,
     ) -> None:
         super().__init__(engine, name)
         #: The lines that are rows of data although each of their fields is empty.
@@ -120,7 +121,7 @@ class Delimited(FileTable):
             rows.append(row)
             cells += len(row.cells)
         if rows:
-            at = find_header(rows, named)
+            at = 0 if starts_with_header else find_header(rows, named)
             self._title = rows[:at]
             self._set_columns(rows[at], rows[at + 1 :])
 

@@ -1,7 +1,6 @@
 """Files of one column: a label on each line, or all of them on one line or in one JSON list."""
 
 import csv
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from unconfuse.errors import InputError, quoted
 from unconfuse.files.columns import headings
 from unconfuse.files.formats.csv_records import read_lines, split_records
 from unconfuse.files.formats.delimited import DELIMITED, TITLE_ROWS, detect_separator
+from unconfuse.files.formats.records import parsed
 from unconfuse.files.formats.source import RawFile, Reader
 from unconfuse.files.table import MAX_LINE, SAMPLE_ROWS, FileTable, Row, column
 
@@ -133,7 +133,7 @@ def _open_list(source: RawFile) -> FileTable:
         # NumPy prints a vector without commas.
         refuse_ellipsis(text, source.name)
         return LabelList(source, text[1:-1].split(), "value")
-    values = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
+    values = parsed(text)
     if any(isinstance(value, list | dict) for value in values):
         raise InputError(
             f"{source.name} is a list that mixes single values with lists or objects.",

@@ -50,11 +50,14 @@ def case_columns(lengths: Mapping[str, int], source: RawFile) -> list[str]:
 
 
 def square_table(
-    source: RawFile, rows: Sequence[Sequence[Any]], labels: Sequence[Any] = ()
+    source: RawFile, rows: Sequence[Sequence[Any]], labels: Sequence[Any] = (), corner: str = ""
 ) -> FileTable:
     """A square of numbers as the same table that a CSV file of it would give."""
     if labels:
-        rows = [["", *labels], *([label, *row] for label, row in zip(labels, rows, strict=True))]
+        rows = [
+            [corner, *labels],
+            *([label, *row] for label, row in zip(labels, rows, strict=True)),
+        ]
     copy = source.engine.scratch_file()
     with open(copy, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         csv.writer(file).writerows(rows)

@@ -61,7 +61,9 @@ def _open(source: RawFile) -> FileTable:
         if reader is None:
             raise InputError(
                 f"{source.name} is not {joined(TITLES, 'or')}.",
-                f"Save it as one of those, or name its encoding with {option('encoding')}.",
+                f"Save it as one of those, or name its encoding with {option('encoding')}."
+                if source.has_ending("csv", "tsv", "txt")
+                else "Save it as one of those.",
             )
         opened = reader.open(source)
         if isinstance(opened, FileTable):

@@ -1,4 +1,4 @@
-"""Squares as programs print them, with spaces for alignment: R, pandas, NumPy, MATLAB and Weka."""
+"""Squares as programs print them, with spaces for alignment: R, pandas and MATLAB."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,6 @@ from unconfuse.count.written_numbers import is_number
 from unconfuse.files.columns.headings import is_header
 from unconfuse.files.table import FileTable, Row
 
-_WEKA_HEADER = re.compile(r"([a-z]+\s+)+<-- classified as")
-_WEKA_ROW = re.compile(r"([\d.\s]+)\|\s*[a-z]+ = (.+)")
 _NUMPY_ROW = re.compile(r"\[\[?([\d.e+\s]+)\]\]?")
 _TITLE = re.compile(r".*[:=]|.*\bconfusion matrix\b.*", re.IGNORECASE)
 
@@ -34,18 +32,3 @@ def _fields(cells: Sequence[str]) -> list[str]:
 
 def _is_title(cells: Sequence[str]) -> bool:
     return bool(_TITLE.fullmatch(" ".join(cells))) and (len(cells) > 3 or not is_header(cells, ()))
-
-
-def weka_rows(first: Row, table: FileTable) -> list[Row]:
-    """The squares in Weka's output as rows under a header, or none if the file is another's."""
-    opening = table.separator.join(first.cells).strip()
-    if not (opening.startswith("=== ") or _WEKA_HEADER.fullmatch(opening)):
-        return []
-    lines = ((row.number, table.separator.join(row.cells).strip()) for row in table.grid())
-    rows = [
-        Row(number, [match[2], *match[1].split()])
-        for number, line in lines
-        if (match := _WEKA_ROW.fullmatch(line))
-    ]
-    classes = dict.fromkeys(row.cells[0] for row in rows)
-    return [Row(rows[0].number - 1, ["actual", *classes]), *rows] if rows else []

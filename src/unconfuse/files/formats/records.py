@@ -6,6 +6,7 @@ import mmap
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,7 +14,18 @@ import duckdb
 
 from unconfuse.count.engines.sql import identifier, literal
 from unconfuse.errors import InputError
+from unconfuse.files.columns import headings
+from unconfuse.files.formats.field_paths import (
+    MAX_NESTING,
+    Path,
+    dotted,
+    flattened,
+    named_paths,
+    steps,
+    value_at,
+)
 from unconfuse.files.formats.source import RawFile, Reader
+from unconfuse.files.options import ReadOptions
 from unconfuse.files.table import (
     MAX_LINE,
     SAMPLE_ROWS,
@@ -23,15 +35,16 @@ from unconfuse.files.table import (
     refuse_too_wide,
 )
 
-MAX_NESTING = 4
-
 _JSON_START = re.compile(rb'\{\s*["}]|\[\s*[\[{\]]')
 # An escaped backslash or a whole pair of surrogates is skipped; half a pair is the group.
 _LONE_SURROGATE = re.compile(
     rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))"
 )
 
-_Path = tuple[str, ...]
+_RAGGED = "lists of scores differ"
+
+#: A field's path, its SQL and its kind.
+_Field = tuple[Path, str, str]
 #: The names of a Parquet file's fields, each with those of the fields inside it.
 _Names = list[tuple[str, "_Names"]]
 
@@ -43,15 +56,54 @@ class _Records(FileTable):
         """SQL for the records, with their fields as the file has them."""
         raise NotImplementedError
 
-    def _select(self, fields: Sequence[tuple[_Path, str, str]]) -> None:
-        """Takes each field's path, its SQL and its kind."""
+    def _select(self, fields: Sequence[_Field]) -> None:
         refuse_too_wide(self.name, len(fields))
-        self.names = [".".join(path) for path, _, _ in fields]
+        self.names = [dotted(path) for path, _, _ in fields]
         self.kinds = [kind for _, _, kind in fields]
         self._columns = ", ".join(f"{sql} AS {column(at)}" for at, (_, sql, _) in enumerate(fields))
 
     def scan(self) -> str:
         return f"(SELECT {self._columns} FROM {self._rows_sql()})"
+
+    def recover(self, error: duckdb.Error) -> None:
+        if _RAGGED in str(error):
+            raise InputError(
+                f"The lists of scores in {self.name} differ in their length.",
+                "Give every case a score for each class.",
+            ) from None
+        super().recover(error)
+
+
+def _lists_of_scores(fields: Sequence[_Field], wanted: ReadOptions) -> list[_Field]:
+    """The lists that the user names as class scores, or that are all that the model has said."""
+    lists = [field for field in fields if field[2] in ("list", "array")]
+    if wanted.class_scores:
+        return [
+            one
+            for one in lists
+            if any(headings.matches(name, [dotted(one[0])]) for name in wanted.class_scores)
+        ]
+    has_answer = (
+        wanted.predicted
+        or wanted.scores
+        or wanted.lower_is_positive
+        or any(headings.predicted_rank(dotted(path)) == 2 for path, _, _ in fields)
+    )
+    if has_answer and wanted.class_scores is None:
+        return []
+    return [one for one in lists if headings.is_score(dotted(one[0]))]
+
+
+def _each_score(field: _Field, size: int, kind: str, name: str) -> list[_Field]:
+    """A field for each place in a list. A longer or a shorter list fails the query."""
+    refuse_too_wide(name, size)
+    path, sql, _ = field
+    scores = [f"({sql})[{at + 1}]" for at in range(size)]
+    scores[:1] = [
+        f"CASE WHEN len({sql}) NOT IN (0, {size}) THEN error('{_RAGGED}') ELSE {one} END"
+        for one in scores[:1]
+    ]
+    return [((*path, at), one, kind) for at, one in enumerate(scores)]
 
 
 class Parquet(_Records):
@@ -66,8 +118,43 @@ class Parquet(_Records):
         schema = f"SELECT name, num_children FROM parquet_schema({self._file})"
         ((_, names),) = _name_tree(iter(self.attempt(lambda: engine.rows(schema))), 1)
         columns = zip(relation.columns, relation.types, strict=True)
-        self._select(list(_fields((), "", columns, names)))
+        fields = list(_fields((), "", columns, names))
+        known = {path for path, _, _ in fields}
+        named = [
+            path for path in map(steps, named_paths(source.wanted)) if path and path not in known
+        ]
+        fields += [
+            inner for path in named for field in fields if (inner := self._inside(field, path))
+        ]
+        for field in _lists_of_scores(fields, source.wanted):
+            first = self._inside(field, (*field[0], 0))
+            if first and first[2] in ("float", "double", "decimal"):
+                sizes = (
+                    f"SELECT len({field[1]}) AS size FROM {self._rows_sql()} WHERE size > 0 LIMIT 1"
+                )
+                for (size,) in self.attempt(partial(engine.rows, sizes)):
+                    fields += _each_score(field, size, first[2], self.name)
+        self._select(fields)
         self.take_sample()
+
+    def _inside(self, field: _Field, path: Path) -> _Field | None:
+        """The field at a path that leads into a list or a struct, if the file has one."""
+        start, sql, _ = field
+        if path[: len(start)] != start:
+            return None
+        kind = self._type_of(sql)
+        for step in path[len(start) :]:
+            if isinstance(step, int) and kind.id in ("list", "array"):
+                sql = f"({sql})[{step + 1 if step >= 0 else step}]"
+            elif kind.id == "struct" and step in dict(kind.children):
+                sql = f"({sql})[{literal(str(step))}]"
+            else:
+                return None
+            kind = self._type_of(sql)
+        return path, sql, kind.id
+
+    def _type_of(self, sql: str) -> Any:
+        return self.engine.connection.sql(f"SELECT {sql} FROM {self._rows_sql()}").types[0]
 
     def _rows_sql(self) -> str:
         return f"read_parquet({self._file}, hive_partitioning = false)"
@@ -78,9 +165,7 @@ def _name_tree(schema: Iterator[tuple[Any, ...]], count: int) -> _Names:
     return [(name, _name_tree(schema, children or 0)) for name, children in islice(schema, count)]
 
 
-def _fields(
-    parent: _Path, parent_sql: str, children: Any, names: _Names
-) -> Iterator[tuple[_Path, str, str]]:
+def _fields(parent: Path, parent_sql: str, children: Any, names: _Names) -> Iterator[_Field]:
     for (alias, kind), (name, inner_names) in zip(children, names, strict=True):
         path = (*parent, name)
         sql = f"{parent_sql}[{literal(alias)}]" if parent else identifier(alias)
@@ -109,38 +194,43 @@ class Json(_Records):
             f", hive_partitioning = false, maximum_object_size = {2 * MAX_LINE}"
         )
         records = self._first_records()
-        flat = [dict(_flattened((), record)) for record in records]
         if len(records) == 1 and {"schema", "checksum", "tallies"} <= records[0].keys():
             raise InputError(
                 f"{name} is a saved result, which is read only from a plain file.",
                 "Unpack it, and pass its path.",
             )
-        is_lines = source.has_ending("jsonl", "ndjson")
-        if len(flat) == 1 and layout != "array" and not is_lines and _holds_columns(records[0]):
-            raise InputError(
-                f"{name} is one JSON object with lists or objects in it, not a record a case.",
-                "Save it as JSON Lines or as an array of records: in pandas, orient='records'.",
-            )
+        flat = [dict(flattened((), record)) for record in records]
         paths = _readable({path: None for record in flat for path in record})
+        known = set(map(dotted, paths))
+        for path in (steps(one) for one in named_paths(source.wanted) if one not in known):
+            if path and any(value_at(record, path) is not None for record in records):
+                paths.append(path)
+                for fields, record in zip(flat, records, strict=True):
+                    fields[path] = value_at(record, path)
         if not paths:
             return
         lists = {path for record in flat for path in record if isinstance(record[path], list)}
-        types = {path[0]: "JSON" if len(path) > 1 else "VARCHAR" for path in paths}
-        types |= {path[0]: "VARCHAR[]" for path in paths if path in lists and len(path) == 1}
+        types = {str(path[0]): "VARCHAR[]" if path in lists else "VARCHAR" for path in paths}
+        types |= {str(path[0]): "JSON" for path in paths if len(path) > 1}
         columns = ", ".join(f"{identifier(key)}: '{kind}'" for key, kind in types.items())
         self._layout = f"records = true, columns = {{{columns}}}"
-        root: _Path = ()
+        root: Path = ()
         if len(set(map(str.lower, types))) < len(types):
             # DuckDB cannot have the columns `Y` and `y`, so each record is read as one value.
             self._layout, root = "records = false, columns = {record: 'JSON'}", ("record",)
-        self._select(
-            [
-                (path, _extracted(root + path, is_list), "list" if is_list else "varchar")
-                for path in paths
-                for is_list in [path in lists]
-            ]
-        )
+        selected: list[_Field] = []
+        for path in paths:
+            is_plain = not root and types[str(path[0])] != "JSON"
+            sql = identifier(str(path[0])) if is_plain else _extracted(root + path, path in lists)
+            selected.append((path, sql, "list" if path in lists else "varchar"))
         self.sample = [[_text(record.get(path)) for path in paths] for record in flat]
+        for field in _lists_of_scores(selected, source.wanted):
+            values = [value if isinstance(value := one.get(field[0]), list) else [] for one in flat]
+            size = max(map(len, values))
+            selected += _each_score(field, size, "varchar", name)
+            for row, scores in zip(self.sample, values, strict=True):
+                row += [*map(_text, scores), *[""] * (size - len(scores))]
+        self._select(selected)
 
     def _file_arguments(self) -> str:
         return f"{self.engine.file_literal(self._path)}, {self._options}"
@@ -164,9 +254,9 @@ class Json(_Records):
         records = []
         for number, text in enumerate(self.attempt(fetch), 1):
             try:
-                records.append(json.loads(text, parse_int=str, parse_float=str, parse_constant=str))
+                records.append(parsed(text))
             except (ValueError, RecursionError):
-                raise self._malformed(f", in record {number:,}") from None
+                raise self.malformed(self.name, f", in record {number:,}") from None
             if not isinstance(records[-1], dict):
                 raise InputError(
                     f"Record {number:,} of {self.name} is not a JSON object.",
@@ -195,12 +285,16 @@ class Json(_Records):
             raise not_utf8(self.name) from None
         # DuckDB's number may be one too high.
         if found := re.search(r"Malformed JSON.* in (line|record)\S* (\d+): ([^.\n]+)", str(error)):
-            raise self._malformed(f", near {found[1]} {int(found[2]):,}: {found[3]}") from None
+            raise self.malformed(
+                self.name, f", near {found[1]} {int(found[2]):,}: {found[3]}"
+            ) from None
         super().recover(error)
 
-    def _malformed(self, detail: str) -> InputError:
+    @staticmethod
+    def malformed(name: str, detail: str) -> InputError:
+        """The error for a file that is not JSON after all."""
         return InputError(
-            f"{self.name} is not well-formed JSON{detail}.",
+            f"{name} is not well-formed JSON{detail}.",
             "Remove any comment, trailing comma or text around the records. "
             "If the file was cut short, export it again.",
         )
@@ -231,36 +325,34 @@ def _without_byte_order_mark(source: RawFile) -> str:
         return source.engine.scratch_copy(file) if is_marked else source.text_path
 
 
-def _flattened(parent: _Path, record: dict[str, Any]) -> Iterator[tuple[_Path, Any]]:
-    for key, value in record.items():
-        if isinstance(value, dict) and len(parent) + 1 < MAX_NESTING:
-            yield from _flattened((*parent, key), value)
-        else:
-            yield (*parent, key), value
+def parsed(text: str) -> Any:
+    """A JSON value, with each number as the text that spells it."""
+    return json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
 
 
-def _readable(paths: dict[_Path, None]) -> list[_Path]:
+def _readable(paths: dict[Path, None]) -> list[Path]:
     """The fields that DuckDB can name, without the objects that hold others."""
-    holders = {path[:depth] for path in paths for depth in range(1, len(path))}
+    holders = {path[:at] for path in paths for at in range(1, len(path)) if path[at] != 0}
     return [
         path
         for path in paths
-        if path not in holders and all(key and key.isprintable() for key in path)
+        if path not in holders and all(str(key) and str(key).isprintable() for key in path)
     ]
 
 
-def _holds_columns(record: dict[str, Any]) -> bool:
-    nested = [value for value in record.values() if isinstance(value, list | dict)]
-    return len(nested) > 1 or len(nested) == len(record) > 0
-
-
-def _extracted(path: _Path, is_list: bool) -> str:
-    if len(path) == 1:
-        return identifier(path[0])
-    pointer = literal("".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path[1:]))
+def _extracted(path: Path, is_list: bool) -> str:
+    """SQL for a value inside a column of JSON."""
+    sql, pointer = identifier(str(path[0])), ""
+    for step in path[1:]:
+        if isinstance(step, int) and step < 0:
+            # A pointer cannot count from the end.
+            sql = f"json_extract({sql}, {literal(pointer)})" if pointer else sql
+            sql, pointer = f"json_extract({sql}, '$[#{step}]')", ""
+        else:
+            pointer += "/" + str(step).replace("~", "~0").replace("/", "~1")
     if is_list:
-        return f"json_extract({identifier(path[0])}, {pointer})::VARCHAR[]"
-    return f"json_extract_string({identifier(path[0])}, {pointer})"
+        return f"json_extract({sql}, {literal(pointer or '$')})::VARCHAR[]"
+    return f"json_extract_string({sql}, {literal(pointer or '$')})"
 
 
 def _text(value: Any) -> str:

@@ -19,7 +19,7 @@ from unconfuse.count.written_numbers import is_number
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.columns.headings import actual_rank, is_header, is_index, predicted_rank
 from unconfuse.files.formats.delimited import filled
-from unconfuse.files.formats.printed_tables import tidy_rows, weka_rows
+from unconfuse.files.formats.printed_tables import tidy_rows
 from unconfuse.files.table import FileTable, Row
 from unconfuse.files.tables.several_tables import heads_metrics, holds_several_tables
 
@@ -45,12 +45,7 @@ class Square(NamedTuple):
 
 def find_square(table: FileTable) -> Square | None:
     """The square that a file holds, if its shape is one."""
-    first = list(islice(table.grid(), _MARGIN))
-    if first and (weka := weka_rows(first[0], table)):
-        if len(weka) > len(weka[0].cells):
-            return Square([], [], [], is_several=True)
-        return _labelled(weka, 0, [], table)
-    first = tidy_rows(first, table)
+    first = tidy_rows(islice(table.grid(), _MARGIN), table)
     width = max((len(row.cells) for row in first), default=0)
     if holds_several_tables(first):
         return Square([], [], [], is_several=True)
