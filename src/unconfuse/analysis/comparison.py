@@ -1,4 +1,4 @@
-"""Several models on the same rows: which figures are compared, and how each pair differs."""
+"""Several models: which figures are compared, and how each pair differs."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,6 +9,7 @@ import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, Pair
 from unconfuse.analysis.figures import SAME_AT_ANY_PREVALENCE
+from unconfuse.analysis.unpaired import UnpairedAnalysis
 from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
 from unconfuse.intervals.paired import holm
 from unconfuse.metrics.query import Query
@@ -19,11 +20,12 @@ _NO_POSITIVE = Difference(Estimate(NAN, reason="there is no positive class"))
 
 
 class ClassChanges(NamedTuple):
-    """The classes with a row that only one model of a pair gets right, most changed first."""
+    """The classes in which a pair of models differ, most changed first."""
 
     places: Ints
-    fixed: Ints
-    broken: Ints
+    #: The rows that only the later model gets right, or only the earlier. Unpaired, they are None.
+    fixed: Ints | list[None]
+    broken: Ints | list[None]
     recall: list[Difference]
 
 
@@ -36,6 +38,7 @@ def adjusted(differences: list[Difference]) -> list[Difference]:
 class Compared:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
+        self.is_paired = not isinstance(analysis, UnpairedAnalysis)
         self.pairs: list[Pair] = list(combinations(analysis.models, 2))
         held, shown = self._choose()
         self._held = {query.full_key: query for query in (*held, *shown)}
@@ -75,6 +78,9 @@ class Compared:
         of_scores = [query for query in usual if query.metric.is_of_scores]
         rest_shown = [] if asked else usual[len(of_scores) :]
         shown = [*asked, *costs, *of_scores] if asked else [*of_scores, *costs, *rest_shown]
+        if not (self.is_paired or asked):
+            # A result may hold a score that only came along with its predictions.
+            shown = [*costs, *rest_shown, *of_scores]
         if settings.prevalence is not None:
             # A ranking by anything else could turn round at that prevalence.
             steady = [query for query in shown if query.full_key in SAME_AT_ANY_PREVALENCE]
@@ -107,6 +113,14 @@ class Compared:
         return self.analysis.class_changes(self.pairs)
 
     def class_changes(self, pair: Pair) -> ClassChanges:
+        if isinstance(self.analysis, UnpairedAnalysis):
+            recall = adjusted(self.analysis.recall_changes(pair))
+            sizes = np.nan_to_num(
+                [abs(recall[at].estimate.value) for at in self.analysis.classes.real]
+            )
+            places = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+            unknown = [None] * len(places)
+            return ClassChanges(places, unknown, unknown, [recall[at] for at in places.tolist()])
         fixed, broken, estimates, p = self._changes[pair]
         changed = (fixed + broken)[self.analysis.classes.real].nonzero()[0]
         changed = changed[np.argsort(-np.abs(fixed - broken)[changed], kind="stable")]

@@ -10,16 +10,16 @@ from unconfuse.api.keywords import Column, Method
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.count.arrays.objects import column_names
-from unconfuse.errors import InputError, counted, listed, quoted
+from unconfuse.errors import InputError, listed, quoted
 from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Average, FigureName
 from unconfuse.tally.labels import Label
+from unconfuse.tally.models import refuse_number_of_models
 from unconfuse.tally.tally import Tally, model_key, name_of
 
 if TYPE_CHECKING:
     from unconfuse.api.sweeps import Sweep
 
-MAX_MODELS = 50
 Answer = TypeVar("Answer")
 
 
@@ -45,15 +45,8 @@ def model_columns(given: Any) -> dict[str, Column]:
             raise InputError("The models have no names.", "Pass {'old': a, 'new': b}.")
         given = {name: name for name in given}
     models = {model_key(name): column for name, column in given.items()}
-    _refuse_number(len(models))
+    refuse_number_of_models(len(models))
     return models
-
-
-def _refuse_number(models: int) -> None:
-    if not 2 <= models <= MAX_MODELS:
-        raise InputError(
-            f"{counted(models, 'model')} cannot be compared.", f"Pass from 2 to {MAX_MODELS}."
-        )
 
 
 def _of_models(
@@ -72,7 +65,7 @@ class Comparison(Result):
 
     def __init__(self, tally: Tally) -> None:
         super().__init__(tally)
-        _refuse_number(len(self.names))
+        refuse_number_of_models(len(self.names))
         if tally.scores:
             self._view.classes.need_positive("A score")
 
@@ -80,6 +73,11 @@ class Comparison(Result):
     def names(self) -> list[str]:
         """The models' names, in the order in which they were given."""
         return [name_of(key) for key in self._view.model_keys()]
+
+    @property
+    def paired(self) -> bool:
+        """Whether the models answered the same rows. If not, they are compared as two samples."""
+        return True
 
     @property
     def models(self) -> "dict[str, ConfusionMatrix | Sweep]":
@@ -121,7 +119,7 @@ class Comparison(Result):
         level: float = 0.95,
         **parameters: Any,
     ) -> Change:
-        """Model `b`'s figure minus model `a`'s, with a paired interval and a p value.
+        """Model `b`'s figure minus model `a`'s, with an interval and a p value.
 
         Args:
             name: The metric, by its name or an alias.

@@ -1,7 +1,7 @@
 """Applying new options to a saved result. Its columns were chosen when it was saved."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from unconfuse.api.sources import renamed
@@ -10,6 +10,7 @@ from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.options import ReadOptions
 from unconfuse.options import OPTIONS
 from unconfuse.tally.declared import KEYWORDS
+from unconfuse.tally.saved import Saved
 from unconfuse.tally.tally import (
     ACTUAL,
     CLASS_SCORES,
@@ -122,6 +123,36 @@ def _refusal(file: str, reason: str) -> InputError:
         f"{quoted(file)} is a saved result, {reason}.",
         "Count its rows again with the options that you want, and save that.",
     )
+
+
+def are_samples(saved: Mapping[str, Saved], unsaved: Sequence[str], wanted: ReadOptions) -> bool:
+    """Whether the files are compared as models of different rows, and not pooled."""
+    if any(one.kind == "unpaired" for one in saved.values()):
+        if wanted.purpose != "compare" and (unsaved or len(saved) > 1):
+            raise InputError(
+                "A saved comparison of different rows cannot be pooled with other files.",
+                "Name it alone.",
+            )
+        return True
+    if wanted.purpose != "compare" or len(saved) + len(unsaved) < 2:
+        return False
+    return not all(map(_has_models, saved.values()))
+
+
+def _has_models(saved: Saved) -> bool:
+    return any(
+        is_model(name) for one in saved.tallies.values() for name in (*one.keys, *one.scores)
+    )
+
+
+def refuse_joining(saved: Mapping[str, Saved], unsaved: Sequence[str], wanted: ReadOptions) -> None:
+    """A saved result has no ids, so the options that join rows need some other file."""
+    for keyword in ("truth", "on", "model"):
+        if keyword in wanted.options and saved and not unsaved:
+            raise InputError(
+                f"{quoted(next(iter(saved)))} is a saved result, which has no rows to join.",
+                f"Leave {option(keyword).rstrip('=')} out.",
+            )
 
 
 def refuse_own_sources(file: str, saved: Tally, beside: Tally) -> None:

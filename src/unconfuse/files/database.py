@@ -24,6 +24,8 @@ Result = TypeVar("Result")
 # Each thread holds buffers of its own, so this also caps the memory.
 _MOST_THREADS = 8
 _QUIET_SECONDS = 1.0
+# What DuckDB may hold while it joins. Python and the ids' hashes need room beside it.
+_JOIN_MEMORY = "600MB"
 
 
 class Engine:
@@ -38,6 +40,7 @@ class Engine:
                 "Set TMPDIR to a folder that is writable.",
             ) from None
         self._numbers = count()
+        self._spills = False
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +66,28 @@ class Engine:
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()
 
+    def table_name(self) -> str:
+        """A new name for a table."""
+        return f"stored_{next(self._numbers)}"
+
+    def spill(self) -> None:
+        """From now on, tables and joins that outgrow a fixed memory go to the scratch folder."""
+        if not self._spills:
+            self.rows(f"SET memory_limit = '{_JOIN_MEMORY}'")
+            self._spills = True
+
     def run(self, work: Callable[[], Result]) -> Result:
+        """Run queries. Work that cannot spill, such as very wide rows, gets all the memory."""
+        try:
+            return self._run_interruptibly(work)
+        except duckdb.OutOfMemoryException:
+            if not self._spills:
+                raise
+        self.rows("RESET memory_limit")
+        self._spills = False
+        return self._run_interruptibly(work)
+
+    def _run_interruptibly(self, work: Callable[[], Result]) -> Result:
         """Run queries on another thread, since DuckDB ignores Ctrl-C within a long task."""
         connection, done = self.connection, threading.Event()
         results: list[Result] = []

@@ -9,7 +9,7 @@ has a table and the place of each chosen column, and `origin` then describes the
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Self
@@ -37,6 +37,7 @@ from unconfuse.output import PathLike
 from unconfuse.tally.tally import (
     ACTUAL,
     PREDICTED,
+    LeftOut,
     Origin,
     Source,
     Tally,
@@ -50,29 +51,47 @@ __all__ = ["Reading", "expand", "read_files"]
 _MOST_SOUGHT = 1000
 
 
+#: The column that holds the name of each row's file, where the user groups by it.
+SOURCE_FILE = "source_file"
+
+Reader = Callable[[Engine, Sequence[str], ReadOptions, bool], "Reading"]
+
+
 def read_files(
-    paths: Sequence[PathLike], wanted: ReadOptions, *, pooled: bool = False
+    paths: Sequence[PathLike],
+    wanted: ReadOptions,
+    *,
+    pooled: bool = False,
+    reader: Reader | None = None,
 ) -> "Reading":
-    """`pooled`: the rows will be added to others that are read elsewhere."""
+    """`pooled`: the rows will be added to others. `reader` makes another kind of `Reading`."""
     if wanted.rows not in (None, ACTUAL, PREDICTED):
         raise InputError(
             f"rows={quoted(wanted.rows)} is not understood.", "Use 'actual' or 'predicted'."
         )
     files, engine = expand(paths), Engine()
     try:
-        return Reading(engine, files, wanted, pooled or len(files) > 1)
+        return (reader or Reading)(engine, files, wanted, pooled or len(files) > 1)
     except BaseException:
         engine.close()
         raise
 
 
 class Reading:
+    """Open files, and the columns chosen in them. `opened` has any tables that are open already."""
+
     def __init__(
-        self, engine: Engine, files: Sequence[str], wanted: ReadOptions, pooled: bool
+        self,
+        engine: Engine,
+        files: Sequence[str],
+        wanted: ReadOptions,
+        pooled: bool,
+        opened: Mapping[str, FileTable] = {},
     ) -> None:
+        self._opened = opened
         self._pooled = pooled
         self._engine = engine
-        self._wanted = wanted
+        self.wanted = wanted
         self._files = files
         #: The files that have a row for each case, or for each pair of labels.
         self.plans: list[Plan] = []
@@ -80,10 +99,18 @@ class Reading:
         self._scores: list[str] = []
         self._counted: dict[str, Tally] = {}
         self._tables: list[FileTable] = []
-        with engine.progress("Reading"):
-            tables = [table for file in files if (table := self._open(file))]
+        #: Each model's own reading, where the models have different rows. There is then no tally.
+        self.samples: dict[str, Reading] = {}
+        #: The rows that left before they were counted.
+        self.left_out = LeftOut()
+        self._find_plans()
+
+    def _find_plans(self) -> None:
+        wanted = self.wanted
+        with self._engine.progress("Reading"):
+            tables = [table for file in self._files if (table := self._open(file))]
             for stack in stacks_of(tables):
-                self._choose(stack)
+                self._choose(stack, wanted)
         order = {id(table): at for at, table in enumerate(tables)}
         self.plans.sort(key=lambda plan: order[id(plan.table)])
         if not (self.plans or self._counted):
@@ -110,8 +137,8 @@ class Reading:
 
     def _open(self, file: str) -> FileTable | None:
         """The file's table, if it has rows whose columns must be chosen."""
-        wanted = self._wanted
-        table = open_table(self._engine, file, wanted)
+        wanted = self.wanted
+        table = self._opened.get(file) or open_table(self._engine, file, wanted)
         self._tables.append(table)
         if not table.names:
             return None
@@ -121,7 +148,7 @@ class Reading:
         table.check_sample()
         if not table.sample:
             return None
-        _add_partitions(table, file, wanted)
+        add_path_columns(table, file, wanted)
         if added_columns(table.names):
             if self._pooled:
                 raise InputError(
@@ -132,9 +159,8 @@ class Reading:
             table.notes += (f"{table.name} holds only the rows that a model got wrong.",)
         return table
 
-    def _choose(self, stack: Stack) -> None:
-        wanted = self._wanted
-        columns = Columns(stack, wanted, added_columns(stack.names))
+    def _choose(self, stack: Stack, wanted: ReadOptions, passed_over: Collection[int] = ()) -> None:
+        columns = Columns(stack, wanted, [*added_columns(stack.names), *passed_over])
         found = Candidates(columns, find_actual(columns))
         for table, places in stack.files:
             table.check_labels(places[found.actual])
@@ -151,12 +177,12 @@ class Reading:
 
     @property
     def is_multilabel(self) -> bool:
-        return any(_has_sets(plan, self._wanted) for plan in self.plans)
+        return any(_has_sets(plan, self.wanted) for plan in self.plans)
 
     def origin(self, rows: Sequence[int]) -> Origin:
         """Where the rows came from, given how many each plan's file had."""
         sizes = {plan.table.name: size for plan, size in zip(self.plans, rows, strict=True)}
-        origin = Origin(found=bool(self.plans) and not _names_both_sides(self._wanted))
+        origin = Origin(found=bool(self.plans) and not _names_both_sides(self.wanted))
         for plan in self.plans:
             origin = origin.plus(plan.origin()._replace(files=()))
         for name, tally in self._counted.items():
@@ -183,7 +209,7 @@ class Reading:
                     self.plans = scored
                     tally = merge([plan.tally() for plan in scored])
         origin = self.origin(list(map(_rows, tallies))).plus(Origin(notes=tuple(notes)))
-        return with_usual_cut(tally._replace(origin=origin), self.plans)
+        return with_usual_cut(tally._replace(origin=origin, left_out=self.left_out), self.plans)
 
     def locate(self, error: InputError) -> InputError:
         """An error from viewing, with the first row at fault where a file has one."""
@@ -203,7 +229,8 @@ class Reading:
                 f"Use the predictions themselves, or leave {option('errors').rstrip('=')} out.",
             )
         with self._engine.progress("Writing"):
-            write_mistakes(self.plans, view, path, self._files)
+            inputs = [file.path for file in view.tally.origin.files if file.path]
+            write_mistakes(self.plans, view, path, inputs)
 
 
 def _counted_already(table: FileTable, wanted: ReadOptions) -> Tally | None:
@@ -233,9 +260,11 @@ def _names_both_sides(wanted: ReadOptions) -> bool:
     return wanted.actual is not None and bool(model)
 
 
-def _add_partitions(table: FileTable, file: str, wanted: ReadOptions) -> None:
-    """A folder such as `site=north` is a column only where the user names one that is absent."""
-    named = [*wanted.judged_columns(), *wanted.groups, wanted.clusters]
+def add_path_columns(table: FileTable, file: str, wanted: ReadOptions) -> None:
+    """The file's name, or a folder such as `site=north`, where the user names such a column."""
+    named = [*wanted.judged_columns(), *wanted.groups, wanted.clusters, wanted.options.get("model")]
+    if SOURCE_FILE in named and not headings.matches(SOURCE_FILE, table.names):
+        table.add_constant(SOURCE_FILE, table.name)
     for name, value in partitions(file).items():
         if name in named and not headings.matches(name, table.names):
             table.add_constant(name, value)

@@ -16,6 +16,7 @@ from unconfuse.analysis.blocks import (
     Facts,
     Figures,
     Heading,
+    Kind,
     Paragraph,
     Record,
     Records,
@@ -65,11 +66,18 @@ class Verdicts(_OfModels):
         pairs = self.compared.pairs
         if len(pairs) > _PAIRS_IN_FULL:
             pairs = pairs[: len(self.models) - 1]
-        yield Heading("Verdict")
+        yield Heading("Verdict" if self.compared.is_paired else "Verdict (unpaired)")
         yield Bullets(list(map(self.verdict, pairs)))
+        if not self.compared.is_paired:
+            yield Paragraph(
+                "The models are compared as independent samples, so a difference may come from "
+                "their rows as well as from the models. If they answered the same rows, compare "
+                "files that have those rows' ids, which finds smaller differences.",
+                "quiet",
+            )
 
-    def data(self) -> Sequence[Block]:
-        return ()
+    def data(self) -> Iterator[Block]:
+        yield Facts({"paired": self.compared.is_paired}, section="rows")
 
     def verdict(self, pair: Pair) -> str:
         (a, b), differences, lead = pair, self.compared.differences[pair], self.compared.lead_key
@@ -164,9 +172,12 @@ class Models(_OfModels):
     def findings(self) -> Iterator[Finding]:
         for name, model in self.models.items():
             for code, text in findings_of(model):
-                if code in _FINDINGS_OF_MODELS:
+                if code in _FINDINGS_OF_MODELS or (
+                    code == "few_rows" and not self.compared.is_paired
+                ):
                     yield Finding(code, f"{name}: {text}")
-        yield from (one for one in findings_of(model) if one.code == "few_rows")
+        if self.compared.is_paired:
+            yield from (one for one in findings_of(model) if one.code == "few_rows")
 
     def pictures(self) -> Iterator[Offer]:
         yield Offer("models", self._forest, rank=1)
@@ -180,9 +191,8 @@ class Models(_OfModels):
 
     def _forest(self) -> Forest:
         panels = list(map(Panel, self.titles.values(), zip(*self.figures, strict=True)))
-        note = (
-            "The models share their rows, so two whose intervals overlap may still differ clearly."
-        )
+        note = "The models share their rows, so two" if self.compared.is_paired else "Unpaired. Two"
+        note += " whose intervals overlap may still differ clearly."
         return Forest(
             "By model", "Model", list(self.models), (), panels, [positive_note(self.classes), note]
         )
@@ -223,11 +233,12 @@ class Differences(_OfModels):
         values = Column("difference", [differences[key] for key in self.titles], "difference")
         yield Table([Column("", list(self.titles.values())), values])
         if self.view.predicted:
-            fixed, broken = self.analysis.fixed_and_broken(pair)
-            yield Paragraph(
-                f"{b} fixes {counted(fixed, 'row')} that {a} gets wrong, and breaks {broken:,} "
-                "that it gets right."
-            )
+            if self.compared.is_paired:
+                fixed, broken = self.analysis.fixed_and_broken(pair)
+                yield Paragraph(
+                    f"{b} fixes {counted(fixed, 'row')} that {a} gets wrong, and breaks "
+                    f"{broken:,} that it gets right."
+                )
             changes = self.compared.class_changes(pair)
             if changed := len(changes.places):
                 yield self._class_table(ClassChanges._make(part[:top] for part in changes))
@@ -244,12 +255,14 @@ class Differences(_OfModels):
             yield Paragraph(f"Each p allows for all groups (Holm).{more}", "quiet")
 
     def _class_table(self, changes: ClassChanges) -> Table:
+        is_paired = self.compared.is_paired
+        kind: Kind = "amount" if is_paired else "label"
         columns = [
             class_column("most changed", self.classes, changes.places),
             class_column(None, self.classes, changes.places, "label"),
             Column("rows", self.analysis.support[changes.places], "amount", "support"),
-            Column("fixed", changes.fixed, "amount", "fixed"),
-            Column("broken", changes.broken, "amount", "broken"),
+            Column("fixed" if is_paired else None, changes.fixed, kind, "fixed"),
+            Column("broken" if is_paired else None, changes.broken, kind, "broken"),
             Column("in recall", changes.recall, "difference", "differences/recall"),
         ]
         return Table(columns, "classes", "difference")
@@ -285,9 +298,8 @@ class Differences(_OfModels):
             {"a": pair[0], "b": pair[1], "verdict": self.analysis.once(Verdicts).verdict(pair)}
         )
         yield Figures(self.compared.differences[pair], "differences", "difference")
-        fixed, broken = (
-            self.analysis.fixed_and_broken(pair) if self.view.predicted else (None, None)
-        )
+        has_changes = self.view.predicted and self.compared.is_paired
+        fixed, broken = self.analysis.fixed_and_broken(pair) if has_changes else (None, None)
         yield Facts({"fixed": fixed, "broken": broken}, section="difference")
         yield (
             self._class_table(self.compared.class_changes(pair))
@@ -299,7 +311,8 @@ class Differences(_OfModels):
     def pictures(self) -> Iterator[Offer]:
         first, *_, last = self.models
         yield Offer("pairs", self._pairs_forest)
-        if self.models[first].has_matrix:
+        # Counts of different rows cannot be subtracted.
+        if self.models[first].has_matrix and self.compared.is_paired:
             yield Offer("difference", lambda: self._heatmap(first, last), rank=2)
         if self.view.predicted and len(
             (changes := self.compared.class_changes((first, last))).places

@@ -1,0 +1,239 @@
+"""Tables that are stored in DuckDB: copies of files, and joins of such copies.
+
+Each file is read once, into a copy. Its ids are checked there, so that a repeated one cannot
+multiply rows in the join. What does not fit the memory goes to the scratch folder.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from unconfuse.count.engines.sql import label_text, literal
+from unconfuse.errors import InputError, counted, joined, quoted
+from unconfuse.files.options import ReadOptions
+from unconfuse.files.stack import Stack
+from unconfuse.files.table import SAMPLE_ROWS, FileTable, column
+
+#: Past this many rows a join is not sorted, since the order only picks the row that an error names.
+_MOST_SORTED = 1_000_000
+_SAMPLE_CELLS = 100_000
+_SOURCES = ("source_file", "source_row")
+
+
+class Stored(FileTable):
+    """A table in DuckDB's own storage."""
+
+    def __init__(self, like: FileTable, name: str, *, has_sources: bool) -> None:
+        super().__init__(like.engine, name)
+        self.engine.spill()
+        self.relation = self.engine.table_name()
+        self.size = 0
+        #: Whether SQL has `source_file` and `source_row` beside the table's own columns.
+        self.has_sources = has_sources
+        #: For each column, the table and the place that it came from.
+        self.origins: list[tuple[FileTable, int]] = []
+
+    def scan(self) -> str:
+        sources = _SOURCES if self.has_sources else ()
+        chosen = ", ".join([*map(column, range(len(self.origins))), *sources])
+        return f"(SELECT {chosen} FROM {self.relation})"
+
+    def has_decimal_comma(self, at: int) -> bool:
+        table, place = self.origins[at]
+        return table.has_decimal_comma(place)
+
+    def check_labels(self, at: int) -> None:
+        table, place = self.origins[at]
+        table.check_labels(place)
+
+    def fetch(self, select: str, rest: str = "") -> list[tuple[Any, ...]]:
+        """The result of SQL that may also name `rowid` and the columns that are not shown."""
+        sql = f"SELECT {select} FROM {self.relation} {rest}"
+        return self.attempt(partial(self.engine.rows, sql))
+
+
+class Copy(Stored):
+    """The rows of some files with the same columns, one file after another."""
+
+    def __init__(self, stack: Stack, wanted: ReadOptions) -> None:
+        names = [table.name for table, _ in stack.files]
+        name = joined(names if len(names) < 4 else [*names[:2], f"{len(names) - 2:,} more files"])
+        super().__init__(stack, name, has_sources="errors" in wanted.options)
+        self.names, self.sample, self.is_whole = stack.names, stack.sample, stack.is_whole
+        self.origins = [(stack.files[0][0], at) for at in range(len(self.names))]
+        each = [[table.kinds[at] for at in places] for table, places in stack.files]
+        self.kinds = [
+            one[0] if len(set(one)) == 1 else "varchar" for one in zip(*each, strict=True)
+        ]
+        #: How many rows each file has.
+        self.sizes: dict[str, int] = {}
+        for table, places in stack.files:
+            self.sizes[table.name] = table.attempt(partial(self._append, table, places, wanted))
+        self.size = sum(self.sizes.values())
+
+    def _append(self, table: FileTable, places: Sequence[int], wanted: ReadOptions) -> int:
+        values = [
+            column(at) if table.kinds[at] == kind else table.label(at)
+            for at, kind in zip(places, self.kinds, strict=True)
+        ]
+        if wanted.label_separator and table.separator:
+            # An empty cell is a set of no labels, which a row that the join lacks is not.
+            values = [f"coalesce({value}, '')" for value in values]
+        chosen = [f"{value} AS {column(at)}" for at, value in enumerate(values)]
+        if self.has_sources:
+            chosen += [
+                f"{literal(table.name)} AS source_file",
+                "row_number() OVER () AS source_row",
+            ]
+        into = f"INSERT INTO {self.relation}" if self.sizes else f"CREATE TABLE {self.relation} AS"
+        ((rows,),) = self.engine.rows(f"{into} SELECT {', '.join(chosen)} FROM {table.sql()}")
+        return int(rows)
+
+
+def stored(table: FileTable, wanted: ReadOptions) -> Stored:
+    """The table itself if it is stored already, or else its copy."""
+    return table if isinstance(table, Stored) else Copy(Stack([table]), wanted)
+
+
+class Side(NamedTuple):
+    """A table to join, and the place of its ids. With none, its rows pair by position."""
+
+    table: Stored
+    id: int | None
+
+    def key(self) -> str:
+        """SQL for what pairs the rows. Ids are text, so 007 is not 7."""
+        return "rowid" if self.id is None else f"nullif(trim({self.table.label(self.id)}), '')"
+
+    def check_ids(self, without_ids: str) -> None:
+        """Refuses an id that is missing or repeated. `without_ids` is a remedy that needs none."""
+        table, key = self.table, self.key()
+        if self.id is None or not self._may_have_bad_ids():
+            return
+        where = f"column {table.titles([self.id])} of {table.name}"
+        ((rows, first),) = table.fetch("count(*), min(rowid)", f"WHERE {key} IS NULL")
+        if rows:
+            raise InputError(
+                f"{counted(rows, 'row has', 'rows have')} no id in {where}. "
+                f"The first is row {first + 1:,}.",
+                "Give every row its id.",
+            )
+        repeated = table.fetch(
+            f"{key}, count(*), count(*) OVER ()",
+            "GROUP BY 1 HAVING count(*) > 1 ORDER BY min(rowid) LIMIT 1",
+        )
+        for value, rows, ids in repeated:
+            more = (
+                f", and {counted(ids - 1, 'other id is', 'other ids are')} too" if ids > 1 else ""
+            )
+            raise InputError(
+                f"The id {quoted(value)} is repeated in {where}, in {rows:,} rows{more}.",
+                f"Keep one row for each id. {without_ids}",
+            )
+
+    def _may_have_bad_ids(self) -> bool:
+        """Sorting the ids' hashes takes a fraction of the time and memory of grouping by them."""
+        table = self.table
+        sql = f"SELECT hash({self.key()}) AS h FROM {table.relation}"
+        hashes = table.attempt(lambda: table.engine.connection.execute(sql).fetchnumpy())["h"]
+        hashes.sort()
+        ((of_null,),) = table.engine.rows("SELECT hash(NULL::VARCHAR)")
+        return bool((hashes[1:] == hashes[:-1]).any() or (hashes == of_null).any())
+
+
+class Taken(NamedTuple):
+    """A column of a join. It has the value of the first of its sides that has one."""
+
+    name: str
+    #: The column's place in each side that has it, by the side's index.
+    places: Mapping[int, int]
+    #: SQL over its one side, for a label that is computed and not copied.
+    computed: str = ""
+
+
+class Joined(Stored):
+    """The rows of the first side, each beside its match in the others.
+
+    `every_id` also keeps the rows that the first side lacks, and `where` is SQL that keeps only
+    some of that side's. SQL can read `hidden` columns as h0, h1 and so on, but they have no names.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        sides: Sequence[Side],
+        columns: Sequence[Taken],
+        *,
+        hidden: Sequence[Taken] = (),
+        every_id: bool = False,
+        where: str = "true",
+    ) -> None:
+        first = sides[0].table
+        super().__init__(first, name, has_sources=first.has_sources)
+        self.sides = sides
+        self.names = [one.name for one in columns]
+        self.kinds = list(map(self._kind, columns))
+        firsts = (next(iter(one.places.items())) for one in columns)
+        self.origins = [(sides[side].table, at) for side, at in firsts]
+        #: The places of the columns that hold the id.
+        self.ids = [at for at, one in enumerate(columns) if self._is_id(one)]
+        aliases = [*map(column, range(len(columns))), *(f"h{at}" for at in range(len(hidden)))]
+        rows = self._sql(dict(zip(aliases, [*columns, *hidden], strict=True)), every_id, where)
+        create = f"CREATE TABLE {self.relation} AS {rows}"
+        ((self.size,),) = self.attempt(partial(self.engine.rows, create))
+        counts = ", ".join(f"count(has{at})" for at in range(len(sides)))
+        #: How many of the rows each side has.
+        self.matched: Sequence[int] = self.fetch(counts)[0]
+        self._take_sample()
+
+    def _kind(self, taken: Taken) -> str:
+        kinds = {self.sides[side].table.kinds[at] for side, at in taken.places.items()}
+        return kinds.pop() if len(kinds) == 1 and not taken.computed else "varchar"
+
+    def _is_id(self, taken: Taken) -> bool:
+        return any(self.sides[side].id == at for side, at in taken.places.items())
+
+    def _sql(self, columns: Mapping[str, Taken], every_id: bool, where: str) -> str:
+        own = [[f"{side.key()} AS id", "rowid AS place"] for side in self.sides]
+        chosen = []
+        for alias, taken in columns.items():
+            for side, at in taken.places.items():
+                kind = self.sides[side].table.kinds[at]
+                value = column(at) if kind == self._kind(taken) else label_text(column(at), kind)
+                own[side].append(f"{taken.computed or value} AS {alias}")
+            chosen.append(
+                f"coalesce({', '.join(f's{n}.{alias}' for n in taken.places)}) AS {alias}"
+            )
+        numbers = range(len(self.sides))
+        chosen += [f"CASE WHEN s{n}.place >= 0 THEN true END AS has{n}" for n in numbers]
+        for source in _SOURCES if self.has_sources else ():
+            # A row is traced to its prediction, and to the truth only where it has none.
+            order = numbers if every_id else reversed(numbers)
+            chosen.append(f"coalesce({', '.join(f's{n}.{source}' for n in order)}) AS {source}")
+            own = [[*values, source] for values in own]
+        first, *others = (
+            f"(SELECT {', '.join(own[n])} FROM {side.table.relation} WHERE {where}) AS s{n}"
+            for n, side in enumerate(self.sides)
+        )
+        joins = [f"{'FULL' if every_id else 'LEFT'} JOIN {other} USING (id)" for other in others]
+        by_position = self.sides[0].id is None
+        is_sorted = by_position or self.has_sources or self.sides[0].table.size <= _MOST_SORTED
+        order_by = f"ORDER BY {', '.join(f's{n}.place' for n in numbers)}" if is_sorted else ""
+        return f"SELECT {', '.join(chosen)} FROM {first} {' '.join(joins)} {order_by}"
+
+    def _take_sample(self) -> None:
+        most = min(SAMPLE_ROWS, max(_SAMPLE_CELLS // len(self.names), 100))
+        labels = ", ".join(f"coalesce({self.label(at)}, '')" for at in range(len(self.names)))
+        self.sample = list(map(list, self.fetch(labels, f"LIMIT {most}")))
+        self.is_whole = self.size <= most
+
+    def place(self, row: int) -> str:
+        if not self.ids:
+            return super().place(row)
+        has = ", ".join(f"has{at}" for at in range(len(self.sides)))
+        ((value, *found),) = self.fetch(
+            f"{self.label(self.ids[0])}, {has}", f"LIMIT 1 OFFSET {row - 1}"
+        )
+        lacking = [side.table.name for side, has in zip(self.sides, found, strict=True) if not has]
+        which = f", which is not in {joined(lacking, 'or')}" if lacking else ""
+        return f"at the id {quoted(value)}{which}"

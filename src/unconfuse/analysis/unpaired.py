@@ -1,0 +1,148 @@
+"""The analysis of models that were judged on different rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial, reduce
+from math import isnan
+from typing import Any
+
+import numpy as np
+
+from unconfuse.analysis.analysis import Analysis, Group, Pair
+from unconfuse.analysis.settings import Settings
+from unconfuse.errors import counted, joined
+from unconfuse.intervals.estimate import NAN, Difference, Estimate
+from unconfuse.intervals.unpaired import auc_difference, mover
+from unconfuse.metrics.query import FigureName, Query
+from unconfuse.metrics.registry import Metric
+from unconfuse.metrics.scores import Scores
+from unconfuse.tally.arrays import Ints
+from unconfuse.tally.tally import Key, LeftOut, Measures, Origin, model_key
+from unconfuse.tally.view import View
+
+#: One model's rows, which give their analysis under any settings.
+Sample = Callable[[Settings], Analysis]
+_NO_ROWS = Estimate(NAN, reason="there are no such rows")
+
+
+class UnpairedAnalysis(Analysis):
+    """Each model has its own analysis, on the same classes. The first answers for what they are."""
+
+    def __init__(self, samples: Mapping[str, Sample], settings: Settings) -> None:
+        self._samples = samples
+        own = tuple(rule for rule in settings.require if not rule.startswith("diff."))
+        self.models = {name: make(settings._replace(require=own)) for name, make in samples.items()}
+        self._first = first = next(iter(self.models.values()))
+        self.nouns, self.averages = first.nouns, first.averages
+        super().__init__(_all_rows(self.models), settings)
+
+    @property
+    def compared(self) -> tuple[Sequence[str], Sequence[str]]:
+        return self._first.compared
+
+    @cached_property
+    def support(self) -> Ints:
+        return np.asarray(sum(model.support for model in self.models.values()))
+
+    @cached_property
+    def asked(self) -> list[Query]:
+        return self._first.asked
+
+    def check(self, metric: Metric) -> None:
+        self._first.check(metric)
+
+    def ask(self, name: FigureName) -> Query:
+        return self._first.ask(name)
+
+    def summing_up(self, query: Query, *, averaged: bool = False) -> Query | None:
+        return self._first.summing_up(query, averaged=averaged)
+
+    @cached_property
+    def groups(self) -> dict[Group, Any]:
+        """A group that one model lacks is listed too, so that a requirement cannot pass on it."""
+        settings = self.settings._replace(reference=None, require=())
+        own = {name: dict(model.view.by_group()) for name, model in self.models.items()}
+        empty = self._first.view._replace(groups={}).take(slice(0))
+        return {
+            group: UnpairedAnalysis(
+                {name: partial(Analysis, parts.get(group, empty)) for name, parts in own.items()},
+                settings,
+            )
+            for group in self.view.group_codes()[0]
+        }
+
+    @cached_property
+    def _uncorrected(self) -> dict[str, Analysis]:
+        """Newcombe's interval is built from Wilson's plain ones, unless others are asked for."""
+        confidence = self.settings.confidence
+        plain = confidence._replace(method=confidence.method or "wilson")
+        settings = self.settings._replace(confidence=plain, require=())
+        return {name: make(settings) for name, make in self._samples.items()}
+
+    def differences(
+        self, pairs: Sequence[Pair], queries: Sequence[Query]
+    ) -> list[list[Difference]]:
+        found = {}
+        for name in {name for pair in pairs for name in pair}:
+            model = self._uncorrected[name]
+            found[name] = model.estimates(queries) if model.view.n else [_NO_ROWS] * len(queries)
+        return [
+            [self._difference((a, b), query, found[a][at], found[b][at]) for a, b in pairs]
+            for at, query in enumerate(queries)
+        ]
+
+    def _difference(self, pair: Pair, query: Query, a: Estimate, b: Estimate) -> Difference:
+        level = self.settings.confidence.level
+        if query.key == "roc_auc" and not isnan(a.low + b.low):
+            first, second = (self.models[name].scores for name in pair)
+            if isinstance(first, Scores) and isinstance(second, Scores):
+                return auc_difference(first, second, level) or mover(a, b, level, (0, 1))
+        return mover(a, b, level, query.metric.bounds)
+
+    @cached_property
+    def _recalls(self) -> dict[str, list[Estimate]]:
+        recall = [Query.parse("recall")]
+        each = self._uncorrected.items()
+        return {name: model.all_estimates((), recall)[1][0].each() for name, model in each}
+
+    def recall_changes(self, pair: Pair) -> list[Difference]:
+        """For each class, the later model's recall minus the earlier one's."""
+        level, (before, after) = self.settings.confidence.level, map(self._recalls.get, pair)
+        return [mover(a, b, level, (0, 1)) for a, b in zip(before or (), after or (), strict=True)]
+
+
+def _all_rows(models: Mapping[str, Analysis]) -> View:
+    """One model's cells after another's, for the sections that say what was counted.
+
+    Its predictions and scores only name the models. Their figures come from their own views.
+    """
+    views = [model.labelled for model in models.values()]
+    first, keys = next(iter(models.values())).view, list(map(model_key, models))
+    actual = np.concatenate([view.actual for view in views])
+    unused = np.zeros(len(actual))
+    measures = [view.measures for view in views]
+    if any(one.weight is None for one in measures):
+        measures = [Measures(one.rows) for one in measures]
+    sizes = joined([f"{counted(model.view.n, 'row')} for {name}" for name, model in models.items()])
+    origin = reduce(Origin.plus, (view.tally.origin for view in views))
+    notes = [note for view in views for note in view.notes]
+    return View(
+        first.classes,
+        actual,
+        dict.fromkeys(keys if first.predicted else (), actual),
+        Measures.stacked(measures),
+        first.tally._replace(origin=origin, declared=first.tally.declared._replace(grid=())),
+        reduce(LeftOut.plus, (view.left_out for view in views)),
+        dict.fromkeys(keys if first.scores else (), unused),
+        {name: _stacked([view.groups[name] for view in views]) for name in first.groups},
+        notes=(*dict.fromkeys(notes), f"The comparison is unpaired, with {sizes}."),
+        unknown_by_model={
+            key: dict(view.unknown_answers) for key, view in zip(keys, views, strict=True)
+        },
+    )
+
+
+def _stacked(keys: Sequence[Key]) -> Key:
+    starts = np.cumsum([0, *(len(key.labels) for key in keys)])
+    labels = [label for key in keys for label in key.labels]
+    codes = np.concatenate([key.codes + start for key, start in zip(keys, starts, strict=False)])
+    return Key(labels, codes).relabelled(labels)

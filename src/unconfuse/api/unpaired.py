@@ -1,0 +1,225 @@
+"""Several models that were judged on different rows."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
+from operator import add
+from typing import TYPE_CHECKING, Any, Self
+
+from unconfuse.analysis.analysis import Analysis
+from unconfuse.analysis.settings import Settings
+from unconfuse.analysis.unpaired import Sample, UnpairedAnalysis
+from unconfuse.api.comparison import Comparison
+from unconfuse.api.loading import opened, pooled_result, result_of
+from unconfuse.api.results import Result
+from unconfuse.errors import InputError, either, joined, listed, option
+from unconfuse.files.options import ReadOptions
+from unconfuse.options import SETS
+from unconfuse.output import PathLike
+from unconfuse.tally.models import on_shared_classes, refuse_number_of_models
+from unconfuse.tally.saved import ROWS, Saved, save_result
+from unconfuse.tally.tally import CLASS_SCORES, SCORE, Tally
+
+if TYPE_CHECKING:
+    from unconfuse.files.reading import Reading
+
+
+class UnpairedComparison(Comparison):
+    """Results of different rows, compared as independent samples."""
+
+    __slots__ = ("_results", "_samples")
+    _kind = "unpaired"
+
+    def __init__(self, results: Mapping[str, Result]) -> None:
+        self._results = {str(name): _one_model(name, one) for name, one in results.items()}
+        refuse_number_of_models(len(self._results))
+        self._samples = _samples(self._results)
+        self._view = self._asking().view
+        self._tally = self._view.tally
+
+    @property
+    def paired(self) -> bool:
+        """False, since the models did not answer the same rows."""
+        return False
+
+    @property
+    def models(self) -> dict[str, Any]:
+        """Each model's own result."""
+        return dict(self._results)
+
+    def save(self, path: PathLike) -> None:
+        """Writes every model's counts, for `uc.load`."""
+        tallies = {
+            f"{number}/{name}": tally
+            for number, result in enumerate(self._results.values())
+            for name, tally in _tallies(result).items()
+        }
+        models = [(name, result._kind) for name, result in self._results.items()]
+        save_result(path, self._kind, tallies, {"models": models})
+
+    def _analysed(self, settings: Settings) -> Analysis:
+        if any(result._kind == "multilabel" for result in self._results.values()):
+            SETS.refuse(settings.options)
+        return UnpairedAnalysis(self._samples, settings)
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, UnpairedComparison):
+            return NotImplemented
+        if self.names != other.names:
+            raise InputError(
+                f"One comparison is of {listed(self.names)}, and another of {listed(other.names)}.",
+                "Add only comparisons of the same models.",
+            )
+        return type(self)({name: one + other._results[name] for name, one in self._results.items()})
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both hold the same results under the same names, in the same order."""
+        if not isinstance(other, UnpairedComparison):
+            return NotImplemented
+        return list(self._results.items()) == list(other._results.items())
+
+    __hash__ = Result.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._results,)
+
+
+def compare_results(results: Mapping[str, Result], options: Mapping[str, Any]) -> Comparison:
+    """What `uc.compare` makes of a mapping of results. `options` are all its arguments."""
+    if others := options.keys() - {"actual"}:
+        raise InputError(
+            f"{option(min(others))} does not apply to results, whose rows are counted already.",
+            "Pass it when you count each of them.",
+        )
+    return UnpairedComparison(results)
+
+
+def compare_samples(reading: "Reading") -> Comparison:
+    """The comparison of open files that turned out to have different rows."""
+    _refuse_errors(reading.wanted)
+    each = reading.samples.items()
+    return UnpairedComparison(
+        {name: pooled_result({}, one, one.wanted).result for name, one in each}
+    )
+
+
+def compare_files(
+    files: Sequence[str], saved: Mapping[str, Saved], wanted: ReadOptions
+) -> Comparison:
+    """The comparison of files of which some are saved results, and so have no rows to pair."""
+    from unconfuse.align.join_models import model_names
+
+    _refuse_errors(wanted)
+    wanted = wanted._replace(purpose="report")
+    if len(saved) == len(files) and all(one.kind == "unpaired" for one in saved.values()):
+        return reduce(add, (_reopened(file, one, wanted) for file, one in saved.items()))
+    if wanted.predicted[1:] or wanted.scores[1:]:
+        raise InputError(
+            "Each file is one model here, and several columns are named.", "Name only one."
+        )
+    results = {}
+    for name, file in zip(model_names(files), files, strict=True):
+        if file not in saved:
+            with opened([file], wanted) as found:
+                results[name] = found.result
+        elif saved[file].kind == "unpaired":
+            results[name] = _reopened(file, saved[file], wanted)
+        else:
+            own = wanted if len(saved) == len(files) else _for_saved(saved[file], wanted)
+            results[name] = pooled_result({file: saved[file]}, None, own, files).result
+    return UnpairedComparison(results)
+
+
+def _refuse_errors(wanted: ReadOptions) -> None:
+    if "errors" in wanted.options:
+        raise InputError(
+            f"{option('errors').rstrip('=')} lists rows that all the models answered, and these "
+            "models have different rows.",
+            "Leave it out here, and write each file's errors on its own.",
+        )
+
+
+def _for_saved(saved: Saved, wanted: ReadOptions) -> ReadOptions:
+    """Without the options that say how to read the rows beside it, since its own were read."""
+    scores = saved.tallies[ROWS].scores if ROWS in saved.tallies else {}
+    wanted = wanted._replace(actual=None, counts=None, label_separator=None)
+    if saved.kind == "comparison":
+        return wanted
+    unused = ["class_scores", "logits"] if CLASS_SCORES not in scores else []
+    if SCORE not in scores:
+        wanted = wanted._replace(declared=wanted.declared._replace(threshold=None))
+        unused += ["threshold", "lower_is_positive"]
+    return wanted._replace(
+        predicted=(),
+        scores=(SCORE,) if wanted.scores and SCORE in scores else (),
+        lower_is_positive=(),
+        class_scores=None,
+        options={key: one for key, one in wanted.options.items() if key not in unused},
+    )
+
+
+def _reopened(file: str, saved: Saved, wanted: ReadOptions) -> UnpairedComparison:
+    models = saved_models(saved).items()
+    return UnpairedComparison(
+        {name: pooled_result({file: one}, None, wanted, [file]).result for name, one in models}
+    )
+
+
+def saved_models(saved: Saved) -> dict[str, Saved]:
+    """Each model of a saved comparison of different rows, as if it had been saved alone."""
+    models = {}
+    for number, (name, kind) in enumerate(saved.settings["models"]):
+        parts = ((*key.split("/", 1), tally) for key, tally in saved.tallies.items())
+        models[name] = Saved(kind, {key: one for at, key, one in parts if at == str(number)}, {})
+    return models
+
+
+def _tallies(result: Any) -> Mapping[str, Tally]:
+    return result._tallies._asdict() if result._kind == "multilabel" else {ROWS: result._tally}
+
+
+def _one_model(name: object, result: Any) -> Any:
+    """The result without the goal that chose its threshold, which a comparison does not use."""
+    if not isinstance(result, Result):
+        raise InputError(
+            f"The model {listed([name])} is a {type(result).__name__}, not a result.",
+            "Pass results such as uc.read and uc.load give, or the actual labels and then the "
+            "models' predictions.",
+        )
+    if isinstance(result, Comparison):
+        raise InputError(
+            f"{name} is itself a comparison, of {listed(result.names)}.",
+            either(
+                command=f"Pick one of its models with {option('predicted')} or {option('score')}.",
+                python="Pick one from its .models.",
+            ),
+        )
+    if result._kind == "projection":
+        raise InputError(
+            f"{name} is projected to another prevalence.",
+            f"Compare the matrices, and pass {option('prevalence').rstrip('=')} to the report.",
+        )
+    if result._kind == "choice":
+        return result_of(result._tally)
+    return result
+
+
+def _samples(results: Mapping[str, Any]) -> dict[str, Sample]:
+    of_sets = [name for name, result in results.items() if result._kind == "multilabel"]
+    if not of_sets:
+        views = on_shared_classes({name: result._view for name, result in results.items()})
+        return {name: partial(Analysis, view) for name, view in views.items()}
+    if len(of_sets) < len(results):
+        raise InputError(
+            f"Only some of the models have sets of labels: {joined(of_sets)}.", "Judge them apart."
+        )
+    labels = list(dict.fromkeys(label for result in results.values() for label in result.labels))
+    return {name: _with_labels(result, labels)._analysed for name, result in results.items()}
+
+
+def _with_labels(result: Any, labels: list[Any]) -> Any:
+    """Sets of labels with a table for each of these, in this order."""
+    if result.labels == labels:
+        return result
+    tallies = result._tallies
+    declared = tallies.labels.declared._replace(labels=tuple(labels))
+    return type(result)(tallies._replace(labels=tallies.labels._replace(declared=declared)))
