@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from unconfuse.api.loading import load as load
     from unconfuse.api.matrix import ConfusionMatrix as ConfusionMatrix
     from unconfuse.api.multilabel import Multilabel as Multilabel
+    from unconfuse.api.over_time import OverTime as OverTime
+    from unconfuse.api.over_time import over_time as over_time
     from unconfuse.api.projection import Projection as Projection
     from unconfuse.api.reports import Report as Report
     from unconfuse.api.scorer import scorer as scorer
@@ -47,6 +49,7 @@ _HOMES = {
     "api.multilabel": ("Multilabel",),
     "api.loading": ("load",),
     "api.matrix": ("ConfusionMatrix",),
+    "api.over_time": ("OverTime", "over_time"),
     "api.projection": ("Projection",),
     "api.reports": ("Report",),
     "api.scorer": ("scorer",),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unconfuse.analysis.alarm_budget import budget_as_fpr
 from unconfuse.analysis.curves import cost_query
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.words import class_word, exact_percent
@@ -32,7 +33,7 @@ class Goal(NamedTuple):
     max_fpr: float | None = None
     min_precision: float | None = None
     min_npv: float | None = None
-    max_false_alarms: float | None = None
+    max_false_alarms: float | str | None = None
     maximize: str | None = None
     assure: float | None = None
     grey_zone: bool | None = None
@@ -73,7 +74,7 @@ class Rule:
 
     def __init__(self, view: View, goal: Goal, settings: Settings, *more: Limit) -> None:
         self.prevalence = settings.prevalence
-        self.limits = [*_limits(goal, settings), *more]
+        self.limits = [*_limits(view, goal, settings), *more]
         self.objective, aim = _objective(view, goal, settings)
         if not (self.limits or self.objective):
             flags = map(option, ("min_recall", "max_fpr", "min_precision", "maximize"))
@@ -124,7 +125,7 @@ def _at_prevalence(settings: Settings) -> str:
     return "" if prevalence is None else f" at {exact_percent(prevalence)} prevalence"
 
 
-def _limits(goal: Goal, settings: Settings) -> list[Limit]:
+def _limits(view: View, goal: Goal, settings: Settings) -> list[Limit]:
     limits = []
     for keyword in ("min_recall", "min_specificity", "max_fpr", "min_precision", "min_npv"):
         if (bound := getattr(goal, keyword)) is None:
@@ -138,17 +139,8 @@ def _limits(goal: Goal, settings: Settings) -> list[Limit]:
         if metric == "specificity":
             metric, bound = "fpr", round(1 - bound, 15)
         limits.append(Limit(metric, bound, words))
-    if (alarms := goal.max_false_alarms) is not None:
-        if settings.volume is None or settings.prevalence is None or not alarms >= 0:
-            raise InputError(
-                f"{option('max_false_alarms')} is a number, 0 or more, out of some volume.",
-                f"Pass it with {option('volume')} and {option('prevalence')}.",
-            )
-        size, unit = settings.volume
-        words = f"at most {alarms:,.0f} false alarms in {size:,} {unit}"
-        limits.append(
-            Limit("fpr", min(alarms / (size * (1 - settings.prevalence)), 1), words, True)
-        )
+    if goal.max_false_alarms is not None:
+        limits.append(Limit("fpr", *budget_as_fpr(goal.max_false_alarms, view, settings), True))
     return limits
 
 

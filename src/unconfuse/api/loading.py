@@ -16,7 +16,7 @@ from unconfuse.options import SETS
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
-from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, Tally, is_group, is_model
+from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, Tally, detail_key, is_group, is_model
 
 # Each kind of result is imported when it is made, so that the command starts quickly.
 if TYPE_CHECKING:
@@ -102,6 +102,10 @@ def result_of(tally: Tally, *, of_score: bool = False) -> AnyResult:
         from unconfuse.api.boxes import BoxMatrix
 
         return BoxMatrix(tally)
+    if not tally.keys.keys().isdisjoint(map(detail_key, ("time", "event"))):
+        from unconfuse.api.over_time import OverTime
+
+        return OverTime(tally)
     return ConfusionMatrix(tally)
 
 

@@ -125,7 +125,7 @@ class Sweep(Result):
         max_fpr: float | None = None,
         min_precision: float | None = None,
         min_npv: float | None = None,
-        max_false_alarms: float | None = None,
+        max_false_alarms: float | str | None = None,
         maximize: str | None = None,
         assure: float | None = None,
         grey_zone: bool = False,

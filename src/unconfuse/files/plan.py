@@ -12,7 +12,15 @@ from unconfuse.files.table import FileTable, column
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import MAX_LABELS
-from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, Origin, Source, Tally, is_prediction
+from unconfuse.tally.tally import (
+    ACTUAL,
+    CLASS_SCORES,
+    Origin,
+    Source,
+    Tally,
+    detail_key,
+    is_prediction,
+)
 
 _FEWEST_SUMMED = 5
 
@@ -150,7 +158,12 @@ class Plan(NamedTuple):
         table = self.table
         for part, at in self.keys.items():
             values = table.values(at)
-            if table.is_whole or len(set(values)) < 0.99 * len(values):
+            # Times are rounded as they are counted.
+            if (
+                part == detail_key("time")
+                or table.is_whole
+                or len(set(values)) < 0.99 * len(values)
+            ):
                 continue
             ((size,),) = table.query(f"count(DISTINCT hash({column(at)}))", first=2 * MAX_LABELS)
             if size > MAX_LABELS:

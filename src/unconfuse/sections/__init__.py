@@ -47,6 +47,10 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "benefit.NetBenefit": lambda a: a.has_one_score,
     "groups.ByGroup": lambda a: a.view.groups and not a.is_comparison,
     "sampling.Clustering": lambda a: a.has_matrix and a.view.cluster,
+    "periods.ByPeriod": lambda a: _has_periods(a) and not a.is_comparison,
+    "models_over_time.ModelsByPeriod": lambda a: _has_periods(a) and a.is_comparison,
+    "events.CaughtEvents": lambda a: "event" in a.view.details and not a.is_comparison,
+    "models_over_time.ModelsByEvent": lambda a: "event" in a.view.details and a.is_comparison,
     "basis.SampleSize": lambda a: not a.is_comparison,
     "requirements.Requirements": lambda a: a.settings.require,
 }
@@ -54,6 +58,10 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
 
 def _is_ranked(analysis: Analysis) -> bool:
     return analysis.is_comparison and analysis.classes.has_nothing and len(analysis.models) > 2
+
+
+def _has_periods(analysis: Analysis) -> bool:
+    return "time" in analysis.view.details or analysis.view.tally.declared.every is not None
 
 
 @cache

@@ -12,7 +12,7 @@ from unconfuse.intervals.gaps import SMALL
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.masks import mask_notes
-from unconfuse.tally.tally import CLASS_SCORES
+from unconfuse.tally.tally import CLASS_SCORES, DETAIL
 
 SCHEMA = 1
 
@@ -70,7 +70,7 @@ class Opening(Section):
             yield Paragraph(f"Read {joined(names)}.", "quiet")
         roles: dict[str, list[str]] = {}
         for key, column in origin.columns:
-            role = "class scores" if key == CLASS_SCORES else key.partition(":")[0]
+            role = "class scores" if key == CLASS_SCORES else key.removeprefix(DETAIL).split(":")[0]
             roles.setdefault(role, []).append(quoted(column))
         if roles:
             used = (f"{role} {', '.join(names[:ALWAYS_LISTED])}" for role, names in roles.items())

@@ -49,6 +49,8 @@ class Declared(NamedTuple):
     unknown: Literal["wrong", "keep"] | None = None
     #: Whether the scores for each class need a softmax. None: the user has not said.
     logits: bool | None = None
+    #: The length of a period. None leaves it to the times.
+    every: Literal["hour", "day", "week", "month"] | None = None
     extract: bool = False
     extract_pattern: str | None = None
     #: Whether the true negatives were not counted, so that their cell is unknown and not 0.

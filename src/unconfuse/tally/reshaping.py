@@ -69,6 +69,7 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
         background=still_aside(declared.background),
         missing="wrong" if adds_missing else declared.missing,
         unknown=declared.unknown,
+        every=declared.every,
         uncounted=declared.uncounted,
         lower_is_positive=declared.lower_is_positive if view.scores else (),
         grid=declared.grid if view.scores else (),

@@ -260,6 +260,10 @@ def _with_groups(result: View) -> View:
             groups[name] = Key(list(places), moves[key.codes])
     cluster = read_groups(tally.keys[CLUSTER], tally) if CLUSTER in tally.keys else None
     details = {name_of(name): key for name, key in tally.keys.items() if is_detail(name)}
+    if "time" in details:
+        from unconfuse.tally.times import read_times
+
+        details["time"] = read_times(details["time"], tally)
     return result._replace(groups=groups, cluster=cluster, details=details)
 
 

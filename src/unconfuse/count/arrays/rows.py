@@ -23,13 +23,23 @@ from unconfuse.count.missing_scores import missing_numbers
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError
 from unconfuse.tally.arrays import Array, Codes, Floats
-from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, Key, Measures, Origin, Tally, merge
+from unconfuse.tally.tally import (
+    ACTUAL,
+    CLASS_SCORES,
+    Key,
+    Measures,
+    Origin,
+    Tally,
+    detail_key,
+    merge,
+)
 from unconfuse.threads import blocks, in_parallel
 
 _WIDEST_JOINT = 1 << 62
 _MOST_SORTED_APART = 1 << 13
 _OWN = (np.ndarray, list)
 _CHUNK = 1 << 18
+_TIME = detail_key("time")
 
 
 def count_rows(request: Request) -> Tally:
@@ -52,7 +62,11 @@ def _count_columns(request: Request) -> Tally:
         name: on_grid(_scores(columns[name], origin.describe(name), declared.na), name, declared)
         for name in request.scores
     }
-    coders = _coders({name: columns[name] for name in request.keys}, origin)
+    coders = _coders({name: columns[name] for name in request.keys if name != _TIME}, origin)
+    if _TIME in request.keys:
+        from unconfuse.count.times import time_coder
+
+        coders[_TIME] = time_coder(columns[_TIME], coders.get(detail_key("event")), declared.na)
     try:
         keys, measures, scores = _count(coders, scores, counts, weights)
     except Outgrown:

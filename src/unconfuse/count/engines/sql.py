@@ -21,7 +21,15 @@ from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.labels import Text
 from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS
-from unconfuse.tally.tally import CLASS_SCORES, MAX_ROWS, Key, Measures, Tally, refuse_overflow
+from unconfuse.tally.tally import (
+    CLASS_SCORES,
+    MAX_ROWS,
+    Key,
+    Measures,
+    Tally,
+    detail_key,
+    refuse_overflow,
+)
 
 _BAD_VALUE = "unconfuse: bad value"
 _MANY_SCORES = 50
@@ -102,6 +110,10 @@ def count_relation(relation: Relation, request: Request, rules: FileRules | None
     kinds = _kinds(relation, request)
     if len(set(map(str.lower, kinds))) < len(kinds):
         return count_relation(*_by_position(relation, request), rules)
+    if detail_key("time") in request.keys:
+        from unconfuse.count.engines.times import with_rounded_times
+
+        relation, request, kinds = with_rounded_times(relation, request, kinds)
     numbers = _numbers(request, kinds, rules.decimal_commas if rules else frozenset())
     scores = [number for number in numbers if number.part not in (COUNTS, WEIGHTS)]
     try:
