@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.align.boxes.matching import WithinClasses
+from unconfuse.align.boxes.matching import WithinClasses, falling
 from unconfuse.metrics.registry import of_boxes
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, run_starts, sorting_order
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, sorting_order
 from unconfuse.tally.boxes import Boxes, BoxSet
 from unconfuse.tally.labels import in_order
 from unconfuse.tally.tally import PREDICTED
@@ -79,7 +79,7 @@ def _ranked(boxes: BoxSet) -> Ranked:
     rank = {image: at for at, image in enumerate(in_order(set(boxes.images))[0])}
     by_id = np.array([rank[image] for image in boxes.images], np.intp)
     order = sorting_order(by_id[every.image], len(rank))
-    order = order[_falling(every.score[order])]
+    order = order[falling(every.score[order])]
     order = order[sorting_order(every.label[order], size)]
     order = order[_is_among_first(every, order, len(boxes.images), size)]
     found = every.take(order)
@@ -87,14 +87,6 @@ def _ranked(boxes: BoxSet) -> Ranked:
     each = [matching.at(iou) for iou in IOUS]
     right, on_crowds = [np.sort(one) for one, _ in each], [one.nonzero()[0] for _, one in each]
     return Ranked(found.image, found.label, right, on_crowds, len(every.image) - len(order))
-
-
-def _falling(score: Floats) -> Ints:
-    """A stable order from the highest score down. Sorting their ranks is quicker than scores."""
-    order = (-score).argsort()
-    ranks = np.empty(len(score), np.int64)
-    ranks[order] = run_starts(score[order]).cumsum()
-    return sorting_order(ranks, int(ranks.max(initial=0)) + 1)
 
 
 def _is_among_first(every: Boxes, order: Ints, images: int, size: int) -> Bools | slice:

@@ -23,7 +23,7 @@ class Boxes(NamedTuple):
 
     image: Codes
     label: Codes
-    #: Four rows: left, top, width and height.
+    #: A row for each box: left, top, width and height.
     xywh: Floats
     #: The confidence, which is 1 for a true box.
     score: Floats
@@ -31,14 +31,14 @@ class Boxes(NamedTuple):
     def take(self, some: Array | slice) -> "Boxes":
         """Some of the boxes, by a slice, a mask or their indices."""
         if isinstance(some, slice):
-            return Boxes._make(part[..., some] for part in self)
+            return Boxes._make(part[some] for part in self)
         indices = some.nonzero()[0] if some.dtype == bool else some
-        return Boxes._make(part.take(indices, axis=-1) for part in self)
+        return Boxes._make(part.take(indices, axis=0) for part in self)
 
     @classmethod
     def stacked(cls, parts: Sequence["Boxes"]) -> "Boxes":
         """The boxes of each part, one part after another."""
-        return cls._make(np.concatenate(same, axis=-1) for same in zip(*parts, strict=True))
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)

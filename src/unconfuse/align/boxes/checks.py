@@ -23,22 +23,26 @@ Place = Callable[[int], str]
 def checked_boxes(
     image: Codes, label: Codes, numbers: Array, score: Array | None, box_format: str, place: Place
 ) -> Boxes:
-    """`numbers` has a row of four for each box. True boxes have no `score`."""
-    xywh = np.array(numbers.T, np.float64, order="C")
-    if xywh.size and not np.isfinite([numbers.min(), numbers.max()]).all():
+    """`numbers` has a row of four for each box, and may be overwritten. The truth has no score."""
+    xywh = np.ascontiguousarray(numbers, np.float64)
+    # As complex numbers, a corner and a size are each one column, which NumPy goes through faster.
+    corner, size = xywh.view(np.complex128).T
+    with np.errstate(all="ignore"):
+        if box_format == "xyxy":
+            size -= corner
+        elif box_format == "cxcywh":
+            corner -= size / 2
+        is_finite = np.isfinite(xywh.sum())
+    if not is_finite:
         refuse(
-            ~np.isfinite(xywh).all(axis=0),
+            ~np.isfinite(xywh).all(axis=1),
             "a coordinate that is missing or not finite",
             place,
             "Give every box four numbers.",
         )
-    if box_format == "xyxy":
-        xywh[2:] -= xywh[:2]
-    elif box_format == "cxcywh":
-        xywh[:2] -= xywh[2:] / 2
-    if xywh.size and xywh[2:].min() < 0:
+    if xywh.min(initial=0) < 0:
         refuse(
-            (xywh[2:] < 0).any(axis=0),
+            (size.real < 0) | (size.imag < 0),
             "a negative width or height",
             place,
             f"The numbers were read as {FORMATS[box_format]} ({box_format}). Check that they are.",

@@ -70,7 +70,7 @@ def detections_in(file: "RawFile") -> Any:
         ids = (_key(texts, file.name) for texts in (image, category))
         own = [key._replace(labels=[json.loads(str(one)) for one in key.labels]) for key in ids]
         if not any(isinstance(one, list | dict) for key in own for one in key.labels):
-            return Listed(own[0], own[1], np.array(bbox).T, score)
+            return Listed(own[0], own[1], np.column_stack(bbox), score)
     return parsed(file)
 
 

@@ -42,9 +42,21 @@ class Pairs(NamedTuple):
 
     def by_preference(self, score: Floats) -> "Pairs":
         """Most confident first, then by IoU. The earlier detection and the later box win a tie."""
-        return self.take(
-            np.lexsort((-self.truth, -self.iou, self.detection, -score[self.detection]))
-        )
+        order = np.arange(len(self.iou))
+        # `overlaps` lists the pairs by detection, and few detections have several to choose from.
+        is_first = run_starts(self.detection)
+        several = (~(is_first & np.roll(is_first, -1))).nonzero()[0]
+        detection, truth, iou = self.take(several)
+        order[several] = several[np.lexsort((-truth, -iou, detection))]
+        return self.take(order[falling(score[self.detection])])
+
+
+def falling(score: Floats) -> Ints:
+    """A stable order from the highest score down. Sorting their ranks is quicker than scores."""
+    order = (-score).argsort()
+    ranks = np.empty(len(score), np.int64)
+    ranks[order] = run_starts(score[order]).cumsum()
+    return sorting_order(ranks, int(ranks.max(initial=0)) + 1)
 
 
 def overlaps(
@@ -62,11 +74,11 @@ def overlaps(
         for boxes in (detections, truth)
     )
     order, starts, sizes = _runs(own, theirs)
-    left, top, width, height = truth.xywh.take(order, axis=1)
+    left, top, width, height = truth.xywh.take(order, axis=0).T.copy()
     right, bottom, area = left + width, top + height, width * height
 
     def overlapping(block: slice) -> Pairs:
-        x, y, w, h = detections.xywh[:, block]
+        x, y, w, h = detections.xywh[block].T.copy()
         size = sizes[block]
         found = np.arange(len(size)).repeat(size)
         true = (starts[block] - size.cumsum() + size).repeat(size)

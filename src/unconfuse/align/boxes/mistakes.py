@@ -28,7 +28,7 @@ def write_boxes(tally: Tally, view: View, path: PathLike, inputs: Sequence[str])
     def sides(some: Boxes, indices: Ints, heading: str) -> dict[str, Array]:
         return {
             heading.format(side): picked(numbers, indices, np.nan).round(_DECIMALS)
-            for side, numbers in zip(_SIDES, some.xywh, strict=True)
+            for side, numbers in zip(_SIDES, some.xywh.T, strict=True)
         }
 
     carried: dict[str, Key | Array] = {"image": Key(boxes.images, rows.image)}
