@@ -276,8 +276,8 @@ def test_json_numbers_stay_exact_and_absent_keys_are_missing(write, judge, refus
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ('{"actual": [1, 0], "predicted": [1, 1]}', "orient='records'"),
-        ('{"actual": {"0": 1}, "predicted": {"0": 1}}', "orient='records'"),
+        ('{"actual": [1, 0], "predicted": [1]}', "'actual' has 2 and 'predicted' has 1"),
+        ('{"actual": [1, 0], "predicted": [1, 1],}', "not well-formed JSON, in line 1"),
         ('{"actual": 1, "predicted": 1}\n{"actual": 1, "pre\n', "run.json"),
         ('{"actual": 1, "predicted": 1}\n' * 2000 + '{"actual": 1,\n', "run.json"),
         ('[["a", "b"], ["a", "a"]]', "Record 1"),

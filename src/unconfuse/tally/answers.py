@@ -1,9 +1,11 @@
-"""Predicted labels that are no actual label: yes/no flags for two sides, and unknown answers."""
+"""Predictions that are no actual label: yes/no flags for two sides, unknown answers, free text."""
 
+import heapq
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from unconfuse.errors import InputError, counted, listed, option, quoted
-from unconfuse.tally.arrays import Bools
+from unconfuse.tally.arrays import Bools, sum_by
 from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.codings import Overlap
 from unconfuse.tally.folding import side_label
@@ -15,8 +17,18 @@ from unconfuse.tally.view import View
 # Each is (no, yes). -1/1 is not here, since anomaly detectors raise their flag with -1.
 _FLAGS = ((0, 1), ("no", "yes"), ("n", "y"), ("negative", "positive"), ("neg", "pos"))
 
+_MOST_RAW_ANSWERS = 100
+
 #: For each prediction key, the rows of each unknown answer.
 Unknown = dict[str, dict[Label, int]]
+
+
+class RawAnswer(NamedTuple):
+    """An answer in free text, and the label that was found in it, if any."""
+
+    text: str
+    label: Label
+    rows: int
 
 
 def read_flags(clean: CleanLabels, present: Present, kept: Bools | None) -> set[Label]:
@@ -136,6 +148,31 @@ def unknown_answers(
 
 def _has_a_partner(label: Label, classes: Collection[Label]) -> bool:
     return is_numeral(label) or any(known_pair([label, other]) for other in set(classes) - {label})
+
+
+def commonest_raw_answers(clean: CleanLabels) -> dict[str, list[RawAnswer]]:
+    """For each prediction key, the commonest answers with a label in them, and with none."""
+    tally = clean.tally
+    judged = tally.measures.rows * ~clean.cells_with(ACTUAL, {None, *clean.ignored})
+    found: dict[str, list[RawAnswer]] = {}
+    for name, meanings in clean.meanings.items():
+        if name == ACTUAL:
+            continue
+        key = tally.keys[name]
+        rows = sum_by(key.codes, judged, len(key.labels)).tolist()
+        texts = ["" if label is None else str(label) for label in key.labels]
+        found[name] = []
+        for has_label in (True, False):
+            ranked = (
+                (-rows[at], texts[at], at)
+                for at, label in enumerate(meanings)
+                if rows[at] and (label is not None) == has_label
+            )
+            found[name] += [
+                RawAnswer(text, meanings[at], rows[at])
+                for _, text, at in heapq.nsmallest(_MOST_RAW_ANSWERS, ranked)
+            ]
+    return found
 
 
 def refuse_unknown_as_right(clean: CleanLabels, view: View, kept: Bools | None) -> None:

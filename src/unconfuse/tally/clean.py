@@ -34,6 +34,8 @@ class CleanLabels:
         #: The types that the labels came in, and those that they were mapped to.
         self.types = set(map(type, chain(*self.meanings.values())))
         self.from_text = Text in self.types
+        if declared.extract or declared.extract_pattern is not None:
+            self._extract()
         if self.from_text or str in self.types or declared.na:
             self._read_spellings()
         #: The prediction keys whose yes and no were read as the two sides.
@@ -43,6 +45,16 @@ class CleanLabels:
         if declared.relabel:
             self._apply_map()
         self.ignored = {self.find(label) for label in declared.ignore}
+
+    def _extract(self) -> None:
+        from unconfuse.tally.extraction import extracted
+
+        # An order of free-text answers is no order of classes.
+        given = {name: self.tally.keys[name].labels for name in self.meanings if name != ACTUAL}
+        self.meanings |= extracted(
+            self.tally, self.meanings[ACTUAL], given, from_text=self.from_text
+        )
+        self.types = set(map(type, chain(*self.meanings.values())))
 
     def _read_spellings(self) -> None:
         given = self.meanings

@@ -34,6 +34,11 @@ class Columns:
         self.free = [at for at in range(len(table.names)) if at not in taken]
         self._numbers: dict[int, list[float | None]] = {}
 
+    @property
+    def has_free_text(self) -> bool:
+        """Whether the user has said that the model's answers are free text."""
+        return self.wanted.declared.extract or self.wanted.declared.extract_pattern is not None
+
     def numbers(self, at: int) -> list[float | None]:
         """The first values of a column that are not missing, with None for those that are text."""
         if at not in self._numbers:
@@ -176,7 +181,11 @@ class Candidates:
         if len(stated) > 1:
             # A map, or a coding that the checks on viewing will explain, may part them all.
             stated = self._overlapping(stated) or stated
-        found = stated or self._overlapping([at for at, rank in ranks.items() if rank])
+        loose = [at for at, rank in ranks.items() if rank]
+        found = stated or self._overlapping(loose)
+        if not found and columns.has_free_text:
+            # Free text shares few values with the classes, so only a name can point to it.
+            found = loose or [at for at in ranks if headings.is_reply(names[at])]
         if not found:
             alike = sorted(ranks.keys() & columns.alike_by_design(self.actual))
             found = [at for at in alike if not headings.actual_rank(names[at])]

@@ -22,6 +22,7 @@ _PREDICTED = _set(
     "predclass predictedlabel predictedclass"
 )
 _MAYBE_PREDICTED = _set("guess estimate estimated output response hyp hypothesis decision")
+_REPLY = _set("output response completion generation reply")
 _PROBABILITY = _set("prob probs proba probas probability probabilities yprob yproba")
 _SCORE = _PROBABILITY | _set("score scores yscore logit logits confidence conf likelihood")
 _FILLER = _LABEL | _set("name names id idx index value values ground test val standard model is of")
@@ -141,6 +142,11 @@ def is_firm_score(name: str, actual: str) -> bool:
     """Whether a name states that it is a model's score. `credit_score` does not."""
     kinds = _SCORE | _PREDICTED | {"p", "hat", "pos", "positive"}
     return _starts_with(name, kinds) or shares_topic(actual, name)
+
+
+def is_reply(name: str) -> bool:
+    """Whether a name ends in a word for what a language model wrote, as `raw_output` does."""
+    return not _REPLY.isdisjoint(words(name)[-1:]) or name.endswith("choices[0].message.content")
 
 
 def is_verdict(name: str) -> bool:
