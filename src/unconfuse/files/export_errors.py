@@ -1,23 +1,27 @@
-"""Writing out the misclassified rows, so that a user can go and look at them."""
+"""Writing out the misclassified rows, or the rows of slices, so that a user can look at them."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import duckdb
 
-from unconfuse.count.engines.sql import identifier, literal
+from unconfuse.count.engines.sql import identifier, literal, one_of
 from unconfuse.errors import InputError, option, quoted
+from unconfuse.files.margins import Places, margin_sql
+from unconfuse.files.options import ReadOptions
 from unconfuse.files.plan import Plan
 from unconfuse.files.table import FileTable, column
 from unconfuse.output import FORMULA, SIGNED_NUMBER, PathLike, as_spreadsheet_text, whole_file
 from unconfuse.tally.labels import NOTHING, Label
+from unconfuse.tally.ranges import feature_key
 from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, MODEL, PREDICTED, SCORE
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_places
 
 _MARKS = ["source_file", "source_row"]
 _COUNTED_AS = "counted_as_"
+_MARGIN, _SLICE = "error_margin", "in_slice"
 _FORMATS = {
     "": "csv",
     ".csv": "csv",
@@ -29,19 +33,38 @@ _FORMATS = {
     ".json": "json, ARRAY true",
 }
 
-Places = Mapping[str, Mapping[Label, int | None]]
+
+#: A feature's name, then its labels as they came, or else None and the ends of a range.
+Condition = tuple[str, Sequence[Label] | None, float | None, float | None]
+#: Each slice in words, with its conditions.
+Slices = Sequence[tuple[str, Sequence[Condition]]]
 
 
 def added_columns(names: Sequence[str]) -> list[int]:
     """The places of the columns that were added, if these are the names in a file of errors."""
     if names[:2] != _MARKS or len(names) < 3 or not names[2].startswith(_COUNTED_AS):
         return []
-    return [0, 1, *(at for at, name in enumerate(names) if name.startswith(_COUNTED_AS))]
+    ours = (_COUNTED_AS, _MARGIN, _SLICE)
+    return [0, 1, *(at for at, name in enumerate(names) if name.startswith(ours))]
+
+
+def rows_held(names: Sequence[str]) -> str:
+    """What a file that was written here holds, going by the names of its columns."""
+    return "the rows of some slices" if _SLICE in names else "the rows that a model got wrong"
 
 
 def write_mistakes(
-    plans: Sequence[Plan], view: View, path: PathLike, inputs: Iterable[PathLike]
+    plans: Sequence[Plan],
+    view: View,
+    path: PathLike,
+    inputs: Iterable[PathLike],
+    wanted: ReadOptions | None = None,
+    slices: Slices | None = None,
 ) -> None:
+    """Writes the errors, with the commonest confusion first unless `wanted` asks for the surest.
+
+    With `slices` it writes all their rows instead: slice by slice, and the errors of each first.
+    """
     ending = os.path.splitext(path)[1].lower()
     if ending not in _FORMATS:
         raise InputError(
@@ -59,28 +82,46 @@ def write_mistakes(
     added = [_COUNTED_AS + side.removeprefix(MODEL) for side in sides]
     names: dict[str, str] = {}
     parts = []
+    by_margin = wanted if wanted and wanted.options.get("errors_by") == "confidence" else None
     for number, plan in enumerate(plans):
         columns = [
             f"{column(at)} AS {names.setdefault(name, f'n{len(names)}')}"
             for at, name in _carried(plan.table).items()
         ]
         parts.append(f"mistakes_{number}")
-        wrong = _wrong_rows(plan, view, places, columns)
+        if by_margin:
+            columns.append(f"{margin_sql(plan, view, places, by_margin)} AS margin")
+        if slices is not None:
+            tests = (" AND ".join(_holds(plan, one) for one in rule) for _, rule in slices)
+            columns.append(
+                f"{_list(f'coalesce({test}, false)' for test in tests)}::BOOL[] AS slices"
+            )
+        is_wrong = " OR ".join(f"p{at} <> p0" for at in range(1, len(sides)))
+        wrong = _rows(plan, view, places, columns, is_wrong if slices is None else "true IN slices")
         keep = (
             f"CREATE OR REPLACE TEMP TABLE {parts[-1]} AS SELECT {number} AS file, * FROM {wrong}"
         )
         plan.table.attempt(partial(engine.rows, keep))
 
-    files = _list(literal(plan.table.name) for plan in plans)
     titles = _list(literal(view.classes.title(place)) for place in range(view.size))
     answers = _list(literal(view.classes.answer_title(place)) for place in range(view.size))
-    values = [f"{files}[file + 1]", "place", f"{titles}[p0 + 1]"]
+    values = ["origin", "place", f"{titles}[p0 + 1]"]
     # Where there is nothing, a model that found nothing has missed nothing.
     nothing = view.classes.uncounted if view.classes.has_nothing else -1
     values += [
         f"CASE WHEN p0 <> {nothing} OR p{at} <> p0 THEN {answers}[p{at} + 1] END"
         for at in range(1, len(sides))
     ]
+    first = "m.size DESC"
+    if by_margin:
+        first = "isnan(m.margin), m.margin DESC"
+        values.append("nullif(margin, 'nan'::DOUBLE)")
+        added.append(_MARGIN)
+    if slices is not None:
+        first = "list_position(m.slices, true), m.p0 = m.p1, m.size DESC"
+        titles = _list(literal(words) for words, _ in slices)
+        values.append(f"array_to_string(list_where({titles}::VARCHAR[], slices), '; ')")
+        added.append(_SLICE)
     values += names.values()
     headings = _distinct([*_MARKS, *added, *names])
     if _FORMATS[ending].startswith("csv"):
@@ -94,7 +135,7 @@ def write_mistakes(
     sizes = f"SELECT {confusion}, sum(cases) AS size FROM ({pooled}) GROUP BY ALL"
     ordered = (
         f"SELECT {chosen} FROM (FROM ({pooled}) JOIN ({sizes}) USING ({confusion})) AS m "
-        f"ORDER BY m.size DESC, {confusion.replace('p', 'm.p')}, m.file, m.place"
+        f"ORDER BY {first}, {confusion.replace('p', 'm.p')}, m.file, m.origin, m.place"
     )
     with whole_file(path, inputs) as draft:
         options = f"FORMAT {_FORMATS[ending]}, USE_TMP_FILE false"
@@ -125,8 +166,8 @@ def _list(items: Iterable[str]) -> str:
     return f"[{', '.join(items)}]"
 
 
-def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) -> str:
-    """SQL for one file's mistakes, with the place of each side's class as p0, p1, ..."""
+def _rows(plan: Plan, view: View, places: Places, columns: Sequence[str], test: str) -> str:
+    """SQL for one file's rows that pass a test, with each side's class as p0, p1, ..."""
     table, joins, sides = plan.table, [], []
     for at, name in enumerate([ACTUAL, *view.predicted]):
         score = plan.scores.get(SCORE if name == PREDICTED else name)
@@ -151,12 +192,30 @@ def _wrong_rows(plan: Plan, view: View, places: Places, columns: Sequence[str]) 
         ]
     cases = "1" if plan.counts is None else table.count(plan.counts)
     chosen = [f"({side})::INTEGER AS p{at}" for at, side in enumerate(sides)]
+    origin, place = literal(table.name), table.numbering
+    if getattr(table, "has_sources", False):
+        origin, place = _MARKS
     return (
-        f"(SELECT place, {cases} AS cases, {', '.join([*chosen, *columns])} "
-        f"FROM (SELECT {table.numbering} AS place, * FROM {table.sql()}) {' '.join(joins)} "
+        f"(SELECT {origin} AS origin, place, {cases} AS cases, {', '.join([*chosen, *columns])} "
+        f"FROM (SELECT {place} AS place, * FROM {table.sql()}) {' '.join(joins)} "
         f"WHERE {' AND '.join(stays)} "
-        f"AND ({' OR '.join(f'p{at} <> p0' for at in range(1, len(sides)))}))"
+        f"AND ({test}))"
     )
+
+
+def _holds(plan: Plan, condition: Condition) -> str:
+    """SQL for whether a row meets a condition."""
+    feature, labels, low, high = condition
+    at = plan.keys[feature_key(feature)]
+    if labels is not None:
+        return one_of(f"coalesce({plan.table.label(at)}, '')", map(_spelled, labels))
+    number = plan.table.score(at, plan.declared.na)
+    if plan.table.kinds[at] == "float":
+        # Through text, a float32 0.7 stays 0.7.
+        number = f"({number})::FLOAT::VARCHAR::DOUBLE"
+    ends = ((">=", low), ("<", high))
+    tests = [f"{number} {sign} '{end!r}'::DOUBLE" for sign, end in ends if end is not None]
+    return " AND ".join([f"isfinite({number})", *tests])
 
 
 def _spelled(label: Label) -> str:

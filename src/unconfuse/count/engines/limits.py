@@ -4,6 +4,7 @@ from unconfuse.count.arrays.encoders import TooManyLabels
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, joined, option
 from unconfuse.tally.labels import MAX_LABELS
+from unconfuse.tally.ranges import is_feature
 from unconfuse.tally.tally import CLASS_SCORES, Tally
 
 MAX_SCORES = 1_000_000
@@ -25,7 +26,9 @@ def refuse_excess(cells: int, request: Request, most: int = MAX_CELLS) -> None:
         return
     titles = joined([request.origin.describe(part) for part in (*request.keys, *request.scores)])
     remedy = "Check that no column holds ids, scores or free text in the place of labels."
-    if CLASS_SCORES in request.scores:
+    if any(map(is_feature, request.keys)):
+        remedy = f"Name fewer {option('features').rstrip('=')}, or search a sample of the rows."
+    elif CLASS_SCORES in request.scores:
         remedy = "Find each row's predicted class in the engine, and count that column."
     elif has_raw_scores(request):
         remedy = (
