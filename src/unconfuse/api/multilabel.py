@@ -178,7 +178,7 @@ def result_of_sets(tallies: SetTallies) -> SetResult:
     return MultilabelGroups(tallies) if any(map(is_group, tallies.keys)) else Multilabel(tallies)
 
 
-def count_sets(actual: Any, predicted: Any, options: Mapping[str, Any]) -> SetResult:
+def count_multilabel(actual: Any, predicted: Any, options: Mapping[str, Any]) -> SetResult:
     """What `uc.multilabel` gives for its columns and keywords."""
     data = options.get("data")
     are_names = data is not None and isinstance(predicted, list | tuple) and predicted

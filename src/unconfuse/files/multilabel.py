@@ -1,8 +1,10 @@
 """Sets of labels in files: lists, or text parted by a separator. Rows pass through in batches."""
 
+import json
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -17,41 +19,116 @@ from unconfuse.files.formats.records import Json, Parquet
 from unconfuse.files.plan import Plan
 from unconfuse.files.reading import Reading
 from unconfuse.files.table import column
-from unconfuse.tally.arrays import Ints
+from unconfuse.output import PathLike
+from unconfuse.tally.arrays import Codes, Ints
+from unconfuse.tally.cases import Cases
+from unconfuse.tally.marks import FOUND, MISSED, SPURIOUS, Marks
 from unconfuse.tally.multilabel import SetTallies
-from unconfuse.tally.tally import ACTUAL, Origin
+from unconfuse.tally.tally import ACTUAL, PREDICTED, Origin, name_of
+from unconfuse.tally.view import View
 
 _FIRST_BATCH = 1_000
 _BATCH = 50_000
 _LONGEST_BATCH = 1_000_000
 
 
-def read_sets(reading: Reading, separator: str | None) -> SetTallies:
-    plans = reading.plans
-    for plan in plans:
-        if plan.scores or plan.class_scores:
-            raise InputError(
-                f"Sets of labels are judged by predictions, and {plan.table.name} would give "
-                f"{plan.table.titles([at for _, at in plan.parts()])}.",
-                f"Name the column of predicted sets with {option('predicted')}.",
+class SetReading:
+    """Open files whose rows have sets of labels."""
+
+    def __init__(self, reading: Reading, separator: str | None) -> None:
+        self._reading, self._separator, plans = reading, separator, reading.plans
+        self.locate = reading.locate
+        for plan in plans:
+            if plan.scores or plan.class_scores:
+                raise InputError(
+                    f"Sets of labels are judged by predictions, and {plan.table.name} would give "
+                    f"{plan.table.titles([at for _, at in plan.parts()])}.",
+                    f"Name the column of predicted sets with {option('predicted')}.",
+                )
+        # Counting goes over the rows twice, and coded batches are far quicker to read than a file.
+        with TemporaryFile() as spool:
+            sizes, kept = [0] * len(plans), []
+            for at, plan in enumerate(plans):
+                _check_measures(plan)
+                for batch, numbers in _batches(plan, separator):
+                    sizes[at] += int(batch.measures.rows.sum())
+                    kept.append((plan, spool.tell()))
+                    pickle.dump((batch.columns, batch.measures, batch.keys, numbers), spool)
+
+            def batches() -> Iterator[Batch]:
+                for plan, start in kept:
+                    spool.seek(start)
+                    columns, measures, keys, numbers = pickle.load(spool)
+                    yield Batch(columns, measures, partial(_place, plan, numbers), keys)
+
+            origin = _origin(reading, sizes, separator)
+            self._counter = SetCounter(batches, plans[0].declared, origin)
+            self.tallies = self._counter.count()
+        self.tally = self.tallies.labels
+
+    def write_errors(self, view: View, path: PathLike) -> None:
+        """Writes the rows that are no exact match, with the labels that were missed and added."""
+        from unconfuse.files.export_errors import write_rows
+
+        headings, index = [ACTUAL], {label: at for at, label in enumerate(view.classes.labels)}
+        for name in map(name_of, view.predicted):
+            whose = "" if name == PREDICTED else f"_by_{name}"
+            headings += [name, f"missed{whose}", f"spurious{whose}"]
+        moves = [index.get(label, 0) for label in self._counter.known]
+        names = list(map(view.classes.title, range(view.size)))
+        separator, titles = self._separator or "; ", dict[str, int]()
+
+        def wrong_rows(plan: Plan, columns: Sequence[str]) -> str:
+            found = []
+            for batch, numbers in _batches(plan, self._separator):
+                cases = self._counter.cases_of(batch).recoded(names, moves)
+                wrong = _wrong_cases(cases, self.tally.declared.missing)
+                sides = [
+                    [titles.setdefault(title, len(titles)) for title in side]
+                    for side in _written_sets(cases.take(wrong), separator)
+                ]
+                found.append(np.array([numbers[wrong], batch.measures.rows[wrong], *sides]))
+            # DuckDB takes one text far more quickly than many numbers.
+            lists = [json.dumps(column) for column in np.concatenate(found, axis=1).tolist()]
+            fields = ["place", "cases", *(f"p{at}" for at in range(len(headings)))]
+            chosen = ", ".join(
+                f"unnest('{numbers}'::BIGINT[]) AS {field}"
+                for numbers, field in zip(lists, fields, strict=True)
             )
-    # Counting goes over the rows twice, and coded batches are far quicker to read than a file.
-    with TemporaryFile() as spool:
-        sizes, kept = [0] * len(plans), []
-        for at, plan in enumerate(plans):
-            _check_measures(plan)
-            for batch, numbers in _batches(plan, separator):
-                sizes[at] += int(batch.measures.rows.sum())
-                kept.append((plan, spool.tell()))
-                pickle.dump((batch.columns, batch.measures, batch.keys, numbers), spool)
+            return (
+                f"(SELECT {', '.join([*fields, *columns])} "
+                f"FROM (SELECT row_number() OVER () AS place, * FROM {plan.table.sql()}) "
+                f"JOIN (SELECT {chosen}) USING (place))"
+            )
 
-        def batches() -> Iterator[Batch]:
-            for plan, start in kept:
-                spool.seek(start)
-                columns, measures, keys, numbers = pickle.load(spool)
-                yield Batch(columns, measures, partial(_place, plan, numbers), keys)
+        inputs = [file.path for file in self.tally.origin.files if file.path]
+        write_rows(self._reading.plans, wrong_rows, headings, titles, path, inputs)
 
-        return SetCounter(batches, plans[0].declared, _origin(reading, sizes, separator)).count()
+
+def _wrong_cases(cases: Cases, missing: str | None) -> Codes:
+    """Those that are judged, and that some model has no exact match for."""
+    is_wrong = np.logical_or.reduce(list(map(cases.is_wrong, cases.marks)))
+    leaves = np.logical_or(*cases.left_out(missing)) | (cases.tally.measures.rows == 0)
+    wrong: Codes = (is_wrong & ~leaves).nonzero()[0]
+    return wrong
+
+
+def _written_sets(cases: Cases, separator: str) -> Iterator[Sequence[str]]:
+    """Each case's actual set, and then for each model its predicted, missed and spurious sets."""
+
+    def written(marks: Marks, *outcomes: int) -> list[str]:
+        own = np.isin(marks.outcomes, outcomes)
+        rows, labels = marks.rows[own], marks.labels[own]
+        names = [cases.labels[at] for at in labels[np.lexsort([labels, rows])].tolist()]
+        ends = np.bincount(rows, minlength=marks.shape[0]).cumsum().tolist()
+        return [separator.join(map(str, names[a:b])) for a, b in pairwise([0, *ends])]
+
+    yield written(next(iter(cases.marks.values())), FOUND, MISSED)
+    for name, marks in cases.marks.items():
+        given = zip(written(marks, FOUND, SPURIOUS), cases.lacks(name), strict=True)
+        yield ["(no answer)" if is_silent else text for text, is_silent in given]
+        yield written(marks, MISSED)
+        yield written(marks, SPURIOUS)
 
 
 def _origin(reading: Reading, sizes: list[int], separator: str | None) -> Origin:
@@ -144,3 +221,7 @@ def _batches(plan: Plan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
 
 def _place(plan: Plan, numbers: Ints, row: int) -> str:
     return plan.table.place(max(int(numbers[row]), 1))
+
+
+def read_sets(reading: Reading, separator: str | None) -> SetTallies:
+    return SetReading(reading, separator).tallies

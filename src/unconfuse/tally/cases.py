@@ -52,6 +52,12 @@ class Cases(NamedTuple):
         missing: Bools = np.array([label is None for label in labels], bool)[codes]
         return missing
 
+    def is_wrong(self, name: str) -> Bools:
+        """The cases for which a prediction is no exact match."""
+        is_wrong, marks = self.lacks(name), self.marks[name]
+        is_wrong[marks.rows[marks.outcomes != FOUND]] = True
+        return is_wrong
+
     def left_out(self, missing: str | None) -> tuple[Bools, Bools]:
         """The cases with no actual set, and the others that leave for want of a prediction."""
         unknown = self.lacks(ACTUAL)

@@ -19,7 +19,6 @@ from unconfuse.tally.clean import CleanLabels
 from unconfuse.tally.codings import Overlap, check_codings
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, Text
-from unconfuse.tally.marks import FOUND
 from unconfuse.tally.tally import ACTUAL, PREDICTED, Measures, Tally, merge
 from unconfuse.tally.view import Classes, View
 from unconfuse.tally.viewing import coded, view
@@ -195,13 +194,9 @@ class SetView:
         own = {name: getattr(labels.declared, name) for name in _OF_GROUPS}
         tally = self.all_cases.tally._replace(declared=Declared(**own), origin=labels.origin)
         keyed = view(tally, partial=True)
-        wrong = {}
-        for name, marks in cases.marks.items():
-            wrong[name] = cases.lacks(name).astype(np.intp)
-            wrong[name][marks.rows[marks.outcomes != FOUND]] = 1
         return self.rows._replace(
             actual=np.zeros(len(keyed.actual), np.intp),
-            predicted=wrong,
+            predicted={name: cases.is_wrong(name).astype(np.intp) for name in cases.marks},
             measures=keyed.measures,
             groups=keyed.groups,
             cluster=keyed.cluster,

@@ -17,7 +17,16 @@ from unconfuse.tally.multilabel import (
     merge_sets,
     with_labels,
 )
-from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, LeftOut, Measures, Tally
+from unconfuse.tally.tally import (
+    ACTUAL,
+    PREDICTED,
+    Key,
+    LeftOut,
+    Measures,
+    Tally,
+    is_group,
+    is_model,
+)
 
 #: The most different pairs of a missed and a spurious label.
 MAX_PAIRS = 20_000_000
@@ -52,6 +61,25 @@ def part_of(whole: SetTallies, cases: Cases) -> SetTallies:
     declared, origin = whole.labels.declared, whole.labels.origin
     part = sum_cases(cases, declared.missing)
     return part._replace(labels=part.labels._replace(declared=declared, origin=origin))
+
+
+def with_only(whole: SetTallies, groups: Sequence[str], models: Sequence[str]) -> SetTallies:
+    """With only the group keys, or the models' keys, that are named, if any are."""
+    unwanted = [
+        name
+        for name in whole.keys
+        for is_kind, chosen in ((is_group, groups), (is_model, models))
+        if is_kind(name) and chosen and name not in chosen
+    ]
+    if not (unwanted and whole.cases):
+        return whole
+    cases, origin = whole.cases.without(unwanted), whole.labels.origin
+    columns = {part: column for part, column in origin.columns if part not in unwanted}
+    if len(models) == 1:
+        cases = cases.model(models[0])
+        columns = {PREDICTED if part in models else part: one for part, one in columns.items()}
+    labels = whole.labels._replace(origin=origin._replace(columns=tuple(columns.items())))
+    return part_of(whole._replace(labels=labels), cases)
 
 
 def part_view(whole: SetView, cases: Cases, left_out: LeftOut | None = None) -> SetView:
