@@ -212,7 +212,7 @@ def test_ties_padding_and_nan_among_scores(missing, judged):
 @pytest.mark.parametrize(
     ("batch", "words"),
     [
-        (([0, 1], [0.2, 0.9]), "two classes or more"),
+        (([0, 1], [0.2, 0.9]), "one score a row"),
         (([0, 1], np.ones((2, 4))), "other batches"),
         (([0, 3], np.ones((2, 3))), "also holds 3"),
         (([0, 1], np.ones((3, 3))), "needs shape"),

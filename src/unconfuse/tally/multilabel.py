@@ -108,6 +108,12 @@ def with_labels(tally: Tally, labels: Sequence[Label]) -> Tally:
     return tally._replace(keys={**tally.keys, PREDICTED: longer})
 
 
+def cleaned(labels: Tally) -> CleanLabels:
+    """The meanings of a tally by labels, without the steps that were taken while counting."""
+    settled = labels.declared._replace(relabel=(), ignore=(), na=(), no_na=True)
+    return CleanLabels(labels._replace(declared=settled))
+
+
 class Pairs(NamedTuple):
     """Each missed label with a spurious one of the same row."""
 
@@ -123,8 +129,7 @@ class SetView:
         labels, rows, _, cases = self.tallies = tallies
         if cases and len(cases.marks) > 1:
             labels = with_labels(labels, cases.marked_labels())
-        settled = labels.declared._replace(relabel=(), ignore=(), na=(), no_na=True)
-        clean = CleanLabels(labels._replace(declared=settled))
+        clean = cleaned(labels)
         named = with_names(coded(clean, set_classes(clean, clean.meanings)), clean)
         self._clean, self.classes = clean, named.classes
         #: How many labels a row of each cell of `rows` has found, missed and spurious.

@@ -1,6 +1,7 @@
 """A running tally. Each batch is checked as it comes, and small ones are counted in bulk."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from unconfuse.tally.tally import (
     CLUSTER,
     MAX_ROWS,
     PREDICTED,
+    SCORE,
     Key,
     Measures,
     Tally,
@@ -46,7 +48,8 @@ class Batches:
         self._classes: set[Label] = set()
         self._has_actual_fractions = False
         self._held = Held(declared, scores=scores)
-        self._may_hold = not (declared.relabel or _has_text(declared.ignore))
+        is_for_one_score = declared.grid or declared.lower_is_positive
+        self._may_hold = not (is_for_one_score or declared.relabel or _has_text(declared.ignore))
 
     def hold(self, actual: Any, predicted: Any) -> bool:
         """Whether the batch was kept, to be counted later. If not, it is for `count`."""
@@ -64,7 +67,8 @@ class Batches:
         self._count_held()
         batch = view(tally, partial=True)
         if len(tally.measures.rows):
-            self._refuse_scores(batch)
+            if PREDICTED in tally.keys:
+                self._refuse_scores(batch)
             self._refuse_unlike(batch)
             if self.scores and not self._parts:
                 # Only now is it known how many classes there are.
@@ -72,7 +76,22 @@ class Batches:
             self._keep(batch, ranks)
 
     def _tally_of(self, request: Request) -> Tally:
+        if self.scores and self._is_one_score(request):
+            keys = dict(request.keys)
+            return count_request(request._replace(scores={SCORE: keys.pop(PREDICTED)}, keys=keys))
         return count_ranks(request) if self.scores else count_request(request)
+
+    def _is_one_score(self, request: Request) -> bool:
+        """Whether a batch has one score for each actual label, and not one for each class."""
+        actual, scores = (_shape(request.keys[name]) for name in (ACTUAL, PREDICTED))
+        if prod(scores) == prod(actual):
+            return True
+        if self.declared.grid or self.declared.lower_is_positive:
+            raise InputError(
+                f"The scores have shape {scores}, and the actual labels {actual}.",
+                "With thresholds= or lower_is_positive=, pass one score for each label.",
+            )
+        return False
 
     def _count_held(self) -> None:
         if columns := self._held.columns():
@@ -102,6 +121,11 @@ class Batches:
             raise InputError(
                 f"Some batches have {min(odd)} and others have none.",
                 f"Pass {option(min(odd))} with every batch, or with none.",
+            )
+        if self._parts and self._parts[0].scores.keys() != batch.tally.scores.keys():
+            raise InputError(
+                "Some batches have one score a row, and others a score for each class.",
+                "Pass the same kind in every batch.",
             )
         mine = (self._parts[0].declared if self._parts else self.declared).labels
         if mine and mine != batch.tally.declared.labels:
@@ -134,6 +158,7 @@ class Batches:
             self._may_hold
             and tally.measures.weight is None
             and CLUSTER not in tally.keys
+            and not tally.scores
             and not _has_text(classes)
             and len(self._classes) <= MAX_LABELS
             and self._rows < MAX_ROWS - HELD_ROWS
@@ -156,6 +181,15 @@ class Batches:
             return _empty(ACTUAL, PREDICTED).declaring(self.declared), _empty(RANK)
         self._merge()
         return self._parts[0], self._ranks[0] if self._ranks else _empty(RANK)
+
+
+def _shape(values: Any) -> tuple[int, ...]:
+    if hasattr(values, "shape"):
+        return tuple(values.shape)
+    if not isinstance(values, Sized):
+        raise InputError("A batch of scores has no length.", "Pass lists, arrays or tensors.")
+    is_nested = isinstance(values, list | tuple) and values
+    return (len(values), *(np.shape(values[0]) if is_nested else ()))
 
 
 def _empty(*keys: str) -> Tally:

@@ -62,7 +62,7 @@ def _classes(actual: Any, shape: tuple[int, ...], declared: Declared) -> tuple[L
     if len(shape) < 2 or shape[1] < 2:
         raise InputError(
             f"The scores have shape {shape}, but need two classes or more on axis 1.",
-            "For one score a row, use uc.sweep, or pass score >= 0.5 without scores=True.",
+            "Pass a score for each class, or one score for each actual label.",
         )
     expected = (shape[0], *shape[2:])
     if [size for size in rows if size != 1] != [size for size in expected if size != 1]:

@@ -4,7 +4,7 @@ The rows are read twice: first for the labels, whose meaning decides which are f
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -22,7 +22,7 @@ from unconfuse.tally.codings import Overlap
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Label, Text
 from unconfuse.tally.marks import Marks, Matrix
-from unconfuse.tally.multilabel import SetTallies, set_classes
+from unconfuse.tally.multilabel import SetTallies, cleaned, set_classes
 from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, Measures, Origin, Tally, refuse_overflow
 
 # A dense matrix is the quicker while it has no more than this many cells to each one that is set.
@@ -48,8 +48,7 @@ class SetCounter:
         self._batches, self._is_partial = batches, partial
         self._indicators = Indicators(next(iter(batches())), declared, origin, after_sets)
         declared = self._indicators.declared
-        if not partial:
-            refuse_sequences(map(self._applied, batches()), declared, origin)
+        refuse_sequences(map(self._applied, batches()), declared, origin)
         with self._locating():
             self._clean = clean = CleanLabels(
                 _mentions(map(self._applied, batches()), declared, origin)
@@ -80,9 +79,15 @@ class SetCounter:
                 running.add(sum_cases(self._answered_alike(cases), self._declared.missing))
             whole = running.total()
             self._refuse_missing(silent)
-            if not self._is_partial:
+            if not (self._is_partial or len(whole.rows.measures.rows)):
+                raise InputError(
+                    "There are no rows to judge.", "Pass at least one row with both sets."
+                )
+            if self._declared.labels or not self._is_partial:
                 self._check(whole)
-        notes = (*self._indicators.notes, *clean.notes, *_ignoring(clean, self._is_partial))
+        notes = [*self._indicators.notes, *clean.notes, *_ignoring(clean, self._is_partial)]
+        if self._is_partial:
+            notes = [note for note in notes if not note.endswith("matched no label.")]
         origin = clean.tally.origin._replace(notes=(*clean.tally.origin.notes, *notes))
         return whole._replace(labels=whole.labels._replace(declared=self._declared, origin=origin))
 
@@ -144,27 +149,13 @@ class SetCounter:
             )
 
     def _check(self, whole: SetTallies) -> None:
-        """Refuses a model whose labels are in another coding than the actual ones."""
-        if not len(whole.rows.measures.rows):
-            raise InputError("There are no rows to judge.", "Pass at least one row with both sets.")
         names, cases = [name for name in self._meanings if name != ACTUAL], whole.cases
         tallies = {names[0]: whole.labels}
         for name in names[1:]:
             assert cases is not None
             tallies[name] = sum_cases(cases.model(name), self._declared.missing).labels
         meanings = dict(zip(self._labels, self.known, strict=True))
-        kept, overlaps = {}, {}
-        for name, tally in tallies.items():
-            actual, predicted = (
-                Key(list(map(meanings.get, key.labels)), key.codes)
-                for key in (tally.keys[ACTUAL], tally.keys[PREDICTED])
-            )
-            is_given = np.array([label is not None for label in predicted.labels], bool)
-            rows = tally.measures.rows
-            answers = rows * is_given[predicted.codes]
-            kept |= {ACTUAL: actual.labels, name: predicted.labels}
-            overlaps[name] = Overlap(actual, predicted, answers, int(rows.sum()))
-        set_classes(self._clean, kept, overlaps)
+        _check_classes(self._clean, tallies, meanings)
 
     @contextmanager
     def _locating(self) -> Iterator[None]:
@@ -174,6 +165,35 @@ class SetCounter:
         except InputError as error:
             rows = (batch.singly() if batch.singly else batch for batch in self._batches())
             raise _located(error, map(self._applied, rows)) from None
+
+
+def refuse_unlike_codings(whole: SetTallies) -> None:
+    """For one model's rows that were counted in parts."""
+    clean = cleaned(whole.labels)
+    meanings = {
+        label: meaning
+        for name, column in clean.meanings.items()
+        for label, meaning in zip(whole.labels.keys[name].labels, column, strict=True)
+    }
+    _check_classes(clean, {PREDICTED: whole.labels}, meanings)
+
+
+def _check_classes(
+    clean: CleanLabels, tallies: Mapping[str, Tally], meanings: Mapping[Label, Label]
+) -> None:
+    """Refuses labels that are not listed, or in another coding, in each model's tally by label."""
+    kept, overlaps = {}, {}
+    for name, tally in tallies.items():
+        actual, predicted = (
+            Key(list(map(meanings.get, key.labels)), key.codes)
+            for key in (tally.keys[ACTUAL], tally.keys[PREDICTED])
+        )
+        is_given = np.array([label is not None for label in predicted.labels], bool)
+        rows = tally.measures.rows
+        answers = rows * is_given[predicted.codes]
+        kept |= {ACTUAL: actual.labels, name: predicted.labels}
+        overlaps[name] = Overlap(actual, predicted, answers, int(rows.sum()))
+    set_classes(clean, kept, overlaps)
 
 
 def _located(error: InputError, batches: Iterable[Batch]) -> InputError:
