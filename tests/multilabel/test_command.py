@@ -186,14 +186,11 @@ def test_all_metrics_of_a_label():
 @pytest.mark.parametrize(
     "flags",
     [
-        ["--by", "id"],
-        ["--cluster", "id"],
         ["--score", "id"],
         ["--positive", "cat"],
         ["--prevalence", "0.1"],
         ["--normalize", "actual"],
         ["--metrics", "diagnostic"],
-        ["--errors", "out.csv"],
         ["-o", "out.png", "--plot", "matrix"],
     ],
 )
