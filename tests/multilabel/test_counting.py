@@ -218,7 +218,6 @@ def test_memory_follows_the_labels_that_are_present():
         (ACTUAL, PREDICTED, {"weights": [1, 1, -1, 1]}, "finite weight"),
         (ACTUAL, PREDICTED, {"positive": "cat"}, "positive does not apply"),
         (ACTUAL, PREDICTED, {"background": "cat"}, "ignore drops a label"),
-        (ACTUAL, PREDICTED, {"positive": "cat"}, "positive does not apply"),
         ("a", "b", {"data": polars.LazyFrame({"a": [[1]], "b": [[1]]})}, "Collect"),
         (pandas.Series(ACTUAL), pandas.Series(PREDICTED)[::-1], {}, "different orders"),
         ([], [], {}, "no rows"),
