@@ -8,11 +8,13 @@ import numpy as np
 from unconfuse.analysis.analysis import Analysis, Pair
 from unconfuse.errors import InputError
 from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
+from unconfuse.intervals.jackknife import PARTS, jackknife_difference
 from unconfuse.metrics.boxes import average_precisions
 from unconfuse.metrics.query import FigureName, Query, mean
 from unconfuse.metrics.registry import Metric
 from unconfuse.tally.arrays import Array, Floats, Ints
-from unconfuse.tally.boxes import BoxSet
+from unconfuse.tally.boxes import BoxSet, ranks
+from unconfuse.tally.tally import CLUSTER
 
 _NO_OBJECTS = "there is no true box"
 _NO_INTERVAL = "it runs high on few images, so no interval is known to cover"
@@ -114,4 +116,25 @@ class BoxAnalysis(Analysis):
 
     def _difference(self, pair: Pair, query: Query) -> Difference:
         a, b = (self.models[name] for name in pair)
-        return Difference(Estimate(b.value(query) - a.value(query), reason="it has no paired test"))
+        if np.isnan(value := b.value(query) - a.value(query)):
+            return Difference(Estimate(NAN, reason=_NO_OBJECTS))
+        truth = self.boxes.truth
+        if query.place is not None:
+            truth = truth.take(truth.label == self._indices[query.place])
+        clusters = np.unique(self._clusters[truth.image])
+        if len(clusters) < PARTS:
+            reason = f"the objects lie in fewer than {PARTS} images or other clusters"
+            return Difference(Estimate(value, reason=reason))
+        before, after = (
+            np.array([one.figure(query, part) for part in one.once(BoxAnalysis._without_parts)])
+            for one in (a, b)
+        )
+        return jackknife_difference(value, after - before, self.settings.confidence.level)
+
+    @cached_property
+    def _clusters(self) -> Ints:
+        """For each image, the rank of its cluster's id."""
+        return ranks(self.boxes.columns.get(CLUSTER, self.boxes.images))
+
+    def _without_parts(self) -> list[Floats]:
+        return [self.precisions(self._clusters % PARTS != part) for part in range(PARTS)]

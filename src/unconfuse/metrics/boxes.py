@@ -10,8 +10,7 @@ import numpy as np
 from unconfuse.align.boxes.matching import WithinClasses, falling
 from unconfuse.metrics.registry import of_boxes
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, sorting_order
-from unconfuse.tally.boxes import Boxes, BoxSet
-from unconfuse.tally.labels import in_order
+from unconfuse.tally.boxes import Boxes, BoxSet, ranks
 from unconfuse.tally.tally import PREDICTED
 
 IOUS = np.linspace(0.5, 0.95, 10)
@@ -76,9 +75,7 @@ class Ranked(NamedTuple):
 def _ranked(boxes: BoxSet) -> Ranked:
     every, size = boxes.detections[PREDICTED], len(boxes.classes)
     # COCO breaks ties by the image's id, and then by the order in which the boxes were given.
-    rank = {image: at for at, image in enumerate(in_order(set(boxes.images))[0])}
-    by_id = np.array([rank[image] for image in boxes.images], np.intp)
-    order = sorting_order(by_id[every.image], len(rank))
+    order = sorting_order(ranks(boxes.images)[every.image], len(boxes.images))
     order = order[falling(every.score[order])]
     order = order[sorting_order(every.label[order], size)]
     order = order[_is_among_first(every, order, len(boxes.images), size)]

@@ -13,7 +13,7 @@ import numpy as np
 
 from unconfuse.errors import InputError, option
 from unconfuse.tally.arrays import Array, Codes, Floats, Ints, sorting_order
-from unconfuse.tally.labels import Label
+from unconfuse.tally.labels import Label, in_order
 from unconfuse.tally.spelling import read_groups
 from unconfuse.tally.tally import CLUSTER, PREDICTED, Key, Tally
 
@@ -110,6 +110,12 @@ class BoxSet:
                 columns={key: [own[at] for at in kept] for key, own in self.columns.items()},
                 numbered=False,
             )
+
+
+def ranks(ids: Sequence[Label]) -> Ints:
+    """Each id's place among the different ones, in their order."""
+    rank = {one: at for at, one in enumerate(in_order(set(ids))[0])}
+    return np.array([rank[one] for one in ids], np.int64)
 
 
 def group_tallies(
