@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-
 from unconfuse.analysis.analysis import Analysis, Group, Pair
 from unconfuse.analysis.settings import METRIC_SETS, Settings
 from unconfuse.errors import InputError, either, joined, option, quoted
@@ -154,22 +152,16 @@ class SetAnalysis(Analysis):
 
     def is_rate(self, query: Query) -> bool:
         if query.place is None:
-            return query.metric.bounds == (0, 1)
+            return query.metric.name == "exact_match"
         return outcome_marks(query) is not None
 
     def group_estimates(self, query: Query) -> Estimates:
-        from unconfuse.intervals.delta import degrees_of_freedom
         from unconfuse.intervals.gaps import group_rates
         from unconfuse.intervals.multilabel import as_two_classes
 
         if self.is_rate(query) and (plain := as_two_classes(self.sets, query)):
             return group_rates(plain[0], [plain[1]], self.settings.confidence)[0]
-        parts = self.groups.values()
-        clusters = (part.view.cluster and len(part.view.cluster.pruned().labels) for part in parts)
-        return Estimates.of([part.estimate(query) for part in parts])._replace(
-            rows=np.array([part.view.n for part in parts]),
-            df=np.array(list(map(degrees_of_freedom, clusters))),
-        )
+        return super().group_estimates(query)
 
     def differences(
         self, pairs: Sequence[Pair], queries: Sequence[Query]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from unconfuse.count.engines.sql import literal
 from unconfuse.count.multilabel.columns import Batch, as_spelled, as_text, batch_of, holds_sets
 from unconfuse.count.multilabel.counter import SetCounter
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
@@ -68,8 +69,10 @@ class SetReading:
 
     def write_errors(self, view: View, path: PathLike) -> None:
         """Writes the rows that are no exact match, with the labels that were missed and added."""
-        from unconfuse.files.export_errors import write_rows
+        from unconfuse.files.export_errors import RowWriter
 
+        inputs = [file.path for file in self.tally.origin.files if file.path]
+        writer = RowWriter(self._reading.plans, path, inputs)
         headings, index = [ACTUAL], {label: at for at, label in enumerate(view.classes.labels)}
         for name in map(name_of, view.predicted):
             whose = "" if name == PREDICTED else f"_by_{name}"
@@ -96,13 +99,15 @@ class SetReading:
                 for numbers, field in zip(lists, fields, strict=True)
             )
             return (
-                f"(SELECT {', '.join([*fields, *columns])} "
+                f"(SELECT {literal(plan.table.name)} AS origin, "
+                f"{', '.join([*fields, *columns])} "
                 f"FROM (SELECT row_number() OVER () AS place, * FROM {plan.table.sql()}) "
                 f"JOIN (SELECT {chosen}) USING (place))"
             )
 
-        inputs = [file.path for file in self.tally.origin.files if file.path]
-        write_rows(self._reading.plans, wrong_rows, headings, titles, path, inputs)
+        writer.keep(wrong_rows)
+        texts = f"([{', '.join(map(literal, titles))}]::VARCHAR[])"
+        writer.write(headings, [f"{texts}[p{at} + 1]" for at in range(len(headings))])
 
 
 def _wrong_cases(cases: Cases, missing: str | None) -> Codes:

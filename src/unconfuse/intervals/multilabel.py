@@ -30,7 +30,7 @@ class SetIntervals:
 
     def __init__(self, view: SetView, confidence: Confidence) -> None:
         self._view, self._confidence, self._labels = view, confidence, Labels(view)
-        self._smoothed = SmoothedLabels(self._labels, delta.pseudo_rows(confidence.level))
+        self._smoothed = SmoothedLabels(self._labels, delta.pseudo_rows(confidence))
 
     def of_labels(self, queries: Sequence[Query]) -> list[Estimates]:
         return for_classes(self._labels, queries, np.arange(self._view.rows.size), self._confidence)
@@ -51,7 +51,7 @@ class SetIntervals:
             )
         if view.tallies.cases is None:
             return without(value, DEPENDENT)
-        return self._smoothed.interval(query, value, confidence.level)
+        return self._smoothed.interval(query, value, confidence)
 
 
 def _why_undefined(query: Query) -> str:
@@ -127,7 +127,7 @@ def set_differences(
     from unconfuse.intervals.paired import pair_differences
     from unconfuse.intervals.studentised import Contrast
 
-    rows = delta.pseudo_rows(confidence.level) / 2
+    rows = delta.pseudo_rows(confidence) / 2
     smoothed = {name: SmoothedLabels(Labels(model), rows) for name, model in models.items()}
 
     def differences(query: Query) -> list[Difference]:
@@ -140,9 +140,7 @@ def set_differences(
         if np.isnan(changes).all():
             return [lacking] * len(pairs)
         cases = view.case_rows
-        estimates, p = Contrast(cases, smoothed, query, pairs, confidence.level).differences(
-            changes
-        )
+        estimates, p = Contrast(cases, smoothed, query, pairs, confidence).differences(changes)
         each = map(Difference, estimates.each(), p.tolist())
         return [lacking if np.isnan(one.estimate.value) else one for one in each]
 
