@@ -32,6 +32,8 @@ def _meant(query: Query) -> Query:
 class BoxAnalysis(Analysis):
     """Of rows that were aligned from boxes."""
 
+    usual_by_class = (*Analysis.usual_by_class, "ap50", "coco_ap")
+
     @property
     def boxes(self) -> BoxSet:
         assert self.view.tally.boxes
@@ -53,6 +55,12 @@ class BoxAnalysis(Analysis):
                 f"{metric.name} is not a figure of boxes.", "Over all thresholds, use ap50 or ap."
             )
         super().check(metric)
+
+    def is_by_class(self, metric: Metric) -> bool:
+        return metric.scope == "boxes" or super().is_by_class(metric)
+
+    def summing_up(self, query: Query, *, averaged: bool = False) -> Query | None:
+        return query if of_boxes(query) else super().summing_up(query, averaged=averaged)
 
     def ask(self, name: FigureName) -> Query:
         if not of_boxes(query := _meant(name.query)):
@@ -76,22 +84,15 @@ class BoxAnalysis(Analysis):
 
     def figure(self, query: Query, precisions: Floats) -> float:
         """A figure of boxes, from what `precisions` gave."""
-        values: Floats = query.metric.formula(precisions)
         if query.place is not None:
-            return float(values[query.place])
-        values = np.delete(values, self.classes.aside)
+            return float(query.metric.formula(precisions[:, query.place]))
+        values = np.delete(query.metric.formula(precisions), self.classes.aside)
         return float(mean(values[~np.isnan(values)]))
 
     def value(self, query: Query) -> float:
         if not of_boxes(query):
             return super().value(query)
         return self.figure(query, self.once(BoxAnalysis.precisions))
-
-    def class_values(self, query: Query) -> Floats:
-        if not of_boxes(query):
-            return super().class_values(query)
-        values: Floats = query.metric.formula(self.once(BoxAnalysis.precisions))
-        return values
 
     def all_estimates(
         self, queries: Sequence[Query], of_classes: Sequence[Query]
@@ -100,10 +101,16 @@ class BoxAnalysis(Analysis):
             value = self.value(query)
             return Estimate(value, reason=_NO_OBJECTS if np.isnan(value) else _NO_INTERVAL)
 
-        rest, columns = super().all_estimates(
-            [query for query in queries if not of_boxes(query)], of_classes
+        def by_class(query: Query) -> Estimates:
+            return Estimates.of([alone(query.at(place)) for place in range(self.view.size)])
+
+        figures, columns = super().all_estimates(
+            *([query for query in part if not of_boxes(query)] for part in (queries, of_classes))
         )
-        return [alone(query) if of_boxes(query) else rest.pop(0) for query in queries], columns
+        return (
+            [alone(query) if of_boxes(query) else figures.pop(0) for query in queries],
+            [by_class(query) if of_boxes(query) else columns.pop(0) for query in of_classes],
+        )
 
     def differences(
         self, pairs: Sequence[Pair], queries: Sequence[Query]

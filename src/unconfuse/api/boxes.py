@@ -9,8 +9,8 @@ from unconfuse.analysis.settings import Settings
 from unconfuse.api.keywords import Labels, Order, takes_options
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.sources import group_keys, read_options
-from unconfuse.errors import InputError, option
-from unconfuse.options import OPTIONS, given
+from unconfuse.errors import InputError, joined, option
+from unconfuse.options import given
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import declare
 from unconfuse.tally.labels import Label
@@ -154,10 +154,10 @@ class BoxChoice(BoxMatrix):
         from unconfuse.analysis.goals import Goal
         from unconfuse.tally.viewing import view
 
-        for keyword in goal.keys() - GOALS:
+        if others := [keyword for keyword in goal if keyword not in GOALS]:
             raise InputError(
-                f"{option(keyword).rstrip('=')} does not apply to choosing a detector's threshold.",
-                f"Use {', '.join(OPTIONS[one].flag for one in GOALS)}.",
+                f"{option(others[0]).rstrip('=')} does not apply to a detector's threshold.",
+                f"Use {joined(list(map(option, GOALS)), 'or')}.",
             )
         self._goal = dict(goal)
         self._choice = chosen = choose_confidence(view(tally), Goal(**goal))

@@ -15,7 +15,6 @@ from unconfuse.analysis.words import threshold_text
 from unconfuse.errors import counted
 from unconfuse.metrics.boxes import MOST_RANKED, Ranked
 from unconfuse.metrics.query import Query
-from unconfuse.sections.basis import listed_places
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import Ints, sum_by
 from unconfuse.tally.tally import PREDICTED
@@ -134,13 +133,6 @@ class AveragePrecision(_OfBoxes):
 
     def data(self) -> Iterator[Block]:
         yield Figures(self.figures, "scores")
-        places = listed_places(self.analysis)
-        columns = [
-            Column(None, self.analysis.class_values(query)[places], "decimal", key)
-            for key, query in _PRECISIONS.items()
-        ]
-        labels = [self.classes.labels[place] for place in places]
-        yield Table([Column(None, labels, "label", "label", "actual"), *columns], "class_ap")
 
     def findings(self) -> Iterator[Finding]:
         if unranked := Ranked.of(self.boxes).unranked:

@@ -5,6 +5,7 @@ pairs its boxes, and `rows.py` makes the tally of the pairs, with each image as 
 """
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -15,12 +16,21 @@ from unconfuse.output import PathLike
 if TYPE_CHECKING:
     from unconfuse.align import Aligned
 
+_JSON = r"(?i)\.json(\.\w+)?$"
+
 
 def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
     """Whether the files hold boxes, as COCO's JSON or as folders of YOLO's text files."""
-    from unconfuse.align.boxes.reading import are_boxes
+    if "iou" in wanted.options:
+        return True
+    # Either side may tell, so that reading can say what is amiss with the other.
+    for path in map(os.path.expanduser, [wanted.options["truth"], *paths[:1]]):
+        if os.path.isdir(path) or (os.path.isfile(path) and re.search(_JSON, path)):
+            from unconfuse.align.boxes.reading import holds_boxes
 
-    return "iou" in wanted.options or are_boxes(wanted.options["truth"], paths, wanted)
+            if holds_boxes(path, wanted):
+                return True
+    return False
 
 
 @contextmanager

@@ -9,10 +9,11 @@ from unconfuse.align.boxes.matching import KINDS
 from unconfuse.align.boxes.rows import keys_of, picked, rows_of
 from unconfuse.files.database import Engine
 from unconfuse.files.export_errors import write_mistakes
+from unconfuse.files.options import ReadOptions
 from unconfuse.output import PathLike
 from unconfuse.tally.arrays import Array, Ints
 from unconfuse.tally.boxes import Boxes
-from unconfuse.tally.tally import PREDICTED, Key, Tally, name_of
+from unconfuse.tally.tally import PREDICTED, SCORE, Key, Tally, name_of
 from unconfuse.tally.view import View
 
 _SIDES = ("left", "top", "width", "height")
@@ -20,7 +21,9 @@ _SIDES = ("left", "top", "width", "height")
 _DECIMALS = 8
 
 
-def write_boxes(tally: Tally, view: View, path: PathLike, inputs: Sequence[str]) -> None:
+def write_boxes(
+    tally: Tally, view: View, path: PathLike, inputs: Sequence[str], wanted: ReadOptions
+) -> None:
     """A row's `source_row` is its image's position in the truth, from 1."""
     assert tally.boxes
     boxes, rows = tally.boxes, rows_of(tally.boxes)
@@ -49,4 +52,6 @@ def write_boxes(tally: Tally, view: View, path: PathLike, inputs: Sequence[str])
     truth = tally.origin.files[-1].name if tally.origin.files else "truth"
     with Engine() as engine:
         plan = plan_of_aligned(engine, truth, rows.image + 1, keys_of(boxes, rows), carried)
-        write_mistakes([plan], view, path, inputs)
+        if PREDICTED in rows.answers:
+            plan = plan._replace(scores={SCORE: list(carried).index("score")})
+        write_mistakes([plan], view, path, inputs, wanted)

@@ -49,6 +49,7 @@ class BoxReading(NamedTuple):
 
     tally: Tally
     inputs: Sequence[str]
+    wanted: ReadOptions
 
     def locate(self, error: InputError) -> InputError:
         """The error as it is: a class is at fault, and no one box."""
@@ -58,7 +59,7 @@ class BoxReading(NamedTuple):
         """Writes each missed object and each false alarm, with its image and its boxes."""
         from unconfuse.align.boxes.mistakes import write_boxes
 
-        write_boxes(self.tally, view, path, self.inputs)
+        write_boxes(self.tally, view, path, self.inputs, self.wanted)
 
 
 @contextmanager
@@ -70,22 +71,14 @@ def _opened(path: PathLike, wanted: ReadOptions) -> Iterator["RawFile"]:
         yield unpacked(engine, os.path.expanduser(path), wanted)
 
 
-def are_boxes(truth: PathLike, paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
-    """Whether either side is plainly in a format of boxes. Reading then says what is amiss."""
-
-    def head(path: PathLike) -> bytes:
-        # Reading from a pipe would use it up.
-        if os.path.isfile(os.path.expanduser(path)):
-            with suppress(InputError), _opened(path, wanted) as file:
-                return file.text_head
-        return b""
-
-    def is_boxes(path: PathLike) -> bool:
-        if os.path.isdir(folder := os.path.expanduser(path)):
-            return yolo.is_yolo(folder, wanted.encoding)
-        return coco.is_dataset(head(path))
-
-    return any(map(is_boxes, [truth, *paths[:1]]))
+def holds_boxes(path: str, wanted: ReadOptions) -> bool:
+    """Whether a path is plainly a COCO data set or a folder of YOLO's files."""
+    with suppress(InputError):
+        if os.path.isdir(path):
+            return yolo.is_yolo(path, wanted.encoding)
+        with _opened(path, wanted) as file:
+            return coco.is_dataset(file.text_head)
+    return False
 
 
 def named_detectors(files: Sequence[str], wanted: ReadOptions) -> Detectors:
@@ -130,7 +123,7 @@ def read_boxes(
     inputs += [source.path for source in origin.files if source.path]
     for path in (wanted.options.get(keyword) for keyword in ("output", "save")):
         refuse_overwriting(path or "", inputs if path else ())
-    return BoxReading(tally_of(boxes, declared, origin), inputs)
+    return BoxReading(tally_of(boxes, declared, origin), inputs, wanted)
 
 
 def _checked_iou(iou: Any) -> float:
