@@ -179,8 +179,10 @@ def compare(
 ) -> "Comparison":
     """Compares models that answered the same rows, by their predictions or by their scores.
 
+    `uc.compare({"old": result_a, "new": result_b})` compares results of different rows, unpaired.
+
     Args:
-        actual: The true labels.
+        actual: The true labels. Or, alone, a mapping from each model's name to its result.
         predicted: A mapping from each model's name to its predictions or, with `data`, a list of
             the columns' names.
         scores: The models' scores, in the same form, in the place of `predicted`.
@@ -199,6 +201,10 @@ def compare(
     from unconfuse.api.comparison import Comparison, model_columns
 
     options = given(locals())
+    if isinstance(actual, Mapping) and predicted is None and scores is None:
+        from unconfuse.api.unpaired import compare_results
+
+        return compare_results(actual, options)
     if (predicted is None) == (scores is None):
         raise InputError(
             "Models are compared by predictions or by scores.",

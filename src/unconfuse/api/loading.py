@@ -2,13 +2,19 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from unconfuse.align import Aligned, aligned
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.pooling import pooled
-from unconfuse.api.reopening import refuse_own_sources, reopened, reopened_sets
+from unconfuse.api.reopening import (
+    are_samples,
+    refuse_joining,
+    refuse_own_sources,
+    reopened,
+    reopened_sets,
+)
 from unconfuse.api.sources import refuse_unused
 from unconfuse.errors import InputError, either, option
 from unconfuse.files.options import ReadOptions
@@ -54,6 +60,12 @@ def load(path: PathLike) -> "AnyResult | Accumulator":
 
 def restored(saved: Saved) -> AnyResult:
     """The result of a saved file's tallies and settings."""
+    if saved.kind == "unpaired":
+        from unconfuse.api.unpaired import UnpairedComparison, saved_models
+
+        return UnpairedComparison(
+            {name: restored(one) for name, one in saved_models(saved).items()}
+        )
     if saved.kind == "multilabel":
         from unconfuse.api.multilabel import Multilabel
         from unconfuse.tally.multilabel import SetTallies
@@ -130,7 +142,8 @@ class Opened(NamedTuple):
 @contextmanager
 def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
     """The pooled result of files of rows, tables of counts and saved results."""
-    from unconfuse.files.reading import expand, read_files
+    from unconfuse.align.join import read_rows
+    from unconfuse.files.reading import expand
 
     if aligning := aligned(paths, wanted):
         with aligning as rows:
@@ -142,31 +155,51 @@ def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
         return
     files = expand(paths)
     saved = {file: load_result(file) for file in files if file != "-" and is_saved(file)}
+    unsaved = [file for file in files if file not in saved]
+    refuse_joining(saved, unsaved, wanted)
+    if are_samples(saved, unsaved, wanted):
+        from unconfuse.api.unpaired import compare_files
+
+        yield Opened(compare_files(files, saved, wanted), None)
+    elif not unsaved:
+        yield pooled_result(saved, None, wanted, paths)
+    else:
+        with read_rows(unsaved, wanted, pooled=bool(saved)) as reading:
+            if reading.samples:
+                from unconfuse.api.unpaired import compare_samples
+
+                yield Opened(compare_samples(reading), None)
+            else:
+                yield pooled_result(saved, reading, wanted, paths)
+
+
+def pooled_result(
+    saved: Mapping[str, Saved],
+    reading: "Reading | None",
+    wanted: ReadOptions,
+    paths: Sequence[PathLike] = (),
+) -> Opened:
+    """The sum of saved results and open files. `paths` are as the user typed them."""
     of_score = bool(wanted.scores or wanted.lower_is_positive or wanted.purpose == "threshold")
     of_score = of_score or (bool(saved) and all(one.kind == "sweep" for one in saved.values()))
-    with ExitStack() as stack:
-        reading = None
-        if unsaved := [file for file in files if file not in saved]:
-            reading = stack.enter_context(read_files(unsaved, wanted, pooled=bool(saved)))
-        if (reading and reading.is_multilabel) or any(
-            one.kind == "multilabel" for one in saved.values()
-        ):
-            yield Opened(_pooled_sets(saved, reading, wanted), None)
-            return
-        tallies = [reopened(file, one.tallies[ROWS], wanted) for file, one in saved.items()]
-        if reading:
-            tallies.append(reading.tally)
-            for file in saved.keys() - {os.fspath(path) for path in paths}:
-                refuse_own_sources(file, saved[file].tallies[ROWS], reading.tally)
-        try:
-            tally = pooled(tallies, of_score=of_score) if saved else tallies[0]
-            refuse_unused(wanted.options, tally)
-            result = result_of(tally, of_score=of_score)
-            if len(tallies) == len(saved) == 1:
-                result = _with_saved_settings(result, saved[files[0]], tally, wanted)
-        except InputError as error:
-            raise (reading.locate(error) if reading else error) from None
-        yield Opened(result, None if saved else reading)
+    if (reading and reading.is_multilabel) or any(
+        one.kind == "multilabel" for one in saved.values()
+    ):
+        return Opened(_pooled_sets(saved, reading, wanted), None)
+    tallies = [reopened(file, one.tallies[ROWS], wanted) for file, one in saved.items()]
+    if reading:
+        tallies.append(reading.tally)
+        for file in saved.keys() - {os.fspath(path) for path in paths}:
+            refuse_own_sources(file, saved[file].tallies[ROWS], reading.tally)
+    try:
+        tally = pooled(tallies, of_score=of_score) if saved else tallies[0]
+        refuse_unused(wanted.options, tally)
+        result = result_of(tally, of_score=of_score)
+        if len(tallies) == len(saved) == 1:
+            result = _with_saved_settings(result, next(iter(saved.values())), tally, wanted)
+    except InputError as error:
+        raise (reading.locate(error) if reading else error) from None
+    return Opened(result, None if saved else reading)
 
 
 def _pooled_sets(

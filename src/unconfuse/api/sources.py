@@ -130,6 +130,8 @@ def read_options(
                 "Run it once for each, or use `unconfuse compare`.",
             )
         purpose = "compare"
+    if purpose is None and get("model") is not None:
+        purpose = "compare"
     return ReadOptions(
         purpose=purpose or "report",
         actual=get("actual"),

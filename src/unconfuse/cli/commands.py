@@ -70,12 +70,17 @@ def threshold(**flags: Any) -> int:
 
 @unconfuse.command(cls=StagedCommand, params=[*flags_of(*_SHARED), FILES])
 def compare(**flags: Any) -> int:
-    """Tell whether one model beats another on the same rows.
+    """Tell whether one model beats another.
+
+    Each of several files is a model, unless each holds several models' columns. Rows are paired
+    by id. Saved results, and files of different rows, are compared unpaired.
 
     \b
     Examples:
       unconfuse compare runs.csv --predicted old --predicted new
       unconfuse compare runs.csv --score old_score --score new_score
+      unconfuse compare old.csv new.csv --truth solution.csv
+      unconfuse compare old.json new.csv --require 'diff.macro.f1.low>-0.01'
       unconfuse compare runs.csv --require 'diff.accuracy.low>0'
     """
     return _run("compare", flags)

@@ -38,7 +38,7 @@ def run(
     with _source(purpose, files, options, arguments) as (result, reading):
         if purpose == "threshold":
             result = _chosen(result, options)
-        elif purpose == "compare" and result._kind != "comparison":
+        elif purpose == "compare" and result._kind not in ("comparison", "unpaired"):
             raise InputError("There is only one model here.", "Use `unconfuse report`.")
         report = result.report(**of_stages(options, *REPORTING))
         _check_outputs(options, list(report._inputs()))

@@ -28,6 +28,7 @@ KINDS = (
     "choice",
     "accumulator",
     "multilabel",
+    "unpaired",
 )
 
 # Either sign is enough, so that a file which was cut or edited is still known for what it was.
@@ -126,7 +127,7 @@ def _decoded(document: Mapping[str, Any]) -> Saved:
     kind = document["kind"]
     expect(kind in KINDS, f"the kind {quoted(kind)} is unknown")
     tallies = {name: decode_tally(one) for name, one in by_name(document["tallies"]).items()}
-    if kind != "multilabel":
+    if kind not in ("multilabel", "unpaired"):
         keys, scores = tallies[ROWS].keys, tallies[ROWS].scores
         expect(ACTUAL in keys, "it has no actual labels")
         expect(scores or any(map(is_prediction, keys)), "it has no predictions")
