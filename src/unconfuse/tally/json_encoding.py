@@ -263,7 +263,7 @@ def _decode_boxes(saved: Mapping[str, Any]) -> BoxSet:
         image, label = _decode_counts(some["image"]), _decode_counts(some["label"])
         fit = (image < len(images)).all() and (label < len(classes)).all()
         expect(fit and len(label) == len(image), "the codes do not fit the boxes")
-        xywh = _decode_floats(some["xywh"], (4, len(image)))
+        xywh = _decode_floats(some["xywh"], (len(image), 4))
         return Boxes(image, label, xywh, _decode_floats(some["score"], len(image)))
 
     columns = {key: _decode_labels(one["values"]) for key, one in by_name(saved["columns"]).items()}
