@@ -34,6 +34,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "metrics.ByClass": lambda a: a.has_predictions,
     "spans.SpanErrors": lambda a: a.has_matrix and WRONG_BOUNDARY in a.view.details,
     "matrix.TopConfusions": lambda a: a.has_matrix,
+    "extraction.ExtractedAnswers": lambda a: a.view.raw_answers,
     "multilabel.LabelErrors": lambda a: a.has_predictions and not a.has_matrix,
     "folded.Folded": lambda a: a.has_matrix and a.view.unfolded and not a.is_group,
     "comparison.Models": lambda a: a.is_comparison,

@@ -44,9 +44,12 @@ def _missing_predictions(clean: CleanLabels, name: str, rows: int) -> InputError
     culprit = Culprit(name, (None,))
     if name in clean.meanings:
         culprit = blame(clean.tally, name, clean.meanings[name], [None])[1]
+    lack = f"no value for {clean.tally.origin.describe(name)}"
+    if name in clean.meanings and (clean.declared.extract or clean.declared.extract_pattern):
+        lack = f"an answer in {clean.tally.origin.describe(name)} in which no one class was found"
     return InputError(
-        f"{counted(rows, 'row has', 'rows have')} no value for "
-        f"{clean.tally.origin.describe(name)}. Dropping missing predictions flatters a model.",
+        f"{counted(rows, 'row has', 'rows have')} {lack}. "
+        "Dropping missing predictions flatters a model.",
         f"Pass {option('missing', 'wrong')} to count them as errors, "
         f"or {option('missing', 'drop')} to leave them out.",
         culprit,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import repeat
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from unconfuse.tally.arrays import (
 from unconfuse.tally.labels import NOTHING, Label, Ordering, plain
 from unconfuse.tally.spelling import Finder
 from unconfuse.tally.tally import PREDICTED, SCORE, Key, LeftOut, Measures, Tally
+
+if TYPE_CHECKING:
+    from unconfuse.tally.answers import RawAnswer
 
 
 class Classes(NamedTuple):
@@ -111,6 +114,8 @@ class View(NamedTuple):
     left_by_group: Mapping[tuple[Label, ...], LeftOut] = {}
     #: For each prediction key, the rows of each label that is no actual label and is not declared.
     unknown_by_model: Mapping[str, Mapping[Label, int]] = {}
+    #: For each prediction key of free text, its commonest answers.
+    raw_answers: Mapping[str, Sequence["RawAnswer"]] = {}
     #: Why figures that compare one class's score across rows, such as its AUC, must wait.
     unsettled: str | None = None
     #: Further keys by their names, such as "time", with their labels as they came.
@@ -221,6 +226,7 @@ class View(NamedTuple):
             unfolded=self.unfolded and self.unfolded.model(name),
             is_matrix=False,
             unknown_by_model={PREDICTED: self.unknown_by_model.get(name, {})},
+            raw_answers={},
             # A detail of one model has that model's key after its name.
             details={own.removesuffix(f" {name}"): key for own, key in self.details.items()},
         )
@@ -263,7 +269,7 @@ class View(NamedTuple):
     def by_group(self) -> Iterator[tuple[tuple[Label, ...], "View"]]:
         """Each crossed group with the view of its rows, on the classes of the whole."""
         groups, codes = self.group_codes()
-        ungrouped = self._replace(groups={}, left_by_group={}, unknown_by_model={})
+        ungrouped = self._replace(groups={}, left_by_group={}, unknown_by_model={}, raw_answers={})
         ordered = ungrouped.take(sorting_order(codes, len(groups)))
         ends = np.bincount(codes, minlength=len(groups)).cumsum().tolist()
         tallies: Iterator[Tally] = repeat(self.tally)

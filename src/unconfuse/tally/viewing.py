@@ -11,6 +11,7 @@ import numpy as np
 from unconfuse.errors import Culprit, InputError, counted, option
 from unconfuse.tally.answers import (
     Unknown,
+    commonest_raw_answers,
     read_flags,
     refuse_unknown_as_right,
     unknown_answers,
@@ -81,6 +82,8 @@ def view(tally: Tally, *, partial: bool = False) -> View:
     if not len(result.actual):
         raise no_rows(result.left_out)
     declared = tally.declared
+    if declared.extract or declared.extract_pattern is not None:
+        result = result._replace(raw_answers=commonest_raw_answers(clean))
     if declared.positive or declared.negative:
         if labelling.unknown and declared.unknown is None and declared.threshold is None:
             refuse_unknown_as_right(clean, result, labelling.kept)
