@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from unconfuse.api.projection import Projection as Projection
     from unconfuse.api.reports import Report as Report
     from unconfuse.api.scorer import scorer as scorer
+    from unconfuse.api.slicing import Slices as Slices
+    from unconfuse.api.slicing import slices as slices
     from unconfuse.api.spans import spans as spans
     from unconfuse.api.sweeps import Choice as Choice
     from unconfuse.api.sweeps import GoalNotMet as GoalNotMet
@@ -54,6 +56,7 @@ _HOMES = {
     "api.reports": ("Report",),
     "api.scorer": ("scorer",),
     "api.spans": ("spans",),
+    "api.slicing": ("Slices", "slices"),
     "api.sweeps": ("Choice", "GoalNotMet", "Sweep"),
     "errors": ("InputError",),
     "intervals.estimate": ("Estimate",),

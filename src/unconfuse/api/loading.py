@@ -21,6 +21,7 @@ from unconfuse.files.options import ReadOptions
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED
+from unconfuse.tally.ranges import is_feature
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
 from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, Tally, detail_key, is_group, is_model
 
@@ -31,10 +32,13 @@ if TYPE_CHECKING:
     from unconfuse.api.groups import Groups
     from unconfuse.api.multilabel import Multilabel
     from unconfuse.api.projection import Projection
+    from unconfuse.api.slicing import Slices
     from unconfuse.api.sweeps import Sweep
     from unconfuse.files.reading import Reading
 
-AnyResult: TypeAlias = "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel | Projection"
+AnyResult: TypeAlias = (
+    "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel | Projection | Slices"
+)
 
 
 def load(path: PathLike) -> "AnyResult | Accumulator":
@@ -84,11 +88,17 @@ def restored(saved: Saved) -> AnyResult:
         from unconfuse.api.sweeps import Choice
 
         return Choice(tally, saved.settings)
-    return result_of(tally, of_score=saved.kind == "sweep")
+    return result_of(tally, of_score=saved.kind == "sweep", options=saved.settings)
 
 
-def result_of(tally: Tally, *, of_score: bool = False) -> AnyResult:
+def result_of(
+    tally: Tally, *, of_score: bool = False, options: Mapping[str, Any] = {}
+) -> AnyResult:
     """The kind of result that a tally's keys make. `of_score`: the score was asked for."""
+    if options.get("features") or any(map(is_feature, tally.keys)):
+        from unconfuse.api.slicing import Slices
+
+        return Slices(tally, options)
     if any(map(is_model, (*tally.keys, *tally.scores))):
         from unconfuse.api.comparison import Comparison
 
@@ -136,7 +146,10 @@ class Opened(NamedTuple):
                 "A saved result has none.",
                 "Read the predictions themselves.",
             )
-        self.reading.write_errors(self.result._view, path)
+        if self.result._kind == "slices":
+            self.result._write_rows(self.reading, path)
+        else:
+            self.reading.write_errors(self.result._view, path)
 
 
 @contextmanager
@@ -148,9 +161,14 @@ def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
     if aligning := aligned(paths, wanted):
         with aligning as rows:
             try:
-                result = result_of(rows.tally, of_score=bool(wanted.scores))
+                result = result_of(rows.tally, of_score=bool(wanted.scores), options=wanted.options)
             except InputError as error:
                 raise rows.locate(error) from None
+            if wanted.options.get("errors_by") == "confidence" and result._view.classes.has_nothing:
+                raise InputError(
+                    f"{option('errors_by', 'confidence')} does not apply to entities or boxes.",
+                    "Leave it out.",
+                )
             yield Opened(result, rows)
         return
     files = expand(paths)
@@ -194,8 +212,10 @@ def pooled_result(
     try:
         tally = pooled(tallies, of_score=of_score) if saved else tallies[0]
         refuse_unused(wanted.options, tally)
-        result = result_of(tally, of_score=of_score)
-        if len(tallies) == len(saved) == 1:
+        searches = [one.settings for one in saved.values() if one.kind == "slices"]
+        options = {**(searches[0] if searches else {}), **wanted.options}
+        result = result_of(tally, of_score=of_score, options=options)
+        if len(tallies) == len(saved) == 1 and not searches:
             result = _with_saved_settings(result, next(iter(saved.values())), tally, wanted)
     except InputError as error:
         raise (reading.locate(error) if reading else error) from None
@@ -210,7 +230,7 @@ def _pooled_sets(
     from unconfuse.files.multilabel import read_sets
     from unconfuse.tally.multilabel import SetTallies, merge_sets
 
-    if wanted.purpose != "report":
+    if wanted.purpose != "report" or wanted.options.get("features"):
         raise InputError(
             "Sets of labels are judged for one model, by its predictions.",
             either(command="Use `unconfuse report`.", python="Name one predicted column."),

@@ -86,6 +86,28 @@ def compare(**flags: Any) -> int:
     return _run("compare", flags)
 
 
+_NOT_FOR_SLICES = {"groups", "reference", "time", "every", "event", "model", "errors_by"}
+_NOT_FOR_SLICES |= {"rows", "label_separator", "spans", "strict", "iou"}
+_FOR_SLICES = [one for one in flags_of("slices", *_SHARED) if one.name not in _NOT_FOR_SLICES]
+
+
+@unconfuse.command(cls=StagedCommand, params=[*_FOR_SLICES, FILES])
+def slices(**flags: Any) -> int:
+    """Find the kinds of row on which a model does worse than elsewhere.
+
+    It searches combinations of the other columns, and allows for that search. --errors writes the
+    rows of the slices.
+
+    \b
+    Examples:
+      unconfuse slices predictions.csv
+      unconfuse slices predictions.csv --features age,sex,site --metric fpr
+      unconfuse slices predictions.csv --errors rows.csv
+    """
+    # With no names, every column that could be a feature is one.
+    return _run("report", flags | {"features": flags["features"] or ("",)})
+
+
 @unconfuse.command()
 @click.argument("metric", nargs=-1, shell_complete=metric_names)
 def explain(metric: tuple[str, ...]) -> None:

@@ -47,6 +47,11 @@ def run(
     if "save" in options:
         result.save(options["save"])
     _show(report, options)
+    if options.get("errors_by") == "confidence":
+        _tell(
+            f"Wrote the rows to review to {options['errors']}, with the most confident errors "
+            "first. Some may have a wrong label, but check each one."
+        )
     if missed := (chosen := report._analysis.chosen) and chosen.unmet:
         _tell(f"goal not met: {missed.verdict}")
     for check in report.unmet:
@@ -68,7 +73,7 @@ def _source(
             + (", or give --tp, --fn, --fp and --tn." if purpose == "report" else "."),
         )
     command = shlex.join(["unconfuse", *arguments])
-    wanted = read_options(of_stages(options, *READING, "write"), purpose, command)
+    wanted = read_options(of_stages(options, *READING, "slices", "write"), purpose, command)
     with opened(files, wanted) as found:
         yield found
 

@@ -24,8 +24,8 @@ def count_request(request: Request, data: Any = None) -> Tally:
         return count_rows(request)
     if not is_lazy(data):
         return count_request(picked(request, data))
-    names = list(data.collect_schema() if library_of(data) == "polars" else data.columns)
-    request = _named(request, names, lazy=True)
+    names = frame_names(data)
+    request = with_origin(request, names, lazy=True)
     if _is_relation(data):
         from unconfuse.count.engines.sql import count_relation
 
@@ -74,7 +74,10 @@ def is_lazy(data: Any) -> bool:
     return (library in ("dask", "pyspark") and hasattr(data, "columns")) or _is_relation(data)
 
 
-def _eager_names(data: Any) -> list[Hashable]:
+def frame_names(data: Any) -> list[Hashable]:
+    """The names of the columns in whatever may be passed as `data`, other than a path."""
+    if is_lazy(data):
+        return list(data.collect_schema() if library_of(data) == "polars" else data.columns)
     if isinstance(data, Mapping):
         return list(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
@@ -89,7 +92,7 @@ def _eager_names(data: Any) -> list[Hashable]:
 
 def picked(request: Request, data: Any) -> Request:
     """With the columns of a frame in memory in the place of their names."""
-    request = _named(request, _eager_names(data), lazy=False)
+    request = with_origin(request, frame_names(data), lazy=False)
 
     def numbers(name: Hashable) -> Any:
         title = f"column {quoted(name)}"
@@ -111,7 +114,7 @@ def picked(request: Request, data: Any) -> Request:
     )
 
 
-def _named(request: Request, names: Sequence[Hashable], *, lazy: bool) -> Request:
+def with_origin(request: Request, names: Sequence[Hashable], *, lazy: bool) -> Request:
     """With an origin that says which columns are read, once each is known to be there."""
     columns = []
     for part, given in request.columns().items():

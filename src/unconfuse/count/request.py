@@ -21,6 +21,8 @@ class Request(NamedTuple):
     weights: Any = None
     declared: Declared = NOTHING_DECLARED
     origin: Origin = Origin()
+    #: The keys whose numbers an engine may shorten, each with its significant digits.
+    digits: Mapping[str, int] = {}
 
     def columns(self) -> dict[str, Any]:
         """Every column, by its part."""

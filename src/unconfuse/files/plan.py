@@ -12,6 +12,7 @@ from unconfuse.files.table import FileTable, column
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import MAX_LABELS
+from unconfuse.tally.ranges import as_numbers, digits_for, may_be_ranged
 from unconfuse.tally.tally import (
     ACTUAL,
     CLASS_SCORES,
@@ -102,7 +103,23 @@ class Plan(NamedTuple):
             None if self.weights is None else column(self.weights),
             self.declared,
             self.origin(),
+            self._digits(),
         )
+
+    def sample(self, at: int) -> list[str | None]:
+        """A column's first values, with None for missing and with decimal points."""
+        missing, mark = {"", *self.declared.na}, "," if self.table.has_decimal_comma(at) else "."
+        cells = (row[at].strip() for row in self.table.sample)
+        return [None if cell in missing else cell.replace(mark, ".") for cell in cells]
+
+    def _digits(self) -> dict[str, int]:
+        """The groups and features whose numbers may be shortened, with the digits to keep."""
+        found = {
+            part: digits_for(part, as_numbers(set(self.sample(at)), from_text=True))
+            for part, at in self.keys.items()
+            if may_be_ranged(part, self.declared)
+        }
+        return {part: digits for part, digits in found.items() if digits}
 
     def tally(self) -> Tally:
         """The tally, without the totals of a table of counts."""
@@ -140,6 +157,8 @@ class Plan(NamedTuple):
     def _count(self, *, sifted: bool) -> Tally:
         table = self.table
         numbers = [at for part, at in self.parts() if part not in self.keys]
+        request = self.request()
+        numbers += [self.keys[part] for part in request.digits]
         scores = [*self.scores.values(), *self.class_scores]
         rules = FileRules(
             table.place,
@@ -149,18 +168,18 @@ class Plan(NamedTuple):
 
         def work() -> Tally:
             relation = table.engine.connection.sql(f"FROM {table.sql(sifted=sifted)}")
-            return count_relation(relation, self.request(), rules)
+            return count_relation(relation, request, rules)
 
         return table.attempt(work)
 
     def _refuse_ids(self) -> None:
         """Stops before a column of ids fills the memory, if the sample says that one may."""
-        table = self.table
+        table, rounded = self.table, self._digits()
         for part, at in self.keys.items():
             values = table.values(at)
-            # Times are rounded as they are counted.
+            # Times and quantities are rounded as they are counted.
             if (
-                part == detail_key("time")
+                part in (detail_key("time"), *rounded)
                 or table.is_whole
                 or len(set(values)) < 0.99 * len(values)
             ):

@@ -24,7 +24,7 @@ from unconfuse.files.columns.detect_actual import find_actual
 from unconfuse.files.columns.detect_count import with_count
 from unconfuse.files.columns.detect_score import with_unasked_score, with_usual_cut
 from unconfuse.files.database import Engine
-from unconfuse.files.export_errors import added_columns, write_mistakes
+from unconfuse.files.export_errors import Slices, added_columns, rows_held, write_mistakes
 from unconfuse.files.formats.opening import open_table
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.paths import STANDARD_INPUT, expand, partitions
@@ -156,7 +156,7 @@ class Reading:
                     "pooling it would count them twice.",
                     "Move it out of the folder, or name only the other files.",
                 )
-            table.notes += (f"{table.name} holds only the rows that a model got wrong.",)
+            table.notes += (f"{table.name} holds only {rows_held(table.names)}.",)
         return table
 
     def _choose(self, stack: Stack, wanted: ReadOptions, passed_over: Collection[int] = ()) -> None:
@@ -198,6 +198,10 @@ class Reading:
 
     @cached_property
     def tally(self) -> Tally:
+        if self.wanted.options.get("features") and self.plans:
+            from unconfuse.files.columns.features import with_features
+
+            self.plans, self._scores = with_features(self.plans, self.wanted), []
         with self._engine.progress("Counting"):
             tallies = [plan.tally() for plan in self.plans]
             tally = merge([*tallies, *self._counted.values()])
@@ -221,8 +225,8 @@ class Reading:
                     return error.first_at(plan.table.place(row))
         return error
 
-    def write_errors(self, view: View, path: PathLike) -> None:
-        """Writes the misclassified rows with all their columns, commonest confusion first."""
+    def write_errors(self, view: View, path: PathLike, slices: Slices | None = None) -> None:
+        """Writes the misclassified rows, or else the rows of slices, with all their columns."""
         if self._counted:
             raise InputError(
                 f"{next(iter(self._counted))} is a table of counts, so it has no rows to write.",
@@ -230,7 +234,7 @@ class Reading:
             )
         with self._engine.progress("Writing"):
             inputs = [file.path for file in view.tally.origin.files if file.path]
-            write_mistakes(self.plans, view, path, inputs)
+            write_mistakes(self.plans, view, path, inputs, self.wanted, slices)
 
 
 def _counted_already(table: FileTable, wanted: ReadOptions) -> Tally | None:

@@ -30,7 +30,7 @@ from unconfuse.analysis.words import (
 from unconfuse.intervals.estimate import CORRECTED, Estimate, Estimates
 from unconfuse.render.grid import Cell, Grid
 from unconfuse.render.matrix_grid import matrix_grid
-from unconfuse.sections import sections_of
+from unconfuse.sections import shown_sections
 
 Laid = Heading | Paragraph | Bullets | Grid
 
@@ -66,7 +66,7 @@ class _Strip(NamedTuple):
 
 def report_layout(analysis: Analysis, width: int) -> list[Laid]:
     """A whole report, for a medium that is so many characters wide."""
-    blocks = (block for section in sections_of(analysis) for block in section.blocks())
+    blocks = (block for section in shown_sections(analysis) for block in section.blocks())
     return laid_out(blocks, analysis.settings, width)
 
 

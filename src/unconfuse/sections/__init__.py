@@ -22,6 +22,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
         a.has_matrix and (a.classes.positive is not None or a.classes.has_nothing)
     ),
     "multilabel.LabelHeadline": lambda a: a.has_predictions and not a.has_matrix,
+    "slices.WorstSlices": lambda a: _is_search(a),
     "findings.Findings": lambda a: True,
     "sampling.Selection": lambda a: (
         a.has_matrix
@@ -55,6 +56,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "basis.SampleSize": lambda a: not a.is_comparison,
     "requirements.Requirements": lambda a: a.settings.require,
 }
+_USUAL_FIGURES = ("matrix", "metrics", "folded", "scores", "calibration", "benefit")
 
 
 def _is_ranked(analysis: Analysis) -> bool:
@@ -63,6 +65,10 @@ def _is_ranked(analysis: Analysis) -> bool:
 
 def _has_periods(analysis: Analysis) -> bool:
     return "time" in analysis.view.details or analysis.view.tally.declared.every is not None
+
+
+def _is_search(analysis: Analysis) -> bool:
+    return "depth" in analysis.settings.options
 
 
 @cache
@@ -78,6 +84,15 @@ def _sections(analysis: Analysis) -> list[Section]:
 
 def sections_of(analysis: Analysis) -> list[Section]:
     return analysis.once(_sections)
+
+
+def shown_sections(analysis: Analysis) -> list[Section]:
+    """Those that are printed. Beside slices, the usual figures are printed only on request."""
+    sections, settings = sections_of(analysis), analysis.settings
+    is_asked = analysis.asked or settings.normalize or settings.layout != "actual-rows"
+    if is_asked or not _is_search(analysis):
+        return sections
+    return [one for one in sections if one.__module__.rpartition(".")[2] not in _USUAL_FIGURES]
 
 
 def findings_of(analysis: Analysis) -> list[Finding]:

@@ -29,6 +29,7 @@ KINDS = (
     "accumulator",
     "multilabel",
     "unpaired",
+    "slices",
 )
 
 # Either sign is enough, so that a file which was cut or edited is still known for what it was.

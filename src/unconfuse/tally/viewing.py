@@ -26,6 +26,7 @@ from unconfuse.tally.declared import NOTHING_DECLARED
 from unconfuse.tally.folding import named_side, with_positive
 from unconfuse.tally.labels import NOTHING, Label, Nothing, Text, in_order, positive_place
 from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
+from unconfuse.tally.ranges import ranged
 from unconfuse.tally.spelling import read_groups
 from unconfuse.tally.tally import (
     ACTUAL,
@@ -255,12 +256,12 @@ def _with_groups(result: View) -> View:
     groups = {}
     for name, key in tally.keys.items():
         if is_group(name):
-            key = read_groups(key, tally)
+            key = ranged(name, key, tally).key
             present = set(key.labels) - {None}
             ordered = key.order if key.order and present <= set(key.order) else in_order(present)[0]
             places = {label: place for place, label in enumerate([*ordered, None])}
             moves = np.array([places[label] for label in key.labels], np.int32)
-            groups[name] = Key(list(places), moves[key.codes])
+            groups[name] = Key(list(places), moves[key.codes], key.order)
     cluster = read_groups(tally.keys[CLUSTER], tally) if CLUSTER in tally.keys else None
     details = {name_of(name): key for name, key in tally.keys.items() if is_detail(name)}
     if "time" in details:

@@ -1,6 +1,7 @@
 """Counting columns that are held in memory."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -13,11 +14,11 @@ from unconfuse.count.arrays.columns import (
     as_weights,
     first_row,
     flat_columns,
-    label_coder,
 )
 from unconfuse.count.arrays.encoders import Coded, Coder, Outgrown, TooManyLabels
 from unconfuse.count.arrays.kernels import count_cells, count_scores, row_measures
 from unconfuse.count.arrays.masks import count_masks
+from unconfuse.count.arrays.quantities import key_coder
 from unconfuse.count.grid import on_grid
 from unconfuse.count.missing_scores import missing_numbers
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
@@ -62,7 +63,7 @@ def _count_columns(request: Request) -> Tally:
         name: on_grid(_scores(columns[name], origin.describe(name), declared.na), name, declared)
         for name in request.scores
     }
-    coders = _coders({name: columns[name] for name in request.keys if name != _TIME}, origin)
+    coders = _coders({name: columns[name] for name in request.keys if name != _TIME}, request)
     if _TIME in request.keys:
         from unconfuse.count.times import time_coder
 
@@ -87,7 +88,7 @@ def _scores(values: Any, title: str, na: tuple[str, ...]) -> Floats:
 def from_cells(request: Request, measures: Measures) -> Tally:
     """The tally of cells that an engine has counted; the request holds their labels and scores."""
     origin = request.origin
-    coders = _completed(_coders(request.keys, origin), origin)
+    coders = _completed(_coders(request.keys, request), origin)
     # On a grid, the scores are its own points by now, which `na` does not speak of.
     na = () if request.declared.grid else request.declared.na
     scores = {
@@ -115,10 +116,10 @@ def located(error: InputError, request: Request) -> InputError:
     return error if row is None else error.first_at(f"at position {row:,}")
 
 
-def _coders(columns: Mapping[str, Any], origin: Origin) -> dict[str, Coder]:
+def _coders(columns: Mapping[str, Any], request: Request) -> dict[str, Coder]:
     # Only other libraries' columns are coded up front and without the interpreter's lock.
     size = sum([len(one) for one in columns.values() if not isinstance(one, _OWN)])
-    return _each(label_coder, columns, size, origin)
+    return _each(partial(key_coder, declared=request.declared), columns, size, request.origin)
 
 
 def _completed(coders: Mapping[str, Coder], origin: Origin) -> dict[str, Coder]:

@@ -16,6 +16,7 @@ from unconfuse.count.arrays.columns import (
     as_scores,
 )
 from unconfuse.count.arrays.objects import library_of
+from unconfuse.count.arrays.quantities import shortened_unless_missing
 from unconfuse.count.arrays.rows import from_cells
 from unconfuse.count.engines.limits import MAX_CELLS, cell_limit, has_raw_scores, refuse_excess
 from unconfuse.count.grid import bucket_floors, grid_of, on_grid
@@ -39,6 +40,9 @@ class Dialect(Protocol):
 
     def floored(self, frame: Any, column: str, floors: Floats) -> Any:
         """With each of a column's numbers lowered to the nearest floor. Missing stays missing."""
+
+    def shortened(self, frame: Any, column: str, digits: int, na: Sequence[str]) -> Any:
+        """With a column's numbers cut down to a few significant digits."""
 
     def watched(self, frame: Any, columns: Sequence[str], request: Request) -> Any:
         """Made to stop early if grouping by these columns could use up the driver's memory."""
@@ -70,6 +74,16 @@ class Spark:
             frame = frame.withColumn("place", place + reached * step)
         return frame.withColumn(column, functions.when(~functions.isnan(score), table[place]))
 
+    def shortened(self, frame: Any, column: str, digits: int, na: Sequence[str]) -> Any:
+        from pyspark.sql import functions
+
+        from unconfuse.count.engines.sql import shortened_sql
+
+        # Through text, a float32 0.7 stays 0.7.
+        frame = frame.withColumn(column, functions.col(column).cast("string").cast("double"))
+        short = f"coalesce({shortened_sql(column, digits, na)}, {column})"
+        return frame.withColumn(column, functions.expr(short))
+
     def watched(self, frame: Any, columns: Sequence[str], request: Request) -> Any:
         # Executors do the grouping, and spill to their disks.
         return frame
@@ -94,6 +108,17 @@ class Polars:
 
         return frame.with_columns(
             polars.col(column).map_batches(lowered, polars.Float64, is_elementwise=True)
+        )
+
+    def shortened(self, frame: Any, column: str, digits: int, na: Sequence[str]) -> Any:
+        import polars
+
+        def short(numbers: Any) -> Any:
+            values = numbers if numbers.dtype.is_float() else numbers.cast(polars.Float64)
+            return polars.Series(shortened_unless_missing(values.to_numpy(), digits, na))
+
+        return frame.with_columns(
+            polars.col(column).map_batches(short, polars.Float64, is_elementwise=True)
         )
 
     def watched(self, frame: Any, columns: Sequence[str], request: Request) -> Any:
@@ -140,7 +165,10 @@ def count_lazy(data: Any, request: Request, places: Mapping[str, Sequence[int]])
         for part in places
         for alias, place in zip(aliases[part], places[part], strict=True)
     }
-    frame = _typed(nw.from_native(dialect.select(data, renamed)), request, aliases)
+    selected = dialect.select(data, renamed)
+    for part, digits in request.digits.items():
+        selected = dialect.shortened(selected, aliases[part][0], digits, request.declared.na)
+    frame = _typed(nw.from_native(selected), request, aliases)
     by = [alias for part in (*request.keys, *request.scores) for alias in aliases[part]]
     if has_raw_scores(request):
         frame = nw.from_native(dialect.watched(frame.to_native(), by, request))

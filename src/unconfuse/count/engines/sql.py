@@ -20,6 +20,7 @@ from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.labels import Text
+from unconfuse.tally.ranges import LARGEST, MARK, SMALLEST
 from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS
 from unconfuse.tally.tally import (
     CLASS_SCORES,
@@ -114,6 +115,8 @@ def count_relation(relation: Relation, request: Request, rules: FileRules | None
         from unconfuse.count.engines.times import with_rounded_times
 
         relation, request, kinds = with_rounded_times(relation, request, kinds)
+    if request.digits:
+        relation, request = _with_short_numbers(relation, request, kinds, rules)
     numbers = _numbers(request, kinds, rules.decimal_commas if rules else frozenset())
     scores = [number for number in numbers if number.part not in (COUNTS, WEIGHTS)]
     try:
@@ -227,6 +230,40 @@ def count_value(column: str, kind: str, *, decimal_comma: bool) -> str:
         f"WHEN regexp_full_match({column}, ' *[1-9][0-9]{{0,2}}[.,]000 *') THEN NULL "
         f"{whole} THEN {double}::BIGINT END"
     )
+
+
+def shortened_sql(number: str, digits: int, na: Iterable[str]) -> str:
+    """SQL, for DuckDB and Spark alike, that does what `tally.ranges.shortened` does.
+
+    It is NULL wherever a value is to stay as it is.
+    """
+    shift = f"({digits - 1} - floor(log10(abs({number}))))"
+    up, down = (f"pow(10, greatest({sign}{shift}, 0))" for sign in "+-")
+    nearest = f"round({number} * {up} / {down})"
+    steps = f"({nearest} - CAST({nearest} * {down} / {up} > {number} AS INTEGER))"
+    tests = [f"abs({number}) BETWEEN {SMALLEST:e} AND {LARGEST:e}"]
+    tests += [f"{number} <> CAST('{one!r}' AS DOUBLE)" for one in missing_numbers(na)]
+    return (
+        f"CASE WHEN {' AND '.join(tests)} "
+        f"THEN {steps} * {down} / {up} + least({down} / {up}, 1) * {MARK:e} END"
+    )
+
+
+def _with_short_numbers(
+    relation: Relation, request: Request, kinds: dict[str, str], rules: FileRules | None
+) -> tuple[Relation, Request]:
+    """Both with a further column for each key that is shortened, whose kind joins `kinds`."""
+    keys, added = dict(request.keys), []
+    for at, (part, digits) in enumerate(request.digits.items()):
+        name, keys[part] = keys[part], f"unconfuse_short_{at}"
+        column, kind = identifier(name), kinds[name]
+        has_commas = rules is not None and name in rules.decimal_commas
+        number = as_double(_native(column, kind), kind, decimal_comma=has_commas)
+        short = shortened_sql(number, digits, request.declared.na)
+        own = (f"({short})::VARCHAR", label_text(column, kind)) if rules else (short, number)
+        kinds[keys[part]] = "varchar" if rules else "double"
+        added.append(f"coalesce({', '.join(own)}) AS {keys[part]}")
+    return relation.project(f"*, {', '.join(added)}"), request._replace(keys=keys)
 
 
 def _on_grid(score: str, grid: tuple[float, ...], *, lower: bool) -> str:
