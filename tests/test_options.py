@@ -32,14 +32,17 @@ SIGNATURES = {
     uc.by_group: OF_COLUMNS | {"predicted", "groups"},
     uc.compare: OF_COLUMNS | OF_SCORES | {"predicted", "scores", "threshold"},
     uc.sweep: OF_COLUMNS | OF_SCORES | {"score", "logits"},
-    uc.multilabel: set(filter(SETS.takes, OF_COLUMNS)) | {"predicted", "label_separator"},
+    uc.multilabel: set(filter(SETS.takes, OF_COLUMNS))
+    | {"predicted", "label_separator", "groups", "errors"},
     uc.read: of(*READING) | {"paths", "errors", "errors_by"},
     Matrix.from_counts: of("four_counts", "shape") | {"missing", "unknown"},
     Matrix.from_table: set(filter(COUNT_TABLE.takes, OF_LABELS)) | {"table", "rows", "counts"},
     Matrix.report: of(*REPORTING) | {"self"},
     Matrix.plot: of(*REPORTING) | {"self", "kind", "ax"},
     uc.Sweep.choose: of("goal", "price") | {"self"},
-    uc.Accumulator.__init__: OF_LABELS | {"self", "scores", "logits"},
+    uc.Accumulator.__init__: OF_LABELS
+    | (OF_SCORES - {"groups"})
+    | {"self", "scores", "logits", "multilabel"},
 }
 
 

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from unconfuse.api.loading import load as load
     from unconfuse.api.matrix import ConfusionMatrix as ConfusionMatrix
     from unconfuse.api.multilabel import Multilabel as Multilabel
+    from unconfuse.api.multilabel import MultilabelComparison as MultilabelComparison
+    from unconfuse.api.multilabel import MultilabelGroups as MultilabelGroups
     from unconfuse.api.over_time import OverTime as OverTime
     from unconfuse.api.over_time import over_time as over_time
     from unconfuse.api.projection import Projection as Projection
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from unconfuse.api.sweeps import Choice as Choice
     from unconfuse.api.sweeps import GoalNotMet as GoalNotMet
     from unconfuse.api.sweeps import Sweep as Sweep
+    from unconfuse.api.trainer import compute_metrics as compute_metrics
     from unconfuse.errors import InputError as InputError
     from unconfuse.intervals.estimate import Estimate as Estimate
 
@@ -48,7 +51,7 @@ _HOMES = {
     "api.comparison": ("Comparison",),
     "api.functions": ("by_group", "compare", "confusion_matrix", "multilabel", "read", "sweep"),
     "api.groups": ("Groups",),
-    "api.multilabel": ("Multilabel",),
+    "api.multilabel": ("Multilabel", "MultilabelComparison", "MultilabelGroups"),
     "api.loading": ("load",),
     "api.matrix": ("ConfusionMatrix",),
     "api.over_time": ("OverTime", "over_time"),
@@ -58,6 +61,7 @@ _HOMES = {
     "api.spans": ("spans",),
     "api.slicing": ("Slices", "slices"),
     "api.sweeps": ("Choice", "GoalNotMet", "Sweep"),
+    "api.trainer": ("compute_metrics",),
     "errors": ("InputError",),
     "intervals.estimate": ("Estimate",),
 }

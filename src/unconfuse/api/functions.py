@@ -19,15 +19,12 @@ from unconfuse.api.keywords import (
 )
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.sources import (
-    are_paths,
     build_result,
     group_keys,
-    named_columns,
     path_list,
     read_options,
-    request_of,
 )
-from unconfuse.errors import InputError, listed, option
+from unconfuse.errors import InputError, listed
 from unconfuse.options import CLASS_SCORED, NO_SCORES, SETS, given
 from unconfuse.output import PathLike
 from unconfuse.tally.labels import Label
@@ -37,7 +34,7 @@ if TYPE_CHECKING:
     from unconfuse.api.class_scores import ClassScores
     from unconfuse.api.comparison import Comparison
     from unconfuse.api.groups import Groups
-    from unconfuse.api.multilabel import Multilabel
+    from unconfuse.api.multilabel import SetResult
     from unconfuse.api.sweeps import Sweep
 
 
@@ -355,6 +352,7 @@ def multilabel(
     actual: Column,
     predicted: Column,
     *,
+    groups: Any = None,
     data: Any = None,
     labels: Order = None,
     names: Mapping[Any, str] | None = None,
@@ -363,23 +361,32 @@ def multilabel(
     missing: Missing = None,
     counts: Column = None,
     weights: Column = None,
+    clusters: Column = None,
     label_separator: str | None = None,
+    errors: PathLike | None = None,
     na: Texts = None,
     no_na: bool = False,
     merge_lookalikes: bool = False,
     exact_labels: bool = False,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> "Multilabel":
+) -> "SetResult":
     """Counts rows that each have a set of labels.
 
     Args:
         actual: A set or list of true labels for each row, or a rows-by-labels matrix of 0 and 1.
-        predicted: The predicted labels, in the same form.
+        predicted: The predicted labels, in the same form. To compare models, a mapping from each
+            model's name to its labels or, with `data`, a list of the columns' names.
+        groups: A column, or several to cross, as for `by_group`.
+        errors: Where `data` is a file, write its rows that are no exact match to this one.
         labels: The labels, in order. They name the columns of a matrix.
         ignore: Drop this label from every set.
 
     The other keywords are those of `confusion_matrix`.
+
+    Returns:
+        A `Multilabel`. With `groups` it is `MultilabelGroups`, and for several models a
+        `MultilabelComparison`.
 
     Example:
         >>> import unconfuse as uc
@@ -387,24 +394,9 @@ def multilabel(
         >>> tags.exact_match(), tags.recall("sky")
         (0.5, 0.5)
     """
-    from unconfuse.api.multilabel import Multilabel
-    from unconfuse.count.multilabel.columns import read_request
-    from unconfuse.count.multilabel.counter import count_sets
+    from unconfuse.api.multilabel import count_multilabel
 
-    options = given(locals())
-    keys = {ACTUAL: actual, PREDICTED: predicted}
-    if not are_paths(data):
-        request = request_of(keys, {}, options)
-        batch, origin = read_request(request, data, label_separator)
-        return Multilabel(count_sets(lambda: [batch], request.declared, origin))
-    named = named_columns(keys, {}, options)
-    result = read(named.pop("data"), **given(named))
-    if not isinstance(result, Multilabel):
-        raise InputError(
-            "These columns hold one value in a row, not a list of labels.",
-            f"If the text holds several, part it with {option('label_separator', ';')}.",
-        )
-    return result
+    return count_multilabel(actual, predicted, given(locals()))
 
 
 @takes_options()
@@ -454,7 +446,7 @@ def read(
     extract_pattern: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel":
+) -> "ConfusionMatrix | Groups | Sweep | Comparison | SetResult":
     """Reads predictions, tables of counts or saved results, as the command does.
 
     Args:
@@ -481,5 +473,5 @@ def read(
     with opened(path_list(paths), read_options(given(locals()))) as found:
         if errors is not None:
             found.write_errors(errors)
-        result: ConfusionMatrix | Groups | Sweep | Comparison | Multilabel = found.result
+        result: ConfusionMatrix | Groups | Sweep | Comparison | SetResult = found.result
         return result

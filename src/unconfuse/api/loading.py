@@ -16,7 +16,7 @@ from unconfuse.api.reopening import (
     reopened_sets,
 )
 from unconfuse.api.sources import refuse_unused
-from unconfuse.errors import InputError, either, option
+from unconfuse.errors import InputError, option
 from unconfuse.files.options import ReadOptions
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
@@ -30,14 +30,14 @@ if TYPE_CHECKING:
     from unconfuse.api.accumulator import Accumulator
     from unconfuse.api.comparison import Comparison
     from unconfuse.api.groups import Groups
-    from unconfuse.api.multilabel import Multilabel
+    from unconfuse.api.multilabel import SetResult
     from unconfuse.api.projection import Projection
     from unconfuse.api.slicing import Slices
     from unconfuse.api.sweeps import Sweep
     from unconfuse.files.reading import Reading
 
 AnyResult: TypeAlias = (
-    "ConfusionMatrix | Groups | Sweep | Comparison | Multilabel | Projection | Slices"
+    "ConfusionMatrix | Groups | Sweep | Comparison | SetResult | Projection | Slices"
 )
 
 
@@ -55,10 +55,10 @@ def load(path: PathLike) -> "AnyResult | Accumulator":
         True
     """
     saved = load_result(path)
-    if saved.kind == "accumulator":
-        from unconfuse.api.accumulator import resumed
+    if saved.kind == "accumulator" or saved.settings.get("accumulator"):
+        from unconfuse.api.accumulator import loaded
 
-        return resumed(saved.tallies)
+        return loaded(saved)
     return restored(saved)
 
 
@@ -71,10 +71,10 @@ def restored(saved: Saved) -> AnyResult:
             {name: restored(one) for name, one in saved_models(saved).items()}
         )
     if saved.kind == "multilabel":
-        from unconfuse.api.multilabel import Multilabel
+        from unconfuse.api.multilabel import result_of_sets
         from unconfuse.tally.multilabel import SetTallies
 
-        return Multilabel(SetTallies.named(saved.tallies))
+        return result_of_sets(SetTallies.named(saved.tallies))
     tally = saved.tallies[ROWS]
     if saved.kind == "projection":
         from unconfuse.api.projection import Projection
@@ -142,8 +142,7 @@ class Opened(NamedTuple):
         """Writes the misclassified rows."""
         if self.reading is None:
             raise InputError(
-                f"{option('errors').rstrip('=')} needs the rows of a file, with one label each. "
-                "A saved result has none.",
+                f"{option('errors').rstrip('=')} needs a file's rows. A saved result has none.",
                 "Read the predictions themselves.",
             )
         if self.result._kind == "slices":
@@ -224,16 +223,16 @@ def pooled_result(
 
 def _pooled_sets(
     saved: Mapping[str, Saved], reading: "Reading | None", wanted: ReadOptions
-) -> "Multilabel":
+) -> Opened:
     """The sum of saved results and of files, at least one of which has sets of labels."""
-    from unconfuse.api.multilabel import Multilabel
-    from unconfuse.files.multilabel import read_sets
+    from unconfuse.api.multilabel import result_of_sets
+    from unconfuse.files.multilabel import SetReading
     from unconfuse.tally.multilabel import SetTallies, merge_sets
 
     if wanted.purpose != "report" or wanted.options.get("features"):
         raise InputError(
-            "Sets of labels are judged for one model, by its predictions.",
-            either(command="Use `unconfuse report`.", python="Name one predicted column."),
+            f"`unconfuse {wanted.purpose}` does not apply to sets of labels.",
+            "Use `unconfuse report`.",
         )
     SETS.refuse(wanted.options)
     if any(one.kind != "multilabel" for one in saved.values()) or (
@@ -246,9 +245,13 @@ def _pooled_sets(
     parts = [
         reopened_sets(file, SetTallies.named(one.tallies), wanted) for file, one in saved.items()
     ]
-    if reading:
-        parts.append(read_sets(reading, wanted.label_separator))
-    return Multilabel(merge_sets(parts))
+    if reading is None:
+        return Opened(result_of_sets(merge_sets(parts)), None)
+    rows = SetReading(reading, wanted.label_separator)
+    try:
+        return Opened(result_of_sets(merge_sets([*parts, rows.tallies])), None if saved else rows)
+    except InputError as error:
+        raise rows.locate(error) from None
 
 
 def _with_saved_settings(

@@ -64,8 +64,13 @@ def reopened(file: str, tally: Tally, wanted: ReadOptions) -> Tally:
 
 
 def reopened_sets(file: str, tallies: "SetTallies", wanted: ReadOptions) -> "SetTallies":
-    """Saved sets of labels under new options, which may change only how they are shown."""
-    _predictions(file, tallies.labels, wanted)
+    """Saved sets of labels under new options, which may pick groups and models, or rename."""
+    from unconfuse.count.multilabel.sums import with_only
+
+    keyed = tallies.cases.tally if tallies.cases else tallies.labels
+    keyed = keyed._replace(origin=tallies.labels.origin)
+    groups = _parts(file, keyed, wanted.groups, list(filter(is_group, keyed.keys)), "group")
+    tallies = with_only(tallies, groups, _predictions(file, keyed, wanted))
     rows = int(tallies.rows.measures.rows.sum())
     return tallies._replace(labels=_with_options(file, tallies.labels, wanted, rows, is_clean=True))
 

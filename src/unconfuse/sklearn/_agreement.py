@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.count.multilabel.marks import Marks
 from unconfuse.errors import InputError, counted
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import INFINITY, lookup
@@ -24,6 +23,7 @@ from unconfuse.sklearn._inputs import (
     is_within,
 )
 from unconfuse.tally.arrays import Array, sum_by
+from unconfuse.tally.marks import Marks
 
 _PIECE_BITS = 22
 _KAPPAS = {None: "kappa", "linear": "linear_kappa", "quadratic": "quadratic_kappa"}

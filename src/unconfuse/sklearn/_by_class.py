@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.count.multilabel.marks import Marks
 from unconfuse.errors import InputError, listed, quoted
 from unconfuse.metrics.query import Query, mean
 from unconfuse.metrics.registry import INFINITY, lookup
@@ -31,6 +30,7 @@ from unconfuse.sklearn._inputs import (
     is_within,
 )
 from unconfuse.tally.arrays import Array, Floats
+from unconfuse.tally.marks import Marks
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 #: By the name that `warn_for` uses: our metric, and what is lacking where it is undefined.

@@ -7,11 +7,11 @@ import numpy as np
 from unconfuse.count.arrays.columns import label_coder
 from unconfuse.count.arrays.encoders import Coded, Coder, Outgrown, TooManyLabels
 from unconfuse.count.arrays.kernels import count_cells
-from unconfuse.count.multilabel.marks import FOUND, MISSED, SPURIOUS, Marks
 from unconfuse.errors import InputError
 from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.sklearn._inputs import Targets, is_text
 from unconfuse.tally.arrays import Array, Bools, Codes
+from unconfuse.tally.marks import FOUND, MISSED, SPURIOUS, Marks
 from unconfuse.tally.tally import Measures
 from unconfuse.tally.view import Classes
 

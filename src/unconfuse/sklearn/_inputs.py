@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unconfuse.count.arrays.objects import library_of
-from unconfuse.count.multilabel.marks import Matrix
 from unconfuse.errors import InputError, counted, joined, quoted
 from unconfuse.tally.arrays import Array
+from unconfuse.tally.marks import Matrix
 
 ArrayLike = Any
 
