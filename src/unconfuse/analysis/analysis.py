@@ -206,7 +206,7 @@ class Analysis:
         own = tuple(rule for rule in self.settings.require if not rule.startswith("diff."))
         settings = self.settings._replace(require=own)
         return {
-            name_of(key): type(self)(_own_rows(self.view.model(key)), settings)
+            name_of(key): type(self)(self.view.model(key).own_rows(), settings)
             for key in self.view.model_keys()
         }
 
@@ -478,14 +478,6 @@ class Analysis:
         keys = [(model_key(a), model_key(b)) for a, b in pairs]
         found = class_changes(self.labelled, keys, self.settings.confidence)
         return dict(zip(pairs, found.values(), strict=True))
-
-
-def _own_rows(view: View) -> View:
-    """Without the spans or boxes that only another model found, where there is nothing."""
-    if not view.classes.has_nothing:
-        return view
-    nothing = view.classes.uncounted
-    return view.take((view.actual != nothing) | (view.predicted[PREDICTED] != nothing))
 
 
 def _headed(view: View) -> Classes:

@@ -86,7 +86,7 @@ class Comparison(Result):
 
         view = self._view._replace(groups={})
         kind = ConfusionMatrix if view.predicted else Sweep
-        return {name: kind._of_view(view.model(model_key(name))) for name in self.names}
+        return {name: kind._of_view(view.model(model_key(name)).own_rows()) for name in self.names}
 
     def metric(  # type: ignore[override]
         self, name: str, label: Label = None, average: Average | None = None, **parameters: Any

@@ -231,6 +231,13 @@ class View(NamedTuple):
             details={own.removesuffix(f" {name}"): key for own, key in self.details.items()},
         )
 
+    def own_rows(self) -> "View":
+        """One model's view without the spans or boxes that only another model found."""
+        if not self.classes.has_nothing:
+            return self
+        nothing = self.classes.uncounted
+        return self.take((self.actual != nothing) | (self.predicted[PREDICTED] != nothing))
+
     def cut(self, threshold: float) -> "View":
         """With each score's prediction at a threshold, in the place of any other prediction."""
         positive = self.classes.need_positive("A threshold")
