@@ -48,6 +48,7 @@ def _own_figures(analysis: Analysis) -> Iterator[tuple[str, float]]:
     positive, is_projected = analysis.classes.positive, analysis.settings.prevalence is not None
     overall, by_class = held_queries(analysis) if analysis.has_predictions else ([], [])
     queries = [*overall, *(one for query in by_class for one in averaged(analysis, query))]
+    queries += [query for query in by_class if query.metric.scope == "boxes"]
     by_class = [query for query in by_class if query.metric.is_of_matrix]
     if positive is not None:
         queries += [query.at(positive) for query in by_class]

@@ -30,6 +30,9 @@ def margin_sql(plan: Plan, view: View, places: Places, wanted: ReadOptions) -> s
             f"{option('errors_by', 'confidence')} is for one model, and there are several.",
             "Judge one at a time.",
         )
+    if boxes := view.tally.boxes:
+        score = plan.table.score(plan.scores[SCORE], ())
+        return f"{score} - '{boxes.threshold!r}'::DOUBLE"
     if SCORE in plan.scores:
         return _from_cut(plan, view)
     scores = _class_scores(plan, places, wanted)
