@@ -14,7 +14,7 @@ import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, needs_predictions
 from unconfuse.errors import InputError, option
-from unconfuse.intervals.changes import FEWEST_TESTED, Noise, Series, block_codes, find_changes
+from unconfuse.intervals.changes import FEWEST_TESTED, Calendar, Noise, Series, find_changes
 from unconfuse.intervals.estimate import Estimates
 from unconfuse.intervals.means import Means, mean_intervals
 from unconfuse.intervals.proportions import as_f1, cell_marks, is_f1
@@ -42,6 +42,7 @@ _SHARES: dict[Cause, float] = {"model": 0.6, "prevalence": 0.2}
 MOST_FOLLOWED = 10
 MOST_PERIODS = 100_000
 _WEEK = 7
+_STEADY_DAYS = 28
 #: Ends the name of a method whose interval allows for runs of errors and for days that differ.
 WIDENED = "-overdispersed"
 _BINARY_RATES = ("recall", "fpr", "precision", "specificity", "f1", "positive_rate", "prevalence")
@@ -92,7 +93,7 @@ class Timeline:
         is_daily = self.has_days and self.every != "hour"
         opens = run_starts(hours // 24 if is_daily else hours)
         self._hours = hours[opens]
-        self._unit_length = 24 if is_daily else 1
+        self._unit_hours = 24 if is_daily else 1
         starts = period_starts(self._hours, self.every)
         self._periods = run_starts(starts).cumsum() - 1
         #: Since 1970, for each period that has rows.
@@ -227,10 +228,7 @@ class Timeline:
     @cached_property
     def _steady(self) -> Codes:
         """For each unit, a stretch within which any scatter is taken for noise."""
-        if len(self._hours) >= 3 * len(self.starts) and self.every in ("week", "month"):
-            return self._periods
-        week = _WEEK * (24 if self.has_days and self.every == "hour" else 1)
-        runs = np.arange(len(self._hours)) // (week if self.has_days else len(self._hours))
+        runs = np.arange(len(self._hours)) // (_STEADY_DAYS * 24 // self._unit_hours)
         return np.asarray((run_starts(runs) | run_starts(self._stretches)).cumsum() - 1)
 
     # Changes
@@ -263,20 +261,21 @@ class Timeline:
         return followed
 
     @cached_property
-    def _blocks(self) -> Codes:
+    def _calendar(self) -> Calendar:
         is_hourly = not self.has_days and self.every == "hour"
         atoms = run_starts(self._hours if is_hourly else self._hours // 24).cumsum() - 1
-        return block_codes(atoms, self._periods)
+        return Calendar.of(self._periods, atoms)
 
     @property
     def is_tested(self) -> bool:
         """Whether there are enough periods, and days or hours, to look for changes."""
-        return len(self.starts) > 1 and int(self._blocks[-1]) + 1 >= FEWEST_TESTED
+        return len(self.starts) > 1 and int(self._calendar.blocks[-1]) + 1 >= FEWEST_TESTED
 
     @cached_property
     def _cuts(self) -> list[tuple[_Followed, list[int]]]:
         """Each rate that changes, with the units at which it does."""
-        found, tally = [], self._view.tally
+        found: list[tuple[_Followed, list[int]]] = []
+        tally = self._view.tally
         # In a comparison, the models share the chance of a false finding.
         models = max(sum(map(is_model, [*tally.keys, *tally.scores])), 1)
         for one in self._followed if self.is_tested else ():
@@ -288,7 +287,8 @@ class Timeline:
                 return self._by_cluster(one, stretches)
 
             within = clustered if self._view.cluster else None
-            if cuts := find_changes(series, self._blocks, self._periods, alpha, within):
+            known = [cut for _, cuts in found for cut in cuts]
+            if cuts := find_changes(series, self._calendar, alpha, known, within):
                 found.append((one, cuts))
         return found
 

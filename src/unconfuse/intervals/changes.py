@@ -6,6 +6,7 @@ and Lawrence 1989), and each must pass a quasi-likelihood test at Bonferroni's l
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from math import comb, inf
 from typing import NamedTuple
@@ -20,7 +21,10 @@ _FEWEST_BLOCKS, _MOST_BLOCKS = 24, 40
 MOST_CHANGES = 6
 #: No change can be told from noise in fewer blocks.
 FEWEST_TESTED = 4
+#: Between one day and the next. What lasts longer than this allows is a change, and not noise.
 _HIGHEST_CORRELATION = 0.8
+#: A change may lie wherever the deviance is within this of its least (Siegmund 1988, at 95%).
+_AS_LIKELY = 7.35
 
 #: From each unit's stretch: the rows that clusters leave each stretch worth, and their df.
 ByCluster = Callable[[Codes], tuple[Floats, Floats]]
@@ -58,8 +62,8 @@ class Noise(NamedTuple):
     df: float
 
     @classmethod
-    def of(cls, series: Series, stretches: Codes) -> "Noise":
-        """From the units' distances to the rate of their own stretch.
+    def of(cls, series: Series, stretches: Codes, length: float = 1) -> "Noise":
+        """From the distances of units, each of `length` days, to the rate of their own stretch.
 
         Runs multiply every unit's variance, and days that differ add to it (Williams 1982). Each
         unit gets the larger of the two, since the data seldom tell which holds.
@@ -81,7 +85,9 @@ class Noise(NamedTuple):
         lagged = (residuals[1:] * residuals[:-1]) @ follows / scatter
         # Each fitted rate, and a short series, make it seem lower than it is (Kendall 1954).
         lagged += (means + 3 * max(lagged, 0)) / len(residuals)
-        correlation = float(np.clip(lagged, 0, _HIGHEST_CORRELATION))
+        r = _HIGHEST_CORRELATION
+        highest = r * (1 - r**length) ** 2 / (length * (1 - r * r) - 2 * r * (1 - r**length))
+        correlation = float(np.clip(lagged, 0, highest))
         return cls(np.minimum(sizes * df / scatter, rows), correlation, df)
 
     def inflation(self, units: Floats) -> Floats:
@@ -120,8 +126,24 @@ def _deviance(hits: Floats, sizes: Floats) -> Floats:
     return deviance
 
 
-def block_codes(atoms: Codes, periods: Codes) -> Ints:
-    """Each unit's block: several periods, one, or a part of one. No block splits an atom."""
+class Calendar(NamedTuple):
+    """For each unit, rising codes from 0."""
+
+    #: Where a change may start.
+    periods: Codes
+    #: Several periods, one, or a part of one.
+    blocks: Codes
+    #: The mean number of days in a block, or of hours where days are split.
+    length: float
+
+    @classmethod
+    def of(cls, periods: Codes, atoms: Codes) -> "Calendar":
+        """No block splits an atom, which is a day or an hour."""
+        blocks = _blocks(periods, atoms)
+        return cls(periods, blocks, (int(atoms[-1]) + 1) / (int(blocks[-1]) + 1))
+
+
+def _blocks(periods: Codes, atoms: Codes) -> Ints:
     starts = run_starts(atoms) & run_starts(periods)
     whole = starts.cumsum() - 1
     count = int(whole[-1]) + 1
@@ -136,12 +158,18 @@ def block_codes(atoms: Codes, periods: Codes) -> Ints:
 
 
 def find_changes(
-    series: Series, blocks: Codes, periods: Codes, alpha: float, by_cluster: ByCluster | None = None
+    series: Series,
+    calendar: Calendar,
+    alpha: float,
+    known: Sequence[int] = (),
+    by_cluster: ByCluster | None = None,
 ) -> list[int]:
     """The units at which the rate changes, each the first of its period.
 
-    A rate that never changes gets any with a chance of at most `alpha`.
+    A rate that never changes gets any with a chance of at most `alpha`. A change that may
+    as well lie at one of the `known` changes of other rates is put there.
     """
+    periods, blocks, length = calendar
     summed = series.summed(blocks)
     used = (summed.size > 0).nonzero()[0]
     if len(used) < FEWEST_TESTED:
@@ -156,13 +184,14 @@ def find_changes(
         # One change and several each get half of alpha. No test is easier for the other changes.
         choices = 2 * comb(len(may_change), min(len(cuts), 2))
         stretches = np.searchsorted(cuts, np.arange(len(used)), "right")
-        if not _all_differ(summed, stretches, alpha / choices):
-            continue
+        noise = Noise.of(summed, stretches, length)
+        differ = partial(_all_differ, summed, stretches, noise, alpha / choices)
         of_units = np.searchsorted(firsts[cuts], np.arange(len(blocks)), "right")
-        if by_cluster and not _all_differ(summed, stretches, alpha / choices, by_cluster(of_units)):
-            continue
-        rates = _weighted_rates(summed, sizes, stretches)
-        return _located(series, periods, _windows(cuts, rates, may_change, firsts, len(blocks)))
+        if differ() and (by_cluster is None or differ(by_cluster(of_units))):
+            rates = _weighted_rates(summed, sizes, stretches)
+            windows = _windows(cuts, rates, may_change, firsts, len(blocks))
+            worth = series.size * noise.sizes.sum() / summed.size.sum()
+            return _located(series._replace(size=worth), periods, windows, known)
     return []
 
 
@@ -186,10 +215,14 @@ def _best_cuts(hits: Floats, sizes: Floats, allowed: Ints, most: int) -> list[li
 
 
 def _all_differ(
-    series: Series, stretches: Codes, alpha: float, clustered: tuple[Floats, Floats] | None = None
+    series: Series,
+    stretches: Codes,
+    noise: Noise,
+    alpha: float,
+    clustered: tuple[Floats, Floats] | None = None,
 ) -> bool:
     """Whether each stretch differs from the next, by the likelihood-ratio test."""
-    noise, lengths = Noise.of(series, stretches), np.bincount(stretches)
+    lengths = np.bincount(stretches)
     # Rates of only 0 and 1 show no scatter, and a lone block of them may be one run of errors.
     df = noise.df or (len(stretches) - len(lengths) if lengths.min() > 2 else 0)
     sizes = np.bincount(stretches, noise.sizes) / noise.inflation(lengths * 1.0)
@@ -224,17 +257,21 @@ def _windows(
     return windows
 
 
-def _located(series: Series, periods: Codes, windows: Sequence[tuple[int, int]]) -> list[int]:
+def _located(
+    series: Series, periods: Codes, windows: Sequence[tuple[int, int]], known: Sequence[int]
+) -> list[int]:
     """Within each window, the start of a period that best parts the rates on its two sides."""
     hits, sizes = (np.append(0, part.cumsum()) for part in (series.rate * series.size, series.size))
     starts = run_starts(periods).nonzero()[0]
     found = [0]
     for (low, high), (end, _) in pairwise([*windows, (len(periods), 0)]):
         start, end = found[-1], max(end, high)
-        options = starts[(starts > max(low, start)) & (starts < high)]
+        options = starts[((starts > low) & (starts < high)) | np.isin(starts, known)]
         options = options[(sizes[options] > sizes[start]) & (sizes[options] < sizes[end])]
         if len(options):
             before = _deviance(hits[options] - hits[start], sizes[options] - sizes[start])
             after = _deviance(hits[end] - hits[options], sizes[end] - sizes[options])
-            found.append(int(options[(before + after).argmin()]))
+            found.append(
+                int(options[(before + after - _AS_LIKELY * np.isin(options, known)).argmin()])
+            )
     return found[1:]
