@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -199,3 +201,12 @@ def test_ten_models_of_many_classes():
     assert all(
         found[name] == uc.confusion_matrix(actual, column) for name, column in models.items()
     )
+
+
+def test_the_text_of_json_is_that_of_its_dict_for_long_tables_and_odd_labels():
+    rng = np.random.default_rng(0)
+    labels = np.array([f'100%s "{at}"\n' for at in range(6000)], object)
+    many = uc.confusion_matrix(labels, rng.choice(labels, 6000))
+    groups = uc.by_group([1, 0, 1, 0, 1], [1, 0, 1, 1, 1], ["a", "a", "%d", "%d", None])
+    for report in (many.report(), groups.report(metrics="diagnostic")):
+        assert report.to_json() == json.dumps(report.to_dict()) + "\n"

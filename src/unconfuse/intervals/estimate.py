@@ -105,23 +105,20 @@ class Estimates(NamedTuple):
     def take(self, part: slice | Sequence[int] | Array) -> "Estimates":
         """A run of them, such as one group's classes."""
         indices = range(len(self.value))[part] if isinstance(part, slice) else part
-        known = self.reasons
-        reasons = {
-            at: known[index] for at, index in enumerate(indices if known else ()) if index in known
-        }
-        arrays = {
-            name: field[..., part]
-            for name, field in self._asdict().items()
-            if isinstance(field, np.ndarray)
-        }
-        return self._replace(reasons=reasons, **arrays)  # type: ignore[arg-type]
+        known, chosen = self.reasons, part if isinstance(part, slice) else np.asarray(part, np.intp)
+        fields = [field[..., chosen] if type(field) is np.ndarray else field for field in self]
+        if known:
+            fields[_REASONS] = {at: known[one] for at, one in enumerate(indices) if one in known}
+        return Estimates._make(fields)
 
     def methods(self) -> list[str | None]:
         """The method of each, which is None where there is no interval."""
-        names = np.array([self.method, f"{self.method}{CORRECTED}", None], object)
-        chosen = np.where(np.isnan(self.low), 2, 0 if self.corrected is None else self.corrected)
-        each = names[chosen] if self.named is None else np.where(chosen == 2, names[2:], self.named)
-        methods: list[str | None] = each.tolist()
+        each = self.named
+        if each is None:
+            names = np.array([self.method, f"{self.method}{CORRECTED}"], object)
+            flags = np.zeros(len(self.low), bool) if self.corrected is None else self.corrected
+            each = names[flags.astype(np.intp)]
+        methods: list[str | None] = np.where(np.isnan(self.low), _NONE, each).tolist()
         return methods
 
     def each(self) -> list[Estimate]:
@@ -131,6 +128,10 @@ class Estimates(NamedTuple):
         for index, reason in self.reasons.items():
             found[index].reason = reason
         return found
+
+
+_REASONS = Estimates._fields.index("reasons")
+_NONE = np.array(None)
 
 
 class Difference(NamedTuple):
