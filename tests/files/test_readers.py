@@ -174,8 +174,11 @@ def test_names_that_differ_only_in_case_in_a_relation():
     )
     same = uc.confusion_matrix("y", "pred", data=rows, counts="n")
     assert same.to_numpy().tolist() == [[2, 0], [0, 2]]
-    assert uc.confusion_matrix("Y", "pred", data=rows).to_numpy().tolist() == [[0, 1], [1, 0]]
-    assert uc.sweep("y", "Y", data=rows).at(0.5).tp == 0
+    assert uc.confusion_matrix("Y", "pred", data=rows, counts="").to_numpy().tolist() == [
+        [0, 1],
+        [1, 0],
+    ]
+    assert uc.sweep("y", "Y", data=rows, counts="").at(0.5).tp == 0
 
 
 def with_formulas(heading, result):

@@ -86,6 +86,7 @@ def without_totals(tally: Tally, source: str) -> Tally:
     for names in _choices(tally):
         is_total, sums = _sums(tally, names)
         if sums.add_up():
+            _refuse_class_as_grand_total(tally, is_total, source)
             titles = listed(sorted({str(one or "(empty)") for one in set().union(*names.values())}))
             note = f"Passed over {titles} in {source}, as totals of the other rows."
             origin = tally.origin.plus(Origin(notes=(note,)))
@@ -93,6 +94,20 @@ def without_totals(tally: Tally, source: str) -> Tally:
             break
     _refuse_wrong_totals(tally, source)
     return tally
+
+
+def _refuse_class_as_grand_total(tally: Tally, is_total: Bools, source: str) -> None:
+    """One row of `All` predicted as `All` may be a class with no errors, as large as the rest."""
+    if np.count_nonzero(is_total) > 1:
+        return
+    keys = [key for name, key in tally.keys.items() if _is_of_classes(name)]
+    label, *others = {key.labels[key.codes[is_total][0]] for key in keys}
+    if not others and named_as_totals([label]) and "total" not in str(label).casefold():
+        raise doubtful_line(
+            f"The row of {quoted(label)} in {source} counts as many cases as all the other rows "
+            "together, so it may be their total or a class with no errors.",
+            [label for key in keys for label in key.labels],
+        )
 
 
 def _is_of_classes(key: str) -> bool:

@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 
+import numpy as np
+
+from unconfuse.count.tables.histograms import would_repeat
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.files.columns import headings
@@ -26,7 +29,7 @@ def with_count(plan: Plan, found: Candidates) -> Plan:
     has_score = bool(plan.scores or plan.class_scores)
     is_wide = len(names) >= headings.WIDE
     # One cell of text does not make it a feature: counting will name that cell.
-    named = [at for at in spare if headings.is_count(names[at]) and any(found.columns.numbers(at))]
+    named = [at for at in spare if headings.is_count(names[at]) and _has_digits(table, at)]
     sure = [at for at in named if headings.is_count(names[at], surely=True)]
     if named:
         _refuse_blank_repeats(table, found.actual)
@@ -50,6 +53,10 @@ def with_count(plan: Plan, found: Candidates) -> Plan:
         _refuse_unnamed_count(plan, found, pair, spare)
         _refuse_histogram(plan, found, spare)
     return plan
+
+
+def _has_digits(table: FileTable, at: int) -> bool:
+    return any(digit in value for value in table.values(at) for digit in "123456789")
 
 
 def _never_repeat(stack: Stack, columns: Sequence[int]) -> bool:
@@ -135,25 +142,20 @@ def _refuse_histogram(plan: Plan, found: Candidates, spare: Sequence[int]) -> No
 
 
 def _would_repeat(table: FileTable, keys: Sequence[int], score: int) -> bool:
-    """Whether scores are so coarse that single cases of one class would share some."""
-    times = Counter(value for text in table.values(score) if (value := as_float(text)) is not None)
-    if len(times) < 2:
-        return False
-    if sum(seen > 1 for seen in times.values()) >= max(2, len(times) / 4):
-        return True
-    values = sorted(times)
-    steps = (values[-1] - values[0]) / min(high - low for low, high in pairwise(values))
-    sizes = Counter(tuple(row[at] for at in keys) for row in table.sample).values()
-    return sum(size * (size - 1) / 2 for size in sizes) / (steps + 1) >= 2
+    scores = np.array([as_float(text) for text in table.values(score)], float)
+    sizes = Counter(tuple(row[at] for at in keys) for row in table.sample)
+    return would_repeat(scores, np.array(list(sizes.values())))
 
 
 def _sizes(table: FileTable, at: int) -> list[float]:
-    """A column's numbers, or none if it holds anything else or only numbers the rows."""
-    numbers = []
-    for row in table.sample:
-        if (value := as_float(row[at].rstrip("% "))) is None or value < 0:
-            return []
-        numbers.append(value)
+    """A column's numbers, or none if it is no column of sizes or only numbers the rows.
+
+    A stray cell, such as `<5` or a unit under the header, counts as 0.
+    """
+    read = [as_float(row[at].rstrip("% ")) for row in table.sample]
+    numbers = [value or 0.0 for value in read]
+    if read.count(None) > max(1, len(read) // 10) or min(numbers) < 0 or not any(numbers):
+        return []
     return [] if _numbers_rows(table, at) and max(numbers) <= len(numbers) else numbers
 
 
