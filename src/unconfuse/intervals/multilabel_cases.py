@@ -158,7 +158,7 @@ class SmoothedLabels(Smoothed):
         """It also takes a mean over rows. There an added row costs what a wrong row has."""
         if not is_of_rows(query):
             return super().linear(query)
-        sets, metric = self.classes.sets, query.metric
+        sets, metric = self.classes.sets.by_case, query.metric
         values, joins = row_values(sets, query)
         joins = np.ones(len(values), bool) if joins is None else joins
         mass, best = sets.rows.measures.mass * joins, metric.bounds[metric.better != "lower"]

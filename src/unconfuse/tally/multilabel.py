@@ -6,6 +6,7 @@ settled before these are counted. Order, names and spellings across sums are set
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -150,9 +151,19 @@ class SetView:
             tally=tallies.labels,
         )
         if cases and not cases.is_plain:
-            self.rows, name = self.case_rows, next(iter(cases.marks))
-            self.sizes = np.array(self.cases.marks[name].by_row())
-            self.answered = ~self.cases.lacks(name)
+            self._split_into_cases()
+
+    def _split_into_cases(self) -> None:
+        name, marks = next(iter(self.cases.marks.items()))
+        self.rows, self.sizes = self.case_rows, np.array(marks.by_row())
+        self.answered = ~self.cases.lacks(name)
+
+    @cached_property
+    def by_case(self) -> "SetView":
+        """The same view, with a cell for each case."""
+        same = copy(self)
+        same._split_into_cases()
+        return same
 
     @cached_property
     def _places(self) -> dict[Label, int]:
