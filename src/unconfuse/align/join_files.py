@@ -56,7 +56,8 @@ class Files:
         if self._truth is None:
             return Reading(self._engine, files, wanted, self._pooled, self._opened)
         rows = self._rows(files)
-        return TruthReading(rows.table, rows.origin, self._truth, wanted)
+        is_one = len(files) < len(self._files)
+        return TruthReading(rows.table, rows.origin, self._truth, wanted, is_one_of_several=is_one)
 
     def _holds_models(self) -> bool:
         """Whether the first file is a comparison by itself, of which the others hold more rows."""
@@ -81,7 +82,7 @@ class Files:
                 models[name] = Reading(self._engine, [file], wanted, False, {file: part})
             else:
                 origin = Origin((Source(part.name, part.size),))
-                models[name] = TruthReading(part, origin, truth, wanted)
+                models[name] = TruthReading(part, origin, truth, wanted, is_one_of_several=True)
         return ModelsReading(models, rows.origin.plus(truth.origin) if truth else rows.origin)
 
 

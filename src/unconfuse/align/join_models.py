@@ -186,11 +186,11 @@ class ModelsReading(Reading):
         ]
         for later in range(1, len(sides)):
             # A row is set against the first model that has it.
-            choices = " ".join(f"WHEN has{n} THEN {text[n]}" for n in range(later))
-            is_earlier = " OR ".join(f"has{n}" for n in range(later))
+            choices = " ".join(f"WHEN place{n} >= 0 THEN {text[n]}" for n in range(later))
+            is_earlier = " OR ".join(f"place{n} >= 0" for n in range(later))
             pairs = table.fetch(
                 f"CASE {choices} END AS one, {text[later]} AS other, count(*), min(rowid)",
-                f"WHERE has{later} AND ({is_earlier}) AND one IS DISTINCT FROM other "
+                f"WHERE place{later} >= 0 AND ({is_earlier}) AND one IS DISTINCT FROM other "
                 "GROUP BY 1, 2 ORDER BY 4",
             )
             if pairs := [pair for pair in pairs if meaning(pair[0]) != meaning(pair[1])]:

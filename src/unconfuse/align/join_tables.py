@@ -155,7 +155,8 @@ class Joined(Stored):
     """The rows of the first side, each beside its match in the others.
 
     `every_id` also keeps the rows that the first side lacks, and `where` is SQL that keeps only
-    some of that side's. SQL can read `hidden` columns as h0, h1 and so on, but they have no names.
+    some of that side's. `fetch` can also read the `hidden` columns, as h0, h1 and so on, and the
+    index of each side's own row, as place0, place1 and so on.
     """
 
     def __init__(
@@ -181,7 +182,7 @@ class Joined(Stored):
         rows = self._sql(dict(zip(aliases, [*columns, *hidden], strict=True)), every_id, where)
         create = f"CREATE TABLE {self.relation} AS {rows}"
         ((self.size,),) = self.attempt(partial(self.engine.rows, create))
-        counts = ", ".join(f"count(has{at})" for at in range(len(sides)))
+        counts = ", ".join(f"count(place{at})" for at in range(len(sides)))
         #: How many of the rows each side has.
         self.matched: Sequence[int] = self.fetch(counts)[0]
         self._take_sample()
@@ -205,7 +206,7 @@ class Joined(Stored):
                 f"coalesce({', '.join(f's{n}.{alias}' for n in taken.places)}) AS {alias}"
             )
         numbers = range(len(self.sides))
-        chosen += [f"CASE WHEN s{n}.place >= 0 THEN true END AS has{n}" for n in numbers]
+        chosen += [f"s{n}.place AS place{n}" for n in numbers]
         for source in _SOURCES if self.has_sources else ():
             # A row is traced to its prediction, and to the truth only where it has none.
             order = numbers if every_id else reversed(numbers)
@@ -228,12 +229,13 @@ class Joined(Stored):
         self.is_whole = self.size <= most
 
     def place(self, row: int) -> str:
-        if not self.ids:
+        if self.sides[0].id is None:
             return super().place(row)
-        has = ", ".join(f"has{at}" for at in range(len(self.sides)))
-        ((value, *found),) = self.fetch(
-            f"{self.label(self.ids[0])}, {has}", f"LIMIT 1 OFFSET {row - 1}"
-        )
-        lacking = [side.table.name for side, has in zip(self.sides, found, strict=True) if not has]
+        chosen = ", ".join(f"place{at}" for at in range(len(self.sides)))
+        (places,) = self.fetch(chosen, f"LIMIT 1 OFFSET {row - 1}")
+        each = list(zip(self.sides, places, strict=True))
+        side, own = next(pair for pair in each if pair[1] is not None)
+        ((value,),) = side.table.fetch(side.key(), f"WHERE rowid = {own}")
+        lacking = [side.table.name for side, own in each if own is None]
         which = f", which is not in {joined(lacking, 'or')}" if lacking else ""
         return f"at the id {quoted(value)}{which}"

@@ -75,8 +75,15 @@ class TruthReading(Reading):
     """A table of predictions joined to the truth. Rows come in the order of the truth."""
 
     def __init__(
-        self, predictions: Stored, origin: Origin, truth: Rows, wanted: ReadOptions
+        self,
+        predictions: Stored,
+        origin: Origin,
+        truth: Rows,
+        wanted: ReadOptions,
+        *,
+        is_one_of_several: bool = False,
     ) -> None:
+        self._is_one_of_several = is_one_of_several
         self._predictions, self._truth = predictions, truth.table
         self._origin = origin.plus(truth.origin)
         super().__init__(predictions.engine, (), wanted, False)
@@ -166,14 +173,21 @@ class TruthReading(Reading):
         of_truth = names[_TRUTH] & names[_PREDICTIONS] & of_cases - {"sourcefile"}
         of_predictions = names[_TRUTH] & names[_PREDICTIONS] - of_truth
         columns = []
+        # Ids are often most of the bytes, so they stay only where something will read them.
         if truth.id is not None:
-            columns.append(Taken(truth.table.names[truth.id], {_TRUTH: truth.id}))
+            name = truth.table.names[truth.id]
+            if (
+                self._is_one_of_several
+                or truth.table.has_sources
+                or headings.folded(name) in of_cases
+            ):
+                columns.append(Taken(name, {_TRUTH: truth.id}))
         for number, side, prefix, shared in (
             (_PREDICTIONS, predictions, "predictions.", of_truth),
             (_TRUTH, truth, "truth.", of_predictions),
         ):
             for at, name in enumerate(side.table.names):
-                is_id = bool(columns) and truth.id is not None and name == columns[0].name
+                is_id = truth.id is not None and name == truth.table.names[truth.id]
                 if at != side.id:
                     is_shared = is_id or headings.folded(name) in shared
                     columns.append(Taken(prefix + name if is_shared else name, {number: at}))
