@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 _MOST_THREADS = 8
 _QUIET_SECONDS = 1.0
 # What DuckDB may hold while it joins. Python and the ids' hashes need room beside it.
-_JOIN_MEMORY = "600MB"
+_JOIN_MEMORY = "700MB"
 
 
 class Engine:
