@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from unconfuse.api.multilabel import MultilabelGroups as MultilabelGroups
     from unconfuse.api.over_time import OverTime as OverTime
     from unconfuse.api.over_time import over_time as over_time
+    from unconfuse.api.planning import Plan as Plan
+    from unconfuse.api.planning import plan as plan
     from unconfuse.api.projection import Projection as Projection
     from unconfuse.api.reports import Report as Report
     from unconfuse.api.scorer import scorer as scorer
@@ -55,6 +57,7 @@ _HOMES = {
     "api.loading": ("load",),
     "api.matrix": ("ConfusionMatrix",),
     "api.over_time": ("OverTime", "over_time"),
+    "api.planning": ("Plan", "plan"),
     "api.projection": ("Projection",),
     "api.reports": ("Report",),
     "api.scorer": ("scorer",),

@@ -23,6 +23,7 @@ from unconfuse.errors import InputError, joined, option, quoted
 #: The steps of a run, in order. `--help` lists the flags under them, and `python` has no flags.
 Stage = Literal[
     "python",
+    "plan",
     "goal",
     "read",
     "slices",
@@ -140,6 +141,18 @@ def _volume(keyword: str, value: Any) -> Volume:
     return Volume(round(size), match[3] or "cases")
 
 
+def _part_of(keyword: str, value: Any) -> tuple[int, int]:
+    parts = _listed(value)
+    if isinstance(value, str) and re.fullmatch(r"\d+(,\d{3})* ?/ ?\d+(,\d{3})*", value.strip()):
+        parts = list(map(int, value.replace(",", "").split("/")))
+    is_counts = len(parts) == 2 and all(isinstance(part, Integral) for part in parts)
+    if not (is_counts and 0 <= parts[0] <= parts[1] > 0):
+        raise InputError(
+            f"{option(keyword, value)} is not some cases out of all.", "Write it as 1600/2000."
+        )
+    return int(parts[0]), int(parts[1])
+
+
 def _cost(keyword: str, value: Any) -> float:
     if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
         raise InputError(f"{option(keyword, value)} is no cost.", "Pass finite costs, 0 or more.")
@@ -249,6 +262,16 @@ class Option(NamedTuple):
 _ROWS = (
     Option("data", "python", NAME, "A frame, a lazy frame or a path. The columns are then names.",
            elsewhere=("df", "frame")),
+
+    Option("recall", "plan", SHARE, "The recall, or sensitivity, that you expect.",
+           elsewhere=("sensitivity",)),
+    Option("specificity", "plan", SHARE, "The specificity that you expect."),
+    Option("width", "plan", SHARE, "The widest interval that will do, from end to end.",
+           conflicts=("at_least", "n")),
+    Option("at_least", "plan", SHARE, "Show that the rate lies above this."),
+    Option("power", "plan", SHARE, "The chance of showing that, if it is not 0.8.",
+           requires=("at_least",), conflicts=("n",)),
+    Option("n", "plan", RANK, "The cases that you have; with a prevalence, the people."),
 
     Option("min_recall", "goal", NUMBER, "Find at least this share of the positives."),
     Option("min_specificity", "goal", NUMBER, "Clear at least this share of the negatives."),
@@ -377,6 +400,9 @@ _ROWS = (
            needs=("one_label",), requires=("cost_fn",), conflicts=("costs",)),
     Option("costs", "price", COSTS, "The cost of each pair of an actual and a predicted class.",
            needs=("one_label",)),
+    Option("flagged", "judge", Kind("K/N", parse=_part_of),
+           "Find the true rate among N unlabelled cases, of which the model flagged K.",
+           needs=("one_label",)),
     Option("top_k", "judge", RANKS, "Top-N accuracy, from a score for each class.",
            default=(), needs=("rows", "one_label", "decisions", "class_scores"), elsewhere=("k",)),
     Option("reference", "judge", GROUP, "Measure gaps against this group.",
@@ -393,13 +419,16 @@ _ROWS = (
            needs=("one_label",)),
     Option("layout", "show", one_of("actual-rows", "predicted-rows"), "Turn the grid.",
            default="actual-rows", needs=("one_label",)),
+    Option("methods", "show", SWITCH, "Add a paragraph on the methods used, with citations.",
+           default=False),
     Option("top", "show", RANK, "How many classes, confusions and groups to list.", default=10),
 
     Option("format", "write", one_of("text", "json", "csv", "markdown", "latex", "html"),
            "The report's format, if it is not text."),
-    Option("output", "write", PATH, "Write here, as the ending says; .png, .svg and .pdf too.",
+    Option("output", "write", PATH, "Write here, as the ending says: also .docx, or a picture.",
            flags=("-o", "--output")),
     Option("plot", "write", Kind("KIND"), "The picture for -o, such as matrix, roc or classes."),
+    Option("dpi", "write", RANK, "A picture's dots an inch, if not 200."),
     Option("save", "write", PATH, "Save the tally, to load or pool later."),
     Option("errors", "write", PATH, "Write the misclassified rows to this file.",
            needs=("rows",)),

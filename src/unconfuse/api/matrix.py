@@ -19,6 +19,7 @@ from unconfuse.api.keywords import (
 from unconfuse.api.matrix_metrics import MatrixMetrics
 from unconfuse.api.sources import declared_by
 from unconfuse.errors import InputError, counted, option
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import class_query
 from unconfuse.options import RANK, given
 from unconfuse.tally.arrays import Array
@@ -232,6 +233,24 @@ class ConfusionMatrix(MatrixMetrics):
                 "No side is named.", f"Pass {option('positive')} or {option('negative')}."
             )
         return ConfusionMatrix(with_sides(self._view, sides))
+
+    def true_rate(self, *, flagged: int, of: int, level: float = 0.95) -> Estimate:
+        """The true share of positives among unlabelled cases, corrected for this model's errors.
+
+        Args:
+            flagged: How many of the unlabelled cases the model calls positive.
+            of: How many there are.
+            level: The confidence level of the interval, which allows for both samples.
+
+        Example:
+            >>> import unconfuse as uc
+            >>> judge = uc.ConfusionMatrix.from_counts(tp=90, fn=10, fp=30, tn=70)
+            >>> round(judge.true_rate(flagged=1200, of=2000).value, 6)
+            0.5
+        """
+        from unconfuse.sections.true_rate import TrueRate
+
+        return TrueRate(self._asking(flagged=(flagged, of), level=level)).estimate
 
     def at_prevalence(self, prevalence: float, volume: float | str | None = None) -> "Projection":
         """The matrix with the same recall and specificity in a population of another make-up.

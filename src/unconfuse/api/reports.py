@@ -102,9 +102,17 @@ class Report:
 
         return draw(self._analysis, kind, ax)
 
-    def save(self, path: PathLike, format: str | None = None, *, plot: str | None = None) -> None:
-        """Writes the format that the ending names. `plot` picks the picture for an image."""
-        formats.save(self._analysis, path, format, plot, self._inputs())
+    def save(
+        self,
+        path: PathLike,
+        format: str | None = None,
+        *,
+        plot: str | None = None,
+        dpi: int | None = None,
+    ) -> None:
+        """Writes the format that the ending names. For an image, `plot` picks the picture, and
+        `dpi` its dots an inch."""
+        formats.save(self._analysis, path, format, plot, dpi, self._inputs())
 
     def _inputs(self) -> Iterable[str]:
         return [one.path for one in self._analysis.view.tally.origin.files if one.path]

@@ -181,11 +181,13 @@ class Result:
         cost_fn: float | None = None,
         cost_fp: float | None = None,
         costs: Costs = None,
+        flagged: str | tuple[int, int] | None = None,
         top_k: int | Iterable[int] | None = None,
         reference: Any = None,
         require: Texts = None,
         normalize: Normalize = None,
         layout: Layout = "actual-rows",
+        methods: bool = False,
         top: int = 10,
     ) -> "Report":
         """Findings, metrics and intervals, to print, save or read as a dict.
@@ -224,11 +226,13 @@ class Result:
         cost_fn: float | None = None,
         cost_fp: float | None = None,
         costs: Costs = None,
+        flagged: str | tuple[int, int] | None = None,
         top_k: int | Iterable[int] | None = None,
         reference: Any = None,
         require: Texts = None,
         normalize: Normalize = None,
         layout: Layout = "actual-rows",
+        methods: bool = False,
         top: int = 10,
     ) -> "Axes":
         """Draws a picture of the result with Matplotlib.

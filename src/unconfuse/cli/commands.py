@@ -1,4 +1,4 @@
-"""The four commands."""
+"""The commands."""
 
 from typing import Any
 
@@ -106,6 +106,23 @@ def slices(**flags: Any) -> int:
     """
     # With no names, every column that could be a feature is one.
     return _run("report", flags | {"features": flags["features"] or ("",)})
+
+
+@unconfuse.command(
+    cls=StagedCommand, params=flags_of("plan", "prevalence", "level", "method", "format", "output")
+)
+def plan(**flags: Any) -> int:
+    """Say how many cases a study needs.
+
+    \b
+    Examples:
+      unconfuse plan --recall 0.9 --width 0.1 --prevalence 0.15
+      unconfuse plan --recall 0.9 --at-least 0.75 --power 0.8
+      unconfuse plan --specificity 0.95 --n 200
+    """
+    from unconfuse.cli import job
+
+    return job.plan(flags)
 
 
 @unconfuse.command()

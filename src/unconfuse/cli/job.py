@@ -3,13 +3,12 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from unconfuse.api.loading import Opened, opened
 from unconfuse.api.matrix import ConfusionMatrix
-from unconfuse.api.reports import Report
 from unconfuse.api.sources import declared_by, read_options, with_maps_read
 from unconfuse.cli.terminal import has_colour, terminal_width
 from unconfuse.cli.translation import files_and_options
@@ -17,7 +16,7 @@ from unconfuse.errors import InputError, joined, listed, option
 from unconfuse.files.options import Purpose
 from unconfuse.options import FOUR_COUNTS, OPTIONS, READING, REPORTING, Scope, checked, of_stages
 from unconfuse.output import refuse_unwritable, visible
-from unconfuse.render.formats import PICTURES, format_for, render
+from unconfuse.render.formats import Subject, format_for, refuse_picture_options, render, save
 
 Options = Mapping[str, Any]
 
@@ -46,7 +45,7 @@ def run(
             Opened(result, reading).write_errors(options["errors"])
     if "save" in options:
         result.save(options["save"])
-    _show(report, options)
+    _show(report._analysis, options, report._inputs())
     if options.get("errors_by") == "confidence":
         _tell(
             f"Wrote the rows to review to {options['errors']}, with the most confident errors "
@@ -57,6 +56,16 @@ def run(
     for check in report.unmet:
         _tell(str(check))
     return NOT_MET if report.unmet or missed else 0
+
+
+def plan(flags: Options) -> int:
+    """Does what `uc.plan` does, and writes the answer."""
+    from unconfuse.analysis.plan import Study
+
+    options = files_and_options(flags, ())[1]
+    _check_outputs(options, ())
+    _show(Study(options), options)
+    return 0
 
 
 @contextmanager
@@ -120,22 +129,22 @@ def _check_outputs(options: Options, inputs: Sequence[str]) -> None:
     for path in outputs.values():
         refuse_unwritable(path, inputs)
     format = format_for(outputs["output"], options.get("format")) if "output" in outputs else None
-    if options.get("plot") and format not in PICTURES:
-        raise InputError("--plot picks a picture.", "Name its file with -o, as in -o roc.png.")
+    refuse_picture_options(format, options.get("plot"), options.get("dpi"))
 
 
-def _show(report: Report, options: Options) -> None:
+def _show(subject: Subject, options: Options, inputs: Iterable[str] = ()) -> None:
     if options.get("output") not in (None, "-"):
-        report.save(options["output"], options.get("format"), plot=options.get("plot"))
+        format, plot, dpi = map(options.get, ("format", "plot", "dpi"))
+        save(subject, options["output"], format, plot, dpi, inputs)
         _tell(f"Wrote {options['output']}")
         return
     format = options.get("format") or "text"
     if format == "text":
-        text = report.to_text(terminal_width(), has_colour())
+        text = render(subject, format, terminal_width(), has_colour())
     else:
         if hasattr(sys.stdout, "reconfigure"):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-        text = render(report._analysis, format)
+        text = render(subject, format)
     if format != "text" and sys.stdout.isatty():
         # In a file a label keeps its escape codes, but a terminal would obey them.
         text = "\n".join(map(visible, text.replace("\r\n", "\n").split("\n")))

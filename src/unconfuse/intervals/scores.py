@@ -7,9 +7,9 @@ import numpy as np
 from unconfuse.intervals import areas
 from unconfuse.intervals.distributions import critical, two_sided_p
 from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
-from unconfuse.intervals.influence import Spread, cell_spread
+from unconfuse.intervals.influence import Spread, cell_spread, units
 from unconfuse.intervals.masks import withheld_for_masks
-from unconfuse.intervals.means import ONE_CLUSTER, mean_intervals, reach
+from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals, reach
 from unconfuse.intervals.reasons import NO_SPREAD, NO_WEIGHT, restated, undefined, within, without
 from unconfuse.intervals.survey import cell_means
 from unconfuse.metrics.query import Query, mean
@@ -21,6 +21,7 @@ from unconfuse.tally.view import View
 Subject = Scores | View
 DELTA, LOG_DELTA = "delta", "log-delta"
 _NO_METHOD = "no method for it is known to cover"
+_FEWEST_DECIDING = 5
 _NO_TEST = "it has no paired test"
 
 
@@ -105,6 +106,8 @@ def _estimate(view: View, subject: Subject, query: Query, confidence: Confidence
         least, most = (low + end * (high - low) for end in share[1:3])
         return restated(share._replace(low=least, high=most), value, (low, high))
     spread = _spread(view, _influence(found, value, view))
+    if isinstance(found, Fitted) and found.among is not None:
+        return _as_share(view, found, spread, confidence)
     if reason := _why_no_spread(spread):
         return without(value, reason)
     half = float(critical(confidence.level, spread.df)) * sqrt(spread.variance)
@@ -113,6 +116,25 @@ def _estimate(view: View, subject: Subject, query: Query, confidence: Confidence
         factor = exp(min(half / value, 500))
         return within(value, value / factor, value * factor, LOG_DELTA, (low, high))
     return within(value, value - half, value + half, DELTA, (low, high))
+
+
+def _as_share(view: View, found: Fitted, spread: Spread, confidence: Confidence) -> Estimate:
+    """The score interval of a share that has this variance."""
+    assert found.among is not None
+    if not spread.df:
+        return without(found.value, ONE_CLUSTER)
+    if found.deciding < _FEWEST_DECIDING:
+        return without(found.value, f"the limit allows fewer than {_FEWEST_DECIDING} false alarms")
+    span = 1 - found.least
+    share = np.clip([(found.value - found.least) / span], 0, 1)
+    size = np.array([units(view, found.among, [view.measures.take(found.among)])])
+    if spread.variance and 0 < share[0] < 1:
+        size = np.minimum(size, share * (1 - share) * span**2 / spread.variance)
+    variance, df = np.array([spread.variance / span**2]), min(spread.df, 2 * found.deciding)
+    means = Means(share, variance, size, np.array([view.n]), df)
+    ends = mean_intervals(means, Confidence(confidence.level), "score").at(0)
+    low, high = (found.least + end * span for end in ends[1:3])
+    return restated(ends._replace(low=low, high=high), found.value, (0, 1))
 
 
 def _bounds(query: Query, found: RowValues | Fitted) -> tuple[float, float]:

@@ -89,6 +89,11 @@ class Fitted(NamedTuple):
 
     value: float
     influence: Floats
+    #: If it is a share of some cells' rows, as a recall is: those cells, and what none comes to.
+    among: Bools | None = None
+    least: float = 0
+    #: The false alarms that decide it, where those may be few.
+    deciding: float = INFINITY
 
 
 @of_scores("ROC AUC", aliases=("auc", "auroc", "roc", "c_statistic", "roc_auc_score"))

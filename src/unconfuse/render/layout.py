@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import (
     Block,
     Bullets,
@@ -30,7 +29,6 @@ from unconfuse.analysis.words import (
 from unconfuse.intervals.estimate import CORRECTED, Estimate, Estimates
 from unconfuse.render.grid import Cell, Grid
 from unconfuse.render.matrix_grid import matrix_grid
-from unconfuse.sections import shown_sections
 
 Laid = Heading | Paragraph | Bullets | Grid
 
@@ -62,12 +60,6 @@ class _Strip(NamedTuple):
     title: str
     align: str
     cells: list[Cell]
-
-
-def report_layout(analysis: Analysis, width: int) -> list[Laid]:
-    """A whole report, for a medium that is so many characters wide."""
-    blocks = (block for section in shown_sections(analysis) for block in section.blocks())
-    return laid_out(blocks, analysis.settings, width)
 
 
 def laid_out(blocks: Iterable[Block], settings: Settings, width: int = 80) -> list[Laid]:

@@ -43,6 +43,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "boxes.FalseAlarms": lambda a: a.view.tally.boxes,
     "boxes.AveragePrecision": lambda a: a.view.tally.boxes and not a.is_comparison,
     "prevalence.AtPrevalence": lambda a: a.settings.prevalence and not a.is_comparison,
+    "true_rate.TrueRate": lambda a: a.settings.options.get("flagged") and not a.is_group,
     "costs.ErrorCosts": lambda a: a.settings.costs and not a.is_comparison,
     "scores.ScoreQuality": lambda a: a.has_scores,
     "calibration.Calibration": lambda a: a.has_scores,

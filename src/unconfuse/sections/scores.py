@@ -29,6 +29,7 @@ from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.ranking import Ranking
 
 _NEEDS = "one score for each row, and rows of both classes"
+_ENDS, _TINY_FPR = np.array([0.0, 1.0]), 0.01
 _AGAINST_THRESHOLD = ("recall", "specificity", "precision", "f1")
 
 
@@ -136,15 +137,25 @@ class ScoreQuality(Section):
 
     def roc(self) -> Chart:
         fpr, recall = (np.append(0, self.curve.metrics[key]) for key in ("fpr", "recall"))
+        points, across, chance = (
+            self._own_point("fpr", "recall"),
+            Axis("False positive rate"),
+            _ENDS,
+        )
+        if points and 0 < points[0].x.value < _TINY_FPR:
+            # On a plain axis the point, and all that is near it, would lie on the left edge.
+            least = 10 ** np.floor(np.log10(points[0].x.value) - 1)
+            across, chance = across._replace(low=least, is_log=True), np.geomspace(least, 1)
+            fpr = np.maximum(fpr, least)
         return Chart(
             "ROC curve",
-            Axis("False positive rate"),
+            across,
             Axis(f"True positive rate ({in_sentence(self._title('recall'))})"),
             [Line(fpr, recall, f"AUC {with_interval(self.figures['roc_auc'].estimate)}")],
-            [Guide("Chance", (0, 1), (0, 1))],
-            self._own_point("fpr", "recall"),
+            [Guide("Chance", chance, chance)],
+            points,
             chart_notes(self.analysis, intervals_note(self.analysis)),
-            legend="lower right",
+            legend="best" if across.is_log else "lower right",
         )
 
     def precision_recall(self) -> Chart:

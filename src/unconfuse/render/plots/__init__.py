@@ -1,15 +1,16 @@
-"""A report as a Matplotlib picture. Nothing here sets a style, a backend or an rcParam."""
+"""A report as a Matplotlib picture. Nothing here changes the user's style or backend."""
 
 from pathlib import Path
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.pictures import Bars, Chart, Forest, Picture
-from unconfuse.errors import InputError, counted, joined, quoted
+from unconfuse.errors import InputError, counted, joined, option, quoted
 from unconfuse.render.plots.bars import draw_bars
 from unconfuse.render.plots.charts import draw_chart
 from unconfuse.render.plots.forest import draw_forest
@@ -23,7 +24,12 @@ _SAVING: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 3}},
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
+    "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
+    "eps": {},
 }
+# Journals refuse Matplotlib's usual Type 3 fonts.
+_TRUE_TYPE = {"pdf.fonttype": 42, "ps.fonttype": 42}
+_FEWEST_DOTS, _MOST_DOTS = 50, 1200
 
 
 def draw(analysis: Analysis, kind: str | None, ax: Axes | None) -> Axes:
@@ -41,11 +47,19 @@ def draw(analysis: Analysis, kind: str | None, ax: Axes | None) -> Axes:
     return ax
 
 
-def write_picture(analysis: Analysis, kind: str | None, path: Path, format: str) -> None:
+def write_picture(
+    analysis: Analysis, kind: str | None, path: Path, format: str, dpi: int | None
+) -> None:
+    if dpi is not None and not _FEWEST_DOTS <= dpi <= _MOST_DOTS:
+        raise InputError(
+            f"{option('dpi', dpi)} is not from {_FEWEST_DOTS} to {_MOST_DOTS:,}.",
+            "Journals mostly ask for 300 or 600.",
+        )
     figure = Figure((1, 1), DOTS_AN_INCH)
     FigureCanvasAgg(figure)
     _fill(figure, _picture(analysis, kind), analysis)
-    figure.savefig(path, format=format, dpi=DOTS_AN_INCH, **_SAVING[format])
+    with rc_context(_TRUE_TYPE):
+        figure.savefig(path, format=format, dpi=dpi or DOTS_AN_INCH, **_SAVING[format])
 
 
 def _picture(analysis: Analysis, kind: str | None) -> Picture:
