@@ -55,7 +55,7 @@ Reopen = Literal["replace", "extend", "once", "fixed", "display"]
 
 #: How a value is typed on a command line. `cli/flags.py` and `cli/translation.py` read each.
 Typed = Literal[
-    "text", "number", "float", "int", "switch", "yes_or_no", "path", "costs",
+    "text", "number", "cuts", "int", "switch", "yes_or_no", "path", "costs",
     "label", "label_list", "column_list", "metric",
 ]  # fmt: skip
 
@@ -85,6 +85,13 @@ def _number(keyword: str, value: Any) -> Any:
     if not isinstance(value, Real | Decimal) or value != value:
         raise InputError(f"The {keyword} is {quoted(value)}.", "Pass one number.")
     return value
+
+
+def _cuts(keyword: str, value: Any) -> Any:
+    """One number, or one for each of several scores by name."""
+    if isinstance(value, Mapping) and value:
+        return {str(name): _number(keyword, cut) for name, cut in value.items()}
+    return _number(keyword, value)
 
 
 def _share(keyword: str, value: Any) -> float:
@@ -210,7 +217,7 @@ COLUMNS = Kind("COL", repeats=True)
 COLUMN_LIST = Kind("[COLS]", "column_list", repeats=True)
 COUNT = Kind("N", "int")
 NUMBER = Kind("X", "number")
-CUT = Kind("X", "float", _number)
+CUT = Kind("[NAME=]X", "cuts", _cuts, repeats=True, hint="To compare, one for each: A=0.2.")
 SHARE = Kind("X", "number", _share)
 RANK = Kind("N", "int", _rank)
 RANKS = Kind("N", "int", _ranks, repeats=True)

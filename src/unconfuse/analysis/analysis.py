@@ -71,6 +71,8 @@ class Analysis:
     ) -> None:
         self.view = view
         self.classes = view.classes if view.tally.declared.unknown != "wrong" else _headed(view)
+        if "agreement" in settings.metrics:
+            self.classes = self.classes._replace(has_truth=False)
         self.settings = settings
         #: Given where the score is the point, and did not just come along with the predictions.
         self.ranking = ranking

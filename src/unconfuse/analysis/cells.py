@@ -24,6 +24,11 @@ SHARES = {
 _BY_SIDES = {(True, True): "tp", (True, False): "fn", (False, True): "fp", (False, False): "tn"}
 
 
+def cell_name(classes: Classes, actual: int, predicted: int) -> str:
+    """The outcome's name, where answers can be called true or false."""
+    return outcome_name(classes, actual, predicted) if classes.has_truth else ""
+
+
 def outcome_name(classes: Classes, actual: int, predicted: int) -> str:
     """A key of `OUTCOMES`, or "" where there is no positive class or no answer."""
     if classes.positive is None or predicted == len(classes.labels):

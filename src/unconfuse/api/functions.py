@@ -149,7 +149,7 @@ def compare(
     *,
     scores: Mapping[str, Column] | Iterable[str] | None = None,
     lower_is_positive: bool | Texts = False,
-    threshold: float | None = None,
+    threshold: float | Mapping[str, float] | None = None,
     thresholds: Grid = None,
     groups: Any = None,
     data: Any = None,
@@ -184,7 +184,7 @@ def compare(
             the columns' names.
         scores: The models' scores, in the same form, in the place of `predicted`.
         lower_is_positive: True, or the names of the models whose lower scores mean positive.
-        threshold: Cut every score here: at or above is positive.
+        threshold: Cut every score here, or each at its own in a mapping by name.
         groups: A column, or several to cross, as for `by_group`.
 
     The other keywords are those of `confusion_matrix`.
@@ -406,7 +406,7 @@ def read(
     predicted: Texts = None,
     *,
     score: Texts = None,
-    threshold: float | None = None,
+    threshold: float | Mapping[str, float] | None = None,
     thresholds: Grid = None,
     lower_is_positive: bool | Texts = False,
     class_scores: bool | Texts = False,

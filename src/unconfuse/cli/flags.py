@@ -69,6 +69,14 @@ def _number(text: str) -> float:
         raise ValueError(f"{text!r} is not a number such as 0.9, 90% or 10,000.") from None
 
 
+def _cut(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    try:
+        return name, float(number)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a number, or a score's name with = and one.") from None
+
+
 def metric_names(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
     """Completes a metric's name in the shell."""
     from unconfuse.metrics.registry import all_metrics
@@ -80,7 +88,7 @@ def metric_names(ctx: click.Context, parameter: click.Parameter, start: str) -> 
 _FILE = click.Path(readable=False)
 _DETAILS: dict[Typed, dict[str, Any]] = {
     "number": {"type": _number},
-    "float": {"type": float},
+    "cuts": {"type": _cut},
     "int": {"type": int},
     "switch": {"is_flag": True},
     "yes_or_no": {"is_flag": True, "default": None},

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from unconfuse.errors import InputError
 from unconfuse.options import FLAGS, OPTIONS, Option, given
 from unconfuse.tally.labels import Text
 
@@ -37,6 +38,14 @@ def _converted(row: Option, value: Any, flags: Mapping[str, Any]) -> Any:
             return list(map(Text, _with_commas(value)))
         case "column_list":
             return list(filter(None, _with_commas(value))) or True
+        case "cuts":
+            cuts = dict(value)
+            if len(cuts) < len(set(value)) or ("" in cuts and len(cuts) > 1):
+                raise InputError(
+                    f"{row.flag} is given twice.",
+                    f"Give one, or one for each score: {row.flag} A=2.",
+                )
+            return cuts.get("", cuts)
         case "costs":
             from unconfuse.files.label_maps import read_costs
 

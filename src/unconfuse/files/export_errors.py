@@ -15,7 +15,7 @@ from unconfuse.files.table import FileTable, column
 from unconfuse.output import FORMULA, SIGNED_NUMBER, PathLike, as_spreadsheet_text, whole_file
 from unconfuse.tally.labels import NOTHING, Label
 from unconfuse.tally.ranges import feature_key
-from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, MODEL, PREDICTED, SCORE
+from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, MODEL, PREDICTED, SCORE, name_of
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_places
 
@@ -230,9 +230,10 @@ def _cut(plan: Plan, view: View, at: int, name: str) -> str:
     declared, score = view.tally.declared, plan.table.score(at, plan.declared.na)
     positive = view.classes.need_positive("A threshold")
     flags = "<=" if name in declared.lower_is_positive else ">="
+    cut = float(declared.threshold_of(name_of(name)) or 0)
     return (
         f"CASE WHEN isnan({score}) THEN {_no_answer(view)} "
-        f"WHEN {score} {flags} '{float(declared.threshold or 0)!r}'::DOUBLE THEN {positive} "
+        f"WHEN {score} {flags} '{cut!r}'::DOUBLE THEN {positive} "
         f"ELSE {1 - positive} END"
     )
 

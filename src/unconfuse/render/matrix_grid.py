@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from unconfuse.analysis.blocks import Counts, Paragraph, Tone
-from unconfuse.analysis.cells import SHARES, outcome_name
+from unconfuse.analysis.cells import SHARES, cell_name
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.words import amount, decimal
 from unconfuse.errors import counted, either
@@ -47,15 +47,13 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
 
     def cell(actual: int, predicted: int) -> Cell:
         if actual == predicted == classes.uncounted:
-            return Cell(
-                f"{outcome_name(classes, actual, predicted).upper()} -".strip(), tone="quiet"
-            )
+            return Cell(f"{cell_name(classes, actual, predicted).upper()} -".strip(), tone="quiet")
         value, share = mass[actual, predicted].item(), shown[actual, predicted]
         text = amount(value)
         if settings.normalize:
             text = "-" if share != share else decimal(share) if share else "0"
         tone: Tone = "quiet" if not value else "good" if actual == predicted else "bad"
-        return Cell(f"{outcome_name(classes, actual, predicted).upper()} {text}".strip(), tone=tone)
+        return Cell(f"{cell_name(classes, actual, predicted).upper()} {text}".strip(), tone=tone)
 
     body = [[cell(actual, predicted) for predicted in range(shape[1])] for actual in range(size)]
     axes = ["actual", "predicted"]

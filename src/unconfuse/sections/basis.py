@@ -79,7 +79,11 @@ class Opening(Section):
 
     def findings(self) -> Iterator[Finding]:
         analysis, origin = self.analysis, self.view.tally.origin
-        if not origin.found or analysis.is_group or analysis.is_comparison:
+        if (
+            not (origin.found and self.classes.has_truth)
+            or analysis.is_group
+            or analysis.is_comparison
+        ):
             return
         is_perfect = analysis.has_predictions and not analysis.errors
         if is_perfect or (
@@ -99,7 +103,9 @@ class Opening(Section):
             parts[0] += f" in {counted(len(view.cluster.pruned().labels), 'cluster')}"
         parts.append(counted(len(self.classes.real), *analysis.nouns))
         if analysis.has_matrix:
-            parts.append(counted(analysis.errors, "error"))
+            parts.append(
+                counted(analysis.errors, "error" if self.classes.has_truth else "disagreement")
+            )
         left = view.left_out.phrases()
         text = f"{', '.join(parts)}. " + (
             f"Left out: {joined(left)}." if left else "None left out."

@@ -32,9 +32,10 @@ from unconfuse.analysis.words import (
     in_sentence,
     p_phrase,
     positive_note,
+    threshold_text,
     with_interval,
 )
-from unconfuse.errors import counted, option
+from unconfuse.errors import counted, joined, option
 from unconfuse.intervals.estimate import Estimate
 from unconfuse.sections import data_of, findings_of, sections_of
 from unconfuse.sections.matrix import cells_of, class_column
@@ -153,6 +154,9 @@ class Models(_OfModels):
         if len(columns) > len(rows):
             rows, columns, figures = columns, rows, list(zip(*figures, strict=True))
         yield _grid(rows, columns, figures)
+        if own := dict(self.view.tally.declared.own_thresholds):
+            cuts = [f"{name} at {threshold_text(own[name])}" for name in self.models]
+            yield Paragraph(f"The thresholds: {joined(cuts)}.", "quiet")
         if (prevalence := self.settings.prevalence) is not None:
             projections = {name: model.once(AtPrevalence) for name, model in self.models.items()}
             yield Heading(f"At a prevalence of {exact_percent(prevalence)}")
@@ -263,7 +267,12 @@ class Differences(_OfModels):
             Column("rows", self.analysis.support[changes.places], "amount", "support"),
             Column("fixed" if is_paired else None, changes.fixed, kind, "fixed"),
             Column("broken" if is_paired else None, changes.broken, kind, "broken"),
-            Column("in recall", changes.recall, "difference", "differences/recall"),
+            Column(
+                f"in {self.settings.word('recall')}",
+                changes.recall,
+                "difference",
+                "differences/recall",
+            ),
         ]
         return Table(columns, "classes", "difference")
 
@@ -353,7 +362,13 @@ class Differences(_OfModels):
             noun.capitalize(),
             class_column("", self.classes, places).values,
             self.analysis.support[places],
-            [Panel("Change in recall", [changes.recall[at].estimate for at in shown], Estimate(0))],
+            [
+                Panel(
+                    f"Change in {self.settings.word('recall')}",
+                    [changes.recall[at].estimate for at in shown],
+                    Estimate(0),
+                )
+            ],
         )
 
     def _group_forest(self, a: str, b: str) -> Forest:

@@ -86,7 +86,8 @@ class ByGroup(Section):
         names = ["roc_auc"] if analysis.has_one_score or not analysis.has_predictions else []
         if analysis.has_predictions:
             overall = ["accuracy" if analysis.has_matrix else "exact_match"]
-            names = [*(overall if positive is None else _RATES), *names]
+            rates = _RATES if self.classes.has_truth else ("recall", "specificity")
+            names = [*(overall if positive is None else rates), *names]
         return self._summed_up(map(Query.parse, names))
 
     def _further_queries(self) -> list[Query]:

@@ -101,7 +101,7 @@ class Matrix(Section):
 
     def key(self) -> Iterator[Block]:
         """What the four cells of a two-by-two table mean."""
-        if (positive := self.classes.positive) is None:
+        if (positive := self.classes.positive) is None or not self.classes.has_truth:
             return
         counts = [count.item() for count in self.analysis.counts.take(positive)[:4]]
         meanings = {cell: meaning for cell, (_, meaning) in OUTCOMES.items()}
@@ -202,7 +202,9 @@ class TopConfusions(Section):
         if len(top.rows):
             yield Heading("Top confusions")
             shares = Column("of the class", top.share, "percent")
-            parts = Column("of all errors", top.part, "percent")
+            parts = Column(
+                "of all errors" if self.classes.has_truth else "of all", top.part, "percent"
+            )
             yield Table([*confusion_columns(self.classes, top), shares, parts])
 
     def data(self) -> Iterator[Block]:

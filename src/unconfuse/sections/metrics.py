@@ -62,13 +62,15 @@ class Overall(Section):
         if not figures:
             return
         is_diagnostic = "diagnostic" in self.settings.metrics
-        if is_diagnostic:
+        if not self.classes.has_truth:
+            yield Heading("Agreement with the comparator")
+        elif is_diagnostic:
             yield Heading("Diagnostic accuracy")
         elif positive is None:
             yield Heading("Overall")
         else:
             yield Heading(f"Metrics, with {class_title(self.classes, positive)} as positive")
-        yield Figures(figures, with_methods=is_diagnostic)
+        yield Figures(figures, with_methods=bool(self.settings.vocabulary))
         if is_diagnostic:
             rate, p = self.no_information.values()
             test = "no test is possible here" if np.isnan(p) else f"one-sided {p_phrase(p)}"
@@ -80,7 +82,8 @@ class Overall(Section):
             yield Facts(self.no_information, "no_information")
 
     def findings(self) -> Iterator[Finding]:
-        if not self.analysis.has_matrix or self.classes.uncounted is not None:
+        classes = self.classes
+        if not (self.analysis.has_matrix and classes.has_truth) or classes.uncounted is not None:
             return
         accuracy, (rate, p) = (
             self.card.overall["accuracy"].estimate.value,
@@ -135,9 +138,7 @@ class ByClass(Section):
         # These reports are about the positive class, and long enough without the other.
         is_focused = self.analysis.chosen or self.view.groups or self.settings.prevalence
         is_focused = is_focused or self.classes.uncounted is not None
-        if self.classes.positive is None or not (
-            is_focused or "diagnostic" in self.settings.metrics
-        ):
+        if self.classes.positive is None or not (is_focused or self.settings.vocabulary):
             yield from self.in_full()
 
     def in_full(self) -> Iterator[Block]:
@@ -218,7 +219,7 @@ class ByClass(Section):
                 "averages.",
             )
         # Precision on these rows would contradict a projection, which has its own sentence.
-        if self.settings.prevalence is None:
+        if self.settings.prevalence is None and self.classes.has_truth:
             yield from self._lopsided()
 
     def _lopsided(self) -> Iterator[Finding]:

@@ -39,6 +39,8 @@ class Declared(NamedTuple):
     lower_is_positive: tuple[str, ...] = ()
     #: The cut that turns each score into a prediction.
     threshold: float | None = None
+    #: Where scores are compared that have different units: each one's name, and its own cut.
+    own_thresholds: tuple[tuple[str, float], ...] = ()
     #: The only thresholds at which the scores, rounded towards negative, give exact counts.
     grid: tuple[float, ...] = ()
     #: The class of each column of the per-class scores.
@@ -56,11 +58,17 @@ class Declared(NamedTuple):
     #: Whether the true negatives were not counted, so that their cell is unknown and not 0.
     uncounted: bool = False
 
+    def threshold_of(self, name: str) -> float | None:
+        """The cut of one of several scores."""
+        return dict(self.own_thresholds).get(name, self.threshold)
+
     def updated(self, later: "Declared") -> "Declared":
         """These declarations, overruled by whatever `later` says."""
         said = {field: value for field, value in later._asdict().items() if _is_said(field, value)}
         if later.positive or later.negative:
             said |= {"positive": later.positive, "negative": later.negative}
+        if later.threshold is not None:
+            said["own_thresholds"] = later.own_thresholds
         return self._replace(**said)
 
     def shared_with(self, other: "Declared") -> "Declared":
@@ -102,6 +110,7 @@ KEYWORDS = {
 }
 _MERGES: dict[str, Merge] = {
     "lower_is_positive": "same",
+    "own_thresholds": "same",
     "score_classes": "same",
     "alphabetical": "either",
     "uncounted": "same",
@@ -126,6 +135,9 @@ def declare(**options: Any) -> Declared:
             fields[keyword] = tuple(map(str, _labels(keyword, value)))
         elif kind in (LABELS, ORDER):
             fields[keyword] = _labels(keyword, value)
+    if isinstance(cuts := fields.get("threshold"), Mapping):
+        own = tuple((name, float(cut)) for name, cut in sorted(cuts.items()))
+        fields |= {"threshold": own[0][1], "own_thresholds": own}
     return Declared(**fields)
 
 

@@ -285,7 +285,7 @@ def _decode_declared(saved: Any) -> Declared:
     fields: dict[str, Any] = {}
     for field, value in of_type(dict, saved).items():
         default = Declared._field_defaults[field]
-        if field in ("names", "relabel"):
+        if field in ("names", "relabel", "own_thresholds"):
             fields[field] = tuple((old, new) for old, new in map(_decode_labels, value))
         elif isinstance(default, tuple):
             fields[field] = _decode_labels(value)
@@ -295,7 +295,7 @@ def _decode_declared(saved: Any) -> Declared:
     expect(declared.missing in (None, "drop", "wrong"), "missing is neither drop nor wrong")
     expect(declared.unknown in (None, "wrong", "keep"), "unknown is neither wrong nor keep")
     expect(declared.logits in (None, True, False), "logits is neither true nor false")
-    for cut in (*declared.grid, declared.threshold or 0):
+    for cut in (*declared.grid, *dict(declared.own_thresholds).values(), declared.threshold or 0):
         expect(not math.isnan(cut), "a threshold is NaN")
     return declared
 

@@ -20,7 +20,7 @@ from unconfuse.tally.arrays import (
 )
 from unconfuse.tally.labels import NOTHING, Label, Ordering, plain
 from unconfuse.tally.spelling import Finder
-from unconfuse.tally.tally import PREDICTED, SCORE, Key, LeftOut, Measures, Tally
+from unconfuse.tally.tally import PREDICTED, SCORE, Key, LeftOut, Measures, Tally, is_model, name_of
 
 if TYPE_CHECKING:
     from unconfuse.tally.answers import RawAnswer
@@ -44,6 +44,8 @@ class Classes(NamedTuple):
     unknown: Set[Label] = frozenset()
     #: The class whose right answers, the true negatives, were not counted.
     uncounted: int | None = None
+    #: False where the actual labels are only another test's, so that no answer is right or wrong.
+    has_truth: bool = True
 
     @property
     def has_nothing(self) -> bool:
@@ -216,13 +218,16 @@ class View(NamedTuple):
         """One of several models, as if it were the only one."""
         declared = self.tally.declared
         lower = (SCORE,) if name in declared.lower_is_positive else ()
+        declared = declared._replace(
+            lower_is_positive=lower,
+            threshold=declared.threshold_of(name_of(name)),
+            own_thresholds=(),
+        )
         boxes = self.tally.boxes and self.tally.boxes.of_model(name)
         return self._replace(
             predicted={PREDICTED: self.predicted[name]} if name in self.predicted else {},
             scores={SCORE: self.scores[name]} if name in self.scores else {},
-            tally=self.tally._replace(
-                declared=declared._replace(lower_is_positive=lower), boxes=boxes
-            ),
+            tally=self.tally._replace(declared=declared, boxes=boxes),
             unfolded=self.unfolded and self.unfolded.model(name),
             is_matrix=False,
             unknown_by_model={PREDICTED: self.unknown_by_model.get(name, {})},
@@ -238,27 +243,36 @@ class View(NamedTuple):
         nothing = self.classes.uncounted
         return self.take((self.actual != nothing) | (self.predicted[PREDICTED] != nothing))
 
-    def cut(self, threshold: float) -> "View":
-        """With each score's prediction at a threshold, in the place of any other prediction."""
+    def cut(self, threshold: float, own: tuple[tuple[str, float], ...] = ()) -> "View":
+        """With each score's prediction at a threshold, or at its own, in the place of any other."""
         positive = self.classes.need_positive("A threshold")
-        declared = self.tally.declared
-        if declared.grid and threshold not in declared.grid:
-            nearest = min(declared.grid, key=lambda point: abs(point - threshold))
+        declared = self.tally.declared._replace(threshold=threshold, own_thresholds=own)
+        names = [name_of(key) for key in self.scores if is_model(key)]
+        if own and set(names) != set(dict(own)):
             raise InputError(
-                f"The scores were counted on a grid, and {threshold!r} is not on it.",
-                f"The nearest threshold with exact counts is {nearest!r}.",
+                f"There are thresholds for {listed(dict(own))}, and "
+                + (f"the scores are {listed(names)}." if names else "only one score."),
+                "Give one threshold with no name, or one for each score that is compared.",
             )
+        for cut in dict(own).values() or [threshold]:
+            if declared.grid and cut not in declared.grid:
+                nearest = min(declared.grid, key=lambda point: abs(point - cut))
+                raise InputError(
+                    f"The scores were counted on a grid, and {cut!r} is not on it.",
+                    f"The nearest threshold with exact counts is {nearest!r}.",
+                )
         predicted = {}
         for name, score in self.scores.items():
+            cut = dict(own).get(name_of(name), threshold)
             lower = name in declared.lower_is_positive
-            flagged = score <= threshold if lower else score >= threshold
+            flagged = score <= cut if lower else score >= cut
             codes = (flagged if positive else ~flagged).astype(np.int8)
             if declared.missing == "wrong":
                 codes[np.isnan(score)] = 2
             predicted[PREDICTED if name == SCORE else name] = codes
         return self._replace(
             predicted=predicted,
-            tally=self.tally._replace(declared=declared._replace(threshold=threshold)),
+            tally=self.tally._replace(declared=declared),
             unfolded=self.unfolded and self.unfolded._replace(predicted={}),
             is_matrix=False,
             unknown_by_model={},

@@ -108,7 +108,9 @@ def view(tally: Tally, *, partial: bool = False) -> View:
         result = result._replace(scores={}, unfolded=fine, notes=(*result.notes, note))
     if declared.threshold is not None and not tally.scores:
         raise InputError("A threshold needs a score to cut.", f"Name it with {option('score')}.")
-    return result if declared.threshold is None else result.cut(declared.threshold)
+    if declared.threshold is None:
+        return result
+    return result.cut(declared.threshold, declared.own_thresholds)
 
 
 def _needing_nothing(tally: Tally) -> View | None:

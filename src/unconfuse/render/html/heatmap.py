@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from unconfuse.analysis.analysis import Analysis
-from unconfuse.analysis.cells import OUTCOMES, SHARES, outcome_name
+from unconfuse.analysis.cells import OUTCOMES, SHARES, cell_name
 from unconfuse.analysis.settings import Normalize
 from unconfuse.analysis.words import amount, percent
 from unconfuse.errors import counted
@@ -77,7 +77,7 @@ def heatmap(
             return Tile(dict.fromkeys(views, ("-", 0)), True, "True negatives were not counted.")
         weight = float(mass[i, j]) if analysis.is_weighted else None
         meaning = _meaning(classes, actuals[i], answers[j], int(rows[i, j]), weight, of)
-        return Tile(views, i == j, meaning, outcome_name(classes, actuals[i], answers[j]))
+        return Tile(views, i == j, meaning, cell_name(classes, actuals[i], answers[j]))
 
     tiles = [[tile(i, j) for j in range(len(answers))] for i in range(len(actuals))]
     axes, places = ("actual", "predicted"), (actuals, answers)
@@ -120,7 +120,7 @@ def _meaning(
     text = f"Actual {truth}, {given}: {counted(rows, 'row')}"
     if weight is not None and rows:
         text += f" of weight {amount(weight)}"
-    if name := outcome_name(classes, actual, predicted):
+    if name := cell_name(classes, actual, predicted):
         text += f", the {OUTCOMES[name][0]}s ({OUTCOMES[name][1]})"
     if not shares["all"] > 0:
         return f"{text}."

@@ -95,10 +95,11 @@ def _metrics(analysis: Analysis, curve: Curve) -> dict[str, list[str]]:
     precision = analysis.title(Query.parse("precision"))
     figures = {
         "projected_precision": f"{precision}{at}",
+        "projected_npv": f"NPV{at}",
         "expected_cost": f"Expected cost a row{at}",
     }
     if prevalence:
-        figures["precision"] = f"{precision} in these rows"
+        figures |= {"precision": f"{precision} in these rows", "npv": "NPV in these rows"}
     cases = {"expected_tp": f"Caught{per}", "expected_fp": f"False alarms{per}"}
     texts = {}
     for name, values in curve.metrics.items():

@@ -28,7 +28,7 @@ _SAVING: dict[str, dict[str, Any]] = {
     "eps": {},
 }
 # Journals refuse Matplotlib's usual Type 3 fonts.
-_TRUE_TYPE = {"pdf.fonttype": 42, "ps.fonttype": 42}
+_TRUE_TYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
 _FEWEST_DOTS, _MOST_DOTS = 50, 1200
 
 

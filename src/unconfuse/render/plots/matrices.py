@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.analysis import pictures
-from unconfuse.analysis.cells import Cells, outcome_name
+from unconfuse.analysis.cells import Cells, cell_name
 from unconfuse.analysis.neighbourhoods import Block, neighbourly_order, worst_blocks
 from unconfuse.analysis.pictures import MANY
 from unconfuse.analysis.settings import Settings
@@ -220,7 +220,7 @@ def _words(
     if classes.uncounted is not None and shape[0] == len(classes.labels) <= _MOST_WITH_ZEROS:
         figures[classes.uncounted, classes.uncounted] = _NO_SHARE, ""
     return {
-        (row, column): (_CELL_NAMES[outcome_name(classes, row, column)], *both)
+        (row, column): (_CELL_NAMES[cell_name(classes, row, column)], *both)
         for (row, column), both in figures.items()
     }
 
