@@ -137,6 +137,8 @@ class Multilabel(_OfSets):
 class MultilabelGroups(_OfSets, Groups):
     """Maps each group to its `Multilabel`, all on the same labels."""
 
+    _kind = "multilabel"
+
     def __getitem__(self, group: Label) -> Multilabel:  # type: ignore[override]
         left_out, sets = self._parts[group].left_out, self._sets
         members = (self._view.group_codes()[1] == list(self).index(group)).nonzero()[0]

@@ -24,7 +24,6 @@ from unconfuse.output import PathLike
 from unconfuse.tally.arrays import Codes, Ints
 from unconfuse.tally.cases import Cases
 from unconfuse.tally.marks import FOUND, MISSED, SPURIOUS, Marks
-from unconfuse.tally.multilabel import SetTallies
 from unconfuse.tally.tally import ACTUAL, PREDICTED, Origin, name_of
 from unconfuse.tally.view import View
 
@@ -226,7 +225,3 @@ def _batches(plan: Plan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
 
 def _place(plan: Plan, numbers: Ints, row: int) -> str:
     return plan.table.place(max(int(numbers[row]), 1))
-
-
-def read_sets(reading: Reading, separator: str | None) -> SetTallies:
-    return SetReading(reading, separator).tallies

@@ -234,10 +234,3 @@ def _ignoring(clean: CleanLabels, partial: bool) -> Sequence[str]:
         "No row has the ignored label {}.": set() if partial else clean.ignored - named,
     }
     return [note.format(listed(sorted(ones, key=str))) for note, ones in notes.items() if ones]
-
-
-def count_sets(
-    batches: Callable[[], Iterable[Batch]], declared: Declared, origin: Origin
-) -> SetTallies:
-    """The tallies of all the rows."""
-    return SetCounter(batches, declared, origin).count()
