@@ -1,7 +1,7 @@
 """Writing out the misclassified rows, or the rows of slices, so that a user can look at them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import duckdb
@@ -53,6 +53,69 @@ def rows_held(names: Sequence[str]) -> str:
     return "the rows of some slices" if _SLICE in names else "the rows that a model got wrong"
 
 
+class RowWriter:
+    """Keeps some rows of each file, and then writes them with all their columns."""
+
+    def __init__(self, plans: Sequence[Plan], path: PathLike, inputs: Iterable[PathLike]) -> None:
+        ending = os.path.splitext(path)[1].lower()
+        if ending not in _FORMATS:
+            raise InputError(
+                f"Misclassified rows cannot be written as {quoted(ending)}.",
+                "End the name in .csv, .tsv, .parquet, .jsonl or .json.",
+            )
+        self._plans, self._path, self._inputs = plans, path, inputs
+        self._format, self._engine = _FORMATS[ending], plans[0].table.engine
+        self._names: dict[str, str] = {}
+
+    def keep(self, rows: Callable[[Plan, list[str]], str]) -> None:
+        """`rows` gives SQL for a file's origin, place, cases, p0, p1, ... and the given columns."""
+        engine, names = self._engine, self._names
+        # DuckDB cannot tell that rows outnumber labels, and would hold the rows to join them.
+        engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+        for number, plan in enumerate(self._plans):
+            columns = [
+                f"{column(at)} AS {names.setdefault(name, f'n{len(names)}')}"
+                for at, name in _carried(plan.table).items()
+            ]
+            chosen = f"SELECT {number} AS file, * FROM {rows(plan, columns)}"
+            keep = f"CREATE OR REPLACE TEMP TABLE mistakes_{number} AS {chosen}"
+            plan.table.attempt(partial(engine.rows, keep))
+
+    def write(
+        self,
+        sides: Sequence[str],
+        values: Sequence[str],
+        more: Sequence[str] = (),
+        first: str = "m.size DESC",
+    ) -> None:
+        """`values` is SQL for what each side was counted as, and then for `more` columns."""
+        engine, names = self._engine, self._names
+        parts = [f"mistakes_{number}" for number in range(len(self._plans))]
+        added = [*(_COUNTED_AS + side.removeprefix(MODEL) for side in sides), *more]
+        values = ["origin", "place", *values, *names.values()]
+        headings = _distinct([*_MARKS, *added, *names])
+        if self._format.startswith("csv"):
+            values = list(map(_as_spreadsheet_text, values))
+            headings = _distinct(list(map(as_spreadsheet_text, headings)))
+        chosen = ", ".join(
+            f"{value} AS {identifier(name)}" for value, name in zip(values, headings, strict=True)
+        )
+        confusion = ", ".join(f"p{at}" for at in range(len(sides)))
+        pooled = " UNION ALL BY NAME ".join(f"FROM {part}" for part in parts)
+        sizes = f"SELECT {confusion}, sum(cases) AS size FROM ({pooled}) GROUP BY ALL"
+        ordered = (
+            f"SELECT {chosen} FROM (FROM ({pooled}) JOIN ({sizes}) USING ({confusion})) AS m "
+            f"ORDER BY {first}, {confusion.replace('p', 'm.p')}, m.file, m.origin, m.place"
+        )
+        with whole_file(self._path, self._inputs) as draft:
+            options = f"FORMAT {self._format}, USE_TMP_FILE false"
+            copy = f"COPY ({ordered}) TO {literal(os.fspath(draft))} ({options})"
+            try:
+                engine.run(partial(engine.rows, copy))
+            except duckdb.Error as error:
+                raise OSError(0, str(error).split("\n")[0].split(": ")[-1]) from None
+
+
 def write_mistakes(
     plans: Sequence[Plan],
     view: View,
@@ -65,30 +128,15 @@ def write_mistakes(
 
     With `slices` it writes all their rows instead: slice by slice, and the errors of each first.
     """
-    ending = os.path.splitext(path)[1].lower()
-    if ending not in _FORMATS:
-        raise InputError(
-            f"Misclassified rows cannot be written as {quoted(ending)}.",
-            "End the name in .csv, .tsv, .parquet, .jsonl or .json.",
-        )
+    writer = RowWriter(plans, path, inputs)
     if not view.predicted:
         raise InputError(
             "No row is misclassified until the score is cut.", f"Pass {option('threshold')}."
         )
-    engine, places = plans[0].table.engine, class_places(view)
-    # DuckDB cannot tell that the rows outnumber the labels, and would hold the rows to join them.
-    engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side'")
-    sides = [ACTUAL, *view.predicted]
-    added = [_COUNTED_AS + side.removeprefix(MODEL) for side in sides]
-    names: dict[str, str] = {}
-    parts = []
+    places, sides = class_places(view), [ACTUAL, *view.predicted]
     by_margin = wanted if wanted and wanted.options.get("errors_by") == "confidence" else None
-    for number, plan in enumerate(plans):
-        columns = [
-            f"{column(at)} AS {names.setdefault(name, f'n{len(names)}')}"
-            for at, name in _carried(plan.table).items()
-        ]
-        parts.append(f"mistakes_{number}")
+
+    def rows(plan: Plan, columns: list[str]) -> str:
         if by_margin:
             columns.append(f"{margin_sql(plan, view, places, by_margin)} AS margin")
         if slices is not None:
@@ -97,22 +145,19 @@ def write_mistakes(
                 f"{_list(f'coalesce({test}, false)' for test in tests)}::BOOL[] AS slices"
             )
         is_wrong = " OR ".join(f"p{at} <> p0" for at in range(1, len(sides)))
-        wrong = _rows(plan, view, places, columns, is_wrong if slices is None else "true IN slices")
-        keep = (
-            f"CREATE OR REPLACE TEMP TABLE {parts[-1]} AS SELECT {number} AS file, * FROM {wrong}"
-        )
-        plan.table.attempt(partial(engine.rows, keep))
+        return _rows(plan, view, places, columns, is_wrong if slices is None else "true IN slices")
 
+    writer.keep(rows)
     titles = _list(literal(view.classes.title(place)) for place in range(view.size))
     answers = _list(literal(view.classes.answer_title(place)) for place in range(view.size))
-    values = ["origin", "place", f"{titles}[p0 + 1]"]
+    values = [f"{titles}[p0 + 1]"]
     # Where there is nothing, a model that found nothing has missed nothing.
     nothing = view.classes.uncounted if view.classes.has_nothing else -1
     values += [
         f"CASE WHEN p0 <> {nothing} OR p{at} <> p0 THEN {answers}[p{at} + 1] END"
         for at in range(1, len(sides))
     ]
-    first = "m.size DESC"
+    first, added = "m.size DESC", []
     if by_margin:
         first = "isnan(m.margin), m.margin DESC"
         values.append("nullif(margin, 'nan'::DOUBLE)")
@@ -122,28 +167,7 @@ def write_mistakes(
         titles = _list(literal(words) for words, _ in slices)
         values.append(f"array_to_string(list_where({titles}::VARCHAR[], slices), '; ')")
         added.append(_SLICE)
-    values += names.values()
-    headings = _distinct([*_MARKS, *added, *names])
-    if _FORMATS[ending].startswith("csv"):
-        values = list(map(_as_spreadsheet_text, values))
-        headings = _distinct(list(map(as_spreadsheet_text, headings)))
-    chosen = ", ".join(
-        f"{value} AS {identifier(name)}" for value, name in zip(values, headings, strict=True)
-    )
-    confusion = ", ".join(f"p{at}" for at in range(len(sides)))
-    pooled = " UNION ALL BY NAME ".join(f"FROM {part}" for part in parts)
-    sizes = f"SELECT {confusion}, sum(cases) AS size FROM ({pooled}) GROUP BY ALL"
-    ordered = (
-        f"SELECT {chosen} FROM (FROM ({pooled}) JOIN ({sizes}) USING ({confusion})) AS m "
-        f"ORDER BY {first}, {confusion.replace('p', 'm.p')}, m.file, m.origin, m.place"
-    )
-    with whole_file(path, inputs) as draft:
-        options = f"FORMAT {_FORMATS[ending]}, USE_TMP_FILE false"
-        copy = f"COPY ({ordered}) TO {literal(os.fspath(draft))} ({options})"
-        try:
-            engine.run(partial(engine.rows, copy))
-        except duckdb.Error as error:
-            raise OSError(0, str(error).split("\n")[0].split(": ")[-1]) from None
+    writer.write(sides, values, added, first)
 
 
 def _carried(table: FileTable) -> dict[int, str]:
