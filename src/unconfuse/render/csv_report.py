@@ -3,38 +3,44 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
-from unconfuse.analysis.blocks import Block, Facts, Figures, Records, Table
+from unconfuse.analysis.blocks import Block, Column, Facts, Figures, Records, Table
+from unconfuse.intervals.estimate import Estimates
 from unconfuse.output import as_spreadsheet_text
-from unconfuse.render.json_report import Json, figure, plain, values_of
+from unconfuse.render.json_report import Json, figure, figure_rows, plain, values_of
 
-COLUMNS = (
-    *("section", "model", "group", "actual", "predicted", "name", "metric"),
-    *("value", "low", "high", "p", "method", "reason"),
-)
+_WHERE = ("section", "model", "group", "actual", "predicted", "name")
+COLUMNS = (*_WHERE, "metric", "value", "low", "high", "p", "method", "reason")
 NUMBERS = ("value", "low", "high", "p")
+
+#: The cells that say where a row belongs, and those from `metric` on.
+_Row = tuple[tuple[Any, ...], tuple[Any, ...]]
 
 
 def as_csv(blocks: Iterable[Block]) -> str:
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    texts = _SafeTexts()
-    for row in _rows(blocks, {}):
-        writer.writerow([texts[one] if type(one) is str else one for one in map(row.get, COLUMNS)])
+    out, line = io.StringIO(), io.StringIO()
+    writer = csv.writer(line, lineterminator="\n")
+    safe = cache(as_spreadsheet_text)
+
+    # Each half of a row recurs often, and writing numbers is slow.
+    @lru_cache(1 << 15, typed=True)
+    def written(*cells: Any) -> str:
+        line.seek(0)
+        line.truncate()
+        writer.writerow([safe(cell) if type(cell) is str else cell for cell in cells])
+        return line.getvalue()[:-1]
+
+    out.write(f"{written(*COLUMNS)}\n")
+    out.writelines(f"{written(*where)},{written(*rest)}\n" for where, rest in _rows(blocks, {}))
     return out.getvalue()
-
-
-class _SafeTexts(dict[str, str]):
-    def __missing__(self, text: str) -> str:
-        self[text] = as_spreadsheet_text(text)
-        return self[text]
 
 
 def as_columns(blocks: Iterable[Block]) -> dict[str, list[Any]]:
     """Each column has one type, so a value that is no number, such as a goal, moves to `name`."""
-    rows = list(_rows(blocks, {}))
+    rows = [dict(zip(COLUMNS, where + rest, strict=True)) for where, rest in _rows(blocks, {})]
     for row in rows:
         if isinstance(value := row.get("value"), str) and value not in ("Infinity", "-Infinity"):
             row |= {"name": value, "value": None}
@@ -47,7 +53,7 @@ def as_columns(blocks: Iterable[Block]) -> dict[str, list[Any]]:
     }
 
 
-def _rows(blocks: Iterable[Block], where: Mapping[Any, Any]) -> Iterator[Json]:
+def _rows(blocks: Iterable[Block], where: Mapping[Any, Any]) -> Iterator[_Row]:
     for block in blocks:
         if isinstance(block, Records):
             for record in block.records:
@@ -58,32 +64,55 @@ def _rows(blocks: Iterable[Block], where: Mapping[Any, Any]) -> Iterator[Json]:
                 yield from _of_block(block, {"section": section, **where})
 
 
-def _of_block(block: Facts | Figures | Table, where: Json) -> Iterator[Json]:
+def _of_block(block: Facts | Figures | Table, fields: Json) -> Iterable[_Row]:
+    if isinstance(block, Table):
+        return _of_table(block, fields)
     if isinstance(block, Facts):
-        values = plain(dict(block.values)).items()
-        yield from (_row(where, key, one) for key, one in values if not isinstance(one, list))
-    elif isinstance(block, Figures):
-        yield from (_row(where, key, figure(one)) for key, one in block.figures.items())
+        values = {key: plain(one) for key, one in block.values.items()}
     else:
-        yield from _of_table(block, where)
+        values = {key: figure(one) for key, one in block.figures.items()}
+    where = tuple(map(fields.get, _WHERE))
+    return [(where, _rest(key, one)) for key, one in values.items() if not isinstance(one, list)]
 
 
-def _of_table(table: Table, where: Json) -> Iterator[Json]:
-    fields = {str(one.field): values_of(one) for one in table.columns if one.field}
+def _of_table(table: Table, known: Json) -> Iterable[_Row]:
+    size = len(table.columns[0].values)
+    fields = {name: [known.get(name)] * size for name in COLUMNS}
+    for column in table.columns:
+        if column.field:
+            values = values_of(column)
+            fields[column.field] = [str(one) if type(one) is list else one for one in values]
+    wheres = list(zip(*map(fields.__getitem__, _WHERE), strict=True))
     measures = {
-        one.key.rpartition("/")[2]: values_of(one)
+        one.key.rpartition("/")[2]: one
         for one in table.columns
         if one.key is not None and not one.field and one.kind != "label"
     }
-    for index in range(len(table.columns[0].values)):
-        own = where | {field: values[index] for field, values in fields.items()}
-        if not measures:
-            yield own
-        for key, values in measures.items():
-            yield _row(own, key or own["metric"], values[index])
+    if not measures:
+        return zip(wheres, zip(*map(fields.__getitem__, COLUMNS[6:]), strict=True), strict=True)
+    each = [
+        zip(
+            wheres,
+            _rests(column, [key] * size if key else fields["metric"], fields["reason"]),
+            strict=True,
+        )
+        for key, column in measures.items()
+    ]
+    return chain.from_iterable(zip(*each, strict=True))
 
 
-def _row(where: Json, metric: str, value: Any) -> Json:
+def _rests(column: Column, metrics: list[Any], reasons: list[Any]) -> Iterator[tuple[Any, ...]]:
+    if isinstance(column.values, Estimates):
+        return (
+            (metric, value, low, high, None, method, reason)
+            for metric, (value, low, high, method, reason) in zip(
+                metrics, figure_rows(column.values), strict=True
+            )
+        )
+    return map(_rest, metrics, values_of(column), reasons)
+
+
+def _rest(metric: str, value: Any, reason: str | None = None) -> tuple[Any, ...]:
     if isinstance(value, dict):
-        return {**where, "metric": metric, **value, "p": value.get("p_adjusted")}
-    return {**where, "metric": metric, "value": value}
+        return metric, *map(value.get, ("value", "low", "high", "p_adjusted", "method", "reason"))
+    return metric, str(value) if type(value) is list else value, None, None, None, None, reason

@@ -71,11 +71,9 @@ def _with_rows(subject: Subject) -> Analysis:
 
 def render(subject: Subject, format: str, width: int = 80, colour: bool = False) -> str:
     if format == "json":
-        import json
+        from unconfuse.render.json_text import as_json
 
-        from unconfuse.render.json_report import as_data
-
-        return json.dumps(as_data(_data(subject)), allow_nan=False, check_circular=False) + "\n"
+        return as_json(_data(subject))
     if format == "csv":
         from unconfuse.render.csv_report import as_csv
 

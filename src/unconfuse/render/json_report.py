@@ -1,12 +1,15 @@
 """A report as strict JSON. Its keys depend on the options and the columns, never on the values."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from unconfuse.analysis.blocks import Block, Column, Facts, Figures, Records, Table
 from unconfuse.analysis.scorecard import MetricValue
 from unconfuse.intervals.estimate import Difference, Estimate, Estimates
+from unconfuse.tally.arrays import Array
 from unconfuse.tally.labels import NOTHING
 
 Json = dict[str, Any]
@@ -15,6 +18,18 @@ _FIGURES = ("figure", "interval", "gap", "cases", "difference")
 
 
 def as_data(blocks: Iterable[Block]) -> Json:
+    return gathered(blocks, _as_list)
+
+
+def _as_list(block: Table | Records) -> list[Json]:
+    if isinstance(block, Records):
+        return [as_data(record.blocks) for record in block.records]
+    columns = {one.key: values_of(one) for one in block.columns if one.key is not None}
+    return records(columns, len(block.columns[0].values))
+
+
+def gathered(blocks: Iterable[Block], listed: Callable[[Table | Records], object]) -> Json:
+    """The blocks as one object, with what `listed` makes of each list."""
     data: Json = {}
     for block in blocks:
         if isinstance(block, Facts):
@@ -25,11 +40,7 @@ def as_data(blocks: Iterable[Block]) -> Json:
             )
         elif isinstance(block, Table | Records) and block.key:
             path, _, name = block.key.rpartition("/")
-            _inside(data, path)[name] = (
-                _records(block)
-                if isinstance(block, Table)
-                else [as_data(record.blocks) for record in block.records]
-            )
+            _inside(data, path)[name] = listed(block)
     return data
 
 
@@ -39,37 +50,47 @@ def _inside(data: Json, path: str) -> Json:
     return data
 
 
-def _records(table: Table) -> list[Json]:
-    records: list[Json] = [{} for _ in range(len(table.columns[0].values))]
-    for column in table.columns:
-        if column.key is None:
-            continue
-        path, _, name = column.key.rpartition("/")
-        homes = [_inside(record, path) for record in records] if path else records
-        for home, value in zip(homes, values_of(column), strict=True):
+def records(columns: Mapping[str, Sequence[Any]], size: int) -> list[Json]:
+    """An object for each row of some columns, which are given by their keys."""
+    found: list[Json] = [{} for _ in range(size)]
+    for key, values in columns.items():
+        path, _, name = key.rpartition("/")
+        homes = [_inside(record, path) for record in found] if path else found
+        for home, value in zip(homes, values, strict=True):
             if name:
                 home[name] = value
             else:
                 home.update(value)
-    return records
+    return found
+
+
+def figure_rows(figures: Estimates) -> Iterator[tuple[Any, ...]]:
+    """Each one's value, low, high, method and reason, as JSON can hold them."""
+    ends = map(_numbers, figures[:3])
+    reasons = map(figures.reasons.get, range(len(figures.value)))
+    return zip(*ends, figures.methods(), reasons, strict=True)
+
+
+def _numbers(array: Array) -> list[Any]:
+    values: list[Any] = array.tolist()
+    if not math.isfinite(sum(values)):
+        for at in (~np.isfinite(array)).nonzero()[0].tolist():
+            values[at] = plain(values[at])
+    return values
 
 
 def values_of(column: Column) -> list[Any]:
     values = column.values
     if isinstance(values, Estimates):
-        ends = (values_of(Column(None, part)) for part in values[:3])
-        each, reason = zip(*ends, values.methods(), strict=True), values.reasons.get
         return [
-            {"value": value, "low": low, "high": high, "method": method, "reason": reason(place)}
-            for place, (value, low, high, method) in enumerate(each)
+            {"value": value, "low": low, "high": high, "method": method, "reason": reason}
+            for value, low, high, method, reason in figure_rows(values)
         ]
     if column.kind in _FIGURES:
         return list(map(figure, values))
     if hasattr(values, "tolist"):
-        values = values.tolist()
-        if math.isfinite(sum(values)):
-            return list(values)
-    return list(map(plain, values))
+        return _numbers(values)
+    return list(values) if _PLAIN.issuperset(map(type, values)) else list(map(plain, values))
 
 
 def plain(value: Any) -> Any:
