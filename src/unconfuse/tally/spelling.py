@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from typing import Any
 
 from unconfuse.errors import Culprit, InputError, counted, listed, option, quoted
 from unconfuse.tally.arrays import sum_by
@@ -19,6 +20,9 @@ _STOP_AFTER_LETTER = re.compile(r"(?<=[^\W\d_])\.$")
 _WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")
 # In lines of lower case: one that begins with no letter, or ends in a space or a full stop.
 _UNUSUAL = re.compile(r"\n(?:[^a-z]|(?<=[\s.]\n))")
+# In lines: one that is no whole number, and one that is no tidy word.
+_NOT_WHOLE = re.compile(r"\n(?!(?:0|[1-9][0-9]{0,17})\n|\Z)")
+_NOT_A_WORD = re.compile(r"\n(?!(?!(?i:true|false)\n)[A-Za-z][!-~]*\n|\Z)")
 _TRUTH = {"false": False, "true": True}
 _MAYBE_MISSING = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 MISSING_AMONG_NUMBERS = _MAYBE_MISSING | {"none"}
@@ -133,6 +137,8 @@ def read_classes(
     """
     if not (from_text or tally.declared.na) and _need_no_cleaning(set().union(*columns.values())):
         return dict(columns), ()
+    if from_text and not tally.declared.na and all(map(_are_whole_numbers, columns.values())):
+        return {name: list(map(int, labels)) for name, labels in columns.items()}, ()  # type: ignore[arg-type]
     tidied = {name: _tidied(labels, tally.declared, from_text) for name, labels in columns.items()}
     if not tally.declared.no_na:
         tidied = _without_missing(tally, tidied)
@@ -160,6 +166,11 @@ def _need_no_cleaning(labels: set[Label]) -> bool:
 def read_groups(key: Key, tally: Tally) -> Key:
     """A group or cluster key with its text read. `NA` and its kin are values here."""
     types, declared = set(map(type, key.labels)), tally.declared
+    # Clusters may have millions of ids, which are usually of these two kinds.
+    if types == {Text} and not (declared.na or key.order) and _are_whole_numbers(key.labels):
+        return key._replace(labels=list(map(int, key.labels)))  # type: ignore[arg-type]
+    if len(types) == 1 and not (declared.na or key.order) and _all_match(key.labels, _NOT_A_WORD):
+        return key._replace(labels=list(map(str, key.labels)))
     if not (Text in types or str in types or declared.na):
         return key
     labels = _tidied(key.labels, declared, Text in types)
@@ -173,6 +184,18 @@ def read_groups(key: Key, tally: Tally) -> Key:
         meaning |= {text: meaning[other] for text, other in same.items()}
         labels = [meaning[label] if isinstance(label, str) else None for label in labels]
     return key if labels == key.labels and Text not in types else key.relabelled(labels)
+
+
+def _are_whole_numbers(labels: Sequence[Label]) -> bool:
+    return _all_match(labels, _NOT_WHOLE)
+
+
+def _all_match(labels: Sequence[Any], misfit: re.Pattern[str]) -> bool:
+    """Whether all are texts of one line, and none of the lines is a misfit."""
+    if not {Text, str}.issuperset(map(type, labels)):
+        return False
+    lines = "\n".join(["", *labels, ""])
+    return lines.count("\n") == len(labels) + 1 and not misfit.search(lines)
 
 
 def _respelled(texts: set[str]) -> dict[str, str]:
