@@ -275,7 +275,11 @@ class Delimited(FileTable):
             for one, name in zip(columns[-8:], header[-8:], strict=True)
         )
         blank = f"trim(concat({', '.join(columns)}), ' \t\xa0') = ''"
-        return f"({differs}) AND (trim({columns[-1]}, ' \t\xa0') <> '' OR NOT {blank})"
+        is_row = f"({differs}) AND (trim({columns[-1]}, ' \t\xa0') <> '' OR NOT {blank})"
+        # Trimming is slow, and needless for a cell that starts with neither a space nor its name.
+        last, name = columns[-1], literal(header[-1].strip(" "))
+        is_plain = f"{last} >= '!' AND {last} < '~' AND NOT starts_with({last}, {name})"
+        return f"(CASE WHEN {is_plain} THEN true ELSE {is_row} END)"
 
     def recover(self, error: duckdb.Error) -> None:
         if self._tidy_copy:
