@@ -2,12 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
 from unconfuse.count.arrays.objects import column_names
-from unconfuse.count.frames import count_request
+from unconfuse.count.frames import count_request, is_lazy
 from unconfuse.count.request import Request
+from unconfuse.count.tables.histograms import would_repeat
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.files.columns import headings
-from unconfuse.tally.tally import ACTUAL, Origin, Tally, is_prediction
+from unconfuse.tally.tally import ACTUAL, Origin, Tally, group_key, is_prediction
+
+#: A frame with more rows, or with more columns that have no part, is no histogram.
+_MOST_BINS, _MOST_SPARE = 20_000, 4
 
 
 def count_frame(request: Request, data: Any) -> tuple[Request, Tally]:
@@ -39,7 +45,51 @@ def count_frame(request: Request, data: Any) -> tuple[Request, Tally]:
             )
         note = f"Column {quoted(name)} was taken as a count of rows: no pair of labels repeats."
         return with_count, counted._replace(origin=counted.origin.plus(Origin(notes=(note,))))
+    spare = [name for name in names if isinstance(name, str) and name not in used]
+    if len(tally.scores) == 1 and request.weights is None and 0 < len(spare) <= _MOST_SPARE:
+        _refuse_histogram(request, data, tally, spare)
     return request, tally
+
+
+def _refuse_histogram(request: Request, data: Any, tally: Tally, spare: list[str]) -> None:
+    """Coarse scores that never repeat within a class, beside whole numbers, are a histogram."""
+    (scores,), rows = tally.scores.values(), tally.measures.rows
+    if scores.ndim > 1 or rows.sum() > _MOST_BINS:
+        return
+    if not would_repeat(scores.repeat(rows), np.bincount(tally.keys[ACTUAL].codes, rows)):
+        return
+    repeats = tally.compact().measures.rows.max() > 1
+    if repeats and (len(spare) == 1 or is_lazy(data)):
+        return
+    for name in spare:
+        try:
+            if headings.is_index(name) or (
+                repeats and _repeats_at_sites(request, data, set(spare) - {name})
+            ):
+                continue
+            cases = count_request(request._replace(counts=name), data).measures.rows
+        except InputError:
+            # It does not hold whole numbers.
+            continue
+        if cases.max(initial=0) > 1 and not (repeats and cases.sum() <= rows.sum()):
+            raise InputError(
+                f"The column {quoted(name)} may say how many cases a row stands for. No score "
+                "repeats within a class, as in a histogram.",
+                f"Pass {option('counts', name)}, or {option('counts', '')} if each row is a case.",
+            )
+
+
+def _repeats_at_sites(request: Request, data: Any, others: set[str]) -> bool:
+    """Whether a score comes twice in one class even at one site, as any column of few values is."""
+    sites = {group_key(name): name for name in others}
+    tally = count_request(request._replace(keys={**sites, **request.keys}), data)
+    rows = tally.measures.rows.sum()
+    few = {
+        name: key
+        for name, key in tally.keys.items()
+        if name in request.keys or 2 * len(key.labels) <= rows
+    }
+    return bool(tally._replace(keys=few).compact().measures.rows.max() > 1)
 
 
 def _has_repeats(tally: Tally) -> bool:
