@@ -202,7 +202,7 @@ def pooled_result(
     if (reading and reading.is_multilabel) or any(
         one.kind == "multilabel" for one in saved.values()
     ):
-        return Opened(_pooled_sets(saved, reading, wanted), None)
+        return _pooled_sets(saved, reading, wanted)
     tallies = [reopened(file, one.tallies[ROWS], wanted) for file, one in saved.items()]
     if reading:
         tallies.append(reading.tally)
@@ -229,9 +229,10 @@ def _pooled_sets(
     from unconfuse.files.multilabel import SetReading
     from unconfuse.tally.multilabel import SetTallies, merge_sets
 
-    if wanted.purpose != "report" or wanted.options.get("features"):
+    purpose = "slices" if wanted.options.get("features") else wanted.purpose
+    if purpose not in ("report", "compare"):
         raise InputError(
-            f"`unconfuse {wanted.purpose}` does not apply to sets of labels.",
+            f"`unconfuse {purpose}` does not apply to sets of labels.",
             "Use `unconfuse report`.",
         )
     SETS.refuse(wanted.options)

@@ -174,7 +174,7 @@ def saved_models(saved: Saved) -> dict[str, Saved]:
 
 
 def _tallies(result: Any) -> Mapping[str, Tally]:
-    return result._tallies._asdict() if result._kind == "multilabel" else {ROWS: result._tally}
+    return result._tallies.by_name() if result._kind == "multilabel" else {ROWS: result._tally}
 
 
 def _one_model(name: object, result: Any) -> Any:
