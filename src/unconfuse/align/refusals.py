@@ -13,3 +13,8 @@ def refuse_others(options: Mapping[str, Any], known: Collection[str], what: str)
         if keyword not in known and value not in (None, "", (), [], OPTIONS[keyword].default):
             name = option(keyword).rstrip("=")
             raise InputError(f"{name} does not apply to {what}.", "Leave it out.")
+    if options.get("errors_by") == "confidence" and "errors_by" not in known:
+        raise InputError(
+            f"{option('errors_by', 'confidence')} does not apply to {what}, which have no scores.",
+            "Leave it out.",
+        )

@@ -5,8 +5,9 @@ spans_of({"actual": tags}, ...)  # PER from 0 to 2 in sentence 0, and LOC from 0
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, count
 from numbers import Integral
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from unconfuse.errors import InputError, counted, either, option, quoted
 from unconfuse.files.formats.conll import TAG
 from unconfuse.tally.arrays import Bools, Codes, Ints
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.labels import Label
+from unconfuse.tally.labels import Label, plain
 from unconfuse.tally.tally import ACTUAL, Key
 
 _OUTSIDE, _BEGIN, _INSIDE, _END, _SINGLE = range(5)
@@ -71,8 +72,10 @@ def key_of(values: Any, title: str) -> Key:
 
 
 def is_tag(value: object) -> bool:
-    """Whether a value is O, or a tag such as B-PER."""
-    return isinstance(value, str) and re.fullmatch(TAG, value.strip()) is not None
+    """Whether a value is O, or a tag such as B-PER. A type may hold spaces, but no other tag."""
+    if not (isinstance(value, str) and re.fullmatch(TAG, value.strip())):
+        return False
+    return not re.search(r"[\s,](O|[BIESLUM]-\S+)$", value.strip())
 
 
 def is_span(value: object) -> bool:
@@ -96,10 +99,17 @@ def annotation(sentences: Sequence[Any], where: Callable[[int], str]) -> Tags | 
     if not kinds <= {list, tuple}:
         sentences = [one.tolist() if hasattr(one, "tolist") else one for one in sentences]
     lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
-    items = list(chain.from_iterable(sentences))
-    if items and is_span(items[0]):
+    if is_span(next(chain.from_iterable(sentences), None)):
+        items = list(chain.from_iterable(sentences))
         return _offsets(items, np.arange(len(lengths)).repeat(lengths), where)
-    return Tags(key_of(items, "a list of tags"), lengths)
+    # Tags are looked up where they lie, which spares a pass over them to make one list.
+    index: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.frombuffer(bytes(map(index.__getitem__, chain.from_iterable(sentences))), "u1")
+    except (TypeError, ValueError):
+        # There are more tags than a byte can number, or one cannot be hashed.
+        return Tags(key_of(list(chain.from_iterable(sentences)), "a list of tags"), lengths)
+    return Tags(Key(list(map(plain, index)), codes), lengths)
 
 
 def _offsets(items: list[Any], sentence: Ints, where: Callable[[int], str]) -> Spans:
@@ -267,6 +277,7 @@ def _chunks(key: Key, firsts: Ints, scheme: str) -> tuple[Spans, Bools]:
     opens = np.ones(len(tokens) + 1, bool)
     opens[:-1] = is_first[tokens] | (prefix == _BEGIN) | (prefix == _SINGLE)
     opens[1:-1] |= (np.diff(tokens) > 1) | (kind[1:] != kind[:-1]) | (prefix[:-1] >= _END)
+    opens[0] = True
     edges = opens.nonzero()[0]
     first, last = edges[:-1], edges[1:] - 1
     begins, ends = prefix[first] == _BEGIN, prefix[last] == _END
