@@ -27,6 +27,8 @@ _ONE = np.int64(1).tobytes()
 _BATCH = 1 << 19
 _SORTED_BYTES = 14_000_000
 _LARGEST_TABLE = 1 << 17
+#: With more codes than this, a table of their pairs would not fit the cache.
+_LARGEST_PAIRED = 512
 #: The mean length from which runs of equal rows are quicker to count than the rows.
 _SHORTEST_RUN = 10
 _STRETCH = 1 << 11
@@ -155,17 +157,30 @@ def _lie_in_runs(coders: Sequence[Coder], share: slice) -> bool:
     return bool(found * _SHORTEST_RUN < len(starts) * _STRETCH)
 
 
+def _few_indices(flags: Bools) -> Codes:
+    """As `nonzero`, which is slow where few flags are set. So only their words of 8 are read."""
+    if len(flags) % 8:
+        return flags.nonzero()[0]
+    words = flags.view(np.uint64)
+    used = (words != 0).nonzero()[0]
+    within = words.take(used, mode="wrap").view(bool).nonzero()[0]
+    indices = used.take(within >> 3, mode="wrap")
+    indices <<= 3
+    within &= 7
+    indices |= within
+    return indices
+
+
 def _by_runs(coders: Sequence[Coder], share: slice, bound: int) -> Array:
     """Only the first row of each run is coded, and it counts for the whole run."""
     rows = np.zeros(bound, np.int64)
     for batch in blocks(share, _BATCH):
-        starts = _changes(coders, batch).nonzero()[0]
-        joint = np.zeros(len(starts), np.intp)
-        for coder in coders:
-            firsts = copy(coder)
-            firsts.values = coder.values[batch].take(starts)
-            joint *= coder.size
-            joint += firsts.codes(slice(0, len(starts)))
+        starts = _few_indices(_changes(coders, batch))
+        firsts = list(map(copy, coders))
+        for coder in firsts:
+            coder.values = coder.values[batch].take(starts, mode="wrap")
+        out, spare = np.empty((2, len(starts)), code_type(bound))
+        joint = joint_codes(firsts, slice(0, len(starts)), out, spare).astype(np.intp)
         np.add.at(rows, joint[:-1], starts[1:] - starts[:-1])
         rows[joint[-1]] += batch.stop - batch.start - starts[-1]
     return rows
@@ -174,18 +189,31 @@ def _by_runs(coders: Sequence[Coder], share: slice, bound: int) -> Array:
 def _histogram(batches: Iterable[Codes], bound: int) -> Array:
     """By `add.at`, since `bincount` reads its input twice and makes a new table each time."""
     rows = np.zeros(bound, np.int64)
-    pairs = None
+    pairs, width = None, max(bound, 256)
+    fewest = BLOCK if bound <= 256 else _BATCH
     for joint in batches:
-        # Two bytes read as one number halve the steps; the table's margins give the counts back.
-        paired = len(joint) & ~1 if bound <= 256 and len(joint) >= BLOCK else 0
+        # Two codes read as one number halve the steps; the table's margins give the counts back.
+        paired = len(joint) & ~1 if bound <= _LARGEST_PAIRED and len(joint) >= fewest else 0
         if paired:
-            pairs = np.zeros(256 * bound, np.int64) if pairs is None else pairs
-            np.add.at(pairs, joint[:paired].view(np.uint16).astype(np.intp), 1)
+            pairs = np.zeros(width * bound, np.int64) if pairs is None else pairs
+            for block in blocks(slice(0, paired), 2 * BLOCK):
+                np.add.at(pairs, _pairs(joint[block], width), 1)
         np.add.at(rows, joint[paired:].astype(np.intp), 1)
     if pairs is not None:
-        table = pairs.reshape(bound, 256)[:, :bound]
+        table = pairs.reshape(bound, width)[:, :bound]
         rows += table.sum(axis=0) + table.sum(axis=1)
     return rows
+
+
+def _pairs(codes: Codes, width: int) -> Codes:
+    """One number for each two codes: one of them times `width`, plus the other."""
+    if codes.itemsize == 1:
+        return codes.view(np.uint16).astype(np.intp)
+    half = len(codes) // 2
+    both = codes[:half].astype(np.uint32)
+    both *= width
+    both += codes[half:]
+    return both.astype(np.intp)
 
 
 def _two_by_two(coders: Sequence[Coder], share: slice) -> Array:
