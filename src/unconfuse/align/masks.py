@@ -1,0 +1,228 @@
+"""Folders of PNG masks, paired by name and counted one at a time. Each image is a cluster."""
+
+import glob
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import PurePath
+
+import numpy as np
+
+from unconfuse.align.join_models import model_names
+from unconfuse.align.masks_png import colour_label, is_colour, is_grey, read_mask
+from unconfuse.align.refusals import refuse_others
+from unconfuse.count.arrays.rows import count_rows
+from unconfuse.count.request import Request
+from unconfuse.errors import InputError, counted, either, listed, option, quoted
+from unconfuse.files.options import ReadOptions
+from unconfuse.files.paths import unreadable
+from unconfuse.output import PathLike
+from unconfuse.tally.arrays import Array
+from unconfuse.tally.labels import Label, Text
+from unconfuse.tally.tally import (
+    ACTUAL,
+    CLUSTER,
+    PREDICTED,
+    Key,
+    Origin,
+    Source,
+    Tally,
+    merge,
+    model_key,
+)
+from unconfuse.tally.view import View
+
+_READING = ("truth", "missing", "unknown", "encoding")
+_IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
+
+
+def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
+    """Whether most files of either side are images. A plot beside a CSV file makes no masks."""
+    for path in (wanted.options["truth"], *paths[:1]):
+        are_images = [name.lower().endswith(_IMAGES) for name in _files(path)]
+        if 2 * sum(are_images) > len(are_images):
+            return True
+    return False
+
+
+@contextmanager
+def read(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator["MaskReading"]:
+    """The counted pixels of the masks."""
+    refuse_others(wanted.options, _READING, "masks")
+    yield MaskReading(paths, wanted)
+
+
+def _files(typed: PathLike) -> Iterator[str]:
+    """The files of a path, a glob or a folder, without the hidden ones."""
+
+    def refuse(error: OSError) -> None:
+        raise unreadable(error.filename, error)
+
+    path = os.path.expanduser(typed)
+    for one in [path] if os.path.lexists(path) else sorted(glob.glob(path, recursive=True)):
+        if not os.path.isdir(one):
+            yield one
+            continue
+        for parent, folders, names in os.walk(one, onerror=refuse):
+            folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
+            yield from (os.path.join(parent, name) for name in sorted(names) if name[0] != ".")
+
+
+def _pngs(paths: Sequence[PathLike]) -> list[str]:
+    found: dict[str, None] = {}
+    for path in paths:
+        names = list(_files(path))
+        masks = [name for name in names if name.lower().endswith(".png")]
+        if not masks:
+            if not (names or os.path.lexists(path)):
+                raise InputError(f"There is no file {os.fspath(path)!r}.", "Check the name.")
+            raise InputError(
+                f"There is no PNG file in {os.fspath(path)}.",
+                "Save the masks as PNG, which keeps each pixel's class exactly.",
+            )
+        found |= dict.fromkeys(masks)
+    return list(found)
+
+
+def _by_name(sides: Mapping[str, list[str]]) -> dict[str, dict[str, str]]:
+    """Each side's masks by their names, with as many of their folders as it takes to be unique."""
+    steps = {
+        side: [PurePath(os.path.abspath(file)).with_suffix("").parts for file in files]
+        for side, files in sides.items()
+    }
+    for depth in range(1, max(len(parts) for own in steps.values() for parts in own) + 1):
+        named = {
+            side: {"/".join(parts[-depth:]): file for parts, file in zip(own, files, strict=True)}
+            for (side, own), files in zip(steps.items(), sides.values(), strict=True)
+        }
+        if all(len(named[side]) == len(files) for side, files in sides.items()):
+            return named
+    twice = next(file for side in sides for file in sides[side] if file not in named[side].values())
+    raise InputError(f"Two masks have the name of {twice}.", "Keep one of them.")
+
+
+class MaskReading:
+    """The predictions are pooled or, for `compare`, each folder is a model."""
+
+    def __init__(self, paths: Sequence[PathLike], wanted: ReadOptions) -> None:
+        self._wanted = wanted
+        typed = {ACTUAL: [wanted.options["truth"]], PREDICTED: list(paths)}
+        if wanted.purpose == "compare" and len(paths) > 1:
+            del typed[PREDICTED]
+            each = zip(model_names(list(map(os.fspath, paths))), paths, strict=True)
+            typed |= {model_key(name): [path] for name, path in each}
+        self._titles = {side: _title(own) for side, own in typed.items()}
+        files = {side: _pngs(own) for side, own in typed.items()}
+        if all(files[side] == [os.fspath(own[0])] for side, own in typed.items()):
+            # Single files that were named need no pairing.
+            self._masks = {side: {files[ACTUAL][0]: own[0]} for side, own in files.items()}
+        else:
+            self._masks = _by_name(files)
+        self._refuse_unpaired()
+        tally = _with_colours(merge(list(map(self._count, self._masks[ACTUAL]))), wanted)
+        pixels = int(tally.measures.rows.sum())
+        sources = tuple(
+            Source(title, pixels, parts=tuple(map(os.path.abspath, files[side])))
+            for side, title in self._titles.items()
+        )
+        masks = counted(len(self._masks[ACTUAL]), "mask")
+        note = f"Each pixel of the {masks} is a row, and each mask is a cluster."
+        note += " For their overlap, ask for the metrics miou and dice."
+        self.tally = tally._replace(declared=wanted.declared, origin=Origin(sources, notes=(note,)))
+
+    def _refuse_unpaired(self) -> None:
+        truth = self._masks[ACTUAL]
+        for side, own in self._masks.items():
+            extra = [os.path.basename(file) for name, file in own.items() if name not in truth]
+            absent = [os.path.basename(file) for name, file in truth.items() if name not in own]
+            if extra:
+                unused = f", such as {quoted(absent[0])}" if absent else ""
+                raise InputError(
+                    f"{counted(len(extra), 'predicted mask has', 'predicted masks have')} no mask "
+                    f"of the same name in {self._titles[ACTUAL]}: {listed(extra, 3)}.",
+                    f"Give each the name of its actual mask{unused}, or move it away.",
+                )
+            if absent and self._wanted.declared.missing is None:
+                raise InputError(
+                    f"{counted(len(absent), 'actual mask has', 'actual masks have')} no mask of "
+                    f"the same name in {self._titles[side]}: {listed(absent, 3)}.",
+                    f"Pass {option('missing', 'drop')} to leave their pixels out, or "
+                    f"{option('missing', 'wrong')} to count them as errors.",
+                )
+
+    def _count(self, name: str) -> Tally:
+        files = {side: own[name] for side, own in self._masks.items() if name in own}
+        masks: dict[str, Array] = {side: read_mask(file) for side, file in files.items()}
+        for side, mask in masks.items():
+            if mask.shape != masks[ACTUAL].shape:
+                raise InputError(
+                    f"{files[side]} is {_size(mask)} pixels, but {files[ACTUAL]} is "
+                    f"{_size(masks[ACTUAL])}.",
+                    "Resize the prediction to the actual mask, by nearest neighbour.",
+                )
+        columns = {side: masks.get(side, masks[ACTUAL]).ravel() for side in self._masks}
+        tally = count_rows(Request(columns))
+        same = np.zeros(len(tally.measures.rows), np.intp)
+        absent = {side: Key([None], same) for side in self._masks if side not in masks}
+        return tally._replace(keys={**tally.keys, **absent, CLUSTER: Key([name], same)})
+
+    def locate(self, error: InputError) -> InputError:
+        """An error from viewing, with the first mask at fault."""
+        keys = self.tally.keys
+        if error.culprit is None or error.culprit.key not in self._masks:
+            return error
+        side, values = error.culprit
+        is_bad = np.array([label in values for label in keys[side].labels])[keys[side].codes]
+        if not is_bad.any():
+            return error
+        name = str(keys[CLUSTER].labels[keys[CLUSTER].codes[is_bad].min()])
+        return error.first_at(f"in {self._masks[side].get(name, name)}")
+
+    def write_errors(self, view: View, path: PathLike) -> None:
+        """Writes a row for each mask and each confusion in it, with its number of pixels."""
+        from unconfuse.align.aligned_table import plan_of_aligned
+        from unconfuse.files.database import Engine
+        from unconfuse.files.export_errors import write_mistakes
+
+        cells = self.tally.take(np.argsort(-self.tally.measures.rows, kind="stable"))
+        carried = {"mask": cells.keys[CLUSTER], "pixels": cells.measures.rows}
+        numbers = cells.keys[CLUSTER].codes.astype(np.int64) + 1
+        with Engine() as engine:
+            plan = plan_of_aligned(engine, self._titles[ACTUAL], numbers, cells.keys, carried)
+            write_mistakes([plan._replace(counts=1)], view, path, cells.origin.paths)
+
+
+def _title(paths: Sequence[PathLike]) -> str:
+    more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+    return os.fspath(paths[0]) + more
+
+
+def _size(mask: Array) -> str:
+    return f"{mask.shape[1]:,} by {mask.shape[0]:,}"
+
+
+def _with_colours(tally: Tally, wanted: ReadOptions) -> Tally:
+    """With each colour as its text, such as #800000. If all are greys, they are their numbers."""
+    sides = {name: key for name, key in tally.keys.items() if name != CLUSTER}
+    values = {one for key in sides.values() for one in key.labels if isinstance(one, int)}
+    colours = set(filter(is_colour, values))
+    if not colours:
+        return tally
+    labels: dict[Label, Label] = {one: one & 255 for one in colours}
+    if not all(map(is_grey, colours)):
+        labels = {one: Text(colour_label(one) if one in colours else one) for one in values}
+        mapped = {str(old) for old, _ in wanted.declared.relabel}
+        unmapped = sorted(str(labels[one]) for one in colours if labels[one] not in mapped)
+        if values > colours and unmapped:
+            raise InputError(
+                f"Some masks hold colours, such as {quoted(unmapped[-1])}, and others hold the "
+                "classes' numbers.",
+                f"Give each colour its number with {option('relabel')}"
+                + either(command=f" and a file of lines such as {unmapped[-1]},1.", python=".")
+                + " Or save all the masks as palette or greyscale images.",
+            )
+    keys = {
+        name: key.relabelled([labels.get(one, one) for one in key.labels])
+        for name, key in sides.items()
+    }
+    return tally._replace(keys={**tally.keys, **keys}).compact()
