@@ -92,16 +92,18 @@ class SetReading:
                 found.append(np.array([numbers[wrong], batch.measures.rows[wrong], *sides]))
             # DuckDB takes one text far more quickly than many numbers.
             lists = [json.dumps(column) for column in np.concatenate(found, axis=1).tolist()]
-            fields = ["place", "cases", *(f"p{at}" for at in range(len(headings)))]
+            fields = ["cases", *(f"p{at}" for at in range(len(headings)))]
             chosen = ", ".join(
                 f"unnest('{numbers}'::BIGINT[]) AS {field}"
-                for numbers, field in zip(lists, fields, strict=True)
+                for numbers, field in zip(lists, ["counted", *fields], strict=True)
             )
+            origin, place = literal(plan.table.name), "counted"
+            if getattr(plan.table, "has_sources", False):
+                origin, place = "source_file", "source_row"
             return (
-                f"(SELECT {literal(plan.table.name)} AS origin, "
-                f"{', '.join([*fields, *columns])} "
-                f"FROM (SELECT row_number() OVER () AS place, * FROM {plan.table.sql()}) "
-                f"JOIN (SELECT {chosen}) USING (place))"
+                f"(SELECT {origin} AS origin, {place} AS place, {', '.join([*fields, *columns])} "
+                f"FROM (SELECT row_number() OVER () AS counted, * FROM {plan.table.sql()}) "
+                f"JOIN (SELECT {chosen}) USING (counted))"
             )
 
         writer.keep(wrong_rows)
