@@ -33,7 +33,7 @@ def filled(actual, predicted, size=64, rows=range(300), measures={}, **options):
     [
         ({"scores": True}, uc.sweep, YES, SCORE),
         ({"thresholds": 11}, uc.sweep, YES, SCORE),
-        ({"lower_is_positive": True, "positive": 0, "thresholds": [0, 0.5, 1]}, uc.sweep, YES, SCORE),
+        ({"lower_is_positive": True, "positive": 0, "thresholds": 5}, uc.sweep, YES, SCORE),
         ({"multilabel": True}, uc.multilabel, TAGS, GUESSED),
         ({"multilabel": True, "ignore": 3, "relabel": {2: 1}}, uc.multilabel, SETS, GUESSED_SETS),
     ],
