@@ -110,7 +110,10 @@ def test_different_rows_are_unpaired(rows, compared, columns, cut):
 
 
 def test_files_of_one_name_are_called_by_their_folders(write, compared):
-    write("id,y,cat,dog,fox\n1,cat,.8,.1,.1\n2,dog,.5,.4,.1\n3,fox,.1,.2,.7\n", "v1/out.csv")
+    write(
+        "id,y,prob_cat,prob_dog,prob_fox\n1,cat,.8,.1,.1\n2,dog,.5,.4,.1\n3,fox,.1,.2,.7\n",
+        "v1/out.csv",
+    )
     write("id,y,pred\n3,fox,fox\n2,dog,dog\n1,cat,cat\n", "v2/out.csv")
     (pair,) = compared("v1/out.csv", "v2/out.csv")["pairs"]
     assert (pair["a"], pair["b"], pair["fixed"], pair["broken"]) == ("v1", "v2", 1, 0)

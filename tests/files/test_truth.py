@@ -66,6 +66,7 @@ def test_files_without_ids_pair_by_position(answers, truth):
         (ANSWERS.replace("label", "pred"), TRUTH),
         (ANSWERS.replace("label", "animal"), TRUTH.replace("label", "animal")),
         (ANSWERS.replace("id,", "PetId,"), TRUTH.replace("id,", "pet_id,")),
+        (ANSWERS.replace("label", "breed_id"), TRUTH.replace("label", "breed_id")),
         (ANSWERS.replace("id,", "photo,"), TRUTH.replace("id,", "photo,")),
         (ANSWERS.replace("id,", ","), TRUTH.replace("id,", ",")),
         ("label; id\ndog; 4\ndog; 2\n\nlabel; id\ncat; 1\ndog; 3\n", TRUTH),
@@ -120,6 +121,7 @@ def test_ids_are_text(both, refusal):
         (ANSWERS, TRUTH + "3,dog,south\n", "'3' is repeated in column 'id' of truth.csv"),
         (ANSWERS + ",cat\n", TRUTH, "1 row has no id"),
         ("label\ncat\ndog\n", "label\ncat\ndog\ndog\n", "has 2 rows and truth.csv has 3"),
+        ("1,cat\n2,dog\n3,cat\n", "1,dog\n2,dog\n3,cat\n", "seems to have no header"),
         ("id,label\n", TRUTH, "answers.csv has no rows"),
         (ANSWERS + "5,cat,dog\n", TRUTH, "Line 6 of answers.csv"),
     ],
@@ -156,8 +158,8 @@ def test_the_truths_columns_are_groups_and_clusters_and_go_with_the_errors(both,
     files = (*both(answers), "--missing", "wrong")
     report = judge(*files, "--by", "site", "--cluster", "id", "--errors", "errors.csv")
     assert [(one["group"], one["n"]) for one in report["groups"]] == [
-        ({"site": "north"}, 2),
-        ({"site": "south"}, 2),
+        (["north"], 2),
+        (["south"], 2),
     ]
     with open("errors.csv") as file:
         rows = [
@@ -214,7 +216,7 @@ def test_groups_by_the_file_that_the_rows_came_from(write, judge):
     write("actual,pred\na,a\nb,a\n", "one.csv")
     write("actual,pred\na,a\nb,b\nb,b\n", "two.csv")
     groups = judge("one.csv", "two.csv", "--by", "source_file")["groups"]
-    assert [(one["group"]["source_file"], one["errors"]) for one in groups] == [
+    assert [(one["group"][0], one["errors"]) for one in groups] == [
         ("one.csv", 1),
         ("two.csv", 0),
     ]

@@ -124,7 +124,7 @@ def test_sets_of_labels():
     new = uc.multilabel([["c"], ["a", "b"]], [["c"], ["a", "b"]])
     compared = uc.compare({"old": old, "new": new})
     assert compared.difference("exact_match").value == 0.5
-    assert compared.metric("hamming_loss")["old"] == old.hamming_loss()
+    assert compared.metric("hamming_loss")["old"] == 3 / (4 * 3)
     assert compared.report().to_dict()["paired"] is False
 
 

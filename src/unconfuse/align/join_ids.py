@@ -37,7 +37,7 @@ def find_ids(tables: Sequence[FileTable], wanted: ReadOptions) -> list[int] | No
         return None
     # A patient's id repeats, so the id of a row may be a column with a less certain name.
     ranked = [offers[evidence] for evidence in sorted(offers, reverse=True)]
-    distinct = [[one for one in rank if all(map(_is_distinct, tables, one))] for rank in ranked]
+    distinct = [[one for one in rank if all(map(is_distinct, tables, one))] for rank in ranked]
     best = next(filter(None, distinct), ranked[0][:1])
     if len(best) > 1:
         names = [first.names[places[0]] for places in best]
@@ -87,18 +87,19 @@ def _evidence(table: FileTable, at: int, wanted: ReadOptions) -> int:
         if words and words[-1] in _ID_WORDS:
             return _ID_NAME
         is_index = not words or words[0] == "unnamed" or words[-1] in _INDEX_WORDS
-        if is_index and name != "source_file" and _is_distinct(table, at):
+        if is_index and name != "source_file" and is_distinct(table, at):
             return _INDEX_NAME
     if 2 * len(set(values)) <= len(values) or any((as_float(one) or 0) % 1 > 0 for one in values):
         return _NOTHING
     # A few rows may all have different labels.
     is_few = len(values) <= FEW_CLASSES
-    if is_few and (headings.actual_rank(name) or not _is_distinct(table, at)):
+    if is_few and (headings.actual_rank(name) or not is_distinct(table, at)):
         return _NOTHING
     return _VALUES if len(set(values)) > 0.9 * len(values) else _NOTHING
 
 
-def _is_distinct(table: FileTable, at: int) -> bool:
+def is_distinct(table: FileTable, at: int) -> bool:
+    """Whether no value of a column repeats in the first rows."""
     values = table.values(at)
     return len(set(values)) == len(values) > 0
 

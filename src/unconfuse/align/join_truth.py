@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from unconfuse.align.join_ids import by_position, find_ids, own_ids
+from unconfuse.align.join_ids import by_position, find_ids, is_distinct, own_ids
 from unconfuse.align.join_tables import Copy, Joined, Side, Stored, Taken
+from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.files.columns import headings
 from unconfuse.files.columns.candidates import LISTS, Columns
@@ -40,6 +41,7 @@ class Rows:
                 "parts of one table.",
                 f"Name only one. The actual labels are named with {option('truth').rstrip('=')}.",
             )
+        _refuse_headless(stacks[0], wanted)
         self.table = Copy(stacks[0], wanted)
         sources = (
             Source(
@@ -51,6 +53,22 @@ class Rows:
         )
         notes = tuple(note for table in tables for note in table.notes)
         self.origin = Origin(tuple(sources), notes=notes)
+
+
+def _refuse_headless(table: FileTable, wanted: ReadOptions) -> None:
+    """Joining files whose first rows were taken for headers would lose those rows."""
+    names = table.names
+    if not table.separator or len(names) == 1 or own_ids(table, wanted._replace(options={})):
+        return
+    if any(headings.actual_rank(name) or headings.predicted_rank(name) for name in names):
+        return
+    if names[-1] in table.values(len(names) - 1) or (
+        "." in names[-1] and as_float(names[-1]) is not None
+    ):
+        raise InputError(
+            f"{table.name} seems to have no header: its first row is {listed(names)}.",
+            "Put a line above it that names the columns, such as id,label.",
+        )
 
 
 def read_truth(engine: Engine, files: Sequence[str], wanted: ReadOptions) -> Rows:
@@ -95,7 +113,7 @@ class TruthReading(Reading):
         stack, of_truth = Stack([table]), self._places[_TRUTH].values()
         columns = Columns(stack, wanted)
         answers = [at for at in self._places[_PREDICTIONS].values() if at in columns.free]
-        answers = [at for at in answers if at not in columns.groups]
+        answers = [at for at in answers if at not in (*columns.groups, *self._other_ids)]
         # A file of predictions may carry actual labels of its own, which the truth overrules.
         answers = [at for at in answers if len(answers) == 1 or not _is_actual(table.names[at])]
         if wanted.actual is None:
@@ -126,6 +144,13 @@ class TruthReading(Reading):
             ((side, own),) = taken.places.items()
             if own != sides[side].id:
                 self._places[side][own] = at
+        #: Such as the index that pandas writes beside the id.
+        self._other_ids = [
+            places[at]
+            for side, places in zip(sides, self._places, strict=True)
+            for at in own_ids(side.table, wanted._replace(options={}))
+            if at in places and len(places) > 1 and is_distinct(side.table, at)
+        ]
         matched = table.matched[_PREDICTIONS]
         if ids and not matched:
             truth, predictions = (listed(side.table.values(side.id or 0)[:3]) for side in sides)
@@ -224,7 +249,9 @@ class TruthReading(Reading):
 
     def _find_actual(self, stack: Stack, wanted: ReadOptions, answers: Sequence[int]) -> int:
         columns, names = Columns(stack, wanted), self._own_names(_TRUTH)
-        free = columns.without_groups(at for at in names if at in columns.free)
+        free = columns.without_groups(
+            at for at in names if at in columns.free and at not in self._other_ids
+        )
         if len(free) == 1:
             return free[0]
         firm = [at for at in free if _is_actual(names[at])]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, Group, Pair
+from unconfuse.analysis.multilabel import SetAnalysis
 from unconfuse.analysis.settings import Settings
 from unconfuse.errors import counted, joined
 from unconfuse.intervals.estimate import NAN, Difference, Estimate
@@ -60,12 +61,11 @@ class UnpairedAnalysis(Analysis):
     def groups(self) -> dict[Group, Any]:
         """A group that one model lacks is listed too, so that a requirement cannot pass on it."""
         settings = self.settings._replace(reference=None, require=())
-        own = {name: dict(model.view.by_group()) for name, model in self.models.items()}
-        empty = self._first.view._replace(groups={}).take(slice(0))
+        own = {name: model.groups for name, model in self.models.items()}
+        empty = Analysis(self._first.view._replace(groups={}).take(slice(0)), settings)
         return {
             group: UnpairedAnalysis(
-                {name: partial(Analysis, parts.get(group, empty)) for name, parts in own.items()},
-                settings,
+                {name: _sample_of(parts.get(group, empty)) for name, parts in own.items()}, settings
             )
             for group in self.view.group_codes()[0]
         }
@@ -110,6 +110,12 @@ class UnpairedAnalysis(Analysis):
         return [mover(a, b, level, (0, 1)) for a, b in zip(before or (), after or (), strict=True)]
 
 
+def _sample_of(analysis: Analysis) -> Sample:
+    if isinstance(analysis, SetAnalysis):
+        return partial(SetAnalysis, analysis.sets)
+    return partial(Analysis, analysis.view)
+
+
 def _all_rows(models: Mapping[str, Analysis]) -> View:
     """One model's cells after another's, for the sections that say what was counted.
 
@@ -125,6 +131,7 @@ def _all_rows(models: Mapping[str, Analysis]) -> View:
     sizes = joined([f"{counted(model.view.n, 'row')} for {name}" for name, model in models.items()])
     origin = reduce(Origin.plus, (view.tally.origin for view in views))
     notes = [note for view in views for note in view.notes]
+    groups = first.groups if len({tuple(view.groups) for view in views}) == 1 else {}
     return View(
         first.classes,
         actual,
@@ -133,7 +140,7 @@ def _all_rows(models: Mapping[str, Analysis]) -> View:
         first.tally._replace(origin=origin, declared=first.tally.declared._replace(grid=())),
         reduce(LeftOut.plus, (view.left_out for view in views)),
         dict.fromkeys(keys if first.scores else (), unused),
-        {name: _stacked([view.groups[name] for view in views]) for name in first.groups},
+        {name: _stacked([view.groups[name] for view in views]) for name in groups},
         notes=(*dict.fromkeys(notes), f"The comparison is unpaired, with {sizes}."),
         unknown_by_model={
             key: dict(view.unknown_answers) for key, view in zip(keys, views, strict=True)

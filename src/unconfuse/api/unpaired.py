@@ -10,6 +10,7 @@ from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.unpaired import Sample, UnpairedAnalysis
 from unconfuse.api.comparison import Comparison
 from unconfuse.api.loading import opened, pooled_result, result_of
+from unconfuse.api.multilabel import SetResult
 from unconfuse.api.results import Result
 from unconfuse.errors import InputError, either, joined, listed, option
 from unconfuse.files.options import ReadOptions
@@ -53,11 +54,14 @@ class UnpairedComparison(Comparison):
             for number, result in enumerate(self._results.values())
             for name, tally in _tallies(result).items()
         }
-        models = [(name, result._kind) for name, result in self._results.items()]
+        models = [
+            (name, "multilabel" if _has_sets(one) else one._kind)
+            for name, one in self._results.items()
+        ]
         save_result(path, self._kind, tallies, {"models": models})
 
     def _analysed(self, settings: Settings) -> Analysis:
-        if any(result._kind == "multilabel" for result in self._results.values()):
+        if any(map(_has_sets, self._results.values())):
             SETS.refuse(settings.options)
         return UnpairedAnalysis(self._samples, settings)
 
@@ -173,12 +177,16 @@ def saved_models(saved: Saved) -> dict[str, Saved]:
     return models
 
 
+def _has_sets(result: Result) -> bool:
+    return isinstance(result, SetResult)
+
+
 def _tallies(result: Any) -> Mapping[str, Tally]:
-    return result._tallies.by_name() if result._kind == "multilabel" else {ROWS: result._tally}
+    return result._tallies.by_name() if _has_sets(result) else {ROWS: result._tally}
 
 
 def _one_model(name: object, result: Any) -> Any:
-    """The result without the goal that chose its threshold, which a comparison does not use."""
+    """The result without any goal or search of its own, which a comparison does not use."""
     if not isinstance(result, Result):
         raise InputError(
             f"The model {listed([name])} is a {type(result).__name__}, not a result.",
@@ -198,13 +206,13 @@ def _one_model(name: object, result: Any) -> Any:
             f"{name} is projected to another prevalence.",
             f"Compare the matrices, and pass {option('prevalence').rstrip('=')} to the report.",
         )
-    if result._kind == "choice":
+    if result._kind in ("choice", "slices"):
         return result_of(result._tally)
     return result
 
 
 def _samples(results: Mapping[str, Any]) -> dict[str, Sample]:
-    of_sets = [name for name, result in results.items() if result._kind == "multilabel"]
+    of_sets = [name for name, result in results.items() if _has_sets(result)]
     if not of_sets:
         views = on_shared_classes({name: result._view for name, result in results.items()})
         return {name: partial(Analysis, view) for name, view in views.items()}
