@@ -41,6 +41,9 @@ def _digits(value: float) -> int:
 def decimals(estimate: Estimate, *, signed: bool = False) -> tuple[str, str, str]:
     """A value and its interval's ends, with enough decimals to tell the ends apart."""
     digits, width = _digits(estimate.value), estimate.high - estimate.low
+    if estimate.low < 0 < estimate.high:
+        # A value that happens to lie near 0 is no more exact for that.
+        digits = min(digits, _digits(width))
     while digits < 6 and 0 < width < 10.0**-digits:
         digits += 1
     value, low, high = (decimal(one, signed=signed, digits=digits) for one in estimate[:3])

@@ -17,7 +17,7 @@ from unconfuse.render.grid import Grid, width_of
 from unconfuse.render.layout import Laid
 
 #: The characters of a table's type that fit across a page.
-WIDTH = 100
+WIDTH = 84
 _TEXT_WIDTH, _TABLE_TYPE, _NOTE_TYPE = Inches(6.5), Pt(9), Pt(9)
 # XML has no place for these two, which `visible` lets through.
 _NOT_XML = {0xFFFE: r"\ufffe", 0xFFFF: r"\uffff"}
@@ -27,6 +27,7 @@ def write_document(blocks: Sequence[Laid], path: Path) -> None:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
     document.sections[0].left_margin = document.sections[0].right_margin = Inches(1)
+    document.styles["Normal"].font.name = "Times New Roman"
     document.styles["Heading 2"].font.color.rgb = RGBColor(0, 0, 0)
     for block in blocks:
         if isinstance(block, Grid):
@@ -79,7 +80,7 @@ def _fill(cell: _Cell, text: str, align: str, *, is_heading: bool) -> None:
     paragraph = cell.paragraphs[0]
     sides = {"r": WD_ALIGN_PARAGRAPH.RIGHT, "c": WD_ALIGN_PARAGRAPH.CENTER}
     paragraph.alignment = sides.get(align, WD_ALIGN_PARAGRAPH.LEFT)
-    paragraph.paragraph_format.space_after = Pt(1)
+    paragraph.paragraph_format.space_before = paragraph.paragraph_format.space_after = Pt(1.5)
     if text:
         run = paragraph.add_run(_text(text))
         run.bold, run.font.size = is_heading or None, _TABLE_TYPE
