@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test check bench bench-engines coverage-study browser java
+.PHONY: demo test check bench bench-engines coverage-study browser java office
 
 demo: .venv/.product
 	$(BIN)/unconfuse report examples/breast_cancer.csv
 
-# In CI nothing may be skipped, so the cluster engines, PyTorch and a browser are installed too.
-test: .venv/.test $(if $(CI),.venv/.engines browser java)
+# In CI nothing may be skipped, so the cluster engines, PyTorch, a browser and LibreOffice come too.
+test: .venv/.test $(if $(CI),.venv/.engines browser java office)
 	$(BIN)/pytest -n 2 --dist loadgroup
 
 check: .venv/.test
@@ -31,6 +31,10 @@ browser:
 
 java:
 	command -v java || (apt-get update -qq && apt-get install -y -qq openjdk-17-jre-headless)
+
+office:
+	(command -v soffice && command -v pdftotext) || \
+		(apt-get update -qq && apt-get install -y -qq --no-install-recommends libreoffice-writer poppler-utils)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

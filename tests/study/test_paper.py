@@ -87,3 +87,22 @@ def test_the_diagnostic_words_are_used_throughout(command, format, arguments):
     run = command(name, CANCER, "--score", "probability", *flags, *shown)
     assert "sensitivity" in run.prose.lower()
     assert not re.findall(r"(?i).{20}(?<!average )\b(?:recall|precision)\b", run.prose)
+
+
+def test_the_methods_are_those_that_were_used(command):
+    def methods(*arguments):
+        return command(*arguments, "--methods", "--format", "json").json["methods"]
+
+    usual, exact = methods(*STUDY), methods(*STUDY, "--interval", "exact")
+    assert f"unconfuse {uc.__version__}" in usual
+    assert "(Wilson 1927)" in usual
+    assert "Miettinen and Nurminen 1985" in usual
+    assert "Clopper and Pearson 1934" in exact
+    assert not re.search("Clopper|DeLong|cross-validation|McNemar", usual)
+    assert "Wilson" not in exact
+    chosen = methods("threshold", CANCER, "--score", "probability", "--min-recall", 0.9)
+    assert "cross-validation" in chosen
+    assert "DeLong" in chosen
+    paired = uc.compare([0, 1, 1, 0], {"a": [0, 1, 0, 0], "b": [1, 1, 1, 0]}).report(methods=True)
+    assert str(paired).count("The analysis used") == 1
+    assert "McNemar" in paired.to_dict()["methods"]

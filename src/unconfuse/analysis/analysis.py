@@ -198,7 +198,7 @@ class Analysis:
 
     @cached_property
     def groups(self) -> dict[Group, Self]:
-        settings = self.settings._replace(reference=None, require=())
+        settings = self.settings.of_part()._replace(reference=None, require=())
         return {
             group: type(self)(part, settings, is_group=True) for group, part in self.view.by_group()
         }
@@ -206,7 +206,7 @@ class Analysis:
     @cached_property
     def models(self) -> dict[str, Self]:
         own = tuple(rule for rule in self.settings.require if not rule.startswith("diff."))
-        settings = self.settings._replace(require=own)
+        settings = self.settings.of_part()._replace(require=own)
         return {
             name_of(key): type(self)(self.view.model(key).own_rows(), settings)
             for key in self.view.model_keys()

@@ -17,7 +17,7 @@ from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.tally import SCORE
 from unconfuse.tally.view import View
 
-FOLDS, METHOD = 10, "cross-validation"
+FOLDS = 10
 #: With this many rows of each class, the optimism of Youden's index is about 0.004.
 ENOUGH = 5000
 _MOST_REPEATS, _WORK, _SEED = 50, 20_000, 0

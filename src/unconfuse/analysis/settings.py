@@ -81,5 +81,9 @@ class Settings(NamedTuple):
         word = self.word(name)
         return f"{'an' if word[0] in 'aeiouFLMN' else 'a'} {word}"
 
+    def of_part(self) -> "Settings":
+        """For one group or model, without what a report says only once."""
+        return self._replace(options={**self.options, "methods": False, "flagged": None})
+
     def lists_all(self, size: int) -> bool:
         return size <= max(self.top, ALWAYS_LISTED)

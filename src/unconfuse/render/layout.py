@@ -26,7 +26,8 @@ from unconfuse.analysis.words import (
     percent,
     threshold_text,
 )
-from unconfuse.intervals.estimate import CORRECTED, Estimate, Estimates
+from unconfuse.intervals.estimate import Estimate, Estimates
+from unconfuse.intervals.methods import method_title
 from unconfuse.render.grid import Cell, Grid
 from unconfuse.render.matrix_grid import matrix_grid
 
@@ -40,17 +41,6 @@ _WRITERS: dict[str, Callable[[Any], str]] = {
     "percent": percent,
     "threshold": threshold_text,
     "p": p_value,
-}
-#: The methods whose names are not their titles.
-_METHODS = {
-    "exact": "Clopper-Pearson",
-    "adjusted-delta": "Adjusted delta",
-    "adjusted-log": "Adjusted log",
-    "log-delta": "Delta, log scale",
-    "delong": "DeLong",
-    "delong-logit": "DeLong, logit",
-    "delong-t": "DeLong, t",
-    "mover": "MOVER",
 }
 
 
@@ -72,12 +62,6 @@ def laid_out(blocks: Iterable[Block], settings: Settings, width: int = 80) -> li
         elif isinstance(block, Table | Figures):
             laid += _table(_as_table(block) if isinstance(block, Figures) else block, settings)
     return laid
-
-
-def method_title(method: str | None) -> str:
-    plain = (method or "").removesuffix(CORRECTED)
-    title = _METHODS.get(plain, plain.title())
-    return f"{title}, corrected" if method and method != plain else title
 
 
 def _as_table(block: Figures) -> Table:

@@ -43,7 +43,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "boxes.FalseAlarms": lambda a: a.view.tally.boxes,
     "boxes.AveragePrecision": lambda a: a.view.tally.boxes and not a.is_comparison,
     "prevalence.AtPrevalence": lambda a: a.settings.prevalence and not a.is_comparison,
-    "true_rate.TrueRate": lambda a: a.settings.options.get("flagged") and not a.is_group,
+    "true_rate.TrueRate": lambda a: a.settings.options.get("flagged"),
     "costs.ErrorCosts": lambda a: a.settings.costs and not a.is_comparison,
     "scores.ScoreQuality": lambda a: a.has_scores,
     "calibration.Calibration": lambda a: a.has_scores,
@@ -56,6 +56,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "models_over_time.ModelsByEvent": lambda a: "event" in a.view.details and a.is_comparison,
     "basis.SampleSize": lambda a: not a.is_comparison,
     "requirements.Requirements": lambda a: a.settings.require,
+    "methods.Methods": lambda a: a.settings.options.get("methods"),
 }
 _USUAL_FIGURES = ("matrix", "metrics", "folded", "scores", "calibration", "benefit")
 

@@ -84,6 +84,13 @@ class Calibration(Section):
         yield Figures(self.figures, "scores")
         yield self._table()
 
+    def methods(self) -> Iterator[str]:
+        if any(isinstance(block, Figures) for block in self.blocks()):
+            yield (
+                "The calibration slope and intercept come from logistic regression on the logit "
+                "of the probability (Cox 1958)."
+            )
+
     def findings(self) -> Iterator[Finding]:
         rarest = (
             min(self.analysis.errors, self.view.n - self.analysis.errors)

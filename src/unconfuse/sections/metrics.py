@@ -23,6 +23,7 @@ from unconfuse.analysis.words import (
 from unconfuse.errors import counted, either, option
 from unconfuse.intervals.binomial_tests import p_above_no_information
 from unconfuse.intervals.gaps import SMALL
+from unconfuse.intervals.survey import is_plain
 from unconfuse.metrics.query import Query
 from unconfuse.sections.basis import listed_places
 from unconfuse.sections.section import Finding, Section
@@ -75,6 +76,11 @@ class Overall(Section):
             rate, p = self.no_information.values()
             test = "no test is possible here" if np.isnan(p) else f"one-sided {p_phrase(p)}"
             yield Paragraph(f"Accuracy against the no-information rate of {decimal(rate)}: {test}.")
+
+    def methods(self) -> Iterator[str]:
+        if "diagnostic" in self.settings.metrics and not np.isnan(self.no_information["p"]):
+            test = "binomial" if is_plain(self.analysis.sampled) else "paired"
+            yield f"Accuracy was compared with the no-information rate by a one-sided {test} test."
 
     def data(self) -> Iterator[Block]:
         yield Figures(self.card.overall, "overall")

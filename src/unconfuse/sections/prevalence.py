@@ -76,7 +76,7 @@ class AtPrevalence(Section):
         is_diagnostic = "diagnostic" in self.settings.metrics
         asked = [] if is_diagnostic else [query.key for query in self.analysis.asked]
         shown = {key: self.figures[key] for key in (*_SHOWN, *asked) if key in self.figures}
-        yield Figures(shown, with_methods=is_diagnostic)
+        yield Figures(shown, section="projection", with_methods=is_diagnostic)
         if self.best_constant:
             best, cost = self.best_constant
             yield Paragraph(
@@ -88,6 +88,9 @@ class AtPrevalence(Section):
             yield Table(
                 [names, Column("expected", [self.expected[cell] for cell in _CASES], "cases")]
             )
+
+    def methods(self) -> Iterator[str]:
+        yield f"Bayes' rule projects figures to a prevalence of {exact_percent(self.prevalence)}."
 
     def data(self) -> Iterator[Block]:
         facts: dict[str, object] = {"prevalence": self.prevalence}

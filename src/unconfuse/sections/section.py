@@ -46,5 +46,9 @@ class Section:
     def findings(self) -> Iterable[Finding]:
         return ()
 
+    def methods(self) -> Iterable[str]:
+        """Sentences for a paper on what it did. The methods of its intervals are found for it."""
+        return ()
+
     def pictures(self) -> Iterable[Offer]:
         return ()

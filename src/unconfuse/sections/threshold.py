@@ -17,6 +17,8 @@ from unconfuse.sections.section import Section
 from unconfuse.tally.arrays import Bools
 from unconfuse.tally.tally import PREDICTED, SCORE
 
+_CORRECTED = "Corrected for optimism"
+
 
 class ChosenThreshold(Section):
     def __init__(self, analysis: Analysis) -> None:
@@ -33,6 +35,23 @@ class ChosenThreshold(Section):
             else:
                 self._made += self._of(self.chosen, "Threshold", "choice")
         return self._made
+
+    def methods(self) -> Iterator[str]:
+        for chosen in filter(None, (self.chosen, self.chosen.rule_in)):
+            yield f"A threshold was chosen on the same cases, for {chosen.goal}."
+            if assurance := chosen.wanted.assure:
+                yield (
+                    f"The limit holds for its one-sided {exact_percent(assurance)} exact bound "
+                    "(Clopper and Pearson 1934)."
+                )
+        if any(
+            isinstance(one, Paragraph) and one.text.startswith(_CORRECTED) for one in self.blocks()
+        ):
+            yield (
+                f"Its {self.settings.word('recall')} and {self.settings.word('specificity')} were "
+                f"corrected for optimism by repeated {FOLDS}-fold cross-validation of the choice "
+                "(Stone 1974)."
+            )
 
     def _of(self, chosen: Chosen, title: str, key: str) -> Iterator[Block]:
         goal, is_met, verdict, wanted = chosen[:4]
@@ -53,8 +72,7 @@ class ChosenThreshold(Section):
                 f"{self.settings.a(name)} of {decimal(rate.value)}" for name, rate in rates.items()
             )
             yield Paragraph(
-                f"Corrected for that by {FOLDS}-fold cross-validation, expect {recall} and "
-                f"{specificity}."
+                f"{_CORRECTED} by {FOLDS}-fold cross-validation, expect {recall} and {specificity}."
             )
 
     def _neighbours(self, chosen: Chosen, key: str) -> Iterator[Block]:

@@ -37,6 +37,9 @@ class TrueRate(Section):
         figure = MetricValue(f"Share truly {self.word}", self.estimate)
         yield Figures({"true_rate": figure}, "", "true_rate")
 
+    def methods(self) -> Iterator[str]:
+        yield "The flagged share was corrected for misclassification (Rogan and Gladen 1978)."
+
     def findings(self) -> Iterator[Finding]:
         if self.estimate.low == self.estimate.high:
             yield Finding(
