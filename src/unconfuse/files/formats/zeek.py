@@ -21,7 +21,7 @@ class ZeekLog(FileTable):
 
     def __init__(self, source: RawFile) -> None:
         super().__init__(source.engine, source.name)
-        self._path = source.text_path
+        self._path = self._original = source.text_path
         lines = [
             line.strip("\r\n") for line in islice(read_lines(self._path, self.name), _HEADER_LINES)
         ]
@@ -81,7 +81,14 @@ class ZeekLog(FileTable):
                     f"names {len(self.names):,}: {quoted(line.rstrip())}.",
                     "Complete or remove that line. The file may have been cut short.",
                 ) from None
-        super().recover(error)
+        if self._path != self._original:
+            super().recover(error)
+        # Every line is sound, so DuckDB has met mixed line ends.
+        self._path = self.engine.scratch_file()
+        with open(self._path, "w", encoding="utf-8", newline="") as copy:
+            copy.writelines(
+                line.rstrip("\r\n") + "\n" for line in read_lines(self._original, self.name)
+            )
 
 
 ZEEK = Reader(
