@@ -12,9 +12,12 @@ def main():
     parser.add_argument("--every", action="store_true", help="list every metric and population")
     parser.add_argument("--samples", type=int, default=SAMPLES, help="of each population")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="the scenarios whose function has this name")
     options = parser.parse_args()
     results = []
     for scenario in scenarios():
+        if options.only not in ("", scenario[0].__name__):
+            continue
         found = results_of(scenario, options.samples, options.seed)
         results += found
         if options.every:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from unconfuse.count.arrays.rows import count_rows
 from unconfuse.count.request import Request
@@ -98,6 +98,27 @@ DESIGNS = {
 BEYOND_REACH = {"200 hosts, a few very noisy": Design(200, 5000, (0.001, 0.2), 0.5)}
 
 
+class Risks(NamedTuple):
+    """True logits that are normal, and a model that gives `shift + stretch * logit`."""
+
+    centre: float
+    spread: float
+    shift: float = 0.0
+    stretch: float = 1.0
+
+    def at(self, luck):
+        """The true probabilities and the model's, of cases with this standard normal luck."""
+        logit = self.centre + self.spread * luck
+        return expit(logit), expit(self.shift + self.stretch * logit)
+
+
+RISKS = {
+    "calibrated": Risks(0, 1.5),
+    "rare and too high": Risks(-3, 1.2, shift=0.7),
+    "accurate and overconfident": Risks(0, 4, stretch=1.8),
+}
+
+
 def table_of(cells):
     """From an array of actual classes by predictions, which further axes may follow."""
     size = len(cells)
@@ -116,5 +137,6 @@ def view_of(counts, keys, size, weights=None):
     return view(count_rows(Request(columns, {}, counts[cells], weights, declared)))
 
 
-def scored_view(actual, scores):
-    return view(count_rows(Request({"actual": actual}, scores, None, None, Declared())))
+def scored_view(actual, scores, keys=None):
+    columns = {"actual": actual, **(keys or {})}
+    return view(count_rows(Request(columns, scores, None, None, Declared(labels=(0, 1)))))

@@ -1,7 +1,7 @@
 """The textbook intervals that ours are measured against, written apart from the library's."""
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 Z = stats.norm.ppf(0.975)
 
@@ -33,6 +33,28 @@ def linearised(formula, units):
     values = formula(totals[:, None] * (1 + 1e-6 * np.eye(len(totals), len(totals) + 1)))
     slopes = (values[:-1] - values[-1]) / 1e-6 / np.maximum(totals, 1e-300)
     return values[-1], np.sqrt(units.shape[1] * np.var(slopes @ units, ddof=1))
+
+
+def losses(actual, given):
+    """Each row's Brier score and log loss."""
+    return (actual - given) ** 2, -np.log(np.where(actual, given, 1 - given))
+
+
+def mean_wald(values):
+    """From samples by rows."""
+    return values.mean(axis=1) + Z * stats.sem(values, axis=1) * np.array([[-1], [1]])
+
+
+def logistic(actual, given, weights=1.0, with_slope=True):
+    """The calibration slope, or else the intercept, and its Wald error, from samples by rows."""
+    logit = np.log(given / (1 - given))
+    x = np.stack([np.ones_like(logit), logit][: 1 + with_slope], axis=-1)
+    beta = np.zeros((len(x), x.shape[-1], 1))
+    for _ in range(60):
+        fitted = special.expit((x @ beta)[..., 0] + (0 if with_slope else logit))
+        inverse = np.linalg.pinv(x.mT @ (x * (weights * fitted * (1 - fitted))[..., None]))
+        beta += (inverse @ (x.mT @ (weights * (actual - fitted))[..., None])).clip(-1, 1)
+    return beta[:, -1, 0], np.sqrt(inverse[:, -1, -1])
 
 
 def korn_graubard(share, error, rows, df):

@@ -10,15 +10,17 @@ from scipy.special import ndtr
 
 from benchmarks.coverage import populations, standard
 from benchmarks.coverage.populations import scored_view, table_of, view_of
-from unconfuse.intervals.areas import AREAS, area_interval, auc_difference, scored
+from unconfuse.intervals.areas import AREAS, area_interval, auc_difference, group_aucs, scored
 from unconfuse.intervals.estimate import Confidence
-from unconfuse.intervals.gaps import gaps, group_rates
+from unconfuse.intervals.gaps import gaps, group_rates, with_errors
 from unconfuse.intervals.groups import group_intervals
 from unconfuse.intervals.matrix import intervals
 from unconfuse.intervals.paired import pair_differences
 from unconfuse.intervals.projection import projected
+from unconfuse.intervals.scores import ScoreFigures
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
+from unconfuse.metrics.scores import Scores
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.tally import ACTUAL, CLUSTER, GROUP, MODEL, PREDICTED, SCORE
 
@@ -223,6 +225,55 @@ def equal_groups(sizes, recall, rng, samples):
     )
 
 
+def equal_groups_figures(groups, positives, negatives, separation, rng, samples):
+    """The same for the AUC of a score, and for other figures of that score once it is cut."""
+    actual = np.tile(np.repeat([1, 0], [positives, negatives]), groups)
+    site = {GROUP + "site": np.arange(groups).repeat(positives + negatives)}
+    queries = asked("", "mcc") | asked("", "lr+", 1) | asked("", "f1", average="macro")
+    found = []
+    for _ in range(samples):
+        scores = rng.normal(size=len(actual)) + separation * actual
+        view = scored_view(actual, {SCORE: scores}, site)
+        cut = group_intervals(view.cut(separation / 2).without_scores(), [*queries.values()], USUAL)
+        rows = np.full(groups, positives + negatives)
+        each = [with_errors(one._replace(rows=rows), 0.95) for one in cut]
+        each.append(group_aucs(view, USUAL))
+        found.append([gaps(one, None, USUAL, span=np.inf)[0].estimate[1:3] for one in each])
+    name = f"{groups} groups of {positives} and {negatives} rows, {separation} apart"
+    metrics = [*(metric for _, metric in queries), "roc_auc"]
+    for metric, ours in zip(metrics, np.transpose(found, (1, 2, 0)), strict=True):
+        family = f"Widest gap: {'AUC' if metric == 'roc_auc' else 'other metrics'}"
+        yield judged((family, metric, name), 0, ours, ours * np.nan, ours[0] <= 0)
+
+
+def probabilities(name, rows, rng, samples):
+    risks = populations.RISKS[name]
+    true, given = risks.at(rng.normal(size=(samples, rows)))
+    actual = (rng.random(true.shape) < true).astype(int)
+    given = given.clip(1e-15, 1 - 1e-15)
+    queries = asked("Brier score, log loss", "brier log_loss") | asked(
+        "Calibration slope, intercept", "calibration_slope calibration_intercept"
+    )
+    found = []
+    for outcomes, scores in zip(actual, given, strict=True):
+        figures = ScoreFigures(Scores(scored_view(outcomes, {SCORE: scores})), USUAL)
+        found.append([figures.estimate(query)[1:3] for query in queries.values()])
+    # The population is 4,000 evenly spaced quantiles, each with both outcomes.
+    chance, said = risks.at(stats.norm.ppf((np.arange(4000) + 0.5) / 4000))
+    every = np.repeat([[1, 0]], 4000, axis=1), np.tile(said, 2)[None].clip(1e-15, 1 - 1e-15)
+    shares = np.append(chance, 1 - chance) / 4000
+    truths = [(loss @ shares).item() for loss in standard.losses(*every)]
+    theirs = list(map(standard.mean_wald, standard.losses(actual, given)))
+    for with_slope in (True, False):
+        truths.append(standard.logistic(*every, shares, with_slope)[0].item())
+        value, error = standard.logistic(actual, given, with_slope=with_slope)
+        theirs.append(value + standard.Z * error * np.array([[-1], [1]]))
+    for at, key in enumerate(queries):
+        yield judged(
+            (*key, f"{name}, {rows} rows"), truths[at], np.array(found)[:, at].T, theirs[at]
+        )
+
+
 def scenarios():
     """Each is a function and its arguments."""
     binary = [name for name, shares in populations.MATRICES.items() if len(shares) == 2]
@@ -238,6 +289,12 @@ def scenarios():
             for separation in (0.8, 2.3)
         ),
         *((equal_groups, sizes, recall) for sizes in groups for recall in (0.8, 0.98)),
+        *(
+            (equal_groups_figures, *sizes, separation)
+            for sizes in ((2, 20, 22), (2, 8, 100), (6, 40, 60), (12, 3, 12))
+            for separation in (0.8, 2.3)
+        ),
+        *((probabilities, name, rows) for name in populations.RISKS for rows in SIZES),
     ]
 
 
