@@ -1,6 +1,6 @@
 """The statistics that other tools offer. Importing this package registers them."""
 
-from unconfuse.metrics import boxes, core, costs, multilabel, scores
+from unconfuse.metrics import boxes, core, costs, low_fpr, multilabel, scores
 from unconfuse.metrics.catalogue import (
     agreement,
     association,
@@ -18,6 +18,7 @@ THEMES = {
     core.__name__: "Also common",
     costs.__name__: "Also common",
     scores.__name__: "From scores, before any threshold",
+    low_fpr.__name__: "From scores, before any threshold",
     multilabel.__name__: "Several labels to a row",
     boxes.__name__: "Object detection",
     counts.__name__: "Counts",
