@@ -199,7 +199,8 @@ class Timeline:
                 worth = Noise.of(series, self._steady).worth(series, codes)
                 effect = series.summed(codes).size / np.where(worth > 0, worth, np.inf)
                 effects = np.maximum(effects, effect)
-        low, high = (plain.value + (end - plain.value) * np.sqrt(effects) for end in plain[1:3])
+        with np.errstate(invalid="ignore"):
+            low, high = plain.value + (np.array(plain[1:3]) - plain.value) * np.sqrt(effects)
         return _widened(plain, *np.clip([low, high], *query.metric.bounds))
 
     def _grouped(self, codes: Codes, *, with_scores: bool) -> Analysis:

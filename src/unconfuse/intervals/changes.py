@@ -225,13 +225,19 @@ def _all_differ(
     lengths = np.bincount(stretches)
     # Rates of only 0 and 1 show no scatter, and a lone block of them may be one run of errors.
     df = noise.df or (len(stretches) - len(lengths) if lengths.min() > 2 else 0)
-    sizes = np.bincount(stretches, noise.sizes) / noise.inflation(lengths * 1.0)
-    dfs = np.full(len(lengths), float(df))
+    rates = _weighted_rates(series, noise.sizes, stretches)
+    rows, sizes = np.bincount(stretches, series.size), np.bincount(stretches, noise.sizes)
+    # Runs and odd days have long tails, so what they add is larger about a rate that is larger.
+    spread = rates * (1 - rates)
+    usual = np.full(len(rates), np.average(spread, weights=lengths - 1))
+    sizes = 1 / (1 / rows + (1 / sizes - 1 / rows) * np.sqrt(_ratio(spread, usual).clip(1)))
+    sizes /= noise.inflation(lengths * 1.0)
+    dfs = np.full(len(lengths), df * (1 - noise.correlation**2) / (1 + noise.correlation**2))
     if clustered:
         sizes, dfs = np.fmin(sizes, clustered[0]), np.minimum(dfs, clustered[1])
-    if dfs.min() < 1:
+    if dfs.min() <= 0:
         return False
-    hits = _weighted_rates(series, noise.sizes, stretches) * sizes
+    hits = rates * sizes
     apart = _deviance(hits, sizes)
     gains = _deviance(hits[1:] + hits[:-1], sizes[1:] + sizes[:-1]) - apart[1:] - apart[:-1]
     return bool((gains > np.square(critical(1 - alpha, np.minimum(dfs[1:], dfs[:-1])))).all())

@@ -12,7 +12,14 @@ from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block, Column, Facts, Heading, Paragraph, Table
 from unconfuse.analysis.pictures import MANY, Axis, Chart, Guide, Line, Offer
 from unconfuse.analysis.timeline import Change, Timeline
-from unconfuse.analysis.words import amount, decimal, exact_percent, in_sentence, positive_note
+from unconfuse.analysis.words import (
+    amount,
+    decimal,
+    exact_percent,
+    in_sentence,
+    positive_note,
+    with_interval,
+)
 from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.intervals.changes import FEWEST_TESTED
 from unconfuse.metrics.query import Query
@@ -23,6 +30,7 @@ from unconfuse.tally.periods import period_starts
 _MOST_FINDINGS = 4
 _MOST_NAMED = 4
 _MOST_LINES = 4
+_MOST_COLUMNS = 5
 _MOST_DOTS = 120
 _TICKS = 4
 
@@ -88,7 +96,10 @@ class ByPeriod(Section):
             )
             for key in self.shown
         ]
-        yield from self.table("By", figures)
+        for first in range(0, len(figures), _MOST_COLUMNS):
+            yield from self.table("By", figures[first : first + _MOST_COLUMNS])
+        if self.listed.start:
+            yield from self._worst()
         yield Paragraph(" ".join(self.notes()), "quiet")
         if per_day := self._per_day():
             days, alarms, false = (_rounded(per_day[key]) for key in per_day)
@@ -98,6 +109,18 @@ class ByPeriod(Section):
                 f"day{'' if days == '1' else 's'} with rows."
             )
         yield from self._change_blocks()
+
+    def _worst(self) -> Iterator[Block]:
+        """A short outage may be neither among the last periods nor long enough to be a change."""
+        timeline, rates = self.timeline, self.timeline.rate("accuracy")
+        if np.isnan(rates.high).all():
+            return
+        at = int(np.nanargmin(rates.high))
+        yield Paragraph(
+            f"The worst {self.every}, by the high end of its accuracy, is "
+            f"{self._when(timeline.starts[at])}: {with_interval(rates.at(at))} in "
+            f"{counted(int(timeline.rows[at]), 'row')}."
+        )
 
     def notes(self) -> Iterator[str]:
         timeline = self.timeline
@@ -150,9 +173,10 @@ class ByPeriod(Section):
         changes = [change for _, change in pairs]
         columns = [
             Column("from", [self._when(one.start) for one in changes]),
-            Column(None, [self._iso(one.start) for one in changes], key="start", field="name"),
+            Column(None, [self._iso(one.start) for one in changes], "label", "start"),
+            Column(None, [f"{self._iso(one.start)} {one.metric}" for one in changes], field="name"),
             Column("figure", [self.title(query, one.metric) for query, one in pairs]),
-            Column(None, [one.metric for one in changes], key="metric", field="method"),
+            Column(None, [one.metric for one in changes], "label", "metric"),
             Column("before", [one.before for one in changes], "decimal", "before"),
             Column("after", [one.after for one in changes], "decimal", "after"),
             Column("what moved", [one.cause for one in changes], key="cause", field="reason"),
@@ -224,11 +248,12 @@ class ByPeriod(Section):
         def broken(values: Floats) -> Floats:
             return np.insert(values, gaps, np.nan)
 
-        lines = []
-        for key in self.shown[:_MOST_LINES]:
+        lines, is_dotted = [], self.size <= _MOST_DOTS or 2 * len(gaps) > self.size
+        # Several lines of so many periods would hide each other.
+        keys = self.shown[: _MOST_LINES if self.size <= _MOST_DOTS else 1]
+        for key in keys:
             value, low, high = map(broken, timeline.rate(key)[:3])
             line = Line(np.insert(days, gaps, days[gaps]), value, self.title(timeline.queries[key]))
-            is_dotted = self.size <= _MOST_DOTS or 2 * len(gaps) > self.size
             lines.append(line._replace(style="dots", interval=(low, high)) if is_dotted else line)
         changed = {change.start for _, change in timeline.changes}
         places = [at for at, start in enumerate(timeline.starts) if start in changed]
@@ -237,7 +262,7 @@ class ByPeriod(Section):
             for order, at in enumerate(places)
         ]
         ticks = self._ticks(days)
-        bounds = {timeline.queries[key].metric.bounds for key in self.shown[:_MOST_LINES]}
+        bounds = {timeline.queries[key].metric.bounds for key in keys}
         level = exact_percent(self.settings.confidence.level)
         return Chart(
             f"By {self.every}",
