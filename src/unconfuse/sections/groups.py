@@ -243,6 +243,14 @@ class ByGroup(Section):
                     f"{a}, a gap of {with_interval(gap.estimate, signed=True)}.",
                 )
 
+    def methods(self) -> Iterator[str]:
+        if self.gaps:
+            yield (
+                "The intervals and p values of gaps between groups were adjusted for every pair "
+                "that could have been shown (Bonferroni)."
+            )
+        yield "The mean and the sample standard deviation over groups count each group once."
+
     def _telling_gaps(self, key: str) -> list[Gap]:
         """Without the groups whose figure follows from their having only one actual class."""
         query, estimates = self.queries[key], self.rates[key].estimates

@@ -94,6 +94,13 @@ class Selection(Section):
         elif self.view.left_out.missing_actual and (finding := self._verification(positive)):
             yield finding
 
+    def methods(self) -> Iterator[str]:
+        if any(finding.code == "partial_verification" for finding in self.findings()):
+            yield (
+                "Recall and specificity were also corrected for partial verification (Begg and "
+                "Greenes 1983)."
+            )
+
     def _unverified(self, positive: int) -> tuple[Bools, Bools] | None:
         """The tally's cells that have no actual label: those flagged, and those cleared."""
         tally = self.view.tally
