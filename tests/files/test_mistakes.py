@@ -138,3 +138,42 @@ def test_refusals_leave_the_folder_as_it_was(write, refusal, path, expected):
 
 def test_an_uncut_score_has_no_mistakes(write, refusal):
     assert "--threshold" in refusal(write("actual,score\n1,3\n0,2\n0,2\n"), "--errors", "e.csv")
+
+
+SURE = ("--errors-by", "confidence")
+
+
+@pytest.mark.parametrize(
+    ("flags", "order", "margin"),
+    [
+        (["--score", "s", "--threshold", "0.3"], [3, 1, 2], 0.6),
+        (["--lower-is-positive", "s", "--threshold", "0.3"], [5, 4], 0.5),
+        (["--score", "s", "--predicted", "predicted"], [3, 1, 2], 0.6),
+    ],
+)
+def test_the_surest_errors_lie_farthest_beyond_the_cut(write, mistakes, flags, order, margin):
+    file = write("id,actual,predicted,s\n1,1,0,0.05\n2,0,1,0.4\n3,0,1,0.9\n4,0,0,0.2\n5,1,1,0.8\n")
+    rows = mistakes(file, *flags, *SURE)
+    assert (ids(rows), float(rows[0]["error_margin"])) == (order, pytest.approx(margin))
+
+
+@pytest.mark.parametrize("flags", [[], ["--class-scores"]])
+def test_a_margin_is_over_the_actual_class_s_score(write, mistakes, flags):
+    header = "id,actual,predicted,p_a,p_b,p_c\n"
+    rows = "1,a,b,0.4,0.6,0\n2,a,c,0,0.45,0.55\n3,b,b,0,1,0\n4,c,a,0.5,0.3,0.2\n"
+    assert ids(mistakes(write(header + rows), *flags, *SURE)) == [2, 4, 1]
+
+
+def test_confidence_needs_a_score(write, command):
+    run = command("report", write(RUN.replace("1.0", "1")), "--errors", "errors.csv", *SURE)
+    assert (run.status, "needs the model's scores" in run.prose) == (2, True)
+    assert not os.path.exists("errors.csv")
+
+
+def test_the_surest_errors_of_cifar_10_hold_its_confirmed_wrong_labels(write, mistakes):
+    with open(data_file("analysis/cifar10_mturk.csv"), newline="") as file:
+        votes = list(csv.DictReader(file))
+    wrong = {int(one["row"]) + 1 for one in votes if one["confirmed_error"] == "1"}
+    rows = mistakes(data_file("models/cifar10.csv"), *SURE)
+    places = [int(row["source_row"]) for row in rows]
+    assert [len(wrong.intersection(places[:first])) for first in (25, 50, 100)] == [9, 13, 24]

@@ -15,9 +15,9 @@ from unconfuse.count.arrays.objects import column_names
 from unconfuse.count.engines.samples import first_labels, first_rows
 from unconfuse.count.frames import count_request, frame_names, is_lazy, locate, with_origin
 from unconfuse.count.request import Request
-from unconfuse.errors import InputError, either, listed
+from unconfuse.errors import InputError, either, listed, quoted
 from unconfuse.files.columns.features import chosen_features
-from unconfuse.files.columns.headings import is_count, matches
+from unconfuse.files.columns.headings import WIDE, is_count, matches
 from unconfuse.options import OPTIONS, checked, given
 from unconfuse.output import PathLike
 from unconfuse.tally.labels import Label
@@ -119,10 +119,15 @@ def _with_only(tally: Tally, named: Sequence[str]) -> Tally:
     held = {feature_name(key): key for key in tally.keys if is_feature(key)}
     kept = {key for name, key in held.items() if any(matches(one, [name]) for one in named)}
     passed = " ".join(tally.origin.notes)
-    if absent := [one for one in named if not matches(one, list(held)) and one not in passed]:
+    if absent := [
+        one for one in named if not matches(one, list(held)) and quoted(one) not in passed
+    ]:
         raise InputError(f"There is no feature {listed(absent)}.", f"They are {listed(held, 20)}.")
     keys = {name: key for name, key in tally.keys.items() if name in kept or not is_feature(name)}
-    return tally if len(keys) == len(tally.keys) else tally._replace(keys=keys).compact()
+    if len(keys) == len(tally.keys):
+        return tally
+    columns = tuple(one for one in tally.origin.columns if one[0] in keys or not is_feature(one[0]))
+    return tally._replace(keys=keys, origin=tally.origin._replace(columns=columns)).compact()
 
 
 @takes_options()
@@ -221,6 +226,10 @@ def _are_names(features: Any) -> bool:
 def _with_features(request: Request, features: Any, data: Any, depth: int) -> Request:
     """The request with a key for each column that is a feature, and notes on the others."""
     columns, are_named = _columns(request, features, data)
+    # A column that may be a count is left for counting to settle, as it is for a matrix.
+    may_count = features is None and request.counts is None and len(frame_names(data)) < WIDE
+    counts = [name for name in columns if may_count and is_count(name, surely=True)]
+    columns = {name: column for name, column in columns.items() if name not in counts}
     keys = {feature_key(name): column for name, column in columns.items()}
     every = request._replace(keys={**request.keys, **keys})
     values = dict(every.keys)
@@ -238,6 +247,8 @@ def _with_features(request: Request, features: Any, data: Any, depth: int) -> Re
         from_text=False,
         depth=depth,
     )
+    if counts:
+        notes.append(f"Passed over {listed(counts)} as a feature: it is named as a count.")
     keys = {key: keys[key] for key in map(feature_key, chosen)}
     digits = {key: digits_for(key, as_numbers(samples[key] or (), from_text=False)) for key in keys}
     return request._replace(
@@ -251,11 +262,7 @@ def _columns(request: Request, features: Any, data: Any) -> tuple[dict[str, Any]
         raise InputError("There are no features.", "Pass a frame of them, or pass data=.")
     if features is None:
         used = [name for name in request.columns().values() if isinstance(name, Hashable)]
-        rest = {str(name): name for name in frame_names(data) if name not in used}
-        may_count = request.counts is None
-        return {
-            k: v for k, v in rest.items() if not (may_count and is_count(k, surely=True))
-        }, False
+        return {str(name): name for name in frame_names(data) if name not in used}, False
     if data is not None and _are_names(features):
         names = [features] if isinstance(features, str) else features
         return {str(name): name for name in names}, True

@@ -57,11 +57,13 @@ class WorstSlices(Section):
 
     def _notes(self) -> Iterator[str]:
         search = self.search
-        yield (
-            f"The search tried {counted(search.tried, 'slice')} of at least "
-            f"{counted(search.fewest_rows, 'row')}, with up to "
-            f"{counted(search.depth, 'condition')} on {counted(len(search.features), 'feature')}."
-        )
+        if search.features:
+            yield (
+                f"The search tried {counted(search.tried, 'slice')} of at least "
+                f"{counted(search.fewest_rows, 'row')}, with up to "
+                f"{counted(search.depth, 'condition')} on "
+                f"{counted(len(search.features), 'feature')}."
+            )
         if self.shown:
             yield (
                 "The p values allow for all of them. The rates do not, and may be less extreme on "

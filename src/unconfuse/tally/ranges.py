@@ -31,6 +31,7 @@ MARK = 0.05
 _MOST_GROUPS, _MOST_VALUES = 20, 12
 #: Numbers are shortened only as far as leaves more than this many different ones.
 _ENOUGH = 40
+_DIGITS = range(2, 11)
 _MOST_RANGES = 12
 #: A range with more than this share of the rows is split. Failures often lie in a feature's tails.
 _FULLEST, _FULLEST_TAIL = 0.15, 0.06
@@ -117,7 +118,7 @@ def digits_for(key: str, sample: Array) -> int | None:
     distinct = np.unique(sample[np.isfinite(sample)])
     if len(distinct) <= _ENOUGH or not _are_quantities(key, distinct):
         return None
-    enough = (one for one in range(2, 13) if len(np.unique(_floored(distinct, one)[0])) > _ENOUGH)
+    enough = (one for one in _DIGITS if len(np.unique(_floored(distinct, one)[0])) > _ENOUGH)
     return next(enough, None)
 
 
@@ -139,18 +140,21 @@ def ranged(name: str, key: Key, tally: Tally) -> Ranged:
     """A tally's group or feature with its text read, and with ranges if it holds quantities."""
     from_text = Text in set(map(type, key.labels))
     key = read_groups(key, tally)
-    if len(key.labels) <= _MOST_VALUES or key.order or not may_be_ranged(name, tally.declared):
+    if len(key.labels) <= _MOST_VALUES or key.order:
         return Ranged(key, ())
     numbers = as_numbers(key.labels, from_text=from_text)
-    known = ~np.isnan(numbers)
+    is_declared = np.isin(numbers, as_numbers(tally.declared.na, from_text=True))
+    known = ~np.isnan(numbers) & ~is_declared
     if not _are_quantities(name, np.unique(numbers[known])):
+        return Ranged(key, ())
+    if not (may_be_ranged(name, tally.declared) or _were_shortened(numbers[known])):
         return Ranged(key, ())
     if digits := digits_for(name, numbers):
         numbers = _floored(numbers, digits)[0]
     rows = sum_by(key.codes, tally.measures.rows, len(key.labels))
     values, ranks = np.unique(numbers[known], return_inverse=True)
     tail = _FULLEST if is_group(name) else _FULLEST_TAIL
-    inner = _round_edges(values, np.bincount(ranks, rows[known]), tail)
+    inner = _round_edges(values, sum_by(ranks, rows[known], len(values)), tail)
     edges: list[float | None] = [None, *map(plain, inner), None]  # type: ignore[list-item]
     titles = [_title(*ends) for ends in pairwise(edges)]
     places: dict[Label, int] = dict(zip(titles, count()))
@@ -158,12 +162,20 @@ def ranged(name: str, key: Key, tally: Tally) -> Ranged:
     for code in (~known).nonzero()[0].tolist():
         label = key.labels[code]
         is_missing = str(label).casefold() in MISSING_AMONG_NUMBERS and not tally.declared.no_na
-        moves[code] = places.setdefault(None if is_missing else label, len(places))
+        moves[code] = places.setdefault(
+            None if is_missing or is_declared[code] else label, len(places)
+        )
     order = (*titles, *sorted(places.keys() - {None, *titles}, key=str))
     return Ranged(Key(list(places), moves[key.codes], order), edges)
 
 
-def _round_edges(values: Floats, rows: Floats, fullest_tail: float) -> list[float]:
+def _were_shortened(numbers: Floats) -> bool:
+    """Whether a saved tally has lost the numbers themselves, so that only ranges are true."""
+    marked = (np.isclose(shortened(numbers, one), numbers, rtol=1e-14, atol=0) for one in _DIGITS)
+    return any(np.count_nonzero(found) > max(_ENOUGH, len(numbers) / 4) for found in marked)
+
+
+def _round_edges(values: Floats, rows: Array, fullest_tail: float) -> list[float]:
     """The fullest range is split at the roundest number near its middle, again and again."""
     below = np.append(0, rows.cumsum()) / rows.sum()
     edges: list[float] = []

@@ -260,6 +260,9 @@ def _with_short_numbers(
         has_commas = rules is not None and name in rules.decimal_commas
         number = as_double(_native(column, kind), kind, decimal_comma=has_commas)
         short = shortened_sql(number, digits, request.declared.na)
+        if request.declared.na:
+            is_missing = one_of(f"trim({column}::VARCHAR)", request.declared.na)
+            short = f"CASE WHEN NOT {is_missing} THEN {short} END"
         own = (f"({short})::VARCHAR", label_text(column, kind)) if rules else (short, number)
         kinds[keys[part]] = "varchar" if rules else "double"
         added.append(f"coalesce({', '.join(own)}) AS {keys[part]}")
