@@ -21,12 +21,12 @@ _encoded = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
 def as_json(blocks: Iterable[Block]) -> str:
-    # A string grows in place, where joining would hold the whole text twice.
-    text = ""
+    # One buffer is returned to the system when it is freed, and many pieces may not be.
+    text = bytearray()
     for piece in _object(blocks):
-        text += piece
-    text += "\n"
-    return text
+        text += piece.encode("ascii")
+    text += b"\n"
+    return text.decode("ascii")
 
 
 def _object(blocks: Iterable[Block]) -> Iterator[str]:
