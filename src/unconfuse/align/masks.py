@@ -10,7 +10,7 @@ import numpy as np
 
 from unconfuse.align.join_models import model_names
 from unconfuse.align.masks_png import colour_label, is_colour, is_grey, read_mask
-from unconfuse.align.refusals import refuse_others
+from unconfuse.align.refusals import refuse_others, refuse_purpose
 from unconfuse.count.arrays.rows import count_rows
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, counted, either, listed, option, quoted
@@ -49,6 +49,7 @@ def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
 def read(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator["MaskReading"]:
     """The counted pixels of the masks."""
     refuse_others(wanted.options, _READING, "masks")
+    refuse_purpose(wanted, "masks")
     yield MaskReading(paths, wanted)
 
 
@@ -169,6 +170,12 @@ class MaskReading:
     def locate(self, error: InputError) -> InputError:
         """An error from viewing, with the first mask at fault."""
         keys = self.tally.keys
+        if option("score") in error.remedy:
+            return InputError(
+                error.cause,
+                "A mask holds each pixel's class. Cut a map of probabilities at a threshold before "
+                f"saving it or, if they really are all classes, list them in {option('labels')}.",
+            )
         if error.culprit is None or error.culprit.key not in self._masks:
             return error
         side, values = error.culprit

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from unconfuse.errors import InputError, option
+from unconfuse.files.options import ReadOptions
 from unconfuse.options import OPTIONS, of_stages
 
 
@@ -17,4 +18,12 @@ def refuse_others(options: Mapping[str, Any], known: Collection[str], what: str)
         raise InputError(
             f"{option('errors_by', 'confidence')} does not apply to {what}, which have no scores.",
             "Leave it out.",
+        )
+
+
+def refuse_purpose(wanted: ReadOptions, what: str) -> None:
+    """Stops the commands that need scores or features, which these files do not give."""
+    if wanted.purpose not in ("report", "compare"):
+        raise InputError(
+            f"`unconfuse {wanted.purpose}` does not apply to {what}.", "Use `unconfuse report`."
         )

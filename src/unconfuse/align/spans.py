@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.align.aligned_table import plan_of_aligned
-from unconfuse.align.refusals import refuse_others
+from unconfuse.align.refusals import refuse_others, refuse_purpose
 from unconfuse.align.spans_files import SpanFile, SpanRows, open_spans
 from unconfuse.align.spans_rows import AlignedSpans, align_spans, boundary_key, refuse_no_spans
 from unconfuse.align.spans_tags import Spans, Tags, key_of
@@ -57,6 +57,7 @@ def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
 def read(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator["SpanReading"]:
     """The aligned spans of some files, which stay open until the block ends."""
     refuse_others(wanted.options, _READING, "spans")
+    refuse_purpose(wanted, "spans")
     with Engine() as engine:
         yield SpanReading(engine, expand(paths), wanted)
 

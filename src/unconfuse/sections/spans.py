@@ -1,5 +1,6 @@
 """Of entities and other spans: what kind each error is, and how several models rank."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,8 +9,8 @@ from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block, Column, Heading, Paragraph, Table
 from unconfuse.analysis.comparison import Compared
 from unconfuse.analysis.words import in_sentence
-from unconfuse.errors import joined
-from unconfuse.sections.section import Section
+from unconfuse.errors import either, joined
+from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import sum_by
 from unconfuse.tally.span_errors import KINDS, WRONG_BOUNDARY, error_kinds
 from unconfuse.tally.tally import PREDICTED
@@ -51,6 +52,20 @@ class SpanErrors(Section):
             Column("", _MEANINGS),
         ]
         yield Table(columns, "span_errors")
+
+
+class Tokens(Section):
+    """Says so where tags were judged one by one, which flatters a tagger."""
+
+    def findings(self) -> Iterator[Finding]:
+        tags = [str(label) for label in self.classes.labels if label != "O"]
+        if tags and all(re.match("[BIESLU]-.", tag) for tag in tags):
+            way = either(command="pass --spans", python="use uc.spans")
+            yield Finding(
+                "tags_as_classes",
+                "The classes look like tags of entities, and each token was judged on its own. To "
+                f"judge whole entities, as published figures do, {way}.",
+            )
 
 
 class Ranking(Section):

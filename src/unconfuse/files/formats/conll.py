@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from unconfuse.count.engines.sql import literal
-from unconfuse.errors import InputError, counted, quoted
+from unconfuse.errors import InputError, counted, option, quoted
 from unconfuse.files.formats.source import RawFile, Reader
 from unconfuse.files.table import SAMPLE_ROWS, FileTable, column, not_utf8
 from unconfuse.tally.arrays import Ints
@@ -47,9 +47,17 @@ class Conll(FileTable):
         super().__init__(source.engine, source.name)
         first = _first_lines(source)[0]
         self.has_header = not _is_token(first)
+        wanted = source.wanted
+        if not (self.has_header or wanted.options.get("spans") or wanted.actual):
+            raise InputError(
+                f"{self.name} holds a tag such as B-PER for each token.",
+                f"Pass {option('spans', True)} to judge whole entities. To judge each token "
+                f"instead, name the columns by their numbers, with {option('actual')} and "
+                f"{option('predicted')}.",
+            )
         self._table = f"conll_{id(self)}"
         self._load(source)
-        ((width, documents),) = self._rows("mode(len(fields)), max(document)")
+        ((width, documents),) = self._rows("mode(len(fields)), count(DISTINCT document)")
         #: The number of the file's own columns.
         self.width = width = len(first) if self.has_header else width
         # A token may hold spaces, or be one, so the other fields are counted from the right.
@@ -100,16 +108,12 @@ class Conll(FileTable):
                     {is_comment} AS is_comment
                 FROM split
             ), counted AS (
-                SELECT *, sum(is_break::INT) OVER so_far AS breaks,
-                    sum(is_document::INT) OVER so_far AS documents
-                FROM marked WINDOW so_far AS (ORDER BY number ROWS UNBOUNDED PRECEDING)
-            ), tokens AS (
-                FROM counted WHERE NOT (is_break OR is_comment)
-                ORDER BY number OFFSET {int(self.has_header)}
+                SELECT *, count(nullif(is_break, false)) OVER so_far AS sentence,
+                    count(nullif(is_document, false)) OVER so_far AS document
+                FROM marked WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
             )
-            SELECT number, fields, is_indented, dense_rank() OVER (ORDER BY breaks) AS sentence,
-                dense_rank() OVER (ORDER BY documents) AS document
-            FROM tokens ORDER BY number"""
+            SELECT number, fields, is_indented, sentence, document
+            FROM counted WHERE NOT (is_break OR is_comment) OFFSET {int(self.has_header)}"""
         try:
             self.attempt(partial(self.engine.rows, sql))
         except InputError as error:
