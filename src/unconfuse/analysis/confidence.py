@@ -1,5 +1,7 @@
 """Choosing a detector's confidence threshold, by the counts of all its classes together."""
 
+import re
+
 import numpy as np
 
 from unconfuse.align.boxes.matching import WithinClasses
@@ -13,7 +15,6 @@ from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, run_starts
-from unconfuse.tally.labels import is_number
 from unconfuse.tally.tally import PREDICTED
 from unconfuse.tally.view import View
 
@@ -87,11 +88,13 @@ def _best(view: View, outcomes: Outcomes, goal: Goal) -> tuple[int, bool, str]:
     # With the false alarms that a threshold avoids as its negatives, their number is a rate.
     most, limits = outcomes.fp[-1] + 1, []
     if (alarms := goal.max_false_alarms) is not None:
-        if not (is_number(alarms) and alarms >= 0):
+        if not re.fullmatch(r"\d+(,\d{3})*(\.0)?", str(alarms)):
             raise InputError(
-                f"{option('max_false_alarms', alarms)} is no count.", "Pass 0 or more."
+                f"{option('max_false_alarms', alarms)} is no count.",
+                "Pass how many false alarms these images may have, 0 or more.",
             )
-        limits.append(Limit("fpr", alarms / most, f"at most {alarms:,g} false alarms"))
+        count = int(float(str(alarms).replace(",", "")))
+        limits.append(Limit("fpr", count / most, f"at most {counted(count, 'false alarm')}"))
     rule = Rule(view, goal._replace(max_false_alarms=None), Settings(), *limits)
     short, merit = rule.judge(outcomes._replace(tn=most - outcomes.fp))
     place = int(best_place(short, merit))

@@ -51,7 +51,9 @@ def write_boxes(
         carried.setdefault(name_of(key), Key(column.labels, column.codes[rows.image]))
     truth = tally.origin.files[-1].name if tally.origin.files else "truth"
     with Engine() as engine:
-        plan = plan_of_aligned(engine, truth, rows.image + 1, keys_of(boxes, rows), carried)
+        plan = plan_of_aligned(
+            engine, truth, rows.image.astype(np.int64) + 1, keys_of(boxes, rows), carried
+        )
         if PREDICTED in rows.answers:
             plan = plan._replace(scores={SCORE: list(carried).index("score")})
         write_mistakes([plan], view, path, inputs, wanted)

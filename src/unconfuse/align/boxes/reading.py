@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from numbers import Real
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -38,7 +37,7 @@ if TYPE_CHECKING:
 _PATH = (str, os.PathLike)
 _OPTIONS = (
     *("truth", "iou", "threshold", "groups", "clusters"),
-    *("encoding", "merge_lookalikes", "exact_labels"),
+    *("encoding", "merge_lookalikes", "exact_labels", "errors_by"),
 )
 #: By the key of its predictions, each detector's files or what it holds in memory.
 Detectors = Mapping[str, Sequence[Any]]
@@ -87,9 +86,9 @@ def named_detectors(files: Sequence[str], wanted: ReadOptions) -> Detectors:
         return {PREDICTED: files}
     if len(files) < 2:
         raise InputError("There is only one detector here.", "Use `unconfuse report`.")
-    paths = [PurePath(os.path.abspath(file)) for file in files]
-    steps = zip(*([path.stem, *reversed(path.parent.parts)] for path in paths), strict=False)
-    names = next((names for names in steps if len(set(names)) == len(files)), files)
+    from unconfuse.align.join_models import model_names
+
+    names = model_names(files)
     if len(set(names)) < len(files):
         raise InputError(f"A detector is named twice: {listed(files)}.", "Name each once.")
     return {model_key(name): [file] for name, file in zip(names, files, strict=True)}
