@@ -16,7 +16,6 @@ from unconfuse.count.multilabel.counter import SetCounter
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError, option
 from unconfuse.files.columns.candidates import LISTS
-from unconfuse.files.formats.records import Json, Parquet
 from unconfuse.files.plan import Plan
 from unconfuse.files.reading import Reading
 from unconfuse.files.table import column
@@ -63,8 +62,11 @@ class SetReading:
 
             origin = _origin(reading, sizes, separator)
             self._counter = SetCounter(batches, plans[0].declared, origin)
-            self.tallies = self._counter.count()
-        self.tally = self.tallies.labels
+            counted = self._counter.count()
+        self.tally = counted.labels._replace(
+            left_out=counted.labels.left_out.plus(reading.left_out)
+        )
+        self.tallies = counted._replace(labels=self.tally)
 
     def write_errors(self, view: View, path: PathLike) -> None:
         """Writes the rows that are no exact match, with the labels that were missed and added."""
@@ -139,8 +141,6 @@ def _written_sets(cases: Cases, separator: str) -> Iterator[Sequence[str]]:
 
 def _origin(reading: Reading, sizes: list[int], separator: str | None) -> Origin:
     origin = reading.origin(sizes)
-    if sum(file.rows for file in origin.files) > sum(sizes):
-        raise InputError("A table of counts cannot be pooled with sets of labels.", "Leave it out.")
     if not any(sizes):
         raise InputError("There are no rows to judge.", "Check the export.")
     if separator is None or all(map(_has_nulls, reading.plans)):
@@ -157,7 +157,7 @@ def _check_measures(plan: Plan) -> None:
 
 def _has_nulls(plan: Plan) -> bool:
     """Whether the format can tell a missing value from an empty one."""
-    return isinstance(plan.table, Json | Parquet)
+    return not plan.table.separator
 
 
 def _holds_lone_labels(plan: Plan, at: int) -> bool:

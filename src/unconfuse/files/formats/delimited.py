@@ -85,6 +85,9 @@ def find_header(rows: Sequence[Row], named: Sequence[str]) -> int:
             known = at
     if known is not None:
         return known
+    # pandas heads a Series as `,label`, with no name for its index.
+    if width == len(rows[0].cells) == 2 and not rows[0].cells[0]:
+        return 0
     return next((at for at in wide if abs(len(rows[at].cells) - width) <= 1), 0)
 
 
