@@ -11,9 +11,10 @@ from unconfuse.analysis.analysis import Analysis, Pair
 from unconfuse.analysis.figures import SAME_AT_ANY_PREVALENCE
 from unconfuse.analysis.unpaired import UnpairedAnalysis
 from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
-from unconfuse.intervals.paired import holm
+from unconfuse.intervals.paired import holm, pair_ratios
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Floats, Ints
+from unconfuse.tally.tally import model_key
 
 _OF_POSITIVE = ("recall", "specificity", "precision", "f1")
 _NO_POSITIVE = Difference(Estimate(NAN, reason="there is no positive class"))
@@ -100,6 +101,20 @@ class Compared:
                 pair: own | dict.fromkeys(_OF_POSITIVE, _NO_POSITIVE) for pair, own in found.items()
             }
         return found
+
+    @cached_property
+    def ratios(self) -> dict[str, dict[Pair, Estimate]]:
+        """For likelihood and odds ratios: the later model's divided by the earlier's."""
+        analysis = self.analysis
+        if not self.is_paired or analysis.classes.uncounted is not None:
+            return {}
+        keys = [(model_key(a), model_key(b)) for a, b in self.pairs]
+        found = {
+            key: pair_ratios(analysis.labelled, keys, query, analysis.settings.confidence)
+            for key, query in self.shown.items()
+            if query.metric.is_ratio and query.place is not None
+        }
+        return {key: dict(zip(self.pairs, one.values(), strict=True)) for key, one in found.items()}
 
     @cached_property
     def group_differences(self) -> dict[Pair, list[Difference]]:

@@ -233,9 +233,17 @@ class Differences(_OfModels):
 
     def _shown_pair(self, pair: Pair) -> Iterator[Block]:
         (a, b), differences, top = pair, self.compared.differences[pair], self.settings.top
-        yield Heading(f"{b} minus {a}")
-        values = Column("difference", [differences[key] for key in self.titles], "difference")
-        yield Table([Column("", list(self.titles.values())), values])
+        ratios = self.compared.ratios
+        titles = {key: title for key, title in self.titles.items() if key not in ratios}
+        if titles:
+            yield Heading(f"{b} minus {a}")
+            values = Column("difference", [differences[key] for key in titles], "difference")
+            yield Table([Column("", list(titles.values())), values])
+        if ratios:
+            yield Heading(f"{b} divided by {a}")
+            values = Column("ratio", [one[pair] for one in ratios.values()], "interval")
+            p = Column("p", [differences[key].p_adjusted for key in ratios], "p")
+            yield Table([Column("", [self.titles[key] for key in ratios]), values, p])
         if self.view.predicted:
             if self.compared.is_paired:
                 fixed, broken = self.analysis.fixed_and_broken(pair)
@@ -307,6 +315,11 @@ class Differences(_OfModels):
             {"a": pair[0], "b": pair[1], "verdict": self.analysis.once(Verdicts).verdict(pair)}
         )
         yield Figures(self.compared.differences[pair], "differences", "difference")
+        ratios = {
+            key: self.compared.differences[pair][key]._replace(estimate=one[pair])
+            for key, one in self.compared.ratios.items()
+        }
+        yield Figures(ratios, "ratios", "ratio")
         has_changes = self.view.predicted and self.compared.is_paired
         fixed, broken = self.analysis.fixed_and_broken(pair) if has_changes else (None, None)
         yield Facts({"fixed": fixed, "broken": broken}, section="difference")
