@@ -62,7 +62,14 @@ def test_fits_and_their_errors_equal_statsmodels(weighted):
         model = sm.GLM(actual, family=sm.families.Binomial(), var_weights=weights, **design)
         fit = model.fit(cov_type="HC0")
         assert sweep.metric(name) == approx(fit.params[-1], abs=1e-6)
-        assert sweep.interval(name)[1:3] == approx(fit.conf_int()[-1], abs=1e-4)
+        # The sandwich, with each squared residual replaced by what the fit expects of it.
+        pull = design["exog"] @ model.fit().cov_params()[-1] * (1 if weights is None else weights)
+        error = max(fit.bse[-1], np.sqrt(pull**2 @ (fit.mu * (1 - fit.mu))))
+        ends = fit.params[-1] + np.array([-1.96, 1.96]) * error
+        assert sweep.interval(name)[1:3] == approx(ends, abs=1e-4)
+        if not weighted:
+            classic = sweep.interval(name, method="classic")
+            assert classic[1:3] == approx(model.fit().conf_int()[-1], abs=1e-4)
     assert sweep.metric("log_loss") == approx(
         metrics.log_loss(actual, score, sample_weight=weights)
     )

@@ -159,6 +159,20 @@ def test_two_tests_by_mcnemar_and_the_plain_delta_method(command, csv_file):
     assert [-f1["value"], error] == published(checks["f1_a_minus_b_est_delta_se"])
 
 
+def test_likelihood_ratios_are_printed_as_ratios(command, csv_file):
+    path = csv_file(**two_tests([319, 78, 22, 32, 31, 53, 22, 155]))
+    flags = "--predicted=a", "--predicted=b", "--count=n", "--metrics=lr+", "--interval=classic"
+    found = command("compare", path, *flags, "--format=json").json["pairs"][0]["ratios"]
+    # Pepe's variance of a relative rate: the discordant rows over the product of the flagged ones.
+    error = np.sqrt((78 + 22) / (397 * 341) + (53 + 22) / (84 * 53))
+    ratio, (low, high) = (341 / 53) / (397 / 84), map(found["lr_positive"].get, ("low", "high"))
+    assert [low, high] == approx(ratio * np.exp([-Z * error, Z * error]), rel=1e-5)
+    assert (
+        f"b divided by a ratio 95% interval p LR+ {ratio:.3f}"
+        in command("compare", path, *flags).prose
+    )
+
+
 def test_each_group_gets_its_own_matrixs_classic_intervals():
     rng = np.random.default_rng(0)
     actual, site = rng.integers(3, size=(2, 200))

@@ -1,17 +1,17 @@
 """Intervals and paired tests for any metric of scores, by what its formula returns."""
 
-from math import exp, isfinite, isnan, sqrt
+from math import exp, hypot, isfinite, isnan, sqrt
 
 import numpy as np
 
 from unconfuse.intervals import areas
 from unconfuse.intervals.distributions import critical, two_sided_p
 from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
-from unconfuse.intervals.influence import Spread, cell_spread, units
+from unconfuse.intervals.influence import Spread, cell_spread, scatter, units
 from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals, reach
 from unconfuse.intervals.reasons import NO_SPREAD, NO_WEIGHT, restated, undefined, within, without
-from unconfuse.intervals.survey import cell_means
+from unconfuse.intervals.survey import cell_means, squares
 from unconfuse.metrics.query import Query, mean
 from unconfuse.metrics.scores import Fitted, RowValues, Scores, evaluated, value_of, why_undefined
 from unconfuse.tally.arrays import Floats
@@ -108,13 +108,20 @@ def _estimate(view: View, subject: Subject, query: Query, confidence: Confidence
     spread = _spread(view, _influence(found, value, view))
     if isinstance(found, Fitted) and found.among is not None:
         return _as_share(view, found, spread, confidence)
+    if isinstance(found, Fitted) and found.expected is not None:
+        # In a small sample the sandwich variance is too low, and the model's own is not.
+        own = scatter(found.expected, view.measures)
+        is_plain_fit = confidence.is_classic and view.cluster is None
+        spread = spread._replace(variance=own if is_plain_fit else max(spread.variance, own))
     if reason := _why_no_spread(spread):
         return without(value, reason)
-    half = float(critical(confidence.level, spread.df)) * sqrt(spread.variance)
-    if low == 0 < value and not confidence.is_classic:
+    t = float(critical(confidence.level, spread.df))
+    half = t * sqrt(spread.variance)
+    if query.key == "log_loss" and isinstance(found, RowValues) and not confidence.is_classic:
         # A loss cannot fall under 0, and a few rows can raise it far.
         factor = exp(min(half / value, 500))
-        return within(value, value / factor, value * factor, LOG_DELTA, (low, high))
+        up = hypot(value * (factor - 1), t * _one_more_error(found.values, value, view))
+        return within(value, value / factor, value + up, LOG_DELTA, (low, high))
     return within(value, value - half, value + half, DELTA, (low, high))
 
 
@@ -135,6 +142,15 @@ def _as_share(view: View, found: Fitted, spread: Spread, confidence: Confidence)
     ends = mean_intervals(means, Confidence(confidence.level), "score").at(0)
     low, high = (found.least + end * span for end in ends[1:3])
     return restated(ends._replace(low=low, high=high), found.value, (0, 1))
+
+
+def _one_more_error(losses: Floats, value: float, view: View) -> float:
+    """How far the log loss would rise if a typical row had turned out the less likely way."""
+    wrong = np.maximum(losses, -np.log(np.maximum(-np.expm1(-losses), np.finfo(float).eps)))
+    mass = view.measures.mass
+    return float(
+        (wrong @ mass / mass.sum() - value) * squares(view.measures).sum() / mass.sum() / mass.sum()
+    )
 
 
 def _bounds(query: Query, found: RowValues | Fitted) -> tuple[float, float]:

@@ -89,6 +89,8 @@ class Fitted(NamedTuple):
 
     value: float
     influence: Floats
+    #: The size that each cell's influence would have on average, if the fitted model were true.
+    expected: Floats | None = None
     #: If it is a share of some cells' rows, as a recall is: those cells, and what none comes to.
     among: Bools | None = None
     least: float = 0
@@ -284,8 +286,9 @@ class _Logits(NamedTuple):
             # Short steps keep a poor start from overshooting.
             coefficients += step / max(np.abs(step).max(), 1)
             if np.abs(step).max() < 1e-9:
-                influence = (inverse[-1] @ terms) * (y - fitted) * (mass > 0)
-                return Fitted(float(coefficients[-1]), influence[bins])
+                pull = (inverse[-1] @ terms) * (mass > 0)
+                influence, expected = pull * (y - fitted), pull * np.sqrt(fitted * (1 - fitted))
+                return Fitted(float(coefficients[-1]), influence[bins], expected[bins])
         return undefined
 
 
