@@ -16,7 +16,11 @@ from unconfuse.tally.view import View
 
 #: Modules of this package, each with the options that make it worth asking. The first whose
 #: `takes(paths, wanted)` is true reads the files, through its `read(paths, wanted)`.
-ALIGNERS: dict[str, tuple[str, ...]] = {"spans": ("spans",), "boxes": ("truth",)}
+ALIGNERS: dict[str, tuple[str, ...]] = {
+    "spans": ("spans",),
+    "boxes": ("truth",),
+    "masks": ("truth",),
+}
 
 
 class Aligned(Protocol):

@@ -22,8 +22,8 @@ from unconfuse.analysis.true_negatives import (
 )
 from unconfuse.errors import InputError, either, option
 from unconfuse.intervals.estimate import Difference, Estimate, Estimates
-from unconfuse.metrics.query import AVERAGES, FigureName, Query, ask
-from unconfuse.metrics.registry import Metric, matrix_metrics
+from unconfuse.metrics.query import AVERAGES, MEANS, FigureName, Query, ask
+from unconfuse.metrics.registry import Metric, canonical, matrix_metrics
 from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Bools, Floats, Ints, sum_by
 from unconfuse.tally.labels import Label
@@ -231,6 +231,13 @@ class Analysis:
             self.check(query.metric)
         return list({query.key: query for query in asked}.values())
 
+    @cached_property
+    def asked_means(self) -> list[Query]:
+        """The averages that the settings ask for by a name of their own, such as miou."""
+        means = (*MEANS, "dice") if self.classes.positive is None else MEANS
+        names = [name for name in self.settings.metrics if canonical(name) in means]
+        return [Query.parse(name).at(None, "macro") for name in names]
+
     def _is_among_all(self, metric: Metric) -> bool:
         unordered = self.classes.ordering == "alphabetical" and self.view.size > 2
         is_possible = self.view.predicted and not (metric.ordinal and unordered)
@@ -282,6 +289,8 @@ class Analysis:
         query, label, average = name[:3]
         metric = query.metric
         self.check(metric)
+        if label is None and self.classes.positive is None:
+            average = average or name.otherwise
         if metric.is_of_matrix and not metric.needs_costs:
             return ask(self.classes, query, label, average)
         has_classes = metric.scope == "score" and CLASS_SCORES in self.view.scores
@@ -306,6 +315,7 @@ class Analysis:
             return self.ask(FigureName(query))
         if not self.is_by_class(metric):
             return query
+        averaged = averaged or query.at(None, "macro") in self.asked_means
         if positive is not None and not averaged:
             return query.at(positive)
         return (

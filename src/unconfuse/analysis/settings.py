@@ -7,6 +7,7 @@ from unconfuse.analysis.costs import Costs, costs_of
 from unconfuse.analysis.words import in_sentence
 from unconfuse.intervals.estimate import Confidence
 from unconfuse.metrics.query import Query
+from unconfuse.metrics.registry import canonical
 from unconfuse.options import Volume, report_options
 
 Normalize = Literal["actual", "predicted", "all"]
@@ -32,6 +33,11 @@ METRIC_SETS = {
         "accuracy": "Overall percent agreement",
         "kappa": "Cohen's kappa",
     },
+}
+#: What a metric is called where it is asked for by its name in image segmentation.
+_SEGMENTATION_TITLES = {
+    **{name: {"jaccard": "IoU"} for name in ("miou", "mean_iou")},
+    **{name: {"f1": "Dice"} for name in ("dice", "mean_dice")},
 }
 
 
@@ -64,7 +70,8 @@ class Settings(NamedTuple):
     @property
     def vocabulary(self) -> dict[str, str]:
         """The titles that the field which was asked for gives to metrics."""
-        sets = (METRIC_SETS.get(name, {}) for name in self.metrics)
+        known = METRIC_SETS | _SEGMENTATION_TITLES
+        sets = (known.get(canonical(name), {}) for name in self.metrics)
         return {key: title for titles in sets for key, title in titles.items()}
 
     def title(self, query: Query) -> str:

@@ -12,8 +12,8 @@ from unconfuse.tally.view import Classes
 _NOISE = 1e-12
 
 _LONGEST_NAME = 32
-#: Titles that start with a person's name keep their capital.
-_NAMES = ("Brier", "Cohen", "Hamming", "Jaccard")
+#: Titles that start with a person's name, or with IoU, keep their capital.
+_NAMES = ("Brier", "Cohen", "Dice", "Hamming", "IoU", "Jaccard")
 
 
 def decimal(value: float, *, signed: bool = False, digits: int | None = None) -> str:

@@ -115,7 +115,7 @@ class Report:
         formats.save(self._analysis, path, format, plot, dpi, self._inputs())
 
     def _inputs(self) -> Iterable[str]:
-        return [one.path for one in self._analysis.view.tally.origin.files if one.path]
+        return self._analysis.view.tally.origin.paths
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._analysis,)

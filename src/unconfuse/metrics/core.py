@@ -55,7 +55,7 @@ def recall(c: Outcomes) -> Share:
 
 @per_class(
     "F1",
-    aliases=("f1_score", "f_measure", "dice"),
+    aliases=("f1_score", "f_measure", "dice", "mean_dice"),
     smooth=True,
     peers={
         "sklearn": "f1_score",

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from unconfuse.errors import InputError, either, joined, listed, option, quoted
-from unconfuse.metrics.registry import Metric, Share, lookup
+from unconfuse.metrics.registry import Metric, Share, canonical, lookup
 from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Array, Bools, Floats
 from unconfuse.tally.labels import Label, Text
@@ -21,6 +21,9 @@ AVERAGES: tuple[Average, ...] = get_args(Average)[:3]
 
 #: Rounding in a formula must not decide whether a limit is met.
 SLACK = 1e-12
+
+#: Names from image segmentation that mean a macro average.
+MEANS = ("miou", "mean_iou", "mean_dice")
 
 _CALL = re.compile(r"([^()]+)\((?:\s*(\w+)\s*=)?([^()]*)\)")
 _TOP_K = re.compile(r"top_?([1-9]\d*)(?:_accuracy)?")
@@ -150,6 +153,8 @@ class FigureName(NamedTuple):
     across: str | None = None
     #: "low" or "high", for an end of the interval.
     end: str | None = None
+    #: The average that it means where no class is named and none is positive.
+    otherwise: str | None = None
 
     @staticmethod
     @lru_cache(256)
@@ -162,7 +167,10 @@ class FigureName(NamedTuple):
             )
         label = None if match["label"] is None else Text(match["label"])
         query = Query.parse(match["metric"].strip())
-        return FigureName(query, label, *match.group("average", "across", "end"))
+        word = canonical(match["metric"])
+        average = match["average"] or ("macro" if word in MEANS and label is None else None)
+        otherwise = "macro" if word == "dice" else None
+        return FigureName(query, label, average, *match.group("across", "end"), otherwise)
 
     def refined(
         self, label: Label, average: str | None, parameters: Mapping[str, Any]
@@ -179,7 +187,7 @@ class FigureName(NamedTuple):
             check_parameters(query.metric, parameters)
             query = query._replace(parameters={**query.parameters, **parameters})
         label = self.label if label is None else label
-        return FigureName(query, label, self.average or average, self.across, self.end)
+        return self._replace(query=query, label=label, average=self.average or average)
 
 
 def ask(classes: Classes, query: Query, label: Label = None, average: str | None = None) -> Query:

@@ -114,7 +114,7 @@ def _register(scope: Scope, title: str, facts: dict[str, Any]) -> Callable[[Form
         metric = Metric(formula.__name__, title, scope, formula, **facts)
         _METRICS[metric.name] = metric
         for alias in (metric.name, *metric.aliases):
-            if _BY_ALIAS.setdefault(_canonical(alias), metric) is not metric:
+            if _BY_ALIAS.setdefault(canonical(alias), metric) is not metric:
                 raise ValueError(f"two metrics answer to {alias!r}")
         return formula
 
@@ -151,7 +151,8 @@ def of_boxes(title: str, **facts: Any) -> Callable[[Formula], Formula]:
     return _register("boxes", title, facts)
 
 
-def _canonical(name: str) -> str:
+def canonical(name: str) -> str:
+    """A metric's name in one spelling."""
     return re.sub(r"(?<=\w)[ -](?=\w)", "_", name.strip().casefold())
 
 
@@ -178,7 +179,7 @@ def lookup(name: str) -> Metric:
     """The metric with this name or alias."""
     if name in _BY_ALIAS:
         return _BY_ALIAS[name]
-    wanted = _canonical(str(name))
+    wanted = canonical(str(name))
     for module in _MODULES:
         importlib.import_module(f"unconfuse.metrics.{module}")
         if wanted in _BY_ALIAS:

@@ -60,6 +60,9 @@ class Overall(Section):
                 )
                 for query in queries
             }
+        for query in self.analysis.asked_means:
+            mean = self.card.averages["macro"][query.key]
+            figures[query.full_key] = MetricValue(self.analysis.title(query), mean)
         if not figures:
             return
         is_diagnostic = "diagnostic" in self.settings.metrics

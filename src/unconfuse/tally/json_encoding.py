@@ -303,7 +303,7 @@ def _decode_declared(saved: Any) -> Declared:
 def _encode_origin(origin: Origin) -> dict[str, Any]:
     """Without the folders of absolute paths, which tell of the machine and not of the result."""
     notes, files = origin.notes, []
-    for name, rows, _ in origin.files:
+    for name, rows, *_ in origin.files:
         short = os.path.basename(name.rstrip(os.sep)) if os.path.isabs(name) else name
         notes = tuple(note.replace(name, short) for note in notes)
         files.append({"name": short, "rows": int(rows)})

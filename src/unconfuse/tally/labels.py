@@ -16,6 +16,7 @@ MAX_LABELS = 1_000_000
 _PAIRS: tuple[tuple[Label, Label], ...] = (
     (0, 1),
     (-1, 1),
+    (0, 255),
     ("0", "1"),
     ("-1", "1"),
     ("false", "true"),

@@ -62,7 +62,7 @@ def save_result(
         "tallies": [{"name": name, **encode_tally(tally)} for name, tally in tallies.items()],
     }
     document = head | {"checksum": _checksum(head | body)} | body
-    read = [file.path for tally in tallies.values() for file in tally.origin.files if file.path]
+    read = [path for tally in tallies.values() for path in tally.origin.paths]
     write_text(path, json.dumps(document, allow_nan=False) + "\n", [*inputs, *read])
 
 

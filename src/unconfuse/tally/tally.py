@@ -179,6 +179,8 @@ class Source(NamedTuple):
     rows: int
     #: The absolute path that no output may replace. It is never shown or saved.
     path: str | None = None
+    #: For a folder of masks, the absolute paths of those, which no output may replace either.
+    parts: tuple[str, ...] = ()
 
 
 class Origin(NamedTuple):
@@ -193,6 +195,11 @@ class Origin(NamedTuple):
     masks: tuple[tuple[int, ...], ...] = ()
     #: Whether the column of actual labels, or the model's, was found and not named.
     found: bool = False
+
+    @property
+    def paths(self) -> list[str]:
+        """Every file that was read, which no output may replace."""
+        return [path for file in self.files for path in (file.path, *file.parts) if path]
 
     def describe(self, key: str) -> str:
         """`column 'pred' in run.csv`, or `predicted` for an array."""

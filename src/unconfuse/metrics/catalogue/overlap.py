@@ -10,7 +10,7 @@ from unconfuse.tally.arrays import Floats
 
 @per_class(
     "Jaccard",
-    aliases=("iou", "intersection_over_union", "jaccard_index", "threat_score"),
+    aliases=("iou", "miou", "mean_iou", "intersection_over_union", "jaccard_index", "threat_score"),
     smooth=True,
     peers={"sklearn": "jaccard_score", "pycm": "J, Overall J [macro]"},
 )
