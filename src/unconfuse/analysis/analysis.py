@@ -84,6 +84,10 @@ class Analysis:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_parts": {}}
 
+    def under(self, settings: Settings) -> "Analysis":
+        """The analysis of the same rows under other settings."""
+        return Analysis(self.view, settings)
+
     def once(self, compute: Callable[[Self], Part]) -> Part:
         """What a function or a section makes of this analysis, computed only the first time."""
         if compute not in self._parts:

@@ -1,7 +1,7 @@
 """The analysis of models that were judged on different rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from math import isnan
 from typing import Any
 
@@ -65,7 +65,8 @@ class UnpairedAnalysis(Analysis):
         empty = Analysis(self._first.view._replace(groups={}).take(slice(0)), settings)
         return {
             group: UnpairedAnalysis(
-                {name: _sample_of(parts.get(group, empty)) for name, parts in own.items()}, settings
+                {name: parts.get(group, empty).under for name, parts in own.items()},
+                settings,
             )
             for group in self.view.group_codes()[0]
         }

@@ -287,7 +287,7 @@ def _refuse_written_lists(table: FileTable, at: int, wanted: ReadOptions) -> Non
     if wanted.label_separator or wanted.declared.exact_labels or wanted.declared.labels:
         return
     values = set(table.values(at))
-    if are_lists(values):
+    if table.kinds[at] not in LISTS and are_lists(values):
         raise InputError(
             f"Column {table.titles([at])} in {table.name} holds lists written as text, such as "
             f"{quoted(max(values, key=len))}.",
