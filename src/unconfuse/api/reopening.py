@@ -19,6 +19,7 @@ from unconfuse.tally.tally import (
     SCORE,
     Source,
     Tally,
+    detail_key,
     is_group,
     is_model,
     is_prediction,
@@ -84,9 +85,10 @@ def _with_options(
         (wanted.counts, COUNTS),
         (wanted.weights, WEIGHTS),
         (wanted.clusters, CLUSTER),
+        *((column, detail_key(name)) for name, column in wanted.details.items()),
     ):
         is_held = part in tally.keys or part in dict(tally.origin.columns)
-        _parts(file, tally, [name], [part] if is_held else [], part)
+        _parts(file, tally, [name], [part] if is_held else [], name_of(part))
     declared = tally.declared.updated(wanted.declared)
     for field, keyword in KEYWORDS.items():
         rule = OPTIONS[keyword].reopen

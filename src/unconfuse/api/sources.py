@@ -30,10 +30,12 @@ from unconfuse.tally.tally import (
     SCORE,
     Tally,
     group_key,
+    is_detail,
     is_group,
     is_model,
     is_prediction,
     model_key,
+    name_of,
 )
 
 Built = TypeVar("Built")
@@ -182,6 +184,7 @@ def named_columns(
 ) -> dict[str, Any]:
     """The keywords of `uc.read` for a function's columns, which are names in the file `data`."""
     measures = {key: options.get(key) for key in ("counts", "weights", "clusters")}
+    details = {name_of(part): name for part, name in keys.items() if is_detail(part)}
     for part, name in {**keys, **scores, **measures}.items():
         is_optional = part == CLASS_SCORES or (part in measures and name is None)
         if not (isinstance(name, str) or is_optional):
@@ -191,6 +194,7 @@ def named_columns(
             )
     return {
         **options,
+        **details,
         "actual": keys[ACTUAL],
         "predicted": [name for part, name in keys.items() if is_prediction(part)] or None,
         "score": [name for part, name in scores.items() if part != CLASS_SCORES] or None,

@@ -25,6 +25,7 @@ from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError, counted
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.tally import CLASS_SCORES, MAX_ROWS, Measures, Tally, refuse_overflow
+from unconfuse.tally.times import EARLIEST, EVENT, LATEST, TICKS, TIME
 
 _WATCHED_SHARE = 8
 _SLOT_BITS = 24
@@ -169,6 +170,8 @@ def count_lazy(data: Any, request: Request, places: Mapping[str, Sequence[int]])
     for part, digits in request.digits.items():
         selected = dialect.shortened(selected, aliases[part][0], digits, request.declared.na)
     frame = _typed(nw.from_native(selected), request, aliases)
+    if TIME in request.keys:
+        frame = _with_rounded_times(frame, aliases[TIME][0], 1 if EVENT in request.keys else 900)
     by = [alias for part in (*request.keys, *request.scores) for alias in aliases[part]]
     if has_raw_scores(request):
         frame = nw.from_native(dialect.watched(frame.to_native(), by, request))
@@ -213,6 +216,19 @@ def _typed(frame: Any, request: Request, aliases: Aliases) -> Any:
             elif part == WEIGHTS or not kind.is_integer():
                 frame = frame.with_columns(nw.col(alias).cast(nw.Float64))
     return frame
+
+
+def _with_rounded_times(frame: Any, alias: str, step: int) -> Any:
+    """Typed times and epoch numbers, rounded down. A quarter of an hour is one in every zone."""
+    kind, time = frame.collect_schema()[alias], nw.col(alias)
+    if kind == nw.Datetime:
+        return frame.with_columns(time.dt.truncate("15m" if step > 1 else "1s"))
+    rounded = number = time.cast(nw.Float64)
+    for ticks in TICKS:
+        fits = number.is_between(float(EARLIEST * ticks), float(LATEST * ticks), closed="left")
+        whole = nw.when(fits).then(time).cast(nw.Int64) // (ticks * step) * step
+        rounded = nw.when(fits).then(whole.cast(nw.Float64)).otherwise(rounded)
+    return frame.with_columns(rounded.alias(alias)) if kind.is_numeric() else frame
 
 
 def _coarsened(frame: Any, request: Request, aliases: Aliases, dialect: Dialect) -> Any:
