@@ -6,7 +6,17 @@ import warnings
 
 from benchmarks.harness import HEADER, measure
 
-SUITES = ("targets", "training", "shapes", "features", "command", "adapter", "pictures", "page")
+SUITES = (
+    "targets",
+    "training",
+    "shapes",
+    "features",
+    "command",
+    "many",
+    "adapter",
+    "pictures",
+    "page",
+)
 
 warnings.simplefilter("ignore")
 timings = []

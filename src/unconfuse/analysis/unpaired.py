@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, Group, Pair
-from unconfuse.analysis.multilabel import SetAnalysis
 from unconfuse.analysis.settings import Settings
 from unconfuse.errors import counted, joined
 from unconfuse.intervals.estimate import NAN, Difference, Estimate
@@ -31,7 +30,8 @@ class UnpairedAnalysis(Analysis):
     def __init__(self, samples: Mapping[str, Sample], settings: Settings) -> None:
         self._samples = samples
         own = tuple(rule for rule in settings.require if not rule.startswith("diff."))
-        self.models = {name: make(settings._replace(require=own)) for name, make in samples.items()}
+        of_model = settings.of_part()._replace(require=own)
+        self.models = {name: make(of_model) for name, make in samples.items()}
         self._first = first = next(iter(self.models.values()))
         self.nouns, self.averages = first.nouns, first.averages
         super().__init__(_all_rows(self.models), settings)
@@ -60,7 +60,7 @@ class UnpairedAnalysis(Analysis):
     @cached_property
     def groups(self) -> dict[Group, Any]:
         """A group that one model lacks is listed too, so that a requirement cannot pass on it."""
-        settings = self.settings._replace(reference=None, require=())
+        settings = self.settings.of_part()._replace(reference=None, require=())
         own = {name: model.groups for name, model in self.models.items()}
         empty = Analysis(self._first.view._replace(groups={}).take(slice(0)), settings)
         return {
@@ -109,12 +109,6 @@ class UnpairedAnalysis(Analysis):
         """For each class, the later model's recall minus the earlier one's."""
         level, (before, after) = self.settings.confidence.level, map(self._recalls.get, pair)
         return [mover(a, b, level, (0, 1)) for a, b in zip(before or (), after or (), strict=True)]
-
-
-def _sample_of(analysis: Analysis) -> Sample:
-    if isinstance(analysis, SetAnalysis):
-        return partial(SetAnalysis, analysis.sets)
-    return partial(Analysis, analysis.view)
 
 
 def _all_rows(models: Mapping[str, Analysis]) -> View:

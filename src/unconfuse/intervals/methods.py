@@ -62,8 +62,11 @@ METHODS = {
         "Tango", "Tango's (1998)", "differences of paired proportions",
         "moved to agree with the test (Miettinen 1976)",
         "McNemar's mid-p test (Fagerland, Lydersen and Laake 2013)"),
+    "tango-mcnemar": Method(
+        "Tango", "Tango's (1998)", "differences of paired proportions",
+        test="McNemar's (1947) test, with no continuity correction"),
     "kosinski": Method(
-        "Kosinski", "from the delta method with pseudo-counts", "differences in predictive value",
+        "Kosinski", "from the delta method", "differences in predictive value",
         "moved to agree with the test (Miettinen 1976)",
         "the weighted generalised score test (Kosinski 2013)"),
     "mover": Method(

@@ -9,7 +9,7 @@ from unconfuse.intervals.survey import cell_means, is_plain
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
 from unconfuse.tally.view import View
 
-METHOD = "tango"
+METHOD, CLASSIC = "tango", "tango-mcnemar"
 _MANY = 100
 
 
@@ -96,7 +96,8 @@ def of_counts(counts: Array, confidence: Confidence) -> tuple[Estimates, Floats]
     found = agreeing(Estimates(value, low, high, METHOD), p, confidence.level)
     corrected = None if found.corrected is None else found.corrected[sets]
     value, low, high = (part[sets] for part in found[:3])
-    return Estimates(value, low, high, METHOD, {}, n[sets], corrected=corrected), p[sets]
+    method = CLASSIC if confidence.is_classic else METHOD
+    return Estimates(value, low, high, method, {}, n[sets], corrected=corrected), p[sets]
 
 
 def _tango(gained: Floats, lost: Floats, n: Floats, z: Floats | float) -> tuple[Floats, Floats]:
