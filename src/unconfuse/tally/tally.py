@@ -205,8 +205,8 @@ class Origin(NamedTuple):
         """`column 'pred' in run.csv`, or `predicted` for an array."""
         column = dict(self.columns).get(key)
         if column is None:
-            kind, _, name = key.partition(":")
-            return f"{kind} {quoted(name)}" if name else key
+            kind, _, name = key.removeprefix(DETAIL).partition(":")
+            return f"{kind} {quoted(name)}" if name else kind
         files = [source.name for source in self.files]
         place = f" in {files[0] if len(files) == 1 else listed(files, 3)}" if files else ""
         return f"column {quoted(column)}{place}"

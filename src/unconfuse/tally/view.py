@@ -158,7 +158,9 @@ class View(NamedTuple):
             predicted={name: codes[cells] for name, codes in self.predicted.items()},
             measures=self.measures.take(cells),
             scores={name: score[cells] for name, score in self.scores.items()},
-            groups={name: Key(key.labels, key.codes[cells]) for name, key in self.groups.items()},
+            groups={
+                name: key._replace(codes=key.codes[cells]) for name, key in self.groups.items()
+            },
             cluster=self.cluster and Key(self.cluster.labels, self.cluster.codes[cells]),
             unfolded=self.unfolded and self.unfolded.take(cells),
             details={name: Key(key.labels, key.codes[cells]) for name, key in self.details.items()},
