@@ -13,6 +13,7 @@ SUITES = (
     "features",
     "command",
     "many",
+    "joining",
     "adapter",
     "pictures",
     "page",
