@@ -34,8 +34,11 @@ class Stored(FileTable):
         self.origins: list[tuple[FileTable, int]] = []
 
     def scan(self) -> str:
+        return self._scan([])
+
+    def _scan(self, more: Sequence[str]) -> str:
         sources = _SOURCES if self.has_sources else ()
-        chosen = ", ".join([*map(column, range(len(self.origins))), *sources])
+        chosen = ", ".join([*map(column, range(len(self.origins))), *sources, *more])
         return f"(SELECT {chosen} FROM {self.relation})"
 
     def has_decimal_comma(self, at: int) -> bool:
@@ -171,7 +174,7 @@ class Joined(Stored):
     ) -> None:
         first = sides[0].table
         super().__init__(first, name, has_sources=first.has_sources)
-        self.sides = sides
+        self.sides, self._columns = sides, columns
         self.names = [one.name for one in columns]
         self.kinds = list(map(self._kind, columns))
         firsts = (next(iter(one.places.items())) for one in columns)
@@ -186,6 +189,12 @@ class Joined(Stored):
         #: How many of the rows each side has.
         self.matched: Sequence[int] = self.fetch(counts)[0]
         self._take_sample()
+
+    def scan(self) -> str:
+        return self._scan([f"place{n}" for n in range(len(self.sides))])
+
+    def lacks_row(self, at: int) -> str:
+        return " AND ".join(f"place{side} IS NULL" for side in self._columns[at].places)
 
     def _kind(self, taken: Taken) -> str:
         kinds = {self.sides[side].table.kinds[at] for side, at in taken.places.items()}

@@ -74,6 +74,10 @@ class FileTable:
         """SQL for the file's own columns."""
         raise NotImplementedError
 
+    def lacks_row(self, at: int) -> str:
+        """SQL for whether, in a join, the file that a column comes from has no such row."""
+        return "false"
+
     def take_sample(self) -> None:
         """Fills the sample with what SQL reads, once the names and kinds are set."""
         most = max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.names)), 20)
