@@ -119,8 +119,8 @@ class ModelsReading(Reading):
         self._sides = sides = [Side(stored(table, wanted), at) for table, at in each]
         if not ids and len({side.table.size for side in sides}) > 1:
             return None
-        for side in () if has_truth else sides:
-            side.check_ids(by_position(wanted))
+        if not has_truth:
+            self._sides = sides = [side.checked(by_position(wanted)) for side in sides]
         shared = _shared_parts(plans)
         checked = [] if has_truth else [one for one in shared.values() if len(one.places) > 1]
         hidden = [Taken("", {side: at}) for one in checked for side, at in one.places.items()]

@@ -103,16 +103,27 @@ class Side(NamedTuple):
 
     table: Stored
     id: int | None
+    #: Whether the ids are known to have no spaces around them, which spares the join trimming them.
+    is_tidy: bool = False
 
     def key(self) -> str:
         """SQL for what pairs the rows. Ids are text, so 007 is not 7."""
-        return "rowid" if self.id is None else f"nullif(trim({self.table.label(self.id)}), '')"
+        if self.id is None:
+            return "rowid"
+        if self.is_tidy and self.table.kinds[self.id] == "varchar":
+            return column(self.id)
+        return f"nullif(trim({self.table.label(self.id)}, ' '), '')"
 
-    def check_ids(self, without_ids: str) -> None:
-        """Refuses an id that is missing or repeated. `without_ids` is a remedy that needs none."""
+    def checked(self, remedy: str) -> "Side":
+        """Refuses an id that is missing or repeated. `remedy` adds to the advice for the second."""
         table, key = self.table, self.key()
-        if self.id is None or not self._may_have_bad_ids():
-            return
+        if self.id is None:
+            return self
+        text = table.label(self.id)
+        if self._all_differ(f"CASE WHEN {text} >= '!' AND NOT suffix({text}, ' ') THEN {text} END"):
+            return self._replace(is_tidy=True)
+        if self._all_differ(key):
+            return self
         where = f"column {table.titles([self.id])} of {table.name}"
         ((rows, first),) = table.fetch("count(*), min(rowid)", f"WHERE {key} IS NULL")
         if rows:
@@ -131,17 +142,18 @@ class Side(NamedTuple):
             )
             raise InputError(
                 f"The id {quoted(value)} is repeated in {where}, in {rows:,} rows{more}.",
-                f"Keep one row for each id. {without_ids}",
+                f"Keep one row for each id. {remedy}",
             )
+        return self
 
-    def _may_have_bad_ids(self) -> bool:
-        """Sorting the ids' hashes takes a fraction of the time and memory of grouping by them."""
+    def _all_differ(self, value: str) -> bool:
+        """True only if no value is NULL or repeated. Sorting hashes is quicker than grouping."""
         table = self.table
-        sql = f"SELECT hash({self.key()}) AS h FROM {table.relation}"
+        sql = f"SELECT hash({value}) AS h FROM {table.relation}"
         hashes = table.attempt(lambda: table.engine.connection.execute(sql).fetchnumpy())["h"]
         hashes.sort()
         ((of_null,),) = table.engine.rows("SELECT hash(NULL::VARCHAR)")
-        return bool((hashes[1:] == hashes[:-1]).any() or (hashes == of_null).any())
+        return not ((hashes[1:] == hashes[:-1]).any() or (hashes == of_null).any())
 
 
 class Taken(NamedTuple):

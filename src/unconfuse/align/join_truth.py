@@ -134,8 +134,7 @@ class TruthReading(Reading):
         sides = list(map(Side, tables, ids or (None, None)))
         if ids is None:
             self._refuse_position()
-        for side in sides:
-            side.check_ids(self._without_ids(side))
+        sides = [side.checked(self._without_ids(side)) for side in sides]
         columns = self._columns(sides)
         self.table = table = Joined(self._predictions.name, sides, columns)
         #: For each side, the place in the joined table of each of its columns but the id.

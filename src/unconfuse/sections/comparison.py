@@ -231,6 +231,12 @@ class Differences(_OfModels):
                 "quiet",
             )
 
+    def methods(self) -> Iterator[str]:
+        if not self.compared.is_paired:
+            yield "The models were judged on different cases, and compared as independent samples."
+        if len(self.compared.pairs) > 1:
+            yield "P values were adjusted for all pairs of models (Holm 1979)."
+
     def _shown_pair(self, pair: Pair) -> Iterator[Block]:
         (a, b), differences, top = pair, self.compared.differences[pair], self.settings.top
         ratios = self.compared.ratios
