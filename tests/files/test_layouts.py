@@ -324,3 +324,48 @@ def test_labels_by_id_in_a_json_object(write, judge):
     predicted = dict(reversed(list(zip("abcde", PREDICTED, strict=True))))
     truth = write(json.dumps(dict(zip("abcde", ACTUAL, strict=True))), "gold.json")
     assert judge(write(json.dumps(predicted), "pred.json"), "--truth", truth).cells == CELLS
+
+
+MATRIX = {"labels": ["dog", "cat"], "confusion_matrix": [[2, 1], [0, 2]]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {**MATRIX, "per_class": [{"label": "dog", "f1_score": 0.8}], "auc_scores": [0.7, 0.8]},
+        {"labels": MATRIX["labels"], "metrics": {"cm": MATRIX["confusion_matrix"]}},
+        {"index": ["dog", "cat"], "columns": ["cat", "dog"], "data": [[1, 2], [2, 0]]},
+    ],
+    ids=["beside metrics", "under its labels", "from pandas"],
+)
+def test_a_matrix_among_other_results(write, judge, content):
+    assert judge(write(json.dumps(content), "run.json"), "--rows", "actual").cells == CELLS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (json.dumps({**MATRIX, "examples": RECORDS[:2]}), "several tables"),
+        (json.dumps({"rows": [*RECORDS, None], "errors": RECORDS[2:3]}), "several tables"),
+        (json.dumps({**MATRIX, "columns": ["cat", "dog"]}), "in one order"),
+        (json.dumps({**MATRIX, "rows": "predicted"}), "says otherwise"),
+        (json.dumps({"cm": [[2, None], [1, 2]]}), "'null'"),
+        (pd.crosstab(FRAME.y_true, FRAME.y_pred).to_json(), "outer keys"),
+        (OBJECTS["by id"].replace('"b"', '"a"'), "the key 'a' more than once"),
+        ('{"a":' * 5000 + "1" + "}" * 5000, "nested too deeply"),
+    ],
+    ids=range(8),
+)
+def test_a_json_object_that_leaves_a_doubt(write, refusal, content, message):
+    assert message in refusal(write(content, "run.json"), "--rows", "actual")
+
+
+def test_an_id_with_no_record_is_counted(write, judge):
+    report = judge(write(json.dumps({**json.loads(OBJECTS["by id"]), "f": None}), "run.json"))
+    assert (report.cells, report["left_out"]["missing_actual"]) == (CELLS, 1)
+
+
+def test_predictions_that_are_lists_of_scores(write, judge):
+    arrays = {"predictions": [[2.5, -1], [0.2, 0.8], [0.6, 0.4]], "label_ids": [0, 1, 1]}
+    for name in write(json.dumps(arrays), "run.json"), write(saved(np.savez, **arrays), "run.npz"):
+        assert judge(name).cells == {(0, 0): 1, (1, 1): 1, (1, 0): 1}

@@ -166,7 +166,18 @@ class Candidates:
         named = [at for at in self.free if headings.predicted_rank(self.table.names[at])]
         if named and self.columns.is_fractional(self.actual):
             return []
-        return [at for at in named if self.columns.holds_scores(at)]
+        names = self.table.names
+        # A list of scores has a column for each of its places.
+        return [
+            at
+            for at in named
+            if self.columns.holds_scores(at)
+            or (self.table.kinds[at] in LISTS and self._has_scores_in(names[at]))
+        ]
+
+    def _has_scores_in(self, name: str) -> bool:
+        places = [at for at in self.free if self.table.names[at].startswith(f"{name}[")]
+        return any(map(self.columns.is_fractional, places))
 
     @cached_property
     def predicted(self) -> list[int]:

@@ -158,7 +158,16 @@ def _for_report(plan: Plan, found: Candidates, predicted: list[int], scores: lis
         folded = plan.declared.positive or plan.declared.negative
         family = find_family(found)
         has_positive = folded or known_pair(family.values())
-        if len(family) > 2 or (len(family) == 2 and not has_positive) or _are_logits(found, family):
+        # One place in a list of two is a score of its own only if it is a probability.
+        is_list = any(
+            table.names[at].endswith("[1]") and not headings.is_probability(table.names[at])
+            for at in family
+        )
+        if (
+            len(family) > 2
+            or (len(family) == 2 and (is_list or not has_positive))
+            or _are_logits(found, family)
+        ):
             return _with_class_scores(plan, found)
         plan = _with_scores(plan, found, {SCORE: _score(found)})
     is_probability = headings.is_probability(table.names[plan.scores[SCORE]])

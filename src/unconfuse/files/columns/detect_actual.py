@@ -30,7 +30,9 @@ def find_actual(columns: Columns) -> int:
     ]
     scores = [*wanted.scores, *(names[at] for at in columns.free if headings.is_score(names[at]))]
     counterparts = [names[at] for at in answers] + scores
-    predicted = [at for at in answers if not columns.holds_scores(at)]
+    predicted = [
+        at for at in answers if not (columns.holds_scores(at) or f"{names[at]}[0]" in names)
+    ]
     firm = [at for at in columns.free if headings.is_firm_actual(names[at], counterparts)]
     loose = [at for at in columns.free if at not in firm and headings.actual_rank(names[at]) == 2]
     named = columns.without_groups(firm + loose)

@@ -76,7 +76,7 @@ def _by_position(found: Candidates) -> Family:
         if (
             any(headings.matches(one, [stem]) for one in patterns)
             if patterns
-            else headings.is_score(stem)
+            else places[0] in found.scores
         )
         and [names[at] for at in places] == [f"{stem}[{at}]" for at in range(len(places))]
         and len(places) > 1

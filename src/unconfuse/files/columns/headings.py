@@ -25,7 +25,9 @@ _MAYBE_PREDICTED = _set("guess estimate estimated output response hyp hypothesis
 _REPLY = _set("output response completion generation reply")
 _PROBABILITY = _set("prob probs proba probas probability probabilities yprob yproba")
 _SCORE = _PROBABILITY | _set("score scores yscore logit logits confidence conf likelihood")
-_FILLER = _LABEL | _set("name names id idx index value values ground test val standard model is of")
+_FILLER = _LABEL | _set(
+    "name names id ids idx index value values ground test val standard model is of"
+)
 _VERDICT = _set("correct incorrect right wrong match matches acc hit misclassified")
 _ABOUT_A_LABEL = _set(
     "correct incorrect match matches wrong error errors time timestamp date at ms latency seconds "
@@ -147,6 +149,11 @@ def is_firm_score(name: str, actual: str) -> bool:
 def is_reply(name: str) -> bool:
     """Whether a name ends in a word for what a language model wrote, as `raw_output` does."""
     return not _REPLY.isdisjoint(words(name)[-1:]) or name.endswith("choices[0].message.content")
+
+
+def is_metric(name: str) -> bool:
+    """Whether a name, such as `f1_score`, is that of a figure about many cases."""
+    return not {"f", "auc", "roc", "precision", "recall", "accuracy"}.isdisjoint(words(name))
 
 
 def is_verdict(name: str) -> bool:

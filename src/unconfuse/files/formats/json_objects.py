@@ -14,11 +14,11 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from unconfuse.count.tables.headings import outcome
-from unconfuse.count.written_numbers import is_number
+from unconfuse.count.tables.headings import axes, outcome
+from unconfuse.count.written_numbers import as_float, is_number
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.columns import headings
-from unconfuse.files.formats.field_paths import MAX_NESTING, dotted, flattened
+from unconfuse.files.formats.field_paths import MAX_NESTING, Path, dotted, flattened
 from unconfuse.files.formats.label_lists import unnamed_column
 from unconfuse.files.formats.named_arrays import (
     case_columns,
@@ -39,15 +39,19 @@ TOP = "."
 _MOST_OFFERED = 4
 _MOST_SEARCHED = 200
 _Record = dict[str, Any]
+_Lists = dict[str, list[Any]]
 
 
 class _Place(NamedTuple):
     """A part of the object that can be read as a table."""
 
     path: str
-    #: 2 if it names both judged columns, or is named as a confusion matrix; 1 if it has less.
+    #: 2 if it names both judged columns, or is named as a confusion matrix; less if it says less.
     evidence: float
     open: Callable[[], FileTable]
+    #: How many cases it holds.
+    size: float = 0
+    is_matrix: bool = False
 
 
 def _recognises(source: RawFile) -> bool:
@@ -71,7 +75,7 @@ def _lone_object(source: RawFile) -> _Record | None:
             "Save it as JSON Lines, with a record for each case.",
         )
     try:
-        found: _Record = parsed(source.text())
+        found: _Record = parsed(source.text(), partial(_without_repeats, source.name))
     except RecursionError:
         raise InputError(
             f"{source.name} is nested too deeply to be read.",
@@ -84,11 +88,23 @@ def _lone_object(source: RawFile) -> _Record | None:
     return found
 
 
+def _without_repeats(name: str, pairs: list[tuple[str, Any]]) -> _Record:
+    """An object. A key that came twice, such as an id, would otherwise lose a value."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(
+            f"An object in {name} has the key {quoted(key)} more than once.",
+            "Keep one, or save the cases as a list of records.",
+        )
+    return found
+
+
 def _open(source: RawFile) -> FileTable:
     top = _lone_object(source)
     if top is None or {"schema", "checksum", "tallies"} <= top.keys():
         return Json(source)
-    places = list(_places((), top, source))
+    places = list(_places((), top, source, {}))
     if not places:
         return _of_plain_values(top, source)
     place = _chosen(places, source)
@@ -104,6 +120,9 @@ def _chosen(places: Sequence[_Place], source: RawFile) -> _Place:
     if named := [place for place in ranked if asked and place.path == (asked.strip("$.") or TOP)]:
         return named[0]
     best = [place for place in ranked if place.evidence == ranked[0].evidence]
+    # Cases say more than the matrix that was made from them.
+    sizes = {place.size for place in best if not place.is_matrix}
+    best = [place for place in best if not (place.is_matrix and place.size in sizes)]
     paths = list(dict.fromkeys(place.path for place in best))
     # With a file of truth, the path may be meant for the other file.
     if len(paths) == 1 and (not asked or "truth" in source.wanted.options):
@@ -129,63 +148,85 @@ def _of_plain_values(top: _Record, source: RawFile) -> FileTable:
     return _records(source, [{_id_name(source): key, name: value} for key, value in top.items()])
 
 
-def _places(path: tuple[str | int, ...], value: Any, source: RawFile) -> Iterator[_Place]:
-    """Every table in a value, down to the limit of nesting."""
-    name = dotted(path) or TOP
-    if _is_list_of(dict, value):
+def _places(path: Path, value: Any, source: RawFile, above: _Lists) -> Iterator[_Place]:
+    """Every table in a value. `above` are the lists of the objects round it."""
+    if isinstance(value, list) and any(isinstance(one, dict) for one in value[:_MOST_SEARCHED]):
         evidence = _evidence(_usual_fields(value), source)
-        yield _Place(name, evidence, partial(_records, source, value))
+        yield _Place(dotted(path), evidence, partial(_records, source, value), len(value))
         # A list of a few runs or folds may hold a table in each.
         if evidence < 2 and len(value) <= _MOST_SEARCHED and len(path) < MAX_NESTING:
             for at, item in enumerate(value):
-                inside = _places((*path, at), item, source)
+                inside = _places((*path, at), item, source, above)
                 yield from (place for place in inside if place.evidence == 2)
     elif isinstance(value, dict):
-        own = list(_layouts(path, value, source))
+        lists = {
+            key: one
+            for key, one in value.items()
+            if isinstance(one, list) and one and not isinstance(one[0], dict)
+        }
+        own = [*_of_lists(path, value, lists, source, above), *_of_fields(path, value, source)]
         yield from own
-        is_table = len(value) > _MOST_SEARCHED and bool(own)
-        if len(path) < MAX_NESTING and not is_table:
+        if len(path) < MAX_NESTING and not (own and len(value) > _MOST_SEARCHED):
+            around = lists | above
             for key, inner in value.items():
-                yield from _places((*path, key), inner, source)
+                yield from _places((*path, key), inner, source, around)
 
 
-def _layouts(path: tuple[str | int, ...], value: _Record, source: RawFile) -> Iterator[_Place]:
-    """The ways in which one object is itself a table, or has a matrix among its own keys."""
+def _of_lists(
+    path: Path, value: _Record, lists: _Lists, source: RawFile, above: _Lists
+) -> Iterator[_Place]:
+    """The tables that an object's lists make: its matrices, and its columns."""
     name = dotted(path) or TOP
-    lists = {
-        key: one
-        for key, one in value.items()
-        if isinstance(one, list) and one and not isinstance(one[0], dict)
-    }
-    if _is_list_of(str, value.get("columns")) and _is_list_of(list, value.get("data")):
-        yield _Place(name, _evidence(value["columns"], source), partial(_of_split, source, value))
+    if _is_list_of(str, lists.get("columns")) and _is_list_of(list, lists.get("data")):
+        evidence = _evidence(lists["columns"], source)
+        yield _Place(name, evidence, partial(_of_split, source, value), len(lists["data"]))
         return
-    if lists and not holds_cases(list(lists), source.wanted):
-        squares = [key for key, one in lists.items() if _is_square(one)]
-        for key in squares:
-            is_named = not {"confusion", "cm", "matrix"}.isdisjoint(headings.words(key))
-            has_rates = not all(float(cell).is_integer() for row in lists[key] for cell in row)
-            # The cases say more than their matrix, and counts say more than rates.
-            evidence = 1 + is_named / 2 - has_rates / 4
-            yield _Place(dotted((*path, key)), evidence, partial(_of_square, source, lists, key))
-        lists = {} if squares else lists
-    if lists:
-        yield _Place(name, _evidence(list(lists), source), partial(_of_arrays, source, lists))
-    if len(value) > 1 and _is_list_of(dict, list(value.values())):
-        as_columns = _evidence(list(islice(value, SAMPLE_ROWS)), source)
-        as_records = _evidence(_usual_fields(list(value.values())), source)
-        is_flat = all(_is_plain(cell) for one in value.values() for cell in islice(one.values(), 9))
-        ids = [one.keys() for one in islice(value.values(), 2)]
-        is_long = len(ids[0]) > len(value)
-        if ids[0] & ids[1] and (as_columns, is_long and is_flat) > (as_records, False):
-            yield _Place(name, as_columns, partial(_of_columns, source, value))
+    has_cases = holds_cases(list(lists), source.wanted)
+    columns = dict(lists)
+    for key, rows in lists.items():
+        is_named = not {"confusion", "cm", "matrix"}.isdisjoint(headings.words(key))
+        if (is_named or not has_cases) and _is_square(rows):
+            del columns[key]
+            cells = [as_float(str(cell)) or 0.0 for row in rows for cell in row]
+            is_meant = is_named and not source.wanted.judged_columns()
+            evidence = 1 + is_meant if all(map(float.is_integer, cells)) else 0.5
+            opening = partial(_of_square, source, rows, lists, above, value.get("rows"))
+            yield _Place(dotted((*path, key)), evidence, opening, sum(cells), is_matrix=True)
+    if columns and (has_cases or len(columns) == len(lists)):
+        evidence, size = _evidence(list(columns), source), max(map(len, columns.values()))
+        yield _Place(name, evidence, partial(_of_arrays, source, columns), size)
+
+
+def _of_fields(path: Path, value: _Record, source: RawFile) -> Iterator[_Place]:
+    """The tables that an object's other fields make: objects by id, or a single record."""
+    name = dotted(path) or TOP
+    objects = {key: one for key, one in value.items() if isinstance(one, dict)}
+    if len(objects) > 1 and 2 * len(objects) > len(value):
+        as_columns = _evidence(list(islice(objects, SAMPLE_ROWS)), source)
+        as_records = _evidence(_usual_fields(list(objects.values())), source)
+        first, second = islice(objects.values(), 2)
+        is_long = len(first) > len(objects) and all(map(_is_plain, first.values()))
+        if len(first.keys() & objects.keys()) > 1 and _is_list_of(str, list(first.values())):
+            yield _Place(name, 0.5, partial(_refuse_nested_counts, source))
+        elif first.keys() & second.keys() and (as_columns, is_long) > (as_records, False):
+            yield _Place(name, as_columns, partial(_of_columns, source, objects), len(first))
         else:
-            yield _Place(name, as_records, partial(_of_rows, source, value))
+            # An id with no record, as after a failed call, is counted among the rows left out.
+            rows = {key: objects.get(key, {}) for key in value}
+            yield _Place(name, as_records, partial(_of_rows, source, rows), len(rows))
     plain = {key: one for key, one in value.items() if _is_plain(one)}
     if sum(outcome(key) is not None for key in islice(plain, _MOST_SEARCHED)) > 2:
-        yield _Place(name, 1.1, partial(_records, source, [plain]))
+        yield _Place(name, 1.5, partial(_records, source, [plain]))
     elif not path and len(plain) < len(value) and _evidence(list(plain), source) == 2:
         yield _Place(name, 0.5, partial(_records, source, [value]))
+
+
+def _refuse_nested_counts(source: RawFile) -> FileTable:
+    raise InputError(
+        f"{source.name} holds a table as objects within objects, and tools differ on whether the "
+        "outer keys are its rows or its columns.",
+        "Save it as CSV, or as a list of rows beside a list named labels.",
+    )
 
 
 def _is_plain(value: Any) -> bool:
@@ -197,14 +238,15 @@ def _is_list_of(kind: type, value: Any) -> bool:
 
 
 def _is_square(rows: list[Any]) -> bool:
-    return len(rows) > 1 and all(
-        _is_list_of(str, row) and len(row) == len(rows) and all(map(is_number, row)) for row in rows
-    )
+    """Whether lists make a square of numbers. The reader of tables names a stray cell."""
+    if len(rows) < 2 or not all(isinstance(row, list) and len(row) == len(rows) for row in rows):
+        return False
+    return 2 * sum(is_number(str(cell)) for row in rows for cell in row) > len(rows) ** 2
 
 
-def _usual_fields(records: Sequence[_Record]) -> list[str]:
+def _usual_fields(records: Sequence[Any]) -> list[str]:
     """The fields that most of the first records have."""
-    first = records[:_MOST_SEARCHED]
+    first = [one for one in records[:_MOST_SEARCHED] if isinstance(one, dict)]
     times = Counter(path for record in first for path, _ in flattened((), record))
     return [dotted(path) for path, seen in times.items() if 2 * seen > len(first)]
 
@@ -215,7 +257,9 @@ def _evidence(names: Sequence[str], source: RawFile) -> int:
     asked = [name for name in stems if headings.matches(name, names)]
     if asked and len(asked) == len(stems) > 1:
         return 2
-    if headings.is_header(names, asked):
+    # A list of each class's `f1_score` beside its `label` holds no cases.
+    fields = [one for one in names if one in asked or not headings.is_metric(one)]
+    if headings.is_header(fields, asked):
         return 2 if len(asked) == len(stems) else 1
     return int(
         bool(asked)
@@ -234,7 +278,7 @@ def _records(source: RawFile, records: Sequence[_Record]) -> FileTable:
     return Json(RawFile(source.engine, source.name, copy, source.wanted._replace(encoding=None)))
 
 
-def _of_arrays(source: RawFile, lists: dict[str, list[Any]]) -> FileTable:
+def _of_arrays(source: RawFile, lists: _Lists) -> FileTable:
     refuse_too_wide(source.name, len(lists))
     names = case_columns({name: len(values) for name, values in lists.items()}, source)
     rows = zip(*(lists[name] for name in names), strict=True)
@@ -250,7 +294,11 @@ def _of_split(source: RawFile, value: _Record) -> FileTable:
             f"{listed(names, 12)}.",
             "Give each column a name of its own, and export it again.",
         )
-    return _records(source, [dict(zip(names, row, strict=True)) for row in value["data"]])
+    rows = [dict(zip(names, row, strict=True)) for row in value["data"]]
+    ids = list(map(str, value.get("index") or ()))
+    if len(set(ids)) == len(ids) == len(rows):
+        return _of_rows(source, dict(zip(ids, rows, strict=True)))
+    return _records(source, rows)
 
 
 def _of_columns(source: RawFile, columns: dict[str, _Record]) -> FileTable:
@@ -275,9 +323,19 @@ def _of_rows(source: RawFile, rows: dict[str, _Record]) -> FileTable:
     return _records(source, [{_id_name(source): key, **row} for key, row in rows.items()])
 
 
-def _of_square(source: RawFile, lists: dict[str, list[Any]], key: str) -> FileTable:
-    plain = {name: values for name, values in lists.items() if all(map(_is_plain, values))}
-    return square_table(source, lists[key], classes_beside(len(lists[key]), plain, source))
+def _of_square(
+    source: RawFile, rows: list[Any], beside: _Lists, above: _Lists, axis: object
+) -> FileTable:
+    """A matrix. The object may say what lies on its rows, as in `"rows": "actual"`."""
+    size, rows = len(rows), [["null" if cell is None else cell for cell in row] for row in rows]
+    near = {name: values for name, values in beside.items() if all(map(_is_plain, values))}
+    far = {
+        name: one for name, one in above.items() if len(one) == size and all(map(_is_plain, one))
+    }
+    labels = classes_beside(size, near, source) or classes_beside(size, far, source)
+    if isinstance(axis, str) and axes(axis):
+        return square_table(source, rows, labels or range(size), corner=axis)
+    return square_table(source, rows, labels)
 
 
 JSON_OBJECT = Reader("", (), _recognises, _open)

@@ -92,8 +92,8 @@ def _is_heading(text: str, named: Sequence[str]) -> bool:
 
 
 def _first_lines(source: RawFile) -> list[str]:
-    lines = source.text_head.decode(errors="replace").splitlines()[:TITLE_ROWS]
-    return [line.strip() for line in lines if line.strip()]
+    lines = source.text_head.splitlines()[:TITLE_ROWS]
+    return [text for line in lines if (text := line.decode(errors="replace").strip())]
 
 
 def _is_one_line(source: RawFile) -> bool:
@@ -156,7 +156,9 @@ def _is_one_column(source: RawFile) -> bool:
     """Whether spaces are all that could part the lines, and they are within labels."""
     lines = _first_lines(source) if source.is_text else []
     named = source.wanted.judged_columns()
-    if not lines or detect_separator(lines, named) != " " or lines[0].startswith("==="):
+    if any(all(separator in line for line in lines) for separator in ",\t;|"):
+        return False
+    if detect_separator(lines, named) != " " or lines[0].startswith("==="):
         return False
     rows = [list(filter(None, row.cells)) for row in split_records(lines, " ")]
     if any(headings.is_header(cells, named) for cells in rows):

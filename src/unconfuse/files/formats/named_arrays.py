@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from unconfuse.count.tables.headings import axes
 from unconfuse.errors import InputError, joined, option, quoted
 from unconfuse.files.columns import headings
 from unconfuse.files.formats.delimited import Delimited
@@ -12,6 +13,7 @@ from unconfuse.files.options import ReadOptions
 from unconfuse.files.table import FileTable
 
 _NAMES_OF_CLASSES = {"label", "labels", "class", "classes", "names", "categories"}
+_NAMES_OF_AXES = {"rows", "columns", "cols", "index"}
 
 
 def _are_named(names: Iterable[str], wanted: ReadOptions) -> list[str]:
@@ -32,7 +34,9 @@ def with_a_role(names: Iterable[str], wanted: ReadOptions) -> list[str]:
 
 def holds_cases(names: Sequence[str], wanted: ReadOptions) -> bool:
     """Whether some array is named as a column of cases, so that a square is no matrix."""
-    return bool(with_a_role(names, wanted)) or any(map(headings.is_score, names))
+    return bool(with_a_role(names, wanted)) or any(
+        headings.is_score(name) and not headings.is_metric(name) for name in names
+    )
 
 
 def case_columns(lengths: Mapping[str, int], source: RawFile) -> list[str]:
@@ -70,6 +74,7 @@ def classes_beside(size: int, lists: Mapping[str, Sequence[Any]], source: RawFil
         name: list(values)
         for name, values in lists.items()
         if not _NAMES_OF_CLASSES.isdisjoint(headings.words(name)[-1:])
+        or (len(values) == size and (name in _NAMES_OF_AXES or axes(name)))
     }
     # Beside the classes' names, a list of their numbers adds nothing.
     numbers = list(map(str, range(size)))

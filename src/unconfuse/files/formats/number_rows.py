@@ -12,7 +12,7 @@ from unconfuse.files.table import MAX_LINE, FileTable
 from unconfuse.files.tables.several_tables import several_tables
 
 # Only a title, or a call such as `array(`, may come before the brackets in their line.
-_START = re.compile(r"^[^\n\r\[{\t|;]{0,200}?(?<![,\"])\[\s*\[\s*\d", re.MULTILINE)
+_START = re.compile(r"^[^\n\r\[{\t|;]{0,200}?(?<!,)\[\s*\[\s*\d", re.MULTILINE)
 _END = re.compile(r"\][\s,]*\]")
 
 
@@ -25,7 +25,9 @@ def _recognises(source: RawFile) -> bool:
         return False
     above, named = head[: found.start()], source.wanted.judged_columns()
     is_rows = any(is_header(re.split("[,;|\t]", line), named) for line in above.splitlines())
-    return not is_rows and not re.match(r"\[\s*\{", above)
+    # In CSV and JSON, the brackets would lie inside quotes.
+    is_quoted = '"' in head[: found.end()]
+    return not (is_rows or is_quoted) and not re.match(r"\[\s*\{", above)
 
 
 def _open(source: RawFile) -> FileTable:

@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 
 from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.files.columns import headings
 from unconfuse.files.formats.label_lists import unnamed_column
 from unconfuse.files.formats.named_arrays import (
     case_columns,
@@ -154,6 +155,13 @@ def _unpacked(source: RawFile) -> dict[str, Array]:
         raise _pickled(f"The array {quoted(needed[0])} in {source.name}")
     if deep := [name for name in judged if not _columns(name, arrays[name], source)]:
         raise _not_rows(f"The array {quoted(deep[0])} in {source.name}", arrays[deep[0]])
+    for name in judged:
+        if headings.actual_rank(name) and math.prod(arrays[name].shape[1:]) > 1:
+            raise InputError(
+                f"The array {quoted(name)} in {source.name} has several values for each case.",
+                "If it is one-hot, save array.argmax(axis=1). Pass sets of labels to uc.multilabel "
+                "in Python.",
+            )
     return {name: array for name, array in arrays.items() if array.ndim}
 
 

@@ -5,7 +5,7 @@ import json
 import mmap
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import duckdb
 
 from unconfuse.count.engines.sql import identifier, literal
+from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError
 from unconfuse.files.columns import headings
 from unconfuse.files.formats.field_paths import (
@@ -74,24 +75,30 @@ class _Records(FileTable):
         super().recover(error)
 
 
-def _lists_of_scores(fields: Sequence[_Field], wanted: ReadOptions) -> list[_Field]:
+def _lists_of_scores(
+    fields: Sequence[_Field], wanted: ReadOptions, has_fractions: Callable[[_Field], bool]
+) -> list[_Field]:
     """The lists that the user names as class scores, or that are all that the model has said."""
+    names = {field: dotted(field[0]) for field in fields}
     lists = [field for field in fields if field[2] in ("list", "array")]
     if wanted.class_scores:
         return [
             one
             for one in lists
-            if any(headings.matches(name, [dotted(one[0])]) for name in wanted.class_scores)
+            if any(headings.matches(name, [names[one]]) for name in wanted.class_scores)
         ]
-    has_answer = (
-        wanted.predicted
-        or wanted.scores
-        or wanted.lower_is_positive
-        or any(headings.predicted_rank(dotted(path)) == 2 for path, _, _ in fields)
-    )
-    if has_answer and wanted.class_scores is None:
+    if any(headings.actual_rank(names[one]) == 2 or names[one] == wanted.actual for one in lists):
+        # These are sets of labels.
         return []
-    return [one for one in lists if headings.is_score(dotted(one[0]))]
+    said = [one for one in fields if headings.predicted_rank(names[one]) == 2]
+    scores = [
+        one
+        for one in lists
+        if headings.is_score(names[one]) or (one in said and has_fractions(one))
+    ]
+    is_named = wanted.predicted or wanted.scores or wanted.lower_is_positive
+    has_answer = is_named or not set(said) <= set(scores)
+    return [] if has_answer and wanted.class_scores is None else scores
 
 
 def _each_score(field: _Field, size: int, kind: str, name: str) -> list[_Field]:
@@ -126,14 +133,10 @@ class Parquet(_Records):
         fields += [
             inner for path in named for field in fields if (inner := self._inside(field, path))
         ]
-        for field in _lists_of_scores(fields, source.wanted):
-            first = self._inside(field, (*field[0], 0))
-            if first and first[2] in ("float", "double", "decimal"):
-                sizes = (
-                    f"SELECT len({field[1]}) AS size FROM {self._rows_sql()} WHERE size > 0 LIMIT 1"
-                )
-                for (size,) in self.attempt(partial(engine.rows, sizes)):
-                    fields += _each_score(field, size, first[2], self.name)
+        for field in _lists_of_scores(fields, source.wanted, self._has_fractions):
+            sizes = f"SELECT len({field[1]}) AS size FROM {self._rows_sql()} WHERE size > 0 LIMIT 1"
+            for (size,) in self.attempt(partial(engine.rows, sizes)):
+                fields += _each_score(field, size, self._type_of(f"({field[1]})[1]").id, self.name)
         self._select(fields)
         self.take_sample()
 
@@ -152,6 +155,9 @@ class Parquet(_Records):
                 return None
             kind = self._type_of(sql)
         return path, sql, kind.id
+
+    def _has_fractions(self, field: _Field) -> bool:
+        return self._type_of(f"({field[1]})[1]").id in ("float", "double", "decimal")
 
     def _type_of(self, sql: str) -> Any:
         return self.engine.connection.sql(f"SELECT {sql} FROM {self._rows_sql()}").types[0]
@@ -224,7 +230,12 @@ class Json(_Records):
             sql = identifier(str(path[0])) if is_plain else _extracted(root + path, path in lists)
             selected.append((path, sql, "list" if path in lists else "varchar"))
         self.sample = [[_text(record.get(path)) for path in paths] for record in flat]
-        for field in _lists_of_scores(selected, source.wanted):
+
+        def has_fractions(field: _Field) -> bool:
+            lists = (value for one in flat if isinstance(value := one.get(field[0]), list))
+            return any((as_float(_text(item)) or 0) % 1 > 0 for value in lists for item in value)
+
+        for field in _lists_of_scores(selected, source.wanted, has_fractions):
             values = [value if isinstance(value := one.get(field[0]), list) else [] for one in flat]
             size = max(map(len, values))
             selected += _each_score(field, size, "varchar", name)
@@ -325,9 +336,11 @@ def _without_byte_order_mark(source: RawFile) -> str:
         return source.engine.scratch_copy(file) if is_marked else source.text_path
 
 
-def parsed(text: str) -> Any:
+def parsed(text: str, make_object: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
     """A JSON value, with each number as the text that spells it."""
-    return json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
+    return json.loads(
+        text, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=make_object
+    )
 
 
 def _readable(paths: dict[Path, None]) -> list[Path]:
