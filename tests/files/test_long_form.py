@@ -4,6 +4,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import unconfuse as uc
+
 CELLS = {("no", "no"): 51, ("no", "yes"): 12, ("yes", "no"): 6, ("yes", "yes"): 99}
 PAIR = ["actual", "predicted"]
 
@@ -187,3 +189,39 @@ def test_thousands_count_in_mistakes_and_sets_too(write, judge):
     judge(file, "--errors", "wrong.csv")
     assert pd.read_csv("wrong.csv")["source_row"].tolist() == [2, 3]
     assert judge(file, "--label-separator", "|", "--count", "count")["n"] == 6250
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("count", ["40", "<5", "50", "3"]),
+        ("size", ["40", "<5", "50", "3"]),
+        ("count", ["40 cases", "4 cases", "50 cases", "3 cases"]),
+    ],
+)
+def test_a_count_with_stray_text_is_never_ignored(write, refusal, name, cells):
+    rows = map(",".join, zip("aabb", "abba", cells, strict=True))
+    assert f"'{name}'" in refusal(write("\n".join([f"actual,predicted,{name}", *rows])))
+
+
+def test_a_class_with_no_errors_that_is_as_large_as_the_rest(write, judge, refusal):
+    rows = "actual,predicted,count\nAML,AML,80\nAML,CML,10\nCML,CML,10\n{0},{0},100\n"
+    assert "their total or a class" in refusal(write(rows.format("ALL")))
+    assert judge("run.csv", "--labels", "ALL,AML,CML")["n"] == 200
+    assert judge(write(rows.format("Total")))["n"] == 100
+
+
+@pytest.mark.parametrize("sites", [["north"], ["north", "south"]])
+def test_a_frame_that_is_a_histogram_of_scores(sites):
+    rows = [
+        (site, actual, tenth / 10, 1 + (tenth if actual else 9 - tenth) * 7)
+        for site in sites
+        for actual in (0, 1)
+        for tenth in range(10)
+    ]
+    frame = pd.DataFrame(rows, columns=["site", "actual", "prob", "size"])
+    with pytest.raises(uc.InputError, match="counts='size'"):
+        uc.sweep("actual", "prob", data=frame)
+    assert uc.sweep("actual", "prob", data=frame, counts="size").n == frame["size"].sum()
+    assert uc.sweep("actual", "prob", data=frame, counts="").n == len(frame)
+    assert uc.sweep("actual", "prob", data=pd.concat([frame, frame])).n == 2 * len(frame)

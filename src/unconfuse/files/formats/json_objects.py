@@ -189,9 +189,9 @@ def _of_lists(
             del columns[key]
             cells = [as_float(str(cell)) or 0.0 for row in rows for cell in row]
             is_meant = is_named and not source.wanted.judged_columns()
-            evidence = 1 + is_meant if all(map(float.is_integer, cells)) else 0.5
+            as_matrix = 1 + is_meant if all(map(float.is_integer, cells)) else 0.5
             opening = partial(_of_square, source, rows, lists, above, value.get("rows"))
-            yield _Place(dotted((*path, key)), evidence, opening, sum(cells), is_matrix=True)
+            yield _Place(dotted((*path, key)), as_matrix, opening, sum(cells), is_matrix=True)
     if columns and (has_cases or len(columns) == len(lists)):
         evidence, size = _evidence(list(columns), source), max(map(len, columns.values()))
         yield _Place(name, evidence, partial(_of_arrays, source, columns), size)
