@@ -110,7 +110,7 @@ class MaskReading:
         typed = {ACTUAL: [wanted.options["truth"]], PREDICTED: list(paths)}
         if wanted.purpose == "compare" and len(paths) > 1:
             del typed[PREDICTED]
-            each = zip(model_names(list(map(os.fspath, paths))), paths, strict=True)
+            each = zip(model_names([os.fspath(path) for path in paths]), paths, strict=True)
             typed |= {model_key(name): [path] for name, path in each}
         self._titles = {side: _title(own) for side, own in typed.items()}
         files = {side: _pngs(own) for side, own in typed.items()}
@@ -192,7 +192,10 @@ class MaskReading:
         from unconfuse.files.export_errors import write_mistakes
 
         cells = self.tally.take(np.argsort(-self.tally.measures.rows, kind="stable"))
-        carried = {"mask": cells.keys[CLUSTER], "pixels": cells.measures.rows}
+        carried: dict[str, Key | Array] = {
+            "mask": cells.keys[CLUSTER],
+            "pixels": cells.measures.rows,
+        }
         numbers = cells.keys[CLUSTER].codes.astype(np.int64) + 1
         with Engine() as engine:
             plan = plan_of_aligned(engine, self._titles[ACTUAL], numbers, cells.keys, carried)

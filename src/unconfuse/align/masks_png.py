@@ -71,9 +71,9 @@ def _pixels(image: "Image", stored: str, path: str) -> Array:
     if bands[-1] == "A" and image.getchannel("A").getextrema()[0] != 255:
         raise InputError(f"{path} has transparent pixels, whose class is not clear.", _SAVE_AS)
     if image.mode == "1":
-        return np.asarray(image.convert("L")) // 255
+        return (np.asarray(image.convert("L")) > 0).view(np.uint8)
     if len(bands) < 3:
-        pixels = np.asarray(image.getchannel(0) if len(bands) > 1 else image)
+        pixels: Array = np.asarray(image.getchannel(0) if len(bands) > 1 else image)
         return pixels // _STRETCHED[stored] if stored in _STRETCHED else pixels
     if image.getcolors(MAX_COLOURS) is None:
         raise InputError(

@@ -164,7 +164,7 @@ def _few_indices(flags: Bools) -> Codes:
     words = flags.view(np.uint64)
     used = (words != 0).nonzero()[0]
     within = words.take(used, mode="wrap").view(bool).nonzero()[0]
-    indices = used.take(within >> 3, mode="wrap")
+    indices: Array = used.take(within >> 3, mode="wrap")
     indices <<= 3
     within &= 7
     indices |= within
