@@ -170,6 +170,12 @@ def test_copies_of_a_document_do_not_narrow_the_interval():
     assert interval.high - interval.low > 0.8 * (once.high - once.low)
 
 
+def test_a_group_never_cuts_an_entity_in_two():
+    tags = ["B-PER", "I-PER", "O"]
+    with pytest.raises(uc.InputError, match="changes within a sentence, at position 1"):
+        uc.spans(tags, tags, clusters=[1, 1, 1], groups=["noun", "verb", "verb"])
+
+
 def test_groups():
     groups = uc.spans(ACTUAL, PREDICTED, groups=["news", "web", "web"])
     assert {name: cm.metric("micro.recall") for name, cm in groups.items()} == {

@@ -11,19 +11,28 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.align.spans_tags import SPAN_FIELDS, Spans, Tags, annotation, is_span, is_tag, key_of
-from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.align.spans_tags import (
+    SPAN_FIELDS,
+    Spans,
+    Tags,
+    annotation,
+    is_span,
+    is_tag,
+    key_of,
+    sentence_starts,
+)
+from unconfuse.errors import InputError, listed, option
 from unconfuse.files.columns import headings
 from unconfuse.files.columns.candidates import LISTS
 from unconfuse.files.formats.conll import Conll
 from unconfuse.files.options import ReadOptions, to_type_one_of
 from unconfuse.files.table import FileTable, column
-from unconfuse.tally.arrays import Array, Ints, combine, distinct, run_starts
+from unconfuse.tally.arrays import Array, Ints
 from unconfuse.tally.labels import Text
 from unconfuse.tally.tally import Key
 
-_SENTENCE = ("sentence", "sent", "sequence", "seq", "utterance", "tweet")
-_DOCUMENT = ("document", "doc", "article", "note", "file")
+_SENTENCE = ("sentence", "sent", "utterance", "tweet")
+_DOCUMENT = ("document", "doc", "article")
 _NUMBERED = {"id", "idx", "index", "no", "num", "number", "#"}
 _WORDS = ("tokens", "words", "token", "word", "form", "text", "sentence")
 #: One item of a list that is written as text, as pandas does, or with spaces between the items.
@@ -68,8 +77,10 @@ class SpanFile:
 
     def named(self, *kinds: str) -> int | None:
         """The column that numbers sentences or documents, by its name."""
-        for at, name in enumerate(self.table.names):
-            said = set(headings.words(name)) - _NUMBERED
+        # `sentence_id` comes before `sentence`, which may be the text.
+        each = [set(headings.words(name)) for name in self.table.names]
+        for at in sorted(range(len(each)), key=lambda at: each[at].isdisjoint(_NUMBERED)):
+            said = each[at] - _NUMBERED
             if len(said) == 1 and said <= set(kinds) and self._is_plain(at):
                 return at
         return None
@@ -118,7 +129,7 @@ class SpanFile:
 
 
 class TokenRows(SpanFile):
-    """A row for each token. A sentence ends where its id, its document or a group changes."""
+    """A row for each token. A sentence ends where its id or its document changes."""
 
     def __init__(self, table: FileTable, wanted: ReadOptions, annotating: list[int]) -> None:
         super().__init__(table, wanted, annotating)
@@ -137,19 +148,12 @@ class TokenRows(SpanFile):
         places = list(dict.fromkeys(at for at in ids if at is not None))
         for at in places:
             self._keys[at] = _filled_down(self._key(at))
-        keys = [self._key(at) for at in (*places, *map(table.find, wanted.groups))]
-        joint, bound = combine([key.codes for key in keys], [len(key.labels) for key in keys])
-        self.rows, self.first_rows = len(joint), run_starts(joint).nonzero()[0]
-        ranks, holders = distinct(joint[self.first_rows], bound)
-        if len(holders) < self.size:
-            again = (ranks == np.bincount(ranks).argmax()).nonzero()[0][1]
-            row = int(self.first_rows[again])
-            raise InputError(
-                f"The sentence with {quoted(keys[0].labels[keys[0].codes[row]])} in column "
-                f"{table.titles(places[:1])} goes on {table.place(row + 1)}, after others.",
-                "Keep each sentence's rows together and in order. If the ids start again in each "
-                f"document, name the documents' column with {option('clusters')}.",
-            )
+        keys = [self._key(at) for at in places]
+        groups = [
+            self._key(at) for name in wanted.groups for at in headings.matches(name, table.names)
+        ]
+        self.rows = len(keys[0].codes)
+        self.first_rows = sentence_starts(keys, groups, lambda row: table.place(row + 1))
 
     def annotation(self, at: int) -> Tags:
         return Tags(self._key(at), np.diff(self.first_rows, append=self.rows))

@@ -17,7 +17,7 @@ import numpy as np
 from unconfuse.count.arrays.masks import whole_coder
 from unconfuse.errors import InputError, counted, either, option, quoted
 from unconfuse.files.formats.conll import TAG
-from unconfuse.tally.arrays import Bools, Codes, Ints
+from unconfuse.tally.arrays import Bools, Codes, Ints, combine, distinct, run_starts
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, plain
 from unconfuse.tally.tally import ACTUAL, Key
@@ -69,6 +69,29 @@ def key_of(values: Any, title: str) -> Key:
         return Key([], np.empty(0, np.intp))
     codes = codes.view(np.uint8) if codes.dtype == bool else codes
     return Key(coder.labels(np.arange(coder.size)), codes).pruned()
+
+
+def sentence_starts(ids: Sequence[Key], groups: Sequence[Key], place: Callable[[int], str]) -> Ints:
+    """The first token of each sentence, which is where one of the ids changes."""
+
+    def joint(keys: Sequence[Key]) -> tuple[Ints, int]:
+        return combine([key.codes for key in keys], [len(key.labels) for key in keys])
+
+    starts, (codes, bound) = run_starts(joint(ids)[0]), joint([*ids, *groups])
+    if (splits := run_starts(codes) & ~starts).any():
+        raise InputError(
+            f"The group changes within a sentence, {place(int(splits.argmax()))}.",
+            "Spans are grouped by a value that all the tokens of a sentence share.",
+        )
+    firsts = starts.nonzero()[0]
+    ranks, holders = distinct(codes[firsts], bound)
+    if len(holders) < len(firsts):
+        again = firsts[ranks == np.bincount(ranks).argmax()][1]
+        raise InputError(
+            f"An earlier sentence goes on {place(int(again))}, after others have come between.",
+            "Keep each sentence's tokens together and in order, and give it an id of its own.",
+        )
+    return firsts
 
 
 def is_tag(value: object) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unconfuse.align.spans_rows import align_spans, refuse_no_spans
-from unconfuse.align.spans_tags import Spans, Tags, annotation, key_of
+from unconfuse.align.spans_tags import Spans, Tags, annotation, key_of, sentence_starts
 from unconfuse.api.keywords import Column, Labels, Order, takes_options
 from unconfuse.api.loading import opened, result_of
 from unconfuse.api.sources import are_paths, declared_by, group_keys, path_list, read_options
@@ -15,7 +15,6 @@ from unconfuse.count.arrays.columns import as_column, refuse_misaligned
 from unconfuse.count.arrays.objects import column_names
 from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.options import given
-from unconfuse.tally.arrays import Ints, combine, distinct, run_starts
 from unconfuse.tally.labels import Label
 from unconfuse.tally.tally import ACTUAL, CLUSTER, PREDICTED, Key, Origin
 
@@ -106,7 +105,9 @@ def spans(
 
     annotations: dict[str, Tags | Spans]
     if is_flat:
-        firsts = _first_tokens(keys)
+        ids = keys.get(CLUSTER, Key([0], np.zeros(size, np.intp)))
+        of_groups = [key for name, key in keys.items() if name != CLUSTER]
+        firsts = sentence_starts([ids], of_groups, lambda at: f"at position {at:,}")
         lengths = np.diff(firsts, append=size)
         annotations = {
             name: Tags(key_of(one, title(name)), lengths) for name, one in columns.items()
@@ -152,19 +153,3 @@ def _items(values: Any, title: str) -> Sequence[Any]:
 
 def _is_list(item: Any) -> bool:
     return item is None or (hasattr(item, "__len__") and not isinstance(item, str | bytes))
-
-
-def _first_tokens(keys: Mapping[str, Key]) -> Ints:
-    """Where each sentence starts in flat columns, which is where an id changes."""
-    if not keys:
-        return np.zeros(1, np.int64)
-    joint, bound = combine(
-        [key.codes for key in keys.values()], [len(key.labels) for key in keys.values()]
-    )
-    firsts = run_starts(joint).nonzero()[0]
-    if CLUSTER in keys and len(distinct(joint[firsts], bound)[1]) < len(firsts):
-        raise InputError(
-            "The tokens of a sentence are not all next to each other, by the ids in clusters.",
-            "Keep each sentence's tokens together and in order.",
-        )
-    return firsts
