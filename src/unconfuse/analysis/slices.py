@@ -24,8 +24,9 @@ from unconfuse.intervals.estimate import Estimate
 from unconfuse.intervals.proportions import cell_marks
 from unconfuse.intervals.survey import is_plain
 from unconfuse.metrics.query import FigureName, Query
-from unconfuse.tally.arrays import Array, Bools, Floats
+from unconfuse.tally.arrays import Array, Bools, Floats, combine, distinct
 from unconfuse.tally.tally import PREDICTED, Key, Measures, group_key
+from unconfuse.tally.view import View
 
 #: The search stops after this many slices, not counting the worse parts of them.
 MOST_SLICES = 10
@@ -281,9 +282,9 @@ class Search:
 
     def _described(self, rule: Rule) -> Slice:
         cells = self._cells(rule)
-        sides = {group_key("slice"): Key([False, True], cells.view(np.int8))}
-        parted = Analysis(self._view._replace(groups=sides), self._analysis.settings)
-        rates = parted.group_estimates(self.query)
+        rates = Analysis(_parted(self._view, cells), self._analysis.settings).group_estimates(
+            self.query
+        )
         return Slice(
             tuple(self.features[at].condition(rule[at]) for at in sorted(rule)),
             self._rows(cells),
@@ -308,6 +309,17 @@ def _rate(analysis: Analysis, metric: str) -> tuple[Query, Bools, Bools]:
         )
     is_wrong = ~marks.hits if query.metric.better == "higher" else marks.hits
     return query, marks.among, marks.among & is_wrong
+
+
+def _parted(view: View, inside: Bools) -> View:
+    """The view without its features, in two groups: the cells outside, and those inside."""
+    sides = Key([False, True], inside.view(np.int8))
+    keys = [sides, *filter(None, [view.cluster])]
+    columns = [view.actual, view.predicted[PREDICTED], *(key.codes for key in keys)]
+    sizes = [view.size + 1] * 2 + [len(key.labels) for key in keys]
+    cell, holders = distinct(*combine(columns, sizes))
+    parted = view._replace(groups={group_key("slice"): sides}, details={}, unfolded=None)
+    return parted.take(holders)._replace(measures=view.measures.summed(cell, len(holders)))
 
 
 def _both(outer: Rule, inner: Rule) -> Rule:

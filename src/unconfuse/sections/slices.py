@@ -19,6 +19,7 @@ from unconfuse.analysis.words import (
     with_interval,
 )
 from unconfuse.errors import counted, listed, option
+from unconfuse.intervals.survey import is_plain
 from unconfuse.sections.section import Finding, Section
 
 
@@ -122,6 +123,16 @@ class WorstSlices(Section):
                 f"{percent(search.errors_covered)} of the errors."
                 + (f" It is worst where {search.slices[0]}." if size > 1 else ""),
             )
+
+    def methods(self) -> Iterator[str]:
+        search = self.search
+        yield (
+            f"Each of {counted(search.tried, 'slice')} was tested against all other rows with a "
+            "one-sided likelihood-ratio test with Yates's correction, and the p values were "
+            "adjusted by a weighted Bonferroni correction (Genovese, Roeder and Wasserman 2006)."
+        )
+        if not is_plain(self.view):
+            yield "Each statistic was divided by its design effect (Rao and Scott 1981)."
 
     def pictures(self) -> Iterator[Offer]:
         yield Offer("slices", self._forest, rank=9)
