@@ -17,6 +17,10 @@ SUITES = (
     "adapter",
     "pictures",
     "page",
+    "adapter",
+    "pictures",
+    "page",
+    "boxes",
 )
 
 warnings.simplefilter("ignore")

@@ -86,7 +86,7 @@ class Analysis:
 
     def under(self, settings: Settings) -> "Analysis":
         """The analysis of the same rows under other settings."""
-        return Analysis(self.view, settings)
+        return type(self)(self.view, settings)
 
     def once(self, compute: Callable[[Self], Part]) -> Part:
         """What a function or a section makes of this analysis, computed only the first time."""

@@ -62,7 +62,8 @@ class UnpairedAnalysis(Analysis):
         """A group that one model lacks is listed too, so that a requirement cannot pass on it."""
         settings = self.settings.of_part()._replace(reference=None, require=())
         own = {name: model.groups for name, model in self.models.items()}
-        empty = Analysis(self._first.view._replace(groups={}).take(slice(0)), settings)
+        kind = type(self._first) if self._first.view.tally.boxes else Analysis
+        empty = kind(self._first.view._replace(groups={}).take(slice(0)), settings)
         return {
             group: UnpairedAnalysis(
                 {name: parts.get(group, empty).under for name, parts in own.items()},
@@ -132,7 +133,9 @@ def _all_rows(models: Mapping[str, Analysis]) -> View:
         actual,
         dict.fromkeys(keys if first.predicted else (), actual),
         Measures.stacked(measures),
-        first.tally._replace(origin=origin, declared=first.tally.declared._replace(grid=())),
+        first.tally._replace(
+            origin=origin, declared=first.tally.declared._replace(grid=()), boxes=None
+        ),
         reduce(LeftOut.plus, (view.left_out for view in views)),
         dict.fromkeys(keys if first.scores else (), unused),
         {name: _stacked([view.groups[name] for view in views]) for name in groups},

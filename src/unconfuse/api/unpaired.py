@@ -215,7 +215,14 @@ def _samples(results: Mapping[str, Any]) -> dict[str, Sample]:
     of_sets = [name for name, result in results.items() if _has_sets(result)]
     if not of_sets:
         views = on_shared_classes({name: result._view for name, result in results.items()})
-        return {name: partial(Analysis, view) for name, view in views.items()}
+        if all(view.tally.boxes for view in views.values()):
+            from unconfuse.analysis.boxes import BoxAnalysis
+
+            return {name: partial(BoxAnalysis, view) for name, view in views.items()}
+        return {
+            name: partial(Analysis, view._replace(tally=view.tally._replace(boxes=None)))
+            for name, view in views.items()
+        }
     if len(of_sets) < len(results):
         raise InputError(
             f"Only some of the models have sets of labels: {joined(of_sets)}.", "Judge them apart."

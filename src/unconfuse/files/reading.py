@@ -49,6 +49,7 @@ from unconfuse.tally.view import View
 __all__ = ["Reading", "expand", "read_files"]
 
 _MOST_SOUGHT = 1000
+_COCO_DETECTION = {"image_id", "category_id", "bbox", "score"}
 
 
 #: The column that holds the name of each row's file, where the user groups by it.
@@ -145,6 +146,11 @@ class Reading:
         if (tally := _counted_already(table, wanted)) is not None:
             self._counted[table.name] = tally.declaring(wanted.declared)
             return None
+        if _COCO_DETECTION.issubset(table.names) and wanted.actual is None:
+            raise InputError(
+                f"{table.name} holds a detector's boxes, which are judged against the true ones.",
+                f"Name COCO's file of those with {option('truth').rstrip('=')}.",
+            )
         table.check_sample()
         if not table.sample:
             return None

@@ -85,6 +85,11 @@ class Classes(NamedTuple):
 
     def need_positive(self, purpose: str) -> int:
         """The index of the positive class, or an error that says what needs one."""
+        if self.has_nothing:
+            raise InputError(
+                f"{purpose} needs a positive class, and entities and boxes have none.",
+                "Leave it out.",
+            )
         if self.positive is None:
             raise InputError(
                 f"{purpose} needs a positive class, and the classes are {listed(self.labels)}.",
