@@ -10,6 +10,7 @@ SUITES = (
     "targets",
     "training",
     "shapes",
+    "structured",
     "features",
     "command",
     "many",

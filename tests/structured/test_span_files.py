@@ -132,6 +132,26 @@ def test_the_truth_in_a_file_of_its_own(judge):
     assert cells(judge(lines(id="cba", tags=PREDICTED[::-1]), truth=truth)) == CELLS
 
 
+@pytest.mark.parametrize(
+    "write",
+    [
+        json.dumps,
+        lambda sentences: json.dumps(sentences, indent=2),
+        lambda sentences: "\n".join(map(json.dumps, sentences)),
+        lambda sentences: "\n".join(map(" ".join, sentences)),
+    ],
+)
+def test_bare_lists(judge, write):
+    assert cells(judge(write(PREDICTED), truth=write(ACTUAL))) == CELLS
+
+
+def test_tags_without_the_flag_point_to_it(command, csv_file, tmp_path):
+    (tmp_path / "run.conll").write_text(BOTH)
+    assert "Pass --spans" in command("report", tmp_path / "run.conll").prose
+    run = command("report", csv_file(gold=flat(ACTUAL), pred=flat(PREDICTED)))
+    assert (run.status, "pass --spans" in run.prose) == (0, True)
+
+
 def test_a_row_for_each_span(judge):
     def table(documents):
         rows = [(name, *span) for name, spans in documents for span in spans]

@@ -170,7 +170,7 @@ class FigureName(NamedTuple):
         word = canonical(match["metric"])
         average = match["average"] or ("macro" if word in MEANS and label is None else None)
         otherwise = "macro" if word == "dice" else None
-        return FigureName(query, label, average, *match.group("across", "end"), otherwise)
+        return FigureName(query, label, average, match["across"], match["end"], otherwise)
 
     def refined(
         self, label: Label, average: str | None, parameters: Mapping[str, Any]

@@ -34,6 +34,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "metrics.Overall": lambda a: a.has_predictions,
     "metrics.ByClass": lambda a: a.has_predictions,
     "spans.SpanErrors": lambda a: a.has_matrix and WRONG_BOUNDARY in a.view.details,
+    "spans.Tokens": lambda a: a.has_matrix and not a.is_group and "O" in a.classes.labels,
     "matrix.TopConfusions": lambda a: a.has_matrix,
     "extraction.ExtractedAnswers": lambda a: a.view.raw_answers,
     "multilabel.LabelErrors": lambda a: a.has_predictions and not a.has_matrix,
