@@ -213,7 +213,9 @@ def test_every_format_has_the_periods_and_the_changes(fall, tmp_path):
 def test_other_options_apply_to_the_periods(flags, command, fall_file):
     arguments = "report", fall_file, "--time", "at", *flags
     report = command(*arguments, "--format", "json").json
-    assert "In the week of 2024-03-11" in command(*arguments).prose
+    text = command(*arguments, "--methods").prose
+    assert "In the week of 2024-03-11" in text
+    assert "optimal partitioning" in text
     for part in (report, *report.get("groups", ())):
         assert sum(one["n"] for one in part["periods"]) == part["n"]
         assert any(one["metric"] == "recall" for one in part["changes"])
@@ -223,7 +225,7 @@ def test_other_options_apply_to_the_periods(flags, command, fall_file):
         assert any(one["metric"] == "mcc" for one in report["changes"])
     if "--cost-fn" in flags:
         assert "expected_cost" in rates
-        assert rates["recall"]["method"].startswith("exact")
+        assert rates["recall"]["method"] in ("exact", "quasi-binomial")
 
 
 def test_a_comparison_says_which_model_changed(command, fall_file):

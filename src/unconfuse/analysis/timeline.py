@@ -43,8 +43,6 @@ MOST_FOLLOWED = 10
 MOST_PERIODS = 100_000
 _WEEK = 7
 _STEADY_DAYS = 28
-#: Ends the name of a method whose interval allows for runs of errors and for days that differ.
-WIDENED = "-overdispersed"
 _BINARY_RATES = ("recall", "fpr", "precision", "specificity", "f1", "positive_rate", "prevalence")
 
 
@@ -188,7 +186,7 @@ class Timeline:
             means = Means(value, value * (1 - value) / size, size, sums.size.astype(np.int64), df)
             wide = mean_intervals(means, confidence)
         wide = as_f1(wide) if is_f1(query) else wide
-        return _widened(plain, wide.low, wide.high)
+        return _widened(plain, "quasi-binomial", wide.low, wide.high)
 
     def _stretched(self, plain: Estimates, query: Query, codes: Codes) -> Estimates:
         """A figure that is no proportion varies as much more as the model's most varying rate."""
@@ -201,7 +199,7 @@ class Timeline:
                 effects = np.maximum(effects, effect)
         with np.errstate(invalid="ignore"):
             low, high = plain.value + (np.array(plain[1:3]) - plain.value) * np.sqrt(effects)
-        return _widened(plain, *np.clip([low, high], *query.metric.bounds))
+        return _widened(plain, "design-effect", *np.clip([low, high], *query.metric.bounds))
 
     def _grouped(self, codes: Codes, *, with_scores: bool) -> Analysis:
         """The rows that have a time, with a group for each code of the units."""
@@ -372,13 +370,10 @@ def _by_unit(view: View, units: Codes) -> tuple[View, Codes]:
     return summed._replace(unfolded=fine), units[holders]
 
 
-def _widened(plain: Estimates, low: Floats, high: Floats) -> Estimates:
+def _widened(plain: Estimates, method: str, low: Floats, high: Floats) -> Estimates:
     """Each interval out to these ends, where they lie beyond its own."""
     is_wider = (low < plain.low - 1e-9) | (high > plain.high + 1e-9)
-    methods = zip(plain.methods(), is_wider.tolist(), strict=True)
-    named = np.array(
-        [f"{method}{WIDENED}" if wider else method for method, wider in methods], object
-    )
+    named = np.where(is_wider, method, np.array(plain.methods(), object))
     return plain._replace(
         low=np.where(is_wider, np.fmin(low, plain.low), plain.low),
         high=np.where(is_wider, np.fmax(high, plain.high), plain.high),

@@ -110,8 +110,10 @@ def _rounded(value: Any, step: int, na: Sequence[str]) -> Label:
         value = _read_plainly(value)
     if isinstance(value, datetime):
         moment = value.astimezone(UTC) if value.tzinfo else value
-        clock = (moment.hour,) if step == HOUR else (moment.hour, moment.minute, moment.second)
-        return datetime(moment.year, moment.month, moment.day, *clock, tzinfo=moment.tzinfo)
+        minute, second = (0, 0) if step == HOUR else (moment.minute, moment.second)
+        return datetime(
+            moment.year, moment.month, moment.day, moment.hour, minute, second, 0, moment.tzinfo
+        )
     if isinstance(value, str):
         return _PATTERNS[step].sub(TEXT_ROUNDING[step][1], value)
     for ticks in TICKS if is_number(value) else ():

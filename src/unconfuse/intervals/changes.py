@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.intervals.distributions import critical
-from unconfuse.tally.arrays import Bools, Codes, Floats, Ints, run_starts, sum_by
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, run_starts, sum_by
 
 #: The test sums units into about this many blocks. Longer blocks depend less on each other.
 _FEWEST_BLOCKS, _MOST_BLOCKS = 24, 40
@@ -71,15 +71,15 @@ class Noise(NamedTuple):
         rows = series.size
         residuals, varies = _residuals(series, rows, stretches)
         means = len(np.unique(stretches[varies]))
-        df = np.count_nonzero(varies) - means
+        df = int(np.count_nonzero(varies)) - means
         if df < 1:
             return cls(rows, 0.0, 0)
-        scatter = residuals @ residuals
+        scatter = float(residuals @ residuals)
         shares = _ratio(rows, sum_by(stretches, rows, int(stretches[-1]) + 1)[stretches])
-        shared = max(scatter - df, 0) / max(((rows - 1) * (1 - shares)) @ varies, 1)
+        shared = max(scatter - df, 0) / max(float(((rows - 1) * (1 - shares)) @ varies), 1)
         sizes = rows / np.maximum(max(scatter / df, 1), 1 + (rows - 1) * shared)
         residuals = _residuals(series, sizes, stretches)[0][varies]
-        if not (scatter := residuals @ residuals) > 0:
+        if not (scatter := float(residuals @ residuals)) > 0:
             return cls(rows, 0.0, df)
         follows = stretches[varies][1:] == stretches[varies][:-1]
         lagged = (residuals[1:] * residuals[:-1]) @ follows / scatter
@@ -90,7 +90,7 @@ class Noise(NamedTuple):
         correlation = float(np.clip(lagged, 0, highest))
         return cls(np.minimum(sizes * df / scatter, rows), correlation, df)
 
-    def inflation(self, units: Floats) -> Floats:
+    def inflation(self, units: Array) -> Floats:
         """How much the correlation adds to the variance of a mean of so many units."""
         r, units = self.correlation, np.maximum(units, 1)
         factor: Floats = (1 + r) / (1 - r) - 2 * r * (1 - r**units) / (units * (1 - r) ** 2)
@@ -102,7 +102,7 @@ class Noise(NamedTuple):
         return series.summed(codes, self.sizes).size / self.inflation(units)
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
+def _ratio(top: Array, bottom: Array) -> Floats:
     ratio: Floats = np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
     return ratio
 
@@ -231,7 +231,7 @@ def _all_differ(
     spread = rates * (1 - rates)
     usual = np.full(len(rates), np.average(spread, weights=lengths - 1))
     sizes = 1 / (1 / rows + (1 / sizes - 1 / rows) * np.sqrt(_ratio(spread, usual).clip(1)))
-    sizes /= noise.inflation(lengths * 1.0)
+    sizes /= noise.inflation(lengths)
     dfs = np.full(len(lengths), df * (1 - noise.correlation**2) / (1 + noise.correlation**2))
     if clustered:
         sizes, dfs = np.fmin(sizes, clustered[0]), np.minimum(dfs, clustered[1])

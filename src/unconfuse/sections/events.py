@@ -57,6 +57,9 @@ class CaughtEvents(Section):
         figures = {"recall": events.recall, "time_to_detect": events.time_to_detect}
         yield Figures({key: MetricValue("", one) for key, one in figures.items()}, "events")
 
+    def methods(self) -> Iterator[str]:
+        yield "An event counted as caught if any of its positive rows was flagged."
+
     def findings(self) -> Iterator[Finding]:
         events, by_row = self.events, self.analysis.value(self.recall)
         share = events.recall

@@ -29,6 +29,9 @@ class ModelsByPeriod(Section):
     def data(self) -> Iterator[Block]:
         return iter(())
 
+    def methods(self) -> Iterator[str]:
+        return next(iter(self.models.values())).methods()
+
     def findings(self) -> Iterator[Finding]:
         for name, model in self.models.items():
             is_first = name == next(iter(self.models))
@@ -55,6 +58,9 @@ class ModelsByEvent(Section):
             columns.append(Column("median time to detect", texts))
         yield Heading("Events")
         yield Table(columns)
+
+    def methods(self) -> Iterator[str]:
+        return next(iter(self.models.values())).methods()
 
     def findings(self) -> Iterator[Finding]:
         for name, model in self.models.items():

@@ -234,6 +234,16 @@ class ByPeriod(Section):
         also = "The prevalence moved too, but does" if len(causes) > 1 else "The prevalence does"
         return Finding("model_change", f"{when}, {joined(steps)}. {also} not explain this.")
 
+    def methods(self) -> Iterator[str]:
+        if self.timeline.is_tested:
+            yield (
+                "Changes were sought by optimal partitioning (Auger and Lawrence 1989) in the "
+                "recall of each class, the indirectly standardised error rate and the prevalence. "
+                "Each had to pass a quasi-likelihood test that allowed for overdispersion "
+                "(Williams 1982), for autocorrelation, and for the rates and dates that were tried "
+                "(Bonferroni)."
+            )
+
     def pictures(self) -> Iterator[Offer]:
         if self.size:
             yield Offer("time", self._chart, rank=6, is_on_page=True)
