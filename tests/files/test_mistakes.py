@@ -164,6 +164,12 @@ def test_a_margin_is_over_the_actual_class_s_score(write, mistakes, flags):
     assert ids(mistakes(write(header + rows), *flags, *SURE)) == [2, 4, 1]
 
 
+@pytest.mark.parametrize("name", ["confidence", "pred_prob"])
+def test_the_confidence_in_each_answer_serves_as_its_margin(write, mistakes, name):
+    file = write(f"id,actual,predicted,{name}\n1,a,b,0.5\n2,b,c,0.9\n3,c,c,0.95\n4,c,a,0.7\n")
+    assert ids(mistakes(file, *SURE)) == [2, 4, 1]
+
+
 def test_confidence_needs_a_score(write, command):
     run = command("report", write(RUN.replace("1.0", "1")), "--errors", "errors.csv", *SURE)
     assert (run.status, "needs the model's scores" in run.prose) == (2, True)

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import data_file, need
+from support import ROOT, data_file, need
 
 import unconfuse as uc
 from benchmarks.coverage import slices as study
@@ -228,3 +228,9 @@ def test_compas(command):
 def test_what_cannot_be_searched_is_refused(features, options, message):
     with pytest.raises(uc.InputError, match=message):
         search(PEOPLE, features, **options)
+
+
+def test_a_saved_sample_opens():
+    """North has 40 misses in 100 positives, and south 5."""
+    (only,) = uc.load(ROOT / "tests/saved/slices/slices.json")
+    assert (str(only), only.n, only.value, only.elsewhere) == ("site = north", 100, 0.6, 0.95)

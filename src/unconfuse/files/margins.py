@@ -7,6 +7,7 @@ import numpy as np
 from unconfuse.errors import InputError, option
 from unconfuse.files.columns.candidates import Candidates, Columns
 from unconfuse.files.columns.detect_class_scores import find_family
+from unconfuse.files.columns.headings import is_confidence, is_probability
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.plan import Plan
 from unconfuse.files.stack import Stack
@@ -23,7 +24,8 @@ def margin_sql(plan: Plan, view: View, places: Places, wanted: ReadOptions) -> s
     """SQL for a row's margin, given its actual class `p0` and its predicted class `p1`.
 
     With a score for each class, that is the predicted class's score less the actual class's. With
-    one score, it is how far that lies on the wrong side of the cut. It is NaN with no answer.
+    one score, it is how far that lies on the wrong side of the cut. With only the model's
+    confidence in its answer, it is that. It is NaN with no answer.
     """
     if list(view.predicted) != [PREDICTED]:
         raise InputError(
@@ -35,8 +37,16 @@ def margin_sql(plan: Plan, view: View, places: Places, wanted: ReadOptions) -> s
         return f"{score} - '{boxes.threshold!r}'::DOUBLE"
     if SCORE in plan.scores:
         return _from_cut(plan, view)
-    scores = _class_scores(plan, places, wanted)
+    found = Candidates(Columns(Stack([plan.table]), wanted), plan.keys[ACTUAL])
+    scores = _class_scores(plan, places, found)
     if len(scores) < 2:
+        names = plan.table.names
+        # Among several classes, a lone probability can only be that of the answer.
+        is_lone = not scores and len((view.unfolded or view).classes.labels) > 2
+        fits = [is_confidence, is_probability] if is_lone else [is_confidence]
+        sure = [at for at in found.scores if any(test(names[at]) for test in fits)]
+        if len(sure) == 1:
+            return plan.table.score(sure[0], plan.declared.na)
         raise InputError(
             f"{option('errors_by', 'confidence')} needs the model's scores, and none is used.",
             f"Name the positive class's score with {option('score').rstrip('=')}, or a score for "
@@ -61,14 +71,13 @@ def _from_cut(plan: Plan, view: View) -> str:
     return f"({score} - '{float(cut)!r}'::DOUBLE) * if(p0 = {positive}, {-sign}, {sign})"
 
 
-def _class_scores(plan: Plan, places: Places, wanted: ReadOptions) -> dict[int, list[str]]:
+def _class_scores(plan: Plan, places: Places, found: Candidates) -> dict[int, list[str]]:
     """SQL for the scores of each class. Beside a column of predictions, they are found by name."""
     if plan.class_scores:
         classes = map(places[CLASS_SCORES].get, plan.declared.score_classes)
         columns = dict(zip(plan.class_scores, classes, strict=True))
     else:
         known = {tidy(one): at for key in (ACTUAL, PREDICTED) for one, at in places[key].items()}
-        found = Candidates(Columns(Stack([plan.table]), wanted), plan.keys[ACTUAL])
         columns = {at: known.get(label) for at, label in find_family(found).items()}
     scores: dict[int, list[str]] = {}
     for at, place in columns.items():
