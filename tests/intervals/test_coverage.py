@@ -15,6 +15,8 @@ SLICE = [
     (study.paired, "equal PPV, recalls 0.9 and 0.15", 1000),
     (study.areas, 9, 100, 2.3),
     (study.equal_groups, (100,) * 10, 0.8),
+    (study.equal_groups_figures, 2, 20, 22, 0.8),
+    (study.probabilities, "accurate and overconfident", 1000),
 ]
 
 

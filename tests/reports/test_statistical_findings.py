@@ -191,3 +191,11 @@ def test_crossed_names_lose_no_part(command):
     table = text.partition("By race")[2]
     assert "/ Greater than 45" in table
     assert ".." not in table
+
+
+def test_log_loss_allows_for_a_rare_class_that_the_sample_barely_has():
+    # A calibrated 2% has the log loss of its entropy, though these rows hold no positive.
+    entropy = -(0.02 * np.log(0.02) + 0.98 * np.log(0.98))
+    scores = np.linspace(0.015, 0.025, 40)
+    found = uc.sweep([0] * 40, scores, labels=[0, 1]).interval("log_loss")
+    assert found.value < entropy / 4 < entropy < found.high

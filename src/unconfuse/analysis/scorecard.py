@@ -80,35 +80,48 @@ def _scalars(analysis: Analysis, overall: list[Query], of_classes: list[Query]) 
     return [*overall, *(one for query in of_classes for one in averaged(analysis, query))]
 
 
-def scorecard(analysis: Analysis) -> Scorecard:
-    held = held_queries(analysis)
-    return _assembled(analysis, held, *analysis.all_estimates(_scalars(analysis, *held), held[1]))
-
-
 def group_scorecards(analysis: Analysis) -> Iterator[Scorecard]:
-    """Each group's in turn, where the figures of all groups can be computed at once."""
+    """Each group's in turn, where the figures of all groups can be computed at once.
+
+    These are for data formats, so they lack the counts and `of_positive`, which only people see.
+    """
     from unconfuse.intervals.groups import group_class_intervals, group_intervals
 
     is_plain = analysis.has_matrix and analysis.classes.uncounted is None
     if not is_plain or CLASS_SCORES in analysis.view.scores:
         return
     view, confidence, held = analysis.labelled, analysis.settings.confidence, held_queries(analysis)
-    scalars = [one.each() for one in group_intervals(view, _scalars(analysis, *held), confidence)]
+    queries = _scalars(analysis, *held)
+    scalars = [one.each() for one in group_intervals(view, queries, confidence)]
     of_classes = group_class_intervals(view, held[1], confidence)
-    for place, part in enumerate(analysis.groups.values()):
+    whole = analysis.once(scorecard)
+    names: list[tuple[str | None, str]] = [(one.average, one.key) for one in queries]
+    for place, estimates in enumerate(zip(*scalars, strict=True)):
         own = slice(place * view.size, (place + 1) * view.size)
-        estimates = [each[place] for each in scalars]
-        yield _assembled(part, held, estimates, [each.take(own) for each in of_classes])
+        found = dict(zip(names, estimates, strict=True))
+        by_class = {
+            key: MetricValues(title, each.take(own), lower)
+            for (key, (title, _, lower)), each in zip(
+                whole.by_class.items(), of_classes, strict=True
+            )
+        }
+        yield whole._replace(
+            overall={
+                key: MetricValue(one.title, found[None, key]) for key, one in whole.overall.items()
+            },
+            by_class=by_class,
+            averages={
+                average: {key: found[average, key] for key in keys}
+                for average, keys in whole.averages.items()
+            },
+            of_positive={},
+        )
 
 
-def _assembled(
-    analysis: Analysis,
-    held: tuple[list[Query], list[Query]],
-    estimates: Sequence[Estimate],
-    class_estimates: Sequence[Estimates],
-) -> Scorecard:
-    overall, of_classes = held
+def scorecard(analysis: Analysis) -> Scorecard:
+    overall, of_classes = held_queries(analysis)
     scalars = _scalars(analysis, overall, of_classes)
+    estimates, class_estimates = analysis.all_estimates(scalars, of_classes)
     averages: dict[str, dict[str, Estimate]] = {average: {} for average in analysis.averages}
     for query, estimate in zip(scalars, estimates, strict=True):
         if query.average:

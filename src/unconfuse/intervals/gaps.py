@@ -128,7 +128,7 @@ def gaps(
     if reference is None:
         size = {"low": low, "high": high}.get(end or "", value)
         widest = [np.nan_to_num(size, nan=np.inf).argmax()]
-        a, b, value, low, high = (part[widest] for part in (a, b, value, low, high))
+        a, b, value, low, high = a[widest], b[widest], value[widest], low[widest], high[widest]
     p = pairs.p(a, b).tolist()
 
     def gap(at: int) -> Gap:
