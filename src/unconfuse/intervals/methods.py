@@ -76,6 +76,14 @@ METHODS = {
         "differences of independent proportions"),
     "order-statistics": Method(
         "Order statistics", "from the binomial order statistics (Thompson 1936)", "medians"),
+    "quasi-binomial": Method(
+        "Quasi-binomial",
+        "for a proportion of the effective sample size that the scatter between days implies "
+        "(Wedderburn 1974; Williams 1982)", "periods' rates"),
+    "design-effect": Method(
+        "Design effect",
+        "the usual intervals, stretched by the root of the design effect of days (Kish 1965)",
+        "periods' other figures"),
     "lang-reiczigel": Method(
         "Lang-Reiczigel", "Lang and Reiczigel's (2014)", "the true rate"),
 }
