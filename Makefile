@@ -18,6 +18,8 @@ check: .venv/.test
 	$(BIN)/lint-imports
 
 bench: .venv/.test .venv/.engines .venv/.bench
+	# pysubgroup asks for NumPy 1, though it runs on NumPy 2.
+	$(BIN)/pip install -q --no-deps pysubgroup
 	$(BIN)/python -m benchmarks $(SUITES)
 
 bench-engines: .venv/.test .venv/.engines java
@@ -25,6 +27,7 @@ bench-engines: .venv/.test .venv/.engines java
 
 coverage-study: .venv/.test
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.coverage.slices
 
 browser:
 	command -v chromium || (apt-get update -qq && apt-get install -y -qq chromium)

@@ -12,6 +12,7 @@ SUITES = (
     "shapes",
     "structured",
     "features",
+    "slices",
     "command",
     "many",
     "joining",

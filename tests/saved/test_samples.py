@@ -18,7 +18,8 @@ CLASS_SCORES = [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.1, 0.2, 0.
 
 
 def sample(kind):
-    return uc.load(SAMPLES / f"{kind}.json")
+    (path,) = SAMPLES.parent.glob(f"*/{kind}.json")
+    return uc.load(path)
 
 
 @pytest.mark.parametrize("kind", KINDS)

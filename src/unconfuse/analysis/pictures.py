@@ -87,6 +87,8 @@ class Forest(NamedTuple):
     notes: Sequence[str] = ()
     #: Whether panels of shares have one range.
     is_alike: bool = False
+    #: How many lines a long name may take before it is shortened.
+    most_lines: int = 1
 
 
 class Bars(NamedTuple):

@@ -143,7 +143,7 @@ class WorstSlices(Section):
         rows = [*(one.n for one in self.shown), self.view.n]
         panel = Panel(self.title, [*(one.estimate for one in self.shown), overall], overall)
         title = f"{'Slices with' if self.shown else 'No slice has'} a worse {brief(self.rate)}"
-        return Forest(title, "slice", names, rows, [panel], ["Dashed: all rows."])
+        return Forest(title, "slice", names, rows, [panel], ["Dashed: all rows."], most_lines=4)
 
 
 def _as_data(condition: Condition) -> dict[str, Any]:

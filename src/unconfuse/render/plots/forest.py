@@ -17,11 +17,13 @@ _PANEL, _GAP = 11.5, 2.2
 
 
 def draw_forest(sheet: Sheet, forest: Forest, analysis: Analysis) -> None:
-    title, noun, names, rows, panels, notes, alike = forest
+    title, noun, names, rows, panels, notes, alike, most_lines = forest
     ax, shown = sheet.ax, panels[:_MOST_PANELS]
     wanted = max(len(shown) * (_PANEL + _GAP) - _GAP, 26)
-    width, _ = sheet.room(wanted, 1.9 * len(names) + 1.5)
-    labels = sheet.letters.apart(names, sheet.widest_label)
+    needed = (len(sheet.letters.wrapped(name, sheet.widest_label)) for name in names)
+    lines = min(max(needed), most_lines) if most_lines > 1 else 1
+    width, _ = sheet.room(wanted, (0.7 + 1.2 * lines) * len(names) + 1.5)
+    labels = sheet.letters.apart(names, sheet.widest_label, lines)
     if len(rows):
         labels = [f"{label} ({n:,})" for label, n in zip(labels, rows, strict=True)]
     sheet.bare(ax)
