@@ -153,7 +153,7 @@ class Analysis:
 
     @cached_property
     def table(self) -> SparseTable:
-        return SparseTable.of(self.matrix if self.view.scores else self.view)
+        return SparseTable.of(self.matrix if self.view.scores or self.is_group else self.view)
 
     @cached_property
     def sampled(self) -> View:

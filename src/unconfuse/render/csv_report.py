@@ -34,13 +34,13 @@ def as_csv(blocks: Iterable[Block]) -> str:
         return line.getvalue()[:-1]
 
     out.write(f"{written(*COLUMNS)}\n")
-    out.writelines(f"{written(*where)},{written(*rest)}\n" for where, rest in _rows(blocks, {}))
+    out.writelines(f"{written(*where)},{written(*rest)}\n" for where, rest in _rows(blocks))
     return out.getvalue()
 
 
 def as_columns(blocks: Iterable[Block]) -> dict[str, list[Any]]:
     """Each column has one type, so a value that is no number, such as a goal, moves to `name`."""
-    rows = [dict(zip(COLUMNS, where + rest, strict=True)) for where, rest in _rows(blocks, {})]
+    rows = [dict(zip(COLUMNS, where + rest, strict=True)) for where, rest in _rows(blocks)]
     for row in rows:
         if isinstance(value := row.get("value"), str) and value not in ("Infinity", "-Infinity"):
             row |= {"name": value, "value": None}
@@ -53,15 +53,19 @@ def as_columns(blocks: Iterable[Block]) -> dict[str, list[Any]]:
     }
 
 
-def _rows(blocks: Iterable[Block], where: Mapping[Any, Any]) -> Iterator[_Row]:
+def _rows(blocks: Iterable[Block]) -> Iterator[_Row]:
+    return chain.from_iterable(_by_block(blocks, {}))
+
+
+def _by_block(blocks: Iterable[Block], where: Mapping[Any, Any]) -> Iterator[Iterable[_Row]]:
     for block in blocks:
         if isinstance(block, Records):
             for record in block.records:
-                yield from _rows(record.blocks, {**where, **record.fields})
+                yield from _by_block(record.blocks, {**where, **record.fields})
         elif isinstance(block, Facts | Figures | Table) and block.key is not None:
             section = block.key.rpartition("/")[2] if block.section is None else block.section
             if section:
-                yield from _of_block(block, {"section": section, **where})
+                yield _of_block(block, {"section": section, **where})
 
 
 def _of_block(block: Facts | Figures | Table, fields: Json) -> Iterable[_Row]:
