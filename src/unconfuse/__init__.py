@@ -8,6 +8,8 @@ print(uc.confusion_matrix(actual, predicted))
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from unconfuse.version import VERSION
+
 if TYPE_CHECKING:
     from unconfuse.api.accumulator import Accumulator as Accumulator
     from unconfuse.api.boxes import BoxMatrix as BoxMatrix
@@ -43,7 +45,7 @@ if TYPE_CHECKING:
     from unconfuse.errors import InputError as InputError
     from unconfuse.intervals.estimate import Estimate as Estimate
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Each name is imported on first use, so that the command starts quickly.
 _HOMES = {

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from unconfuse import __version__
 from unconfuse.analysis.blocks import Block, Facts, Figures, Heading, Paragraph, Table
 from unconfuse.analysis.scorecard import MetricValue
 from unconfuse.analysis.words import exact_percent, in_sentence
@@ -12,12 +11,13 @@ from unconfuse.intervals.estimate import CORRECTED, Difference, Estimate, Estima
 from unconfuse.intervals.methods import METHODS
 from unconfuse.sections import shown_sections
 from unconfuse.sections.section import Section
+from unconfuse.version import VERSION
 
 
 class Methods(Section):
     def blocks(self) -> Iterator[Block]:
         others = [one for one in shown_sections(self.analysis) if one is not self]
-        sentences = [f"The analysis used unconfuse {__version__}."]
+        sentences = [f"The analysis used unconfuse {VERSION}."]
         sentences += (sentence for section in others for sentence in section.methods())
         sentences += self._of_intervals(block for one in others for block in one.blocks())
         text = " ".join(dict.fromkeys(sentences))
