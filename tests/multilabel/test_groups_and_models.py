@@ -199,3 +199,27 @@ def test_errors_of_several_models_and_files():
     Path("right.jsonl").write_text('{"actual": ["a"], "predicted": ["a"]}')
     uc.read("right.jsonl", errors="none.json")
     assert json.loads(Path("none.json").read_text()) == []
+
+
+def test_in_a_join_an_empty_cell_is_no_label_and_an_absent_row_is_missing(command):
+    Path("truth.csv").write_text("id,actual\n1,a|b\n2,\n3,a\n4,b\n")
+    Path("run.csv").write_text("id,predicted\n3,\n2,\n1,b|a\n9,a\n")
+    Path("new.csv").write_text("id,predicted\n4,b\n3,a\n2,\n1,a\n")
+    options = {"truth": "truth.csv", "label_separator": "|"}
+    with pytest.raises(uc.InputError, match="1 row has no value"):
+        uc.read("run.csv", **options)
+    result = uc.read("run.csv", missing="drop", errors="errors.csv", **options)
+    assert (result.n, result.exact_match()) == (3, 2 / 3)
+    assert result.left_out["missing_predicted"] == result.left_out["unmatched_predictions"] == 1
+    assert Path("errors.csv").read_text().splitlines()[1].startswith("run.csv,1,a,")
+    flags = "--truth", "truth.csv", "--label-separator", "|", "--missing", "wrong"
+    done = command("compare", "run.csv", "new.csv", *flags, "--format", "json")
+    assert json.loads(done.out)["pairs"][0]["differences"]["exact_match"]["value"] == 3 / 4 - 2 / 4
+
+
+def test_results_of_different_rows_are_compared_by_group():
+    old = uc.multilabel(ACTUAL[:150], OLD[:150], groups=SITE[:150])
+    new = uc.multilabel(ACTUAL[150:], NEW[150:], groups=SITE[150:])
+    east = uc.compare({"old": old, "new": new}).report().to_dict()["pairs"][0]["groups"][0]
+    change = new["east"].exact_match() - old["east"].exact_match()
+    assert east["difference"]["value"] == pytest.approx(change)

@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy import stats
+from sklearn.metrics import f1_score
+from support import ROOT
 
 import unconfuse as uc
 
@@ -11,7 +14,7 @@ FIGURES = [
     *(
         (name, average)
         for name in ("precision", "recall", "f1")
-        for average in ("micro", "samples")
+        for average in ("micro", "samples", "macro")
     ),
 ]
 ROUNDS = 150
@@ -57,3 +60,36 @@ def test_a_label_has_the_interval_of_its_own_two_by_two_table(name, weighted):
 def test_exact_match_has_wilsons_interval():
     found = uc.multilabel([["a"]] * 10, [["a"]] * 10).interval("exact_match")
     assert found == (1, pytest.approx(0.722, abs=5e-4), 1, "wilson")
+
+
+@pytest.mark.parametrize("clusters", [None, np.arange(120) // 3])
+@pytest.mark.parametrize("average", ["macro", "weighted"])
+def test_the_classic_interval_of_an_average_is_the_delta_methods(average, clusters):
+    """Each unit's influence is found by giving it a little more weight in scikit-learn."""
+    actual, predicted = sample(np.random.default_rng(2), 120, 0.3)
+    units = np.arange(120) if clusters is None else clusters
+
+    def f1(weights):
+        return f1_score(actual, predicted, average=average, sample_weight=weights)
+
+    value, count = f1(None), units.max() + 1
+    error = np.linalg.norm([(f1(1 + 1e-6 * (units == one)) - value) / 1e-6 for one in range(count)])
+    half = stats.norm.ppf(0.975) * error
+    found = uc.multilabel(actual, predicted, clusters=clusters).interval(
+        "f1", average=average, method="classic"
+    )
+    if clusters is not None:
+        # Clusters never make an interval narrower than independent rows would.
+        alone = uc.multilabel(actual, predicted).interval("f1", average=average, method="classic")
+        error = max(error * (count / (count - 1)) ** 0.5, (alone.high - value) / half * error)
+        half = stats.t.ppf(0.975, count - 1) * error
+    assert found[:3] == pytest.approx((value, value - half, value + half), abs=1e-5)
+
+
+def test_a_result_that_kept_only_sums_says_why_an_average_has_no_interval():
+    old = uc.load(ROOT / "tests/saved/schema-1/multilabel.json")
+    for result in (old, old + uc.multilabel([{"a"}], [{"b"}])):
+        found = result.interval("macro.f1")
+        assert 0 < found.value < 1
+        assert np.isnan(found.low)
+        assert "kept only their sums" in found.reason

@@ -18,7 +18,7 @@ from unconfuse.errors import InputError, option
 from unconfuse.files.columns.candidates import LISTS
 from unconfuse.files.plan import Plan
 from unconfuse.files.reading import Reading
-from unconfuse.files.table import column
+from unconfuse.files.table import FileTable, column
 from unconfuse.output import PathLike
 from unconfuse.tally.arrays import Codes, Ints
 from unconfuse.tally.cases import Cases
@@ -62,11 +62,10 @@ class SetReading:
 
             origin = _origin(reading, sizes, separator)
             self._counter = SetCounter(batches, plans[0].declared, origin)
-            counted = self._counter.count()
-        self.tally = counted.labels._replace(
-            left_out=counted.labels.left_out.plus(reading.left_out)
-        )
-        self.tallies = counted._replace(labels=self.tally)
+            tallies = self._counter.count()
+        left_out = tallies.labels.left_out.plus(reading.left_out)
+        self.tally = tallies.labels._replace(left_out=left_out)
+        self.tallies = tallies._replace(labels=self.tally)
 
     def write_errors(self, view: View, path: PathLike) -> None:
         """Writes the rows that are no exact match, with the labels that were missed and added."""
@@ -143,7 +142,9 @@ def _origin(reading: Reading, sizes: list[int], separator: str | None) -> Origin
     origin = reading.origin(sizes)
     if not any(sizes):
         raise InputError("There are no rows to judge.", "Check the export.")
-    if separator is None or all(map(_has_nulls, reading.plans)):
+    if separator is None or all(
+        _has_nulls(plan.table, at) for plan in reading.plans for at in plan.keys.values()
+    ):
         return origin
     return origin._replace(notes=(*origin.notes, "An empty cell is a row with no labels."))
 
@@ -155,9 +156,11 @@ def _check_measures(plan: Plan) -> None:
         plan._replace(keys={ACTUAL: len(plan.table.names) - 1}).tally()
 
 
-def _has_nulls(plan: Plan) -> bool:
-    """Whether the format can tell a missing value from an empty one."""
-    return not plan.table.separator
+def _has_nulls(table: FileTable, at: int) -> bool:
+    """Whether a column's own file can tell a missing value from an empty one."""
+    if origins := getattr(table, "origins", None):
+        return _has_nulls(*origins[at])
+    return not table.separator
 
 
 def _holds_lone_labels(plan: Plan, at: int) -> bool:
@@ -178,7 +181,9 @@ def _selected(plan: Plan, part: str, at: int, separator: str | None) -> str:
     text = name if kind == "varchar" else plan.table.label(at)
     if separator is None and _holds_lone_labels(plan, at):
         return f"CASE WHEN {text} <> '' THEN [{text}] END"
-    return text if _has_nulls(plan) else f"coalesce({text}, '')"
+    if _has_nulls(plan.table, at):
+        return text
+    return f"CASE WHEN NOT ({plan.table.lacks_row(at)}) THEN coalesce({text}, '') END"
 
 
 def _fetched(plan: Plan, separator: str | None) -> Iterator[list[tuple[Any, ...]]]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from unconfuse.intervals import delta
-from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
-from unconfuse.intervals.means import mean_intervals
+from unconfuse.intervals.estimate import CORRECTED, NAN, Confidence, Difference, Estimate, Estimates
+from unconfuse.intervals.means import mean_intervals, unseen_share
 from unconfuse.intervals.multilabel_cases import Labels, SmoothedLabels
 from unconfuse.intervals.per_class import for_classes
 from unconfuse.intervals.proportions import as_f1, as_kinds, is_f1, is_pooled, outcome_marks
@@ -51,7 +51,27 @@ class SetIntervals:
             )
         if view.tallies.cases is None:
             return without(value, DEPENDENT)
-        return self._smoothed.interval(query, value, confidence)
+        found = self._smoothed.interval(query, value, confidence)
+        return (
+            found if confidence.is_classic else _allowing_for_unseen(found, view, query, confidence)
+        )
+
+
+def _allowing_for_unseen(
+    found: Estimate, view: SetView, query: Query, confidence: Confidence
+) -> Estimate:
+    """Rows that are wrong on every label may be too rare to have been seen, as Wilson's allows."""
+    metric, each = query.metric, view.rows.measures
+    if found.reason or metric.worst is None:
+        return found
+    sizes = view.sizes.sum(axis=0) * 1.0
+    worth = (each.mass * sizes).sum() ** 2 / (squares(each) * sizes**2).sum()
+    best = sum(metric.bounds) - metric.worst
+    end = best + (metric.worst - best) * float(unseen_share(worth, confidence.level))
+    if not (end < found.low if metric.worst < best else end > found.high):
+        return found
+    low, high = min(found.low, end), max(found.high, end)
+    return Estimate(found.value, low, high, f"{found.method}{CORRECTED}")
 
 
 def _why_undefined(query: Query) -> str:

@@ -25,7 +25,7 @@ from unconfuse.metrics.multilabel import is_of_rows, label_outcomes, row_values
 from unconfuse.metrics.query import Query, mean
 from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Bools, Floats
-from unconfuse.tally.marks import Marks
+from unconfuse.tally.marks import Marks, RowSums
 from unconfuse.tally.multilabel import SetView
 from unconfuse.tally.tally import PREDICTED, Measures
 
@@ -73,7 +73,13 @@ class Labels(AgainstRest):
     def marks(self) -> Marks:
         """Those of the cases, with outcomes that index `_KINDS`."""
         marks = self.sets.cases.marks[PREDICTED]
+        if not self.silent.any():
+            return marks
         return marks._replace(outcomes=marks.outcomes * ~self.silent[marks.rows])
+
+    @cached_property
+    def row_sums(self) -> RowSums:
+        return RowSums(self.marks)
 
     @cached_property
     def clusters(self) -> Clusters | None:
@@ -115,9 +121,10 @@ class _LabelMargins(Margins):
         self, value: Floats, slopes: Floats, bias: Floats | float, hidden: Floats
     ) -> Linear:
         own = slopes[_KINDS] - slopes[[UNANSWERED, TN, TN, TN]]
-        each = self.labels.marks.summed(own)
+        each = self.labels.row_sums.of(own)
         each += np.where(self.labels.silent, slopes[UNANSWERED].sum(), slopes[TN].sum())
-        each -= mean(each, self.labels.sets.cases.tally.measures.mass)
+        mass = self.labels.sets.cases.tally.measures.mass
+        each -= (each * mass).sum() / mass.sum()
         return super()._linear(value, slopes, bias, hidden)._replace(influence=lambda *_: each)
 
 
@@ -171,8 +178,8 @@ class SmoothedLabels(Smoothed):
         return Linear(value, lambda *_: each, none, none + loss / total / self._labels_a_row, none)
 
     def _independent(self, linear: Linear) -> Floats:
-        influence = self._influence(linear)
-        variance: Floats = influence**2 @ squares(self.classes.sets.cases.tally.measures)
+        weights = squares(self.classes.sets.cases.tally.measures)
+        variance: Floats = (self._influence(linear) ** 2 * weights).sum()
         return variance
 
     def _excess(self, linear: Linear) -> Floats | float:

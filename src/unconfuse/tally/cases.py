@@ -12,7 +12,7 @@ import numpy as np
 
 from unconfuse.tally.arrays import Array, Bools, Codes, combine, distinct
 from unconfuse.tally.labels import Label
-from unconfuse.tally.marks import FOUND, Marks
+from unconfuse.tally.marks import FOUND, Marks, RowSums
 from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, Measures, Tally, is_prediction
 
 #: The one label of a case's actual and predicted keys, where the set is not missing.
@@ -95,15 +95,13 @@ class Cases(NamedTuple):
     def fingerprints(self) -> list[Array]:
         """128 bits for each case, which are equal only where the marks are, in all likelihood."""
         random, shape = np.random.default_rng(0), (FOUND + 1, len(self.labels))
-        return [
-            np.add.reduce(
-                [
-                    one.summed(random.integers(1 << 64, size=shape, dtype=np.uint64))
-                    for one in self.marks.values()
-                ]
-            )
-            for _ in range(2)
-        ]
+        sums = list(map(RowSums, self.marks.values()))
+
+        def half() -> Array:
+            each = [one.of(random.integers(1 << 64, size=shape, dtype=np.uint64)) for one in sums]
+            return np.asarray(np.add.reduce(each))
+
+        return [half(), half()]
 
     def compact(self) -> "Cases":
         """With equal cases made one."""

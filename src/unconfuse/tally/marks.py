@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.tally.arrays import Array, Codes, Ints, sum_by
+from unconfuse.tally.arrays import Array, Codes, Ints, run_starts, sum_by
 
 #: A NumPy array or a SciPy CSR one, with a row for each case and a column for each label.
 Matrix = Any
@@ -49,11 +49,6 @@ class Marks(NamedTuple):
         """With label `i` as `moves[i]`, among `size` labels."""
         return self._replace(shape=(self.shape[0], size), labels=moves[self.labels])
 
-    def summed(self, values: Array) -> Array:
-        """Each row's sum of its marks' values, which are given as outcomes by labels."""
-        each = values.take(self.outcomes * np.intp(self.shape[1]) + self.labels)
-        return sum_by(self.rows, each, self.shape[0])
-
     def by_label(self, mass: Array | None) -> Array:
         """Outcomes by labels: the rows of each or, given every row's mass, their sum of that."""
         joint, bound = self.labels * np.intp(_OUTCOMES), _OUTCOMES * self.shape[1]
@@ -68,6 +63,21 @@ class Marks(NamedTuple):
         joint += self.outcomes
         table = np.bincount(joint, minlength=_OUTCOMES * self.shape[0]).reshape(-1, _OUTCOMES)
         return table[:, FOUND], table[:, MISSED], table[:, SPURIOUS]
+
+
+class RowSums:
+    """Gives each row's sum of its marks' values, for any values by outcomes and labels."""
+
+    def __init__(self, marks: Marks) -> None:
+        self._length, width = marks.shape
+        self._cells = marks.outcomes * np.intp(width) + marks.labels
+        self._starts = run_starts(marks.rows).nonzero()[0]
+        self._rows = marks.rows[self._starts]
+
+    def of(self, values: Array) -> Array:
+        sums = np.zeros(self._length, values.dtype)
+        sums[self._rows] = np.add.reduceat(values.take(self._cells), self._starts)
+        return sums
 
 
 def _marked(matrix: Matrix, outcome: int) -> Matrix:

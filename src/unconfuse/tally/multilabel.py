@@ -77,8 +77,8 @@ class SetTallies(NamedTuple):
         )
 
 
-def merge_sets(parts: Sequence[SetTallies]) -> SetTallies:
-    """The tallies of all their rows."""
+def merge_sets(parts: Sequence[SetTallies], spare: int = 0) -> SetTallies:
+    """The tallies of all their rows. Equal cases stay apart while their size is within `spare`."""
     first = parts[0]
     if len(parts) == 1:
         return first
@@ -86,7 +86,9 @@ def merge_sets(parts: Sequence[SetTallies]) -> SetTallies:
         refuse_unlike_sets(first, other)
     labels, rows, pairs = (merge(same) for same in zip(*(part[:3] for part in parts), strict=True))
     kept = [part.cases for part in parts if part.cases]
-    cases = stacked_cases(kept).compact() if len(kept) == len(parts) else None
+    cases = stacked_cases(kept) if len(kept) == len(parts) else None
+    if cases and cases.size > spare:
+        cases = cases.compact()
     if cases and cases.is_plain and cases.size > MOST_PLAIN_CASES:
         cases = None
     return SetTallies(labels, rows, pairs, cases)

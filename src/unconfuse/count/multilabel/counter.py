@@ -27,6 +27,7 @@ from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, Measures, Origin, Tall
 
 # A dense matrix is the quicker while it has no more than this many cells to each one that is set.
 _CELLS_A_MARK = 32
+_SPARE_CELLS = 1 << 21
 
 
 class SetCounter:
@@ -67,7 +68,7 @@ class SetCounter:
 
     def count(self) -> SetTallies:
         """The tallies of all the rows."""
-        running, clean, silent = RunningSum(), self._clean, Counter[str]()
+        running, clean, silent = RunningSum(_SPARE_CELLS), self._clean, Counter[str]()
         with self._locating():
             for batch in self._batches():
                 cases = self.cases_of(batch)

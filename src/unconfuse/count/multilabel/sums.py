@@ -60,7 +60,10 @@ def part_of(whole: SetTallies, cases: Cases) -> SetTallies:
     """The tallies of some of a result's cases, models or groups, under its declarations."""
     declared, origin = whole.labels.declared, whole.labels.origin
     part = sum_cases(cases, declared.missing)
-    return part._replace(labels=part.labels._replace(declared=declared, origin=origin))
+    unmatched = whole.labels.left_out.unmatched_predictions
+    left_out = part.labels.left_out._replace(unmatched_predictions=unmatched)
+    labels = part.labels._replace(declared=declared, origin=origin, left_out=left_out)
+    return part._replace(labels=labels)
 
 
 def with_only(whole: SetTallies, groups: Sequence[str], models: Sequence[str]) -> SetTallies:
@@ -96,13 +99,14 @@ def group_views(whole: SetView) -> Iterator[tuple[tuple[Label, ...], SetView]]:
     cases, ends = whole.cases.without(list(rows.groups)), np.bincount(codes).cumsum()
     members = np.split(sorting_order(codes, len(groups)), ends[:-1])
     for group, own in zip(groups, members, strict=True):
-        yield group, part_view(whole, cases.take(own), rows.left_by_group.get(group))
+        yield group, part_view(whole, cases.take(own), rows.left_by_group.get(group, LeftOut()))
 
 
 class RunningSum:
-    """The sum of many batches' tallies."""
+    """The sum of many batches' tallies. To save time, it may keep `spare` cells unsummed."""
 
-    def __init__(self) -> None:
+    def __init__(self, spare: int = 0) -> None:
+        self._spare = spare
         self.parts: list[SetTallies] = []
         self._cells = self._merged = 0
 
@@ -112,11 +116,11 @@ class RunningSum:
         self.parts.append(part)
         self._cells += _cells(part)
         # Merging only when the cells have doubled keeps the cost of each batch flat.
-        if self._cells > 2 * self._merged + _SPARE_CELLS:
+        if self._cells > 2 * self._merged + max(self._spare, _SPARE_CELLS):
             self.total()
 
     def total(self) -> SetTallies:
-        whole = merge_sets(self.parts)
+        whole = merge_sets(self.parts, self._spare)
         _refuse_too_many_pairs(len(whole.pairs.measures.rows))
         self.parts = [whole]
         self._cells = self._merged = _cells(whole)
