@@ -120,12 +120,12 @@ def test_nothing_is_left_behind(write, judge, refusal, tmp_path, monkeypatch):
 def test_an_interrupted_query_is_a_keyboard_interrupt():
     script = (
         "import os, signal, sys, threading; from unconfuse.files.database import Engine\n"
-        "from unconfuse.files.table import Table\n"
+        "from unconfuse.files.table import FileTable\n"
         "with Engine() as engine:\n"
         "    engine.rows('SELECT 1')\n"
         "    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
         "    endless = 'SELECT sum(hash(i)) FROM range(1e13::BIGINT) t(i)'\n"
-        "    try: Table(engine, '').attempt(lambda: engine.rows(endless))\n"
+        "    try: FileTable(engine, '').attempt(lambda: engine.rows(endless))\n"
         "    except KeyboardInterrupt: sys.exit(42)"
     )
     assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 42

@@ -85,6 +85,11 @@ def test_the_truth_is_the_actual_label_whatever_the_columns_are_called(both, jud
     assert judge(*both(answers, truth)).cells == CELLS
 
 
+def test_a_copy_of_the_truth_is_not_taken_for_the_answers(both, judge):
+    answers = "id,label,bert\n4,dog,dog\n2,cat,dog\n1,cat,cat\n3,dog,dog\n"
+    assert judge(*both(answers)).cells == CELLS
+
+
 def test_formats_mix_and_parts_of_one_table_pool(write, judge):
     write(
         '{"id": 4, "answer": {"label": "dog"}}\n{"id": 2, "answer": {"label": "dog"}}', "p/a.jsonl"

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 from statsmodels.stats.proportion import confint_proportions_2indep
+from support import ROOT, data_file
 
 import unconfuse as uc
 
@@ -117,6 +118,21 @@ def test_a_gate_cannot_pass_on_a_group_that_one_model_lacks():
     report = uc.compare({"old": old, "new": new}).report(require="diff.accuracy>0")
     assert [check.subject for check in report.unmet] == ["new minus old, y"]
     assert len(report.to_dict()["pairs"][0]["groups"]) == 2
+
+
+def test_detectors_on_different_images(command, tmp_path):
+    files = [data_file(f"boxes/coco100_{name}.json") for name in ("detections", "truth")]
+    for name, options in (("a", ()), ("b", ("--threshold", 0.5)), ("c", ("--iou", 0.75))):
+        command("report", files[0], "--truth", files[1], *options, "--save", tmp_path / name)
+    report = command("compare", tmp_path / "a", tmp_path / "b", "--format", "json").json
+    assert report["pairs"][0]["differences"]["ap50"]["value"] == 0
+    assert "the same --iou" in command("compare", tmp_path / "a", tmp_path / "c").prose
+
+
+def test_a_comparison_that_an_earlier_release_saved():
+    # Never write this file again. It holds 48 of 80 right, and 56 of 70.
+    saved = uc.load(ROOT / "tests" / "saved" / "unpaired" / "unpaired.json")
+    assert saved == uc.compare({"old": right(48, 80), "new": right(56, 70)})
 
 
 def test_sets_of_labels():

@@ -55,6 +55,13 @@ def own_ids(table: FileTable, wanted: ReadOptions) -> list[int]:
     return [at for at in range(len(table.names)) if _evidence(table, at, wanted) > _VALUES]
 
 
+def pairing(table: FileTable, at: int | None) -> str:
+    """What paired the rows, to follow "by" in a note."""
+    if at is None:
+        return "position"
+    return f"the id {table.titles([at])}" if table.names[at] else "the column with no name"
+
+
 def by_position(wanted: ReadOptions) -> str:
     """The remedy for ids that cannot pair the rows."""
     if "on" in wanted.options:
@@ -62,7 +69,7 @@ def by_position(wanted: ReadOptions) -> str:
     if "truth" in wanted.options:
         remedy = "Or, if the rows are in the same order, pair them by position"
     else:
-        remedy = "Or, if that column does not tell which rows are the same, do without it"
+        remedy = "Or, if the same id need not mean the same case, do without the ids"
     return remedy + to_type(wanted, on="")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from unconfuse.align.join_ids import by_position, find_ids, own_ids
+from unconfuse.align.join_ids import by_position, find_ids, own_ids, pairing
 from unconfuse.align.join_tables import Joined, Side, Stored, Taken, stored
 from unconfuse.count.engines.sql import literal
 from unconfuse.count.request import COUNTS, WEIGHTS
@@ -142,7 +142,7 @@ class ModelsReading(Reading):
         declared = wanted.declared._replace(
             lower_is_positive=tuple(key for key, plan in turned if plan.declared.lower_is_positive)
         )
-        how = f"the id {table.titles([0])}" if ids else "position, since they have no ids"
+        how = pairing(table, 0 if ids else None)
         notes = () if has_truth else (f"The models' rows were paired by {how}.",)
         return Plan(table, places, scores, (), counts, weights, declared, notes)
 

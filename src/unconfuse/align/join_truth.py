@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from unconfuse.align.join_ids import by_position, find_ids, is_distinct, own_ids
+from unconfuse.align.join_ids import by_position, find_ids, is_distinct, own_ids, pairing
 from unconfuse.align.join_tables import Copy, Joined, Side, Stored, Taken
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, counted, listed, option, quoted
@@ -160,7 +160,7 @@ class TruthReading(Reading):
                 f"columns as in {option('on', 'custom_id=id')}.",
             )
         self.left_out = LeftOut(unmatched_predictions=self._predictions.size - matched)
-        how = f"the id {self._truth.titles([ids[_TRUTH]])}" if ids else "position"
+        how = pairing(self._truth, ids[_TRUTH] if ids else None)
         note = f"Predictions were paired with {self._truth.name} by {how}."
         self._origin = self._origin.plus(Origin(notes=(note,)))
 
@@ -305,9 +305,10 @@ class TruthReading(Reading):
             return wanted
         is_score = table.kinds[at] not in LISTS and columns.holds_scores(at)
         if len(answers) > 1 and not is_score:
-            # Beside a score, a copy of the truth is not the model's answer.
-            has_score = any(headings.is_score(names[other]) for other in answers)
-            if needs_score or (has_score and columns.agreements.of([at], actual)[at].is_copy):
+            # Beside a column that could be the answer, a copy of the truth is just that.
+            others = [other for other in answers if other != at]
+            has_rival = any(map(columns.is_fractional, others)) or columns.alike(actual, others)
+            if needs_score or (has_rival and columns.agreements.of([at], actual)[at].is_copy):
                 answers.remove(at)
                 return wanted
         if needs_score or (is_score and not columns.is_fractional(actual)):

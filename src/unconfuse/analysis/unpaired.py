@@ -31,9 +31,10 @@ class UnpairedAnalysis(Analysis):
         self._samples = samples
         own = tuple(rule for rule in settings.require if not rule.startswith("diff."))
         of_model = settings.of_part()._replace(require=own)
-        self.models = {name: make(of_model) for name, make in samples.items()}
-        self._first = first = next(iter(self.models.values()))
-        self.nouns, self.averages = first.nouns, first.averages
+        models: dict[str, Any] = {name: make(of_model) for name, make in samples.items()}
+        self.models = models
+        self._first: Analysis = next(iter(models.values()))
+        self.nouns, self.averages = self._first.nouns, self._first.averages
         super().__init__(_all_rows(self.models), settings)
 
     @property
@@ -134,7 +135,7 @@ def _all_rows(models: Mapping[str, Analysis]) -> View:
         dict.fromkeys(keys if first.predicted else (), actual),
         Measures.stacked(measures),
         first.tally._replace(
-            origin=origin, declared=first.tally.declared._replace(grid=()), boxes=None
+            origin=origin, boxes=None, declared=first.tally.declared._replace(grid=())
         ),
         reduce(LeftOut.plus, (view.left_out for view in views)),
         dict.fromkeys(keys if first.scores else (), unused),

@@ -19,6 +19,7 @@ from unconfuse.output import PathLike
 from unconfuse.tally.models import on_shared_classes, refuse_number_of_models
 from unconfuse.tally.saved import ROWS, Saved, save_result
 from unconfuse.tally.tally import CLASS_SCORES, SCORE, Tally
+from unconfuse.tally.view import View
 
 if TYPE_CHECKING:
     from unconfuse.files.reading import Reading
@@ -99,7 +100,7 @@ def compare_results(results: Mapping[str, Result], options: Mapping[str, Any]) -
 
 def compare_samples(reading: "Reading") -> Comparison:
     """The comparison of open files that turned out to have different rows."""
-    _refuse_errors(reading.wanted)
+    _refuse_options_of_rows(reading.wanted)
     each = reading.samples.items()
     return UnpairedComparison(
         {name: pooled_result({}, one, one.wanted).result for name, one in each}
@@ -112,7 +113,7 @@ def compare_files(
     """The comparison of files of which some are saved results, and so have no rows to pair."""
     from unconfuse.align.join_models import model_names
 
-    _refuse_errors(wanted)
+    _refuse_options_of_rows(wanted)
     wanted = wanted._replace(purpose="report")
     if len(saved) == len(files) and all(one.kind == "unpaired" for one in saved.values()):
         return reduce(add, (_reopened(file, one, wanted) for file, one in saved.items()))
@@ -133,13 +134,14 @@ def compare_files(
     return UnpairedComparison(results)
 
 
-def _refuse_errors(wanted: ReadOptions) -> None:
-    if "errors" in wanted.options:
-        raise InputError(
-            f"{option('errors').rstrip('=')} lists rows that all the models answered, and these "
-            "models have different rows.",
-            "Leave it out here, and write each file's errors on its own.",
-        )
+def _refuse_options_of_rows(wanted: ReadOptions) -> None:
+    for keyword in ("errors", *wanted.details):
+        if keyword in wanted.options:
+            raise InputError(
+                f"{option(keyword).rstrip('=')} needs models that answered the same rows, and "
+                "these cannot be paired.",
+                "Leave it out here, and use it on one model at a time.",
+            )
 
 
 def _for_saved(saved: Saved, wanted: ReadOptions) -> ReadOptions:
@@ -172,8 +174,9 @@ def saved_models(saved: Saved) -> dict[str, Saved]:
     """Each model of a saved comparison of different rows, as if it had been saved alone."""
     models = {}
     for number, (name, kind) in enumerate(saved.settings["models"]):
-        parts = ((*key.split("/", 1), tally) for key, tally in saved.tallies.items())
-        models[name] = Saved(kind, {key: one for at, key, one in parts if at == str(number)}, {})
+        start = f"{number}/"
+        own = {key: one for key, one in saved.tallies.items() if key.startswith(start)}
+        models[name] = Saved(kind, {key.removeprefix(start): one for key, one in own.items()}, {})
     return models
 
 
@@ -215,20 +218,21 @@ def _samples(results: Mapping[str, Any]) -> dict[str, Sample]:
     of_sets = [name for name, result in results.items() if _has_sets(result)]
     if not of_sets:
         views = on_shared_classes({name: result._view for name, result in results.items()})
-        if all(view.tally.boxes for view in views.values()):
-            from unconfuse.analysis.boxes import BoxAnalysis
-
-            return {name: partial(BoxAnalysis, view) for name, view in views.items()}
-        return {
-            name: partial(Analysis, view._replace(tally=view.tally._replace(boxes=None)))
-            for name, view in views.items()
-        }
+        return {name: partial(_analysis_of, view) for name, view in views.items()}
     if len(of_sets) < len(results):
         raise InputError(
             f"Only some of the models have sets of labels: {joined(of_sets)}.", "Judge them apart."
         )
     labels = list(dict.fromkeys(label for result in results.values() for label in result.labels))
     return {name: _with_labels(result, labels)._analysed for name, result in results.items()}
+
+
+def _analysis_of(view: View, settings: Settings) -> Analysis:
+    if view.tally.boxes:
+        from unconfuse.analysis.boxes import BoxAnalysis
+
+        return BoxAnalysis(view, settings)
+    return Analysis(view, settings)
 
 
 def _with_labels(result: Any, labels: list[Any]) -> Any:

@@ -93,6 +93,8 @@ def _refuse_unlike(both: str, first: View, second: View) -> None:
             differing.append("negative" if any(one.negative for one in declared) else "positive")
         if bool(declared[0].relabel) != bool(declared[1].relabel):
             differing.append("relabel")
+    if len({view.tally.boxes.iou if view.tally.boxes else None for view in (first, second)}) > 1:
+        differing.append("iou")
     if differing:
         name = option(differing[0]).rstrip("=")
         raise InputError(
