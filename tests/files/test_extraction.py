@@ -107,6 +107,12 @@ def test_an_answer_with_no_class_stops_the_run(command, csv_file):
     assert "--missing wrong" in run.prose
 
 
+def test_free_text_that_is_not_declared_gets_the_command_to_type(command, csv_file):
+    run = command("report", csv_file(gold=GOLD, completion=SAID))
+    assert run.status == 2
+    assert run.prose.endswith("--extract --missing wrong")
+
+
 def test_results_save_and_add(tmp_path):
     options = {"extract": True, "missing": "wrong"}
     # The first part has no actual dog, so only the sum knows that word for a class.

@@ -10,6 +10,7 @@ import re
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 
 from unconfuse.errors import InputError, option, quoted
@@ -42,6 +43,8 @@ class NameSearch:
         for name, label in names.items():
             classes_by_name.setdefault(name.casefold(), set()).add(label)
         self._keep_case = keep_case or any(len(one) > 1 for one in classes_by_name.values())
+        # Answers differ, but mostly share their words.
+        self._words_in = lru_cache(1 << 16)(_WORD.findall)
         self._has_class_a = "A" in names
         self._classes: dict[tuple[str, ...], Label] = {}
         # `not_spam` may be written `not spam` or `not-spam`, unless that is another class.
@@ -59,7 +62,8 @@ class NameSearch:
     def _words(self, text: str) -> list[str]:
         if not text.isascii():
             text = unicodedata.normalize("NFKC", text)
-        return _WORD.findall(text if self._keep_case else text.casefold())
+        pieces = (text if self._keep_case else text.casefold()).split()
+        return list(chain.from_iterable(map(self._words_in, pieces)))
 
     def __call__(self, text: str) -> Label:
         """The class, or None if the text names none, or several, or says that it is not one."""

@@ -193,7 +193,17 @@ def _predictions(found: Candidates) -> list[int]:
     probabilities = [at for at in found.scores if headings.is_probability(names[at])]
     if len(found.other_labels) == 1 and reproducing(found, found.other_labels[0], probabilities):
         return found.other_labels
-    raise _none(found, f"No column of {table.name} is named like the prediction.")
+    cause = f"No column of {table.name} is named like the prediction."
+    replies = [
+        at for at in found.free if headings.is_reply(names[at]) and not found.columns.is_numeric(at)
+    ]
+    if replies and not (found.other_labels or model_options(found)):
+        raise InputError(
+            f"{cause} The answers in {table.titles(replies[:1])} are seldom a class as they stand.",
+            "If they are free text, take the class that each names"
+            + to_type_one_of(found.wanted, [{"extract": True, "missing": "wrong"}]),
+        )
+    raise _none(found, cause)
 
 
 def _refuse_doubtful(found: Candidates, at: int) -> None:

@@ -70,7 +70,8 @@ def _has_header(values: Sequence[str], source: RawFile) -> bool:
         return True
     if times and all(is_number(value.strip()) for value in times if value.strip()):
         return True
-    if len(times) > 1 and min(times.values()) > 1:
+    # Where few lines hold a label of their own, the first is unlikely to by chance.
+    if len(times) > 1 and 20 * list(times.values()).count(1) < len(values):
         raise InputError(
             f"The first line of {source.name}, {quoted(first)}, may be a heading or a label: "
             "no other line holds it.",
@@ -165,8 +166,10 @@ def _is_one_column(source: RawFile) -> bool:
         return False
     if any(sum(is_number(cell.strip("[]")) for cell in cells) > 1 for cells in rows):
         return False
-    widths = Counter(map(len, rows))
-    return 1 in widths or (len(widths) > 1 and 2 * len(set(lines)) <= len(lines))
+    widths = set(map(len, rows))
+    # Lines of equally many words may be columns, unless they share a word, as `grade 1` does.
+    is_text = len(widths) > 1 or any(len(set(words)) == 1 for words in zip(*rows, strict=False))
+    return 1 in widths or (is_text and len(set(lines)) < len(lines))
 
 
 def _open_lines(source: RawFile) -> FileTable:

@@ -190,5 +190,6 @@ def _is_archive(source: RawFile) -> bool:
     return bool(source.zip_members) and all(name.endswith(".npy") for name in source.zip_members)
 
 
-NPY = Reader("NumPy", ("npy",), lambda source: source.head.startswith(b"\x93NUMPY"), _open_array)
-NPZ = Reader("", ("npz",), _is_archive, _open_archive)
+# A lone array in a folder of results is seldom predictions, so it has to be named.
+NPY = Reader("", (), lambda source: source.head.startswith(b"\x93NUMPY"), _open_array)
+NPZ = Reader("NumPy", ("npz",), _is_archive, _open_archive)
