@@ -199,3 +199,9 @@ def test_log_loss_allows_for_a_rare_class_that_the_sample_barely_has():
     scores = np.linspace(0.015, 0.025, 40)
     found = uc.sweep([0] * 40, scores, labels=[0, 1]).interval("log_loss")
     assert found.value < entropy / 4 < entropy < found.high
+
+
+@pytest.mark.filterwarnings("error")
+def test_groups_that_are_one_cluster_each_have_gaps_with_no_interval(run):
+    gaps = run("report sites.csv --count n --cluster site --by site").json["gaps"]
+    assert {(gap["low"], gap["p"]) for gap in gaps} == {(None, None)}

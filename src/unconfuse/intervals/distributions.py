@@ -35,7 +35,8 @@ def as_t(z: Floats | float, df: Floats | float) -> Floats | float:
         return z
     from scipy.special import ndtr, stdtrit
 
-    t: Floats = np.abs(stdtrit(np.maximum(df, 1.0), ndtr(-z)))
+    # Far in the tail a t of few degrees of freedom is too large to be squared.
+    t: Floats = np.minimum(np.abs(stdtrit(np.maximum(df, 1.0), ndtr(-z))), 1e50)
     return t
 
 
