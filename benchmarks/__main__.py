@@ -19,10 +19,8 @@ SUITES = (
     "adapter",
     "pictures",
     "page",
-    "adapter",
-    "pictures",
-    "page",
     "boxes",
+    "over_time",
 )
 
 warnings.simplefilter("ignore")
