@@ -93,3 +93,12 @@ def test_a_result_that_kept_only_sums_says_why_an_average_has_no_interval():
         assert 0 < found.value < 1
         assert np.isnan(found.low)
         assert "kept only their sums" in found.reason
+
+
+def test_past_the_limit_a_sum_keeps_its_counts_and_its_clusters(monkeypatch):
+    monkeypatch.setattr("unconfuse.tally.multilabel.MOST_PLAIN_CASES", 50)
+    columns = sample(np.random.default_rng(0), 100, 0.2)
+    plain, clustered = (uc.multilabel(*columns, clusters=ids) for ids in (None, range(100)))
+    assert (plain + plain).metric("macro.f1") == plain.metric("macro.f1")
+    assert "kept only their sums" in (plain + plain).interval("macro.f1").reason
+    assert (clustered + clustered).interval("macro.f1").low > 0

@@ -115,9 +115,8 @@ class SetAnalysis(Analysis):
         from unconfuse.intervals.multilabel import SetIntervals
 
         intervals = SetIntervals(self.sets, self.settings.confidence)
-        return list(map(intervals.of, queries)), intervals.of_labels(
-            of_classes
-        ) if of_classes else []
+        columns = intervals.of_labels(of_classes) if of_classes else []
+        return list(map(intervals.of, queries)), columns
 
     @cached_property
     def groups(self) -> dict[Group, Self]:

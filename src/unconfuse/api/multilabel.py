@@ -183,8 +183,8 @@ def result_of_sets(tallies: SetTallies) -> SetResult:
 def count_multilabel(actual: Any, predicted: Any, options: Mapping[str, Any]) -> SetResult:
     """What `uc.multilabel` gives for its columns and keywords."""
     data = options.get("data")
-    are_names = data is not None and isinstance(predicted, list | tuple) and predicted
-    are_names = are_names and all(isinstance(name, str) for name in predicted)
+    is_list = data is not None and isinstance(predicted, list | tuple)
+    are_names = is_list and set(map(type, predicted)) == {str}
     is_several = are_names or isinstance(predicted, Mapping)
     models = model_columns(predicted) if is_several else {PREDICTED: predicted}
     keys = {ACTUAL: actual, **models, **group_keys(options.get("groups"), data)}

@@ -141,7 +141,7 @@ class TrainerMetrics:
             )
         if outputs.ndim == 1:
             return functions.confusion_matrix(actual, outputs, **given)
-        options = given | {"labels": range(max(outputs.shape[1], 2))}
+        options: dict[str, Any] = given | {"labels": range(max(outputs.shape[1], 2))}
         if source == "answers":
             return functions.confusion_matrix(actual, self._answers(outputs), **options)
         if outputs.shape[1] == 1:

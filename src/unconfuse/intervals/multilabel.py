@@ -62,10 +62,11 @@ def _allowing_for_unseen(
 ) -> Estimate:
     """Rows that are wrong on every label may be too rare to have been seen, as Wilson's allows."""
     metric, each = query.metric, view.rows.measures
-    if found.reason or metric.worst is None:
-        return found
     sizes = view.sizes.sum(axis=0) * 1.0
-    worth = (each.mass * sizes).sum() ** 2 / (squares(each) * sizes**2).sum()
+    square = (squares(each) * sizes**2).sum()
+    if found.reason or metric.worst is None or not square:
+        return found
+    worth = (each.mass * sizes).sum() ** 2 / square
     best = sum(metric.bounds) - metric.worst
     end = best + (metric.worst - best) * float(unseen_share(worth, confidence.level))
     if not (end < found.low if metric.worst < best else end > found.high):

@@ -188,8 +188,8 @@ def _shape(values: Any) -> tuple[int, ...]:
         return tuple(values.shape)
     if not isinstance(values, Sized):
         raise InputError("A batch of scores has no length.", "Pass lists, arrays or tensors.")
-    is_nested = isinstance(values, list | tuple) and values
-    return (len(values), *(np.shape(values[0]) if is_nested else ()))
+    first = values[0] if isinstance(values, list | tuple) and values else 0
+    return (len(values), *np.shape(first))
 
 
 def _empty(*keys: str) -> Tally:

@@ -183,7 +183,8 @@ def _check_classes(
     clean: CleanLabels, tallies: Mapping[str, Tally], meanings: Mapping[Label, Label]
 ) -> None:
     """Refuses labels that are not listed, or in another coding, in each model's tally by label."""
-    kept, overlaps = {}, {}
+    kept: dict[str, Sequence[Label]] = {}
+    overlaps = {}
     for name, tally in tallies.items():
         actual, predicted = (
             Key(list(map(meanings.get, key.labels)), key.codes)
