@@ -104,6 +104,8 @@ class Timeline:
         self.starts = clock.moments(self.start_hours)
         self._view, self._units = _by_unit(view.take(clock.is_known), (opens.cumsum() - 1)[hour])
         self.rows = self.totals(self._view.measures.rows)
+        #: In a comparison, so many models share the chance of a false finding.
+        self.models = max(sum(map(is_model, [*view.tally.keys, *view.tally.scores])), 1)
         self._rates: dict[str, Estimates] = {}
 
     def totals(self, of_cells: Array) -> Array:
@@ -274,12 +276,9 @@ class Timeline:
     def _cuts(self) -> list[tuple[_Followed, list[int]]]:
         """Each rate that changes, with the units at which it does."""
         found: list[tuple[_Followed, list[int]]] = []
-        tally = self._view.tally
-        # In a comparison, the models share the chance of a false finding.
-        models = max(sum(map(is_model, [*tally.keys, *tally.scores])), 1)
         for one in self._followed if self.is_tested else ():
             alpha = (1 - self.analysis.settings.confidence.level) * _SHARES[one.cause] * one.share
-            alpha /= models if one.cause == "model" else 1
+            alpha /= self.models if one.cause == "model" else 1
             series = self._series(one.hits, one.exposure)
 
             def clustered(stretches: Codes, one: _Followed = one) -> tuple[Floats, Floats]:

@@ -265,14 +265,8 @@ class ByPeriod(Section):
             value, low, high = map(broken, timeline.rate(key)[:3])
             line = Line(np.insert(days, gaps, days[gaps]), value, self.title(timeline.queries[key]))
             lines.append(line._replace(style="dots", interval=(low, high)) if is_dotted else line)
-        changed = {change.start for _, change in timeline.changes}
-        places = [at for at, start in enumerate(timeline.starts) if start in changed]
-        guides = [
-            Guide("" if order else "A change", [days[at] - longest / 2])
-            for order, at in enumerate(places)
-        ]
-        ticks = self._ticks(days)
-        bounds = {timeline.queries[key].metric.bounds for key in keys}
+        are_shares = all(timeline.queries[key].metric.bounds == (0, 1) for key in keys)
+        ticks, ends = self._ticks(days), (0, 1) if are_shares else (None, None)
         level = exact_percent(self.settings.confidence.level)
         return Chart(
             f"By {self.every}",
@@ -282,16 +276,20 @@ class ByPeriod(Section):
                 days[-1] + longest / 2,
                 ticks=ticks,
             ),
-            Axis(
-                lines[0].title if len(lines) == 1 else "Value",
-                *((0, 1) if bounds == {(0, 1)} else (None, None)),
-            ),
+            Axis(lines[0].title if len(lines) == 1 else "Value", *ends),
             lines,
-            guides,
+            self._marks(days - longest / 2),
             notes=[positive_note(self.classes), f"Bars: {level} intervals." if is_dotted else ""],
             is_wide=True,
             legend="beside",
         )
+
+    def _marks(self, places: Floats) -> list[Guide]:
+        """An upright line at each change. Models that share a chart do not share their changes."""
+        timeline = self.timeline
+        changed = {change.start for _, change in timeline.changes if timeline.models == 1}
+        marked = places[[start in changed for start in timeline.starts]].tolist()
+        return [Guide("" if order else "A change", [x]) for order, x in enumerate(marked)]
 
     def _ticks(self, days: Floats) -> list[tuple[float, str]]:
         """At the starts of a few periods that lie about evenly, and clear of both ends."""
