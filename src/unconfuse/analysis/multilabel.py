@@ -30,6 +30,9 @@ class SetAnalysis(Analysis):
         super().__init__(sets.rows, settings, is_group=is_group)
         self.sets = sets
 
+    def under(self, settings: Settings) -> Self:
+        return type(self)(self.sets, settings)
+
     @property
     def compared(self) -> tuple[Sequence[str], Sequence[str]]:
         return ("exact_match", "hamming_loss"), ("f1",)
