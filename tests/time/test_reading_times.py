@@ -141,6 +141,14 @@ def test_what_is_no_clear_time_stops_the_run(times, cause, command, csv_file):
         uc.over_time([0, 1], [0, 1], times).report()
 
 
+def test_values_beyond_the_calendar():
+    for times in ([{"at": 1}, {"at": 2}], np.array(["20000-01-01", "20001-01-01"], "M8[D]")):
+        with pytest.raises(uc.InputError, match="cannot be read as a time"):
+            uc.over_time([0, 1], [0, 1], times)
+    result = uc.over_time([0, 1], [0, 1], ["0001-01-01T00:00:00+05:00", "2024-01-01T00:00:00Z"])
+    assert [period.start.year for period in result.periods] == [1, 2024]
+
+
 def test_one_late_row_of_another_file_settles_the_order_of_day_and_month(csv_file):
     many = csv_file("a.csv", actual=[1] * 3000, predicted=[1] * 3000, at=["03/04/2024"] * 3000)
     for late, month in (("13/04/2024", "2024-04"), ("03/13/2024", "2024-03")):

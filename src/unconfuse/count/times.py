@@ -5,7 +5,7 @@ and one that is not recognised stays as it is: `tally/times.py` reads them or sa
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -18,7 +18,7 @@ from unconfuse.count.arrays.encoders import Coded, Coder
 from unconfuse.count.arrays.objects import library_of
 from unconfuse.tally.arrays import Array, Bools, distinct
 from unconfuse.tally.labels import Label, is_number, plain
-from unconfuse.tally.times import ABSENT, EARLIEST, LATEST, TICKS
+from unconfuse.tally.times import ABSENT, EARLIEST, LATEST, TICKS, in_utc
 
 HOUR = 3600
 _SECONDS = r"(?::[0-5]\d(?:[.,]\d+)?)?"
@@ -86,6 +86,8 @@ def _of_datetimes(times: Array, steps: Any, has_zone: bool) -> Coded:
     codes, holders = distinct(ticks, int(ticks.max(initial=0)) + 1)
     moments = ((ticks[holders] + low - 1) * unit).astype("M8[s]")
     labels = np.where(known[holders], moments, np.datetime64("NaT")).tolist()
+    # NumPy gives a number for a year that Python lacks, which must not pass for an epoch number.
+    labels = [str(moments[at]) if type(one) is int else one for at, one in enumerate(labels)]
     if has_zone:
         labels = [one.replace(tzinfo=UTC) if type(one) is datetime else one for one in labels]
     return Coded(codes, labels)
@@ -109,7 +111,7 @@ def _rounded(value: Any, step: int, na: Sequence[str]) -> Label:
     if isinstance(value, str):
         value = _read_plainly(value)
     if isinstance(value, datetime):
-        moment = value.astimezone(UTC) if value.tzinfo else value
+        moment = in_utc(value) if value.tzinfo else value
         minute, second = (0, 0) if step == HOUR else (moment.minute, moment.second)
         return datetime(
             moment.year, moment.month, moment.day, moment.hour, minute, second, 0, moment.tzinfo
@@ -119,8 +121,7 @@ def _rounded(value: Any, step: int, na: Sequence[str]) -> Label:
     for ticks in TICKS if is_number(value) else ():
         if EARLIEST * ticks <= value < LATEST * ticks:
             return int(value // (ticks * step) * step)
-    label: Label = value
-    return label
+    return value if isinstance(value, Hashable) else str(value)
 
 
 def _read_plainly(text: str) -> datetime | float | str:

@@ -68,8 +68,16 @@ def read_times(key: Key, tally: Tally) -> Key:
             "Give every time its zone, as in 2024-03-04T15:30:00+01:00, or give none.",
         )
     if zones - {None, UTC}:
-        times = [one and one.astimezone(UTC) for one in times]
+        times = [one and in_utc(one) for one in times]
     return Key(key.labels, key.codes).relabelled(times)
+
+
+def in_utc(moment: datetime) -> datetime:
+    """A time that has a zone, in UTC. At either end of the calendar it keeps its clock."""
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        return moment.replace(tzinfo=UTC)
 
 
 def _tidied(label: Label, missing: frozenset[str]) -> Any:
