@@ -16,6 +16,7 @@ import numpy as np
 from unconfuse.count.arrays.columns import label_coder
 from unconfuse.count.arrays.encoders import Coded, Coder
 from unconfuse.count.arrays.objects import library_of
+from unconfuse.errors import InputError, quoted
 from unconfuse.tally.arrays import Array, Bools, distinct
 from unconfuse.tally.labels import Label, is_number, plain
 from unconfuse.tally.times import ABSENT, EARLIEST, LATEST, TICKS, in_utc
@@ -121,7 +122,9 @@ def _rounded(value: Any, step: int, na: Sequence[str]) -> Label:
     for ticks in TICKS if is_number(value) else ():
         if EARLIEST * ticks <= value < LATEST * ticks:
             return int(value // (ticks * step) * step)
-    return value if isinstance(value, Hashable) else str(value)
+    if not isinstance(value, Hashable):
+        raise InputError(f"{quoted(value)} cannot be read as a time.", "Pass one for each row.")
+    return value
 
 
 def _read_plainly(text: str) -> datetime | float | str:
