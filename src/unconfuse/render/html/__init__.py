@@ -9,10 +9,14 @@ from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.output import visible
 from unconfuse.render.html.arrangement import notebook_parts, page_parts
+
+#: A name of up to so many characters breaks only at its spaces.
+_LONGEST_UNBROKEN = 16
 
 
 def as_page(analysis: Analysis) -> str:
@@ -45,6 +49,14 @@ def _asset(name: str) -> str:
     return files(__name__).joinpath("templates", name).read_text(encoding="utf-8")
 
 
+def _wrapping(name: str) -> Markup:
+    """A name that cannot make its column wide. It breaks after an underscore where it can."""
+    text = escape(visible(name))
+    if max(map(len, text.split()), default=0) <= _LONGEST_UNBROKEN:
+        return text
+    return Markup('<span class="long">{}</span>').format(text.replace("_", Markup("_<wbr>")))
+
+
 @cache
 def _environment() -> Environment:
     """Fills the templates so that users' text stays text."""
@@ -59,5 +71,6 @@ def _environment() -> Environment:
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
     environment.filters["kind"] = lambda part: type(part).__name__
+    environment.filters["wrapping"] = _wrapping
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

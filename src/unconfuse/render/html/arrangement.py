@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from unconfuse.analysis.analysis import Analysis
-from unconfuse.analysis.blocks import Block, Heading, Paragraph
+from unconfuse.analysis.blocks import Block, Bullets, Heading, Paragraph
 from unconfuse.analysis.neighbourhoods import worst_blocks
 from unconfuse.analysis.pictures import Chart
 from unconfuse.analysis.settings import ALWAYS_LISTED
 from unconfuse.analysis.words import group_title
 from unconfuse.errors import counted
+from unconfuse.render.grid import Grid
 from unconfuse.render.html.charts import svg_chart
 from unconfuse.render.html.classes import class_parts
-from unconfuse.render.html.heatmap import heatmap
+from unconfuse.render.html.heatmap import heatmap, show_menu
 from unconfuse.render.html.parts import Beside, Fold, Part
 from unconfuse.render.html.slider import slider_parts
-from unconfuse.render.layout import laid_out
+from unconfuse.render.layout import Laid, laid_out
 from unconfuse.sections import sections_of
 from unconfuse.sections.basis import Opening
 from unconfuse.sections.comparison import Models
@@ -26,7 +27,8 @@ from unconfuse.sections.scores import ScoreQuality
 from unconfuse.sections.section import Section
 
 _LARGEST_GRID = 30
-_LARGEST_GROUP_GRID = 10
+#: A grid of up to so many classes leaves room beside it.
+_SMALL_GRID = 10
 _IN_BLOCKS = 20
 #: The classes that a page lists. The models of a comparison share them.
 MOST_CLASSES = 2_000
@@ -35,7 +37,17 @@ MOST_MODELS = 6
 
 
 def _laid(section: Section, blocks: Iterable[Block] | None = None) -> list[Part]:
-    return [*laid_out(section.blocks() if blocks is None else blocks, section.settings)]
+    parts = laid_out(section.blocks() if blocks is None else blocks, section.settings)
+    text = " ".join(words for part in parts for words in _words(part))
+    if "FPR" in text and "false positive rate" not in text:
+        parts.append(Paragraph("FPR is the false positive rate.", "quiet"))
+    return [*parts]
+
+
+def _words(part: Laid) -> Iterable[str]:
+    if isinstance(part, Grid):
+        return [*part.header, *(row[0].text for row in part.rows)]
+    return part.items if isinstance(part, Bullets) else [part.text]
 
 
 def _in_reading_order(analysis: Analysis) -> list[Section]:
@@ -57,6 +69,8 @@ def _on_page(section: Section, most_classes: int) -> Iterator[Part]:
         yield from _matrix(section)
     elif isinstance(section, ByClass) and analysis.has_matrix and analysis.view.size > 2:
         yield from class_parts(section, most_classes)
+    elif isinstance(section, ByClass):
+        yield from _laid(section)
     elif isinstance(section, ScoreQuality) and analysis.has_one_score:
         yield from slider_parts(section)
         yield from _laid(section)
@@ -70,9 +84,11 @@ def _with_charts(section: Section) -> Iterator[Part]:
     parts = _laid(section, section.in_full())
     pictures = (offer.make() for offer in section.pictures() if offer.is_on_page)
     most = MOST_MODELS if isinstance(section, Models) else None
-    charts = [[svg_chart(one, most)] for one in pictures if isinstance(one, Chart)]
+    charts = [svg_chart(one, most) for one in pictures if isinstance(one, Chart)]
     if charts and parts:
-        yield from (parts[0], Beside([parts[1:], *charts]))
+        columns: list[list[Part]] = [parts[1:], *([chart] for chart in charts)]
+        # A lone chart leads, or on a phone it would lie under a long table.
+        yield from (parts[0], Beside(columns[::-1] if len(charts) == 1 else columns))
     else:
         yield from parts
 
@@ -82,28 +98,32 @@ def _matrix(section: Matrix) -> Iterator[Part]:
     analysis, size = section.analysis, section.view.size
     metrics, top = _laid(analysis.once(Overall)), analysis.once(TopConfusions)
     confusions = _laid(top, top.in_full()) if size > 2 else []
+    menu, real = show_menu(analysis), section.classes.real
     if size <= _LARGEST_GRID:
-        grid = [Heading("Confusion matrix"), heatmap(analysis), *_laid(section, section.key())]
-        yield Beside([grid, metrics, confusions])
+        key = _laid(section, section.key())
+        grid = [Heading("Confusion matrix"), menu, heatmap(analysis), *key]
+        tables = [metrics + confusions] if size <= _SMALL_GRID else [metrics, confusions]
+        yield Beside([grid, *tables])
         return
     yield Beside([metrics, confusions])
     blocks = worst_blocks(section.cells, size, _IN_BLOCKS)
     if places := [place for block in blocks for place in block.places]:
         yield Heading("Classes that are confused with each other")
         yield Paragraph(
-            f"The worst blocks of the matrix: {len(places)} of its {size:,} classes. Shares count "
-            "the other classes too."
+            f"The worst blocks of the matrix: {sum(place in real for place in places)} of its "
+            f"{len(real):,} classes. Shares count the other classes too."
         )
-        yield heatmap(analysis, places)
+        # Missed and spurious come last, as in the whole matrix.
+        yield from (menu, heatmap(analysis, sorted(places, key=lambda place: place not in real)))
 
 
 def _group_matrices(section: ByGroup) -> Iterator[Part]:
-    if len(section.groups) <= ALWAYS_LISTED and section.view.size <= _LARGEST_GROUP_GRID:
+    if len(section.groups) <= ALWAYS_LISTED and section.view.size <= _SMALL_GRID:
         columns: list[list[Part]] = [
             [Heading(group_title(group)), heatmap(part, fixed_scale=True)]
             for group, part in section.analysis.groups.items()
         ]
-        yield Fold("The matrix of each group", [Beside(columns)])
+        yield Fold("The matrix of each group", [show_menu(section.analysis), Beside(columns)])
 
 
 def _model_by_model(analysis: Analysis) -> Iterator[Part]:

@@ -1,7 +1,8 @@
-"""Any chart brought onto the unit square, where the page draws it as SVG."""
+"""Any chart brought onto axes that start at 0, where the page draws it as SVG."""
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -9,12 +10,15 @@ from unconfuse.analysis.pictures import Axis, Chart, Guide, Line
 from unconfuse.render.html.parts import Path, Spot, SvgChart
 from unconfuse.tally.arrays import Floats
 
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_MOST_DECADES = 6
+
 
 class AxisScale:
-    """Where an axis puts its values, from 0 to 1."""
+    """Where an axis puts its values, from 0 to its length."""
 
-    def __init__(self, axis: Axis, values: Sequence[Floats]) -> None:
-        self.axis = axis
+    def __init__(self, axis: Axis, values: Sequence[Floats], length: int = 1) -> None:
+        self.axis, self.length = axis, length
         known = self._spaced(np.concatenate([[], *values]))
         known = known[np.isfinite(known)]
         fitted = (known.min(), known.max()) if len(known) else (0, 1)
@@ -31,16 +35,24 @@ class AxisScale:
     def __call__(self, values: Sequence[float] | Floats) -> Floats:
         shares = (self._spaced(np.array(values, float)) - self.low) / (self.high - self.low)
         # What lies outside is clipped when drawn; only infinity needs a place.
-        return shares.clip(-10, 10).round(4)
+        return (shares.clip(-10, 10) * self.length).round(4)
 
     def ticks(self) -> list[tuple[float, str]]:
         ticks = list(self.axis.ticks)
-        if not ticks:
-            step = 1.0 if self.axis.is_log else _round_step((self.high - self.low) / 4)
+        if not ticks and self.axis.is_log:
+            stride = math.ceil((self.high - self.low) / _MOST_DECADES)
+            powers = range(math.floor(self.high), round(self.low) - 1, -stride)
+            ticks = [(10.0**at, _power(at)) for at in powers]
+        elif not ticks:
+            step = _round_step((self.high - self.low) / 4)
             marks = np.arange(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)
-            ticks = [(at, f"{at:g}") for at in (10.0**marks if self.axis.is_log else marks * step)]
+            ticks = [(at, f"{at:g}") for at in marks * step]
         places = self([at for at, _ in ticks]).tolist()
         return [(place, text) for place, (_, text) in zip(places, ticks, strict=True)]
+
+
+def _power(exponent: int) -> str:
+    return f"{10.0**exponent:g}" if exponent > -3 else "10" + str(exponent).translate(_RAISED)
 
 
 def _round_step(least: float) -> float:
@@ -51,12 +63,17 @@ def _round_step(least: float) -> float:
 def scales(chart: Chart) -> tuple[AxisScale, AxisScale]:
     ends = [end for line in chart.lines for end in line.interval or ()]
     across, up = [line.x for line in chart.lines], [line.y for line in chart.lines]
-    return AxisScale(chart.x, across), AxisScale(chart.y, up + ends)
+    return AxisScale(chart.x, across, 2 if chart.is_wide else 1), AxisScale(chart.y, up + ends)
 
 
 def spots(x: Floats, y: Floats) -> list[Spot]:
     pairs = zip(x.tolist(), y.tolist(), strict=True)
     return [None if math.isnan(sum(pair)) else pair for pair in pairs]
+
+
+def _runs(x: Floats, y: Floats) -> list[list[tuple[float, float]]]:
+    """A line breaks where it is undefined."""
+    return [list(filter(None, run)) for is_drawn, run in groupby(spots(x, y), bool) if is_drawn]
 
 
 def svg_chart(chart: Chart, most_lines: int | None = None) -> SvgChart:
@@ -73,13 +90,15 @@ def svg_chart(chart: Chart, most_lines: int | None = None) -> SvgChart:
             dots = [
                 one for one in np.column_stack([x, y, low, high]).tolist() if not math.isnan(one[1])
             ]
-        return Path(spots(x, y), line.title, dots)
+        return Path(_runs(x, y), line.title, dots)
 
     def guide(one: Guide) -> Path:
         x, y = across(one.x), up(one.y)
-        if not (len(x) and len(y)):
-            x, y = (side.repeat(2) if len(side) else np.array([0.0, 1.0]) for side in (x, y))
-        return Path(spots(x, y), one.title)
+        if not len(x):
+            x, y = np.array([0.0, across.length]), y.repeat(2)
+        elif not len(y):
+            x, y = x.repeat(2), np.array([0.0, 1.0])
+        return Path(_runs(x, y), one.title)
 
     return SvgChart(
         chart.title,
@@ -87,4 +106,5 @@ def svg_chart(chart: Chart, most_lines: int | None = None) -> SvgChart:
         (across.ticks(), up.ticks()),
         list(map(path, chart.lines[:most_lines])),
         list(map(guide, chart.guides)),
+        across.length,
     )

@@ -47,6 +47,7 @@ def _class_list(section: ByClass, grid: Grid, places: Sequence[int]) -> ClassLis
     return ClassList(
         header=grid.header,
         rows=[rows[place] for place in places],
+        labels=[str(section.classes.labels[place]) for place in places],
         averages=grid.rows[len(places) :],
         mistakes=list(zip(*sides, strict=True)),
         unit="weight" if section.analysis.is_weighted else "rows",

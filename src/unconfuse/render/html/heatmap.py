@@ -10,7 +10,7 @@ from unconfuse.analysis.cells import OUTCOMES, SHARES, cell_name
 from unconfuse.analysis.settings import Normalize
 from unconfuse.analysis.words import amount, percent
 from unconfuse.errors import counted
-from unconfuse.render.html.parts import Heatmap, Tile
+from unconfuse.render.html.parts import Heatmap, ShowMenu, Tile
 from unconfuse.sections.matrix import cells_of
 from unconfuse.tally.arrays import Array, Bools, Floats, Ints, sum_by
 from unconfuse.tally.view import Classes
@@ -27,6 +27,11 @@ def short_title(classes: Classes, place: int, side: str) -> str:
     title = classes.title(place) if side == "actual" else classes.answer_title(place)
     half = _LONGEST_TITLE // 2
     return title if len(title) <= _LONGEST_TITLE else f"{title[:half]}…{title[1 - half :]}"
+
+
+def show_menu(analysis: Analysis) -> ShowMenu:
+    views = {"counts": "weights" if analysis.is_weighted else "counts", **SHARES}
+    return ShowMenu(views, analysis.settings.normalize or "counts")
 
 
 def heatmap(
@@ -90,9 +95,8 @@ def heatmap(
         for axis, side in zip(axes, places, strict=True)
     )
     row_totals, column_totals = ([amount(one.item()) for one in side] for side in totals)
-    views = {"counts": "weights" if analysis.is_weighted else "counts", **SHARES}
-    view = analysis.settings.normalize or "counts"
-    return Heatmap(axes, row_titles, column_titles, tiles, row_totals, column_totals, views, view)
+    menu = show_menu(analysis)
+    return Heatmap(axes, row_titles, column_titles, tiles, row_totals, column_totals, menu)
 
 
 def _shades(shares: Floats, is_right: Bools, *, fixed_scale: bool) -> Ints:
@@ -112,8 +116,10 @@ def _meaning(
     shares: dict[str, float],
 ) -> str:
     truth, answer = (
-        short_title(classes, actual, "actual"),
-        short_title(classes, predicted, "predicted"),
+        "nothing"
+        if classes.has_nothing and place == classes.uncounted
+        else short_title(classes, place, side)
+        for place, side in ((actual, "actual"), (predicted, "predicted"))
     )
     has_answer = predicted < len(classes.labels)
     given = f"predicted {answer}" if has_answer else f"with {answer}"

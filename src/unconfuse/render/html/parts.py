@@ -21,6 +21,14 @@ class Tile(NamedTuple):
     name: str = ""
 
 
+class ShowMenu(NamedTuple):
+    """Switches between counts and shares in the heatmaps that follow it, up to the next menu."""
+
+    #: The views, in words, and the one that shows first.
+    views: Mapping[str, str]
+    view: str
+
+
 class Heatmap(NamedTuple):
     #: What lies on the rows, and on the columns.
     axes: tuple[str, str]
@@ -30,9 +38,7 @@ class Heatmap(NamedTuple):
     #: Empty where only some of the classes are shown. The last of the columns' is that of all.
     row_totals: Sequence[str]
     column_totals: Sequence[str]
-    #: The views, in words, and the one that shows first.
-    views: Mapping[str, str]
-    view: str
+    menu: ShowMenu
 
 
 class Mistakes(NamedTuple):
@@ -46,6 +52,8 @@ class Mistakes(NamedTuple):
 class ClassList(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    #: For each row, its class's label, which a search finds as well as its name.
+    labels: Sequence[str]
     averages: Sequence[Sequence[Cell]]
     #: For each row: what the class is mistaken for, and what is mistaken for it.
     mistakes: Sequence[tuple[Mistakes, Mistakes]]
@@ -58,7 +66,8 @@ class ClassList(NamedTuple):
 
 
 class Path(NamedTuple):
-    points: Sequence[Spot]
+    #: The unbroken stretches of the line.
+    runs: Sequence[Sequence[tuple[float, float]]]
     #: For the legend, or "".
     title: str
     #: Each a point with its interval: x, y, low and high.
@@ -73,6 +82,8 @@ class SvgChart(NamedTuple):
     lines: Sequence[Path]
     #: Dashed lines to judge against.
     guides: Sequence[Path]
+    #: Where the axis across ends. The one that goes up ends at 1.
+    width: int
 
 
 class Stop(NamedTuple):
@@ -94,6 +105,8 @@ class Slider(NamedTuple):
     rule: str
     #: Each cell that follows the slider holds its name in `Stop.counts`.
     matrix: Grid
+    #: Whether the cells are named as true and false positives and negatives.
+    has_truth: bool
     metric_titles: Sequence[str]
     charts: Sequence[SvgChart]
 
@@ -111,4 +124,4 @@ class Fold(NamedTuple):
     parts: "Sequence[Part]"
 
 
-Part = Laid | Heatmap | ClassList | SvgChart | Slider | Beside | Fold
+Part = Laid | ShowMenu | Heatmap | ClassList | SvgChart | Slider | Beside | Fold

@@ -34,11 +34,13 @@ def slider_parts(section: ScoreQuality) -> Iterator[Part]:
     if not len(curve.thresholds):
         return
     positive, is_turned = classes.need_positive("A score"), section.ranking.sign < 0
-    charts, metrics = [section.roc(), section.precision_recall()], _metrics(analysis, curve)
-    points = [
-        spots(*(scale(curve.metrics[key]) for scale, key in zip(scales(chart), keys, strict=True)))
-        for chart, keys in zip(charts, _AXES, strict=True)
-    ]
+    # Both curves take the actual labels for the truth.
+    charts = [section.roc(), section.precision_recall()] if classes.has_truth else []
+    metrics, points = _metrics(analysis, curve), []
+    for chart, (x, y) in zip(charts, _AXES, strict=False):
+        across, up = scales(chart)
+        # A log axis has no 0, so such a point stands on its edge, as the curve does.
+        points.append(spots(across(curve.metrics[x]).clip(0, 1), up(curve.metrics[y])))
     stops = []
     for place, threshold in enumerate(curve.thresholds):
         counts = curve.outcomes.take(place)
@@ -61,9 +63,13 @@ def slider_parts(section: ScoreQuality) -> Iterator[Part]:
         start,
         rule=f"Predict {class_word(classes, positive)} at or {side}",
         matrix=_matrix(analysis),
+        has_truth=classes.has_truth,
         metric_titles=list(metrics),
         charts=list(map(svg_chart, charts)),
     )
+    if classes.has_truth and not analysis.has_matrix:
+        key = (f"{cell.upper()}: {name}s ({what})." for cell, (name, what) in OUTCOMES.items())
+        yield Paragraph(" ".join(key), "quiet")
     yield Paragraph(
         "Only this section follows the slider. Its figures have no intervals, and a threshold "
         "that is picked on these rows tends to do worse on new ones.",
@@ -73,7 +79,7 @@ def slider_parts(section: ScoreQuality) -> Iterator[Part]:
         curve.outcomes.unanswered
     ):
         yield Paragraph(
-            "A row with no score is a false negative here if it is positive, and otherwise in no "
+            "A positive row with no score counts here as not flagged. A negative one is in no "
             "cell.",
             "quiet",
         )
@@ -94,6 +100,7 @@ def _metrics(analysis: Analysis, curve: Curve) -> dict[str, list[str]]:
     per = f" in {volume.size:,} {volume.unit}" if volume else ""
     precision = analysis.title(Query.parse("precision"))
     figures = {
+        "fpr": "False positive rate",
         "projected_precision": f"{precision}{at}",
         "projected_npv": f"NPV{at}",
         "expected_cost": f"Expected cost a row{at}",
@@ -103,6 +110,8 @@ def _metrics(analysis: Analysis, curve: Curve) -> dict[str, list[str]]:
     cases = {"expected_tp": f"Caught{per}", "expected_fp": f"False alarms{per}"}
     texts = {}
     for name, values in curve.metrics.items():
+        if not (analysis.classes.has_truth or name in analysis.settings.vocabulary):
+            continue
         if name in cases:
             texts[cases[name]] = [f"{value:,.0f}" for value in values.tolist()]
         else:

@@ -7,9 +7,55 @@ const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowR
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 const dataOf = (root) => JSON.parse(root.querySelector("script").textContent);
 
-function matrix(root) {
+// Marks a table that is wider than its frame, and which of its sides are out of sight.
+function scrolling(frame) {
+  function mark() {
+    const hidden = frame.scrollWidth - frame.clientWidth;
+    frame.classList.toggle("is-scrolled", frame.scrollLeft > 1);
+    frame.classList.toggle("goes-on", hidden - frame.scrollLeft > 1);
+    frame.classList.toggle("is-wide", hidden > 1);
+    // What is scrolled into sight stops clear of the row titles, and of the fading edges.
+    const titles = frame.querySelector("tr > *").offsetWidth;
+    frame.style.scrollPaddingInline = `calc(${titles}px + 1.5em) 3em`;
+  }
+  const sizes = new ResizeObserver(() => requestAnimationFrame(mark));
+  for (const one of [frame, frame.firstElementChild]) sizes.observe(one);
+  frame.addEventListener("scroll", mark);
+}
+
+// A copy of a table, with its row titles and the columns from `start` up to `stop`.
+function columnsOf(table, start, stop) {
+  const copy = table.cloneNode(true);
+  for (const row of copy.rows) {
+    [...row.cells].slice(1).forEach((cell, place) => {
+      if (cell.colSpan > 1) cell.colSpan = stop - start;
+      else if (place < start || place >= stop) cell.remove();
+    });
+  }
+  return copy;
+}
+
+// Paper cannot scroll, so a wide table is printed in parts that each repeat the row titles.
+function onPaper(frame) {
+  const table = frame.firstElementChild;
+  const paper = Object.assign(document.createElement("div"), { className: "paper" });
+  // A folded part has no size, so the copy is measured outside it.
+  const whole = document.querySelector("main").appendChild(paper).appendChild(table.cloneNode(true));
+  const row = [...whole.rows].at(-1);
+  const [titles, ...widths] = [...row.cells].map((cell) => cell.offsetWidth + 2);
+  const room = whole.offsetWidth > paper.clientWidth ? paper.clientWidth - titles : Infinity;
+  whole.remove();
+  for (let start = 0, stop = 0; start < widths.length; start = stop) {
+    let used = widths[stop++];
+    while (used + widths[stop] <= room) used += widths[stop++];
+    if (start) paper.appendChild(document.createElement("p")).append("The table goes on:");
+    paper.append(columnsOf(table, start, stop));
+  }
+  frame.after(paper);
+}
+
+function matrix(root, select) {
   const rows = all(root, "tbody tr").map((row) => all(row, "[data-views]"));
-  const select = root.querySelector("select");
   select.addEventListener("change", () => {
     root.querySelector(".view").textContent = select.selectedOptions[0].text;
     for (const cell of rows.flat()) {
@@ -41,7 +87,9 @@ function matrix(root) {
         const step = ARROWS[event.key];
         if (!step) return;
         event.preventDefault();
-        rows[row + step[0]]?.[column + step[1]]?.focus();
+        const target = rows[row + step[0]]?.[column + step[1]];
+        target?.scrollIntoView({ block: "nearest", inline: "nearest" });
+        target?.focus();
       });
     }),
   );
@@ -76,20 +124,26 @@ function showMistakes(section, [summary, rows]) {
   }
 }
 
+// Text as a search compares it: without case or accents, and with spaces for underscores.
+function plain(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
+}
+
 function classList(root) {
   const [body, search, panel] = ["tbody", "input", ".picked"].map((one) => root.querySelector(one));
   const [previous, next] = all(root, ".turn");
   const mistakes = dataOf(root);
   const classes = [...body.rows].map((row, place) => {
     const button = row.querySelector("button");
-    return { row, button, name: button.textContent, sides: mistakes[place] };
+    const name = button.textContent;
+    return { row, button, name, texts: [name, row.dataset.label].map(plain), sides: mistakes[place] };
   });
   let [order, start, picked] = [classes, 0, null];
 
   // Only a few rows are in the document at a time, so a long list stays quick.
   function listFrom(place) {
-    const wanted = search.value.trim().toLowerCase();
-    const found = order.filter((one) => one.name.toLowerCase().includes(wanted));
+    const wanted = plain(search.value.trim());
+    const found = order.filter((one) => one.texts.some((text) => text.includes(wanted)));
     start = place;
     const stop = Math.min(start + ROWS_AT_ONCE, found.length);
     body.replaceChildren(...found.slice(start, stop).map((one) => one.row));
@@ -99,7 +153,8 @@ function classList(root) {
     const [first, last, total] = [start + 1, stop, found.length].map((n) => n.toLocaleString("en"));
     root.querySelector(".found").textContent = found.length
       ? `${first} to ${last} of ${total}`
-      : "No listed class has that in its name";
+      : "No listed class has that in its name or label";
+    panel.hidden = !found.length;
     return found;
   }
 
@@ -114,10 +169,15 @@ function classList(root) {
   for (const one of classes) {
     one.row.addEventListener("click", () => {
       pick(one);
-      const liesUnderList = panel.offsetLeft === root.offsetLeft;
-      if (liesUnderList) panel.scrollIntoView({ block: "nearest" });
+      panel.classList.add("is-open");
+      panel.scrollTop = 0;
+      one.button.scrollIntoView({ block: "nearest" });
     });
   }
+  panel.querySelector(".close").addEventListener("click", () => {
+    panel.classList.remove("is-open");
+    picked.button.focus({ preventScroll: true });
+  });
   const titles = all(root, ".list thead th");
   titles.forEach((title, column) =>
     title.addEventListener("click", () => {
@@ -130,7 +190,8 @@ function classList(root) {
   );
   search.addEventListener("input", () => {
     const found = listFrom(0);
-    if (found.length && !found.includes(picked)) pick(found[0]);
+    const exact = found.find((one) => one.texts.includes(plain(search.value.trim())));
+    if (exact || (found.length && !found.includes(picked))) pick(exact ?? found[0]);
   });
   previous.addEventListener("click", () => listFrom(start - ROWS_AT_ONCE));
   next.addEventListener("click", () => listFrom(start + ROWS_AT_ONCE));
@@ -164,6 +225,17 @@ function slider(root) {
 }
 
 document.documentElement.classList.add("has-script");
-all(document, ".matrix").forEach(matrix);
+let menu;
+for (const one of all(document, ".show select, .matrix")) {
+  if (one.matches("select")) menu = one;
+  else matrix(one, menu);
+}
 all(document, ".classes").forEach(classList);
 all(document, ".slider").forEach(slider);
+all(document, ".scrolls").forEach(scrolling);
+const clearPaper = () => all(document, ".paper").forEach((one) => one.remove());
+addEventListener("beforeprint", () => {
+  clearPaper();
+  all(document, ".scrolls").forEach(onPaper);
+});
+addEventListener("afterprint", clearPaper);
