@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from unconfuse.threads import blocks
+
 Array = NDArray[Any]
 Bools = NDArray[np.bool_]
 Codes = NDArray[np.integer[Any]]
@@ -14,6 +16,8 @@ Ints = NDArray[np.int64]
 
 _WIDEST_CODE = 1 << 62
 _FEWEST_PACKED = 1 << 12
+_BLOCK = 1 << 15
+_ALL_BUT_SIGN = (1 << 63) - 1
 _FLOAT = np.dtype(np.float64)
 
 
@@ -89,18 +93,23 @@ def sorted_with_order(values: Floats) -> tuple[Floats, Ints]:
     if length < _FEWEST_PACKED or values.dtype.kind != "f" or np.isnan(values.min()):
         order = values.argsort()
         return values.take(order), order
-    # As above the place rides along, here in the last digits, which the second sort makes up for.
-    bits, places = length.bit_length(), np.arange(length)
-    order = values.astype(np.float64).view(np.int64)
-    order ^= (order >> 63) & np.iinfo(np.int64).max
-    order &= -1 << bits
-    order |= places
-    order.sort()
-    order &= (1 << bits) - 1
+    # As above the place rides along, here in the last digits, which a second sort makes up for.
+    last = (1 << length.bit_length()) - 1
+    packed = values.astype(np.float64).view(np.int64)
+    for block in blocks(slice(0, length), _BLOCK):
+        part = packed[block]
+        part ^= (part >> 63) & _ALL_BUT_SIGN
+        part &= ~last
+        part |= np.arange(block.start, block.stop)
+    packed.sort()
+    order = packed & last
     ordered = values.take(order)
-    if (ordered[1:] >= ordered[:-1]).all():
-        return ordered, order
-    again = ordered.argsort(kind="stable")
-    moved = (again != places).nonzero()[0]
-    ordered[moved], order[moved] = ordered[again[moved]], order[again[moved]]
+    # Only values that agree in all the other digits can be out of order.
+    shared = packed[(ordered[1:] < ordered[:-1]).nonzero()[0]] & ~last
+    shared = shared[run_starts(shared)]
+    starts = packed.searchsorted(shared)
+    sizes = packed.searchsorted(shared | last, "right") - starts
+    places = (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
+    again = places[ordered[places].argsort(kind="stable")]
+    ordered[places], order[places] = ordered[again], order[again]
     return ordered, order

@@ -20,6 +20,7 @@ from unconfuse.tally.tally import ACTUAL, Key
 # With fewer rows, a weak model of many classes shares few labels by chance.
 _ROWS_A_LABEL = 10
 _FEWEST_IDS = 50
+_MOST = 0.5
 #: The ways in which two classes are written as numbers.
 _BINARY_CODINGS = ({0, 1}, {-1, 1}, {0, 255})
 
@@ -81,7 +82,7 @@ class Overlap(NamedTuple):
 
     def is_mostly_right(self) -> bool:
         """Whether more than half of the answers are right."""
-        return self.share(self.matches()) > 0.5
+        return self.share(self.matches()) > _MOST
 
     def stand_in(self, spare: Set[Label], unpredicted: Set[Label]) -> bool:
         """Whether the labels that are only predicted mostly answer the classes that never are."""
@@ -90,6 +91,12 @@ class Overlap(NamedTuple):
 
 def _holding(key: Key, labels: Set[Label]) -> Bools:
     return np.array([label in labels for label in key.labels], bool)[key.codes]
+
+
+def proves_one_coding(right: float, shared: int) -> bool:
+    """Whether this share of right answers, with so many labels in both columns, settles it."""
+    # One shared class proves nothing: a mask is mostly background in any coding.
+    return right > _MOST and shared > 1
 
 
 def check_codings(
@@ -134,13 +141,15 @@ class _Comparison:
         self.spare = predicted.labels - actual.labels
         self.unpredicted = actual.labels - predicted.labels
         self.shared = len(predicted.labels) - len(self.spare)
-        self.mostly_right = cells.is_mostly_right()
+        self.right = cells.share(cells.matches())
+        self.mostly_right = self.right > _MOST
 
     def mismatch(self) -> Mismatch | None:
         if not self.are_integers and (fault := self._scores()):
             return fault
-        # One shared class proves nothing: a mask is mostly background in any coding.
-        if self.mostly_right and (self.shared > 1 or not self.unpredicted):
+        if proves_one_coding(self.right, self.shared) or (
+            self.mostly_right and not self.unpredicted
+        ):
             return None
         if fault := self._ids():
             return fault

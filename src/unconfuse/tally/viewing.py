@@ -17,14 +17,14 @@ from unconfuse.tally.answers import (
     unknown_answers,
     whole_sides,
 )
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, sum_by
 from unconfuse.tally.class_scores import scored_classes
 from unconfuse.tally.classes import classes_of, with_names
 from unconfuse.tally.clean import CleanLabels, Present
-from unconfuse.tally.codings import Overlap, check_codings
-from unconfuse.tally.declared import NOTHING_DECLARED
+from unconfuse.tally.codings import Overlap, check_codings, proves_one_coding
+from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.folding import named_side, with_positive
-from unconfuse.tally.labels import NOTHING, Label, Nothing, Text, in_order, positive_place
+from unconfuse.tally.labels import NOTHING, Label, Nothing, Ordering, Text, in_order, positive_place
 from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.ranges import ranged
 from unconfuse.tally.spelling import read_groups
@@ -66,7 +66,7 @@ def view(tally: Tally, *, partial: bool = False) -> View:
     """The cleaned view. A `partial` tally, such as one batch, is spared checks of the whole."""
     if not partial and (weight := tally.measures.weight) is not None and len(weight):
         _refuse_tiny_weights(weight)
-    if tally.declared is NOTHING_DECLARED and (ready := _needing_nothing(tally)):
+    if ready := _of_integers(tally):
         return ready
     labelling = _labelling(tally)
     clean = labelling.clean
@@ -113,24 +113,53 @@ def view(tally: Tally, *, partial: bool = False) -> View:
     return result.cut(declared.threshold, declared.own_thresholds)
 
 
-def _needing_nothing(tally: Tally) -> View | None:
-    """The commonest case, on which every step is idle: both columns hold the same integers."""
+def _of_integers(tally: Tally) -> View | None:
+    """The commonest case, which needs no cleaning: two columns of integers in rising order."""
     actual, predicted = tally.keys[ACTUAL], tally.keys.get(PREDICTED)
-    labels: Any = actual.labels
     if predicted is None or len(tally.keys) > 2 or tally.scores or actual.order or predicted.order:
         return None
-    if (
-        len(labels) < 2
-        or labels != predicted.labels
-        or not {int, bool}.issuperset(map(type, labels))
-    ):
+    labels: Any = actual.labels
+    if len(labels) < 2 or not {int, bool}.issuperset(map(type, labels)) or labels != sorted(labels):
         return None
-    if labels != sorted(labels):
-        return None
-    classes = Classes(tuple(labels), "numeric", positive_place(labels))
+    ordering: Ordering = "numeric"
+    if tally.declared is not NOTHING_DECLARED:
+        if labels != predicted.labels or tally.declared != Declared(tuple(labels)):
+            return None
+        ordering = "declared"
+    elif labels != predicted.labels:
+        return _of_differing_integers(tally, actual, predicted)
+    classes = Classes(tuple(labels), ordering, positive_place(labels))
     answers = {PREDICTED: predicted.codes}
     return View(
         classes, actual.codes, answers, tally.measures, tally, tally.left_out, is_matrix=True
+    )
+
+
+def _of_differing_integers(tally: Tally, actual: Key, predicted: Key) -> View | None:
+    """With many classes, each column lacks a few. None if their codings are in doubt."""
+    both = [*actual.labels, *predicted.labels]
+    numbers = np.array(both) if set(map(type, both)) == {int} else None
+    if numbers is None or numbers.dtype.kind != "i":
+        return None
+    labels, moves = np.unique(numbers, return_inverse=True)
+    own, theirs = moves[: len(actual.labels)], moves[len(actual.labels) :]
+    truth, answers, rows = own[actual.codes], theirs[predicted.codes], tally.measures.rows
+    right = int(rows.dot(truth == answers)) / int(rows.sum())
+    if not (proves_one_coding(right, len(both) - len(labels)) and (theirs[1:] > theirs[:-1]).all()):
+        return None
+    strays = sum_by(answers, rows, len(labels))
+    strays[own] = 0
+    unknown = dict(zip(labels[strays > 0].tolist(), strays[strays > 0].tolist(), strict=True))
+    order = tuple(labels.tolist())
+    return View(
+        Classes(order, "numeric", positive_place(order), unknown=set(unknown)),
+        truth,
+        {PREDICTED: answers},
+        tally.measures,
+        tally,
+        tally.left_out,
+        is_matrix=True,
+        unknown_by_model={PREDICTED: unknown} if unknown else {},
     )
 
 

@@ -27,6 +27,8 @@ def as_column(values: Any, title: str) -> Any:
     """A NumPy array where that costs little, else a flat sequence or a library's own column."""
     if type(values) is np.ndarray and values.ndim:
         return values
+    if type(values) is list and values and type(values[0]) in (int, str, bool, float):
+        return values
     library = library_of(values)
     if library == "torch":
         return as_column(_from_torch(values), title)

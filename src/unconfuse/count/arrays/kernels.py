@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from itertools import accumulate
 from math import prod
 
 import numpy as np
@@ -55,7 +56,8 @@ def joint_codes(coders: Sequence[Coder], rows: slice, out: Codes, spare: Codes) 
     out, spare = out[:length], spare[:length]
     for place, coder in enumerate(coders):
         target = spare if place else out
-        for block in blocks(rows, BLOCK):
+        # A block is checked and then narrowed, and stays in the cache in between.
+        for block in blocks(rows, BLOCK * max(8 // coder.values.itemsize, 1)):
             target[block.start - rows.start : block.stop - rows.start] = coder.codes(block)
         if place and coder.size > 1:
             # A factor too wide for the type only ever meets zeros.
@@ -198,7 +200,8 @@ def _histogram(batches: Iterable[Codes], bound: int) -> Array:
             pairs = np.zeros(width * bound, np.int64) if pairs is None else pairs
             for block in blocks(slice(0, paired), 2 * BLOCK):
                 np.add.at(pairs, _pairs(joint[block], width), 1)
-        np.add.at(rows, joint[paired:].astype(np.intp), 1)
+        for block in blocks(slice(paired, len(joint)), BLOCK):
+            np.add.at(rows, joint[block].astype(np.intp), 1)
     if pairs is not None:
         table = pairs.reshape(bound, width)[:, :bound]
         rows += table.sum(axis=0) + table.sum(axis=1)
@@ -258,7 +261,7 @@ def _in_batches(
 def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
     if each is None:
         joint.sort()
-        cells, measures = _runs(joint)
+        cells, measures = _runs(joint, run_starts(joint))
         # The caller fills its array again.
         return cells.copy() if cells is joint else cells, measures
     refuse_overflow(each.rows)
@@ -269,8 +272,7 @@ def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
     return joint[holders[measures.rows > 0]], measures.take(measures.rows > 0)
 
 
-def _runs(ordered: Array) -> tuple[Array, Measures]:
-    starts = run_starts(ordered)
+def _runs(ordered: Array, starts: Bools) -> tuple[Array, Measures]:
     if starts.all():
         return ordered, row_measures(slice(0, len(ordered)), None, None)
     places = starts.nonzero()[0]
@@ -317,21 +319,45 @@ def count_scores(
     if counts is not None:
         refuse_overflow(counts)
     cells, members = _members(joint, bound)
-    if counts is None and weights is None:
-        return _sorted_alone(cells, members, scores)
+    if counts is not None and not counts.all():
+        members = [
+            rows & (counts > 0) if rows.dtype == bool else rows[counts[rows] > 0]
+            for rows in members
+        ]
+    sizes = [int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows) for rows in members]
+    spans = list(map(slice, accumulate(sizes, initial=0), accumulate(sizes)))
+    # Each combination is sorted where the tally will keep it, since fresh memory is slow.
+    values = np.empty(spans[-1].stop, scores.dtype)
+    given = counts, weights
+    carried = [None if one is None else np.empty(len(values), one.dtype) for one in given]
 
-    def sort(rows: Array) -> tuple[Array, Measures]:
-        rows = rows.nonzero()[0] if rows.dtype == bool else rows
-        rows = rows if counts is None else rows[counts[rows] > 0]
-        mine, order = sorted_with_order(scores.take(rows))
-        carried = (None if one is None else one.take(rows).take(order) for one in (counts, weights))
-        measures = row_measures(slice(0, len(mine)), *carried)
-        starts = run_starts(mine)
-        if starts.all():
-            return mine, measures
-        return mine[starts], measures.summed(starts.cumsum() - 1, int(starts.sum()))
+    def sort(at: int) -> Bools:
+        rows, mine = members[at], values[spans[at]]
+        _gather(scores, rows, mine)
+        if counts is None and weights is None:
+            mine.sort()
+            return run_starts(mine)
+        ordered, order = sorted_with_order(mine)
+        mine[:] = ordered
+        for column, out in zip(given, carried, strict=True):
+            if column is not None and out is not None:
+                unsorted = ordered if ordered.dtype == out.dtype else np.empty_like(out[spans[at]])
+                _gather(column, rows, unsorted)
+                unsorted.take(order, out=out[spans[at]], mode="clip")
+        return run_starts(mine)
 
-    return _joined(cells, in_parallel(sort, members, length))
+    def summed(at: int) -> tuple[Array, Measures]:
+        mine, first = values[spans[at]], starts[at]
+        if counts is None and weights is None:
+            return _runs(mine, first)
+        mine, each = mine[first], row_measures(spans[at], *carried)
+        return mine, each.summed(first.cumsum() - 1, len(mine))
+
+    starts = in_parallel(sort, range(len(cells)), length)
+    if sum(map(np.count_nonzero, starts)) < len(values):
+        return _joined(cells, in_parallel(summed, range(len(cells)), length))
+    each, filled = row_measures(slice(0, len(values)), *carried), np.array(sizes)
+    return (cells[filled > 0], each), filled[filled > 0], values.astype(np.float64, copy=False)
 
 
 def _members(joint: Codes, bound: int) -> tuple[Codes, list[Array]]:
@@ -343,35 +369,16 @@ def _members(joint: Codes, bound: int) -> tuple[Codes, list[Array]]:
     return joint[order[starts]], list(np.split(order, starts[1:]))
 
 
-def _sorted_alone(
-    cells: Codes, members: Sequence[Array], scores: Floats
-) -> tuple[Cells, Codes, Floats]:
-    """With no measures to carry along, the scores are sorted where the tally will keep them."""
-    sizes = np.array(
-        [np.count_nonzero(rows) if rows.dtype == bool else len(rows) for rows in members]
-    )
-    values = np.empty(len(scores), scores.dtype)
-    ends = sizes.cumsum().tolist()
-    stretches = [values[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-    def sort(place: int) -> tuple[Array, Measures]:
-        rows, mine = members[place], stretches[place]
-        if rows.dtype == bool:
-            filled = 0
-            for block in blocks(slice(0, len(scores)), BLOCK):
-                chosen = rows[block].nonzero()[0]
-                scores[block].take(chosen, out=mine[filled : filled + len(chosen)], mode="clip")
-                filled += len(chosen)
-        else:
-            scores.take(rows, out=mine, mode="clip")
-        mine.sort()
-        return _runs(mine)
-
-    parts = in_parallel(sort, range(len(cells)), len(scores))
-    if sum(len(distinct) for distinct, _ in parts) < len(values):
-        return _joined(cells, parts)
-    each = row_measures(slice(0, len(values)), None, None)
-    return (cells[sizes > 0], each), sizes[sizes > 0], values.astype(np.float64, copy=False)
+def _gather(column: Array, rows: Array, out: Array) -> None:
+    """Copies some rows to `out`. A mask is read in blocks, so that its indices fit the cache."""
+    if rows.dtype != bool:
+        column.take(rows, out=out, mode="clip")
+        return
+    filled = 0
+    for block in blocks(slice(0, len(column)), BLOCK):
+        chosen = rows[block].nonzero()[0]
+        column[block].take(chosen, out=out[filled : filled + len(chosen)], mode="clip")
+        filled += len(chosen)
 
 
 def _joined(cells: Codes, parts: Sequence[tuple[Array, Measures]]) -> tuple[Cells, Codes, Floats]:

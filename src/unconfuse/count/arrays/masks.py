@@ -28,7 +28,8 @@ def count_masks(
         keys[ACTUAL] = as_column(keys[ACTUAL], origin.describe(ACTUAL))
     shape = tuple(getattr(keys[ACTUAL], "shape", ()))
     if prod(shape[1:]) < 2:
-        return count(request._replace(keys=keys))
+        is_changed = keys[ACTUAL] is not request.keys[ACTUAL]
+        return count(request._replace(keys=keys) if is_changed else request)
     mask, coders = shape[1:], {}
     for name in keys:
         if name != CLUSTER and not name.startswith(GROUP):

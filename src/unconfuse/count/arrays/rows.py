@@ -1,7 +1,6 @@
 """Counting columns that are held in memory."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Collection, Mapping
 from math import prod
 from typing import Any
 
@@ -14,6 +13,7 @@ from unconfuse.count.arrays.columns import (
     as_weights,
     first_row,
     flat_columns,
+    label_coder,
 )
 from unconfuse.count.arrays.encoders import Coded, Coder, Outgrown, TooManyLabels
 from unconfuse.count.arrays.kernels import count_cells, count_scores, row_measures
@@ -27,6 +27,7 @@ from unconfuse.tally.arrays import Array, Codes, Floats
 from unconfuse.tally.tally import (
     ACTUAL,
     CLASS_SCORES,
+    PREDICTED,
     Key,
     Measures,
     Origin,
@@ -39,6 +40,7 @@ from unconfuse.threads import blocks, in_parallel
 _WIDEST_JOINT = 1 << 62
 _MOST_SORTED_APART = 1 << 13
 _OWN = (np.ndarray, list)
+_CLASSES = (ACTUAL, PREDICTED)
 _CHUNK = 1 << 18
 _TIME = detail_key("time")
 
@@ -117,28 +119,33 @@ def located(error: InputError, request: Request) -> InputError:
 
 
 def _coders(columns: Mapping[str, Any], request: Request) -> dict[str, Coder]:
+    def code(name: str) -> Coder:
+        if name in _CLASSES:
+            return label_coder(columns[name], name)
+        return key_coder(columns[name], name, request.declared)
+
     # Only other libraries' columns are coded up front and without the interpreter's lock.
     size = sum([len(one) for one in columns.values() if not isinstance(one, _OWN)])
-    return _each(partial(key_coder, declared=request.declared), columns, size, request.origin)
+    return _each(code, columns, size, request.origin)
 
 
 def _completed(coders: Mapping[str, Coder], origin: Origin) -> dict[str, Coder]:
     size = sum(len(coder.values) for coder in coders.values())
-    return _each(lambda coder, _: coder.completed(), coders, size, origin)
+    return _each(lambda name: coders[name].completed(), coders, size, origin)
 
 
 def _each(
-    code: Callable[[Any, str], Coder], columns: Mapping[str, Any], size: int, origin: Origin
+    code: Callable[[str], Coder], names: Collection[str], size: int, origin: Origin
 ) -> dict[str, Coder]:
     def attempt(name: str) -> Coder:
         try:
-            return code(columns[name], name)
+            return code(name)
         except TooManyLabels as excess:
             raise excess.about(origin.describe(name)) from None
 
     if not size:
-        return {name: attempt(name) for name in columns}
-    return dict(zip(columns, in_parallel(attempt, list(columns), size), strict=True))
+        return {name: attempt(name) for name in names}
+    return dict(zip(names, in_parallel(attempt, list(names), size), strict=True))
 
 
 def _count(
