@@ -49,3 +49,15 @@ def test_weighted_scores_that_differ_only_in_their_last_digits(dtype, tied):
     expected = roc_curve(actual, score, sample_weight=mass, drop_intermediate=False)
     np.testing.assert_allclose(sweep.roc_curve()[:2], expected[:2])
     assert np.array_equal(sweep.thresholds, np.unique(score[counts > 0])[::-1])
+
+
+def test_integers_with_groups_models_or_scores_need_no_cleaning():
+    random = np.random.default_rng(0)
+    actual, first, second, site = random.integers(2, size=(4, 60))
+    score = random.random(60)
+    for make in (
+        lambda **more: uc.by_group(actual, first, site, clusters=np.arange(60) // 2, **more),
+        lambda **more: uc.compare(actual, {"first": first, "second": second}, **more),
+        lambda **more: uc.sweep(actual, score, groups=site, **more),
+    ):
+        assert str(make()) == str(make(no_na=True))

@@ -24,7 +24,7 @@ from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.codings import Overlap, check_codings, proves_one_coding
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.folding import named_side, with_positive
-from unconfuse.tally.labels import NOTHING, Label, Nothing, Ordering, Text, in_order, positive_place
+from unconfuse.tally.labels import NOTHING, Label, Nothing, Text, in_order, positive_place
 from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.ranges import ranged
 from unconfuse.tally.spelling import read_groups
@@ -37,12 +37,14 @@ from unconfuse.tally.tally import (
     Tally,
     is_detail,
     is_group,
+    is_prediction,
     name_of,
 )
 from unconfuse.tally.view import Classes, View
 
 _SMALLEST_WEIGHT = 1e-100
 _MANY_CELLS = 100_000
+_INTEGERS = frozenset({int, bool})
 
 
 class _Labelling(NamedTuple):
@@ -114,29 +116,37 @@ def view(tally: Tally, *, partial: bool = False) -> View:
 
 
 def _of_integers(tally: Tally) -> View | None:
-    """The commonest case, which needs no cleaning: two columns of integers in rising order."""
-    actual, predicted = tally.keys[ACTUAL], tally.keys.get(PREDICTED)
-    if predicted is None or len(tally.keys) > 2 or tally.scores or actual.order or predicted.order:
+    """The commonest case, which needs no cleaning: the labels are integers, and none is missing."""
+    keys, scores = tally.keys, tally.scores
+    labels: Any = (actual := keys[ACTUAL]).labels
+    if len(labels) < 2 or actual.order or not _INTEGERS.issuperset(map(type, labels)):
         return None
-    labels: Any = actual.labels
-    if len(labels) < 2 or not {int, bool}.issuperset(map(type, labels)) or labels != sorted(labels):
+    is_listed = tally.declared != NOTHING_DECLARED
+    if is_listed and tally.declared != Declared(tuple(labels)):
         return None
-    ordering: Ordering = "numeric"
-    if tally.declared is not NOTHING_DECLARED:
-        if labels != predicted.labels or tally.declared != Declared(tuple(labels)):
-            return None
-        ordering = "declared"
-    elif labels != predicted.labels:
-        return _of_differing_integers(tally, actual, predicted)
-    classes = Classes(tuple(labels), ordering, positive_place(labels))
-    answers = {PREDICTED: predicted.codes}
-    return View(
-        classes, actual.codes, answers, tally.measures, tally, tally.left_out, is_matrix=True
-    )
+    if scores and any(one.ndim > 1 or np.isnan(one.min()) for one in scores.values()):
+        return None
+    is_matrix = len(keys) == 2 and PREDICTED in keys and not scores
+    answers, are_alike = {}, labels == sorted(labels)
+    for name, key in keys.items():
+        if name != ACTUAL and is_prediction(name):
+            if key.order:
+                return None
+            answers[name], are_alike = key.codes, are_alike and key.labels == labels
+    if not are_alike:
+        return _of_differing_integers(tally) if is_matrix and not is_listed else None
+    classes = Classes(tuple(labels), "declared" if is_listed else "numeric", positive_place(labels))
+    cells = actual.codes, answers, tally.measures
+    result = View(classes, *cells, tally, tally.left_out, scores, is_matrix=is_matrix)
+    if len(keys) > 1 + len(answers):
+        result = _with_groups(result)
+        _refuse_missing_clusters(result)
+    return result
 
 
-def _of_differing_integers(tally: Tally, actual: Key, predicted: Key) -> View | None:
+def _of_differing_integers(tally: Tally) -> View | None:
     """With many classes, each column lacks a few. None if their codings are in doubt."""
+    actual, predicted = tally.keys[ACTUAL], tally.keys[PREDICTED]
     both = [*actual.labels, *predicted.labels]
     numbers = np.array(both) if set(map(type, both)) == {int} else None
     if numbers is None or numbers.dtype.kind != "i":
@@ -145,7 +155,7 @@ def _of_differing_integers(tally: Tally, actual: Key, predicted: Key) -> View | 
     own, theirs = moves[: len(actual.labels)], moves[len(actual.labels) :]
     truth, answers, rows = own[actual.codes], theirs[predicted.codes], tally.measures.rows
     right = int(rows.dot(truth == answers)) / int(rows.sum())
-    if not (proves_one_coding(right, len(both) - len(labels)) and (theirs[1:] > theirs[:-1]).all()):
+    if not proves_one_coding(right, len(both) - len(labels)):
         return None
     strays = sum_by(answers, rows, len(labels))
     strays[own] = 0
@@ -158,7 +168,7 @@ def _of_differing_integers(tally: Tally, actual: Key, predicted: Key) -> View | 
         tally.measures,
         tally,
         tally.left_out,
-        is_matrix=True,
+        is_matrix=all((one[1:] > one[:-1]).all() for one in (own, theirs)),
         unknown_by_model={PREDICTED: unknown} if unknown else {},
     )
 

@@ -41,6 +41,7 @@ _WIDEST_JOINT = 1 << 62
 _MOST_SORTED_APART = 1 << 13
 _OWN = (np.ndarray, list)
 _CLASSES = (ACTUAL, PREDICTED)
+_FEW_CELLS = 200
 _CHUNK = 1 << 18
 _TIME = detail_key("time")
 
@@ -190,9 +191,12 @@ def _cell_keys(coders: Mapping[str, Coder], cells: Codes) -> dict[str, Key]:
     (first, head), *others = coders.items()
     columns: dict[str, Any] = dict.fromkeys(coders)
     for name, coder in reversed(others):
-        # Dividing by a constant is vectorised, and taking a remainder is not.
-        rest = cells // coder.size
-        cells -= rest * coder.size
+        if len(cells) < _FEW_CELLS:
+            rest, cells = np.divmod(cells, coder.size)
+        else:
+            # Dividing by a constant is vectorised, and taking a remainder is not.
+            rest = cells // coder.size
+            cells -= rest * coder.size
         columns[name], cells = _key(coder, cells), rest
     columns[first] = _key(head, cells)
     return columns
