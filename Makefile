@@ -30,7 +30,8 @@ coverage-study: .venv/.test
 	$(BIN)/python -m benchmarks.coverage.slices
 
 browser:
-	command -v chromium || (apt-get update -qq && apt-get install -y -qq chromium)
+	(command -v chromium && command -v firefox-esr && command -v pdftotext) || \
+		(apt-get update -qq && apt-get install -y -qq chromium firefox-esr poppler-utils)
 
 java:
 	command -v java || (apt-get update -qq && apt-get install -y -qq openjdk-17-jre-headless)

@@ -63,6 +63,20 @@ def test_searching(show):
     page.get_by_label("Search").fill("(")
     assert listed(page) == []
     assert "No listed class" in page.inner_text(".found")
+    assert page.locator(".picked").is_hidden()
+
+
+def test_a_search_finds_labels_and_plain_spellings(show):
+    names = {7: "Crème brûlée", 17: "ice_cream", 27: "pie"}
+    page = show(uc.confusion_matrix(list(names), [7, 7, 27], names=names))
+    for wanted, name in {
+        "creme BRU": names[7],
+        "27": "pie",
+        "ice c": names[17],
+        "7": names[7],
+    }.items():
+        page.get_by_label("Search").fill(wanted)
+        assert panel(page)[0] == name
 
 
 def test_sorting(show):

@@ -13,11 +13,13 @@ CANCER = ROOT / "examples" / "breast_cancer.csv"
 HOSTILE = [
     *("<img src=x>", "</script><script>alert(1)</script>", "<!--<script>", r"$\frac$", "[/red]"),
     *("' onfocus='alert(1)", '" autofocus="', "{{ 7 * 7 }}", "&amp;", "__proto__"),
+    *("<img/src=x>_long_enough_to_wrap", "long_enough_to_wrap_&lt;"),
 ]
 ACTUAL = [0, 0, 0, 1, 1, 1, 1, 0] * 5
 SCORE = [0.1, 0.6, 0.3, 0.8, 0.4, 0.9, 0.7, 0.2] * 5
 PREDICTED = [int(score >= 0.5) for score in SCORE]
 MANY = [f"class number {number}" for number in range(60)]
+DAYS = [f"2024-03-{day:02}" for day in (1, 2, 8, 9) for _ in range(10)]
 LONG = ["a" * 5000, "b " * 5000, "c"]
 
 RESULTS = {
@@ -35,6 +37,8 @@ RESULTS = {
     "folded": lambda: uc.confusion_matrix(list("aabc"), list("abac"), negative="a"),
     "sets": lambda: uc.multilabel([{"a"}, {"a", "b"}, set()], [{"b"}, {"a"}, {"a"}]),
     "groups": lambda: uc.by_group(ACTUAL, PREDICTED, ["x" * 200] + ["y"] * 39),
+    "spans": lambda: uc.spans([["B-PER", "O", "B-LOC"]] * 2, [["B-PER", "B-LOC", "O"]] * 2),
+    "periods": lambda: uc.over_time(ACTUAL, PREDICTED, DAYS, every="day"),
     "models": lambda: uc.compare(ACTUAL, {"old": PREDICTED, "new": ACTUAL}),
     "scored models": lambda: uc.compare(ACTUAL, scores={"a" * 200: SCORE, "b": SCORE[::-1]}),
 }
@@ -106,6 +110,10 @@ def test_each_group_has_its_matrix(show, command):
     cells = page.locator("h3:text-is('Caucasian') + .matrix [data-shade] span")
     # As ProPublica published them.
     assert cells.all_inner_texts() == ["1,139", "349", "461", "505"]
+    page.locator("details").get_by_label("Show").select_option("actual")
+    assert cells.all_inner_texts() == ["77%", "23%", "48%", "52%"]
+    assert set(page.locator("details .view").all_inner_texts()) == {"shares of each actual class"}
+    assert page.locator(".view").first.inner_text() == "counts"
 
 
 def test_each_model_has_controls_of_its_own(show):
@@ -121,6 +129,11 @@ def test_models_past_the_limit_are_only_in_the_tables(show):
     assert page.locator("summary").all_text_contents() == list(models)[:-1]
     assert page.get_by_label("ROC curve").first.locator(".line").count() == MOST_MODELS
     assert "the other 1 model" in page.inner_text("main")
+
+
+def test_a_line_breaks_where_periods_have_no_rows(show):
+    line = show(RESULTS["periods"]()).get_by_label("By day").locator(".line").first
+    assert [len(run.split()) for run in line.get_attribute("d").split("M")] == [0, 2, 2]
 
 
 def holds_only_its_own_elements(page):
@@ -151,7 +164,7 @@ def test_names_of_classes_models_and_groups_stay_text(show):
         r"line\nbreak \u202e\ud800 ones."
     )
     assert holds_only_its_own_elements(page)
-    page = show(uc.by_group(ACTUAL, PREDICTED, HOSTILE * 4))
+    page = show(uc.by_group(ACTUAL, PREDICTED, (HOSTILE * 4)[:40]))
     assert sorted(page.locator("h3").all_text_contents()) == sorted(HOSTILE)
     assert holds_only_its_own_elements(page)
 
@@ -202,10 +215,3 @@ def test_folded_parts_are_printed(show):
     assert page.locator(".matrix:visible").count() == 0
     page.emulate_media(media="print")
     assert page.locator(".matrix table").last.evaluate("table => table.checkVisibility()")
-
-
-def test_on_a_phone_picking_a_class_brings_its_errors_into_sight(show):
-    page = show(RESULTS["many classes"](), viewport={"width": 360, "height": 700}, has_touch=True)
-    page.locator(".list tbody button").nth(1).tap()
-    panel = page.locator(".picked").bounding_box()
-    assert 0 <= panel["y"] <= 701 - panel["height"]

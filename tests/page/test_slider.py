@@ -98,6 +98,17 @@ def test_costs_and_a_prevalence_follow(show):
     assert metric(page, "Expected cost a row at a prevalence of 10%") == "0.900"
 
 
+def test_the_point_follows_a_log_axis_to_its_edge(show):
+    # The chosen threshold flags 1 of 1,000 negatives, so the axis runs from 0.0001 to 1.
+    scores = [*range(1000), 998.5, 2000]
+    page = show(uc.sweep([0] * 1000 + [1, 1], scores).choose(max_fpr=0.001))
+    mark, places = page.locator(".mark").first, []
+    for key in ("Shift", "End", "Home"):
+        page.get_by_role("slider", name="Threshold").press(key)
+        places.append(float(mark.get_attribute("cx")))
+    assert places == [0.25, 0, 1]
+
+
 def test_an_undefined_point_is_not_drawn(show):
     page = show(uc.sweep([1, 1], [0.2, 0.9]))
     assert [mark.is_visible() for mark in page.locator(".mark").all()] == [False, True]
