@@ -16,7 +16,7 @@ from unconfuse.output import visible
 from unconfuse.render.html.arrangement import notebook_parts, page_parts
 
 #: A name of up to so many characters breaks only at its spaces.
-_LONGEST_UNBROKEN = 16
+_LONGEST_UNBROKEN = 18
 
 
 def as_page(analysis: Analysis) -> str:
@@ -50,9 +50,9 @@ def _asset(name: str) -> str:
 
 
 def _wrapping(name: str) -> Markup:
-    """A name that cannot make its column wide. It breaks after an underscore where it can."""
+    """A long name wraps in a column of fair width, after an underscore where it can."""
     text = escape(visible(name))
-    if max(map(len, text.split()), default=0) <= _LONGEST_UNBROKEN:
+    if len(name) <= _LONGEST_UNBROKEN:
         return text
     return Markup('<span class="long">{}</span>').format(text.replace("_", Markup("_<wbr>")))
 

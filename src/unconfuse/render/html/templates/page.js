@@ -45,7 +45,7 @@ function onPaper(frame) {
   const [titles, ...widths] = [...row.cells].map((cell) => cell.offsetWidth + 2);
   const room = whole.offsetWidth > paper.clientWidth ? paper.clientWidth - titles : Infinity;
   whole.remove();
-  for (let start = 0, stop = 0; start < widths.length; start = stop) {
+  for (let start = 0, stop = 0; !start || start < widths.length; start = stop) {
     let used = widths[stop++];
     while (used + widths[stop] <= room) used += widths[stop++];
     if (start) paper.appendChild(document.createElement("p")).append("The table goes on:");
@@ -112,6 +112,11 @@ function sorted(classes, column, sign) {
   );
 }
 
+// A name that may break after its underscores.
+function wrapping(name) {
+  return name.split(/(?<=_)/).flatMap((part) => [part, document.createElement("wbr")]);
+}
+
 function showMistakes(section, [summary, rows]) {
   section.querySelector("span").textContent = summary;
   section.querySelector("table").hidden = !rows.length;
@@ -119,7 +124,7 @@ function showMistakes(section, [summary, rows]) {
   body.replaceChildren();
   for (const texts of rows) {
     const row = body.insertRow();
-    for (const text of texts) row.insertCell().textContent = text;
+    for (const text of texts) row.insertCell().append(...wrapping(text));
     row.cells[0].className = "words";
   }
 }
@@ -162,7 +167,7 @@ function classList(root) {
     picked?.button.removeAttribute("aria-current");
     picked = one;
     one.button.setAttribute("aria-current", "true");
-    panel.querySelector(".name").textContent = one.name;
+    panel.querySelector(".name").replaceChildren(...wrapping(one.name));
     all(panel, "section").forEach((section, side) => showMistakes(section, one.sides[side]));
   }
 
