@@ -61,3 +61,11 @@ def test_integers_with_groups_models_or_scores_need_no_cleaning():
         lambda **more: uc.sweep(actual, score, groups=site, **more),
     ):
         assert str(make()) == str(make(no_na=True))
+
+
+def test_a_mask_in_runs_with_a_noisy_stretch():
+    random = np.random.default_rng(0)
+    actual, predicted = random.integers(19, size=(2, 6000), dtype=np.uint8).repeat(1000, axis=1)
+    predicted[100_000:700_000] = random.integers(19, size=600_000)
+    expected = np.bincount(actual.astype(int) * 19 + predicted).reshape(19, 19)
+    assert np.array_equal(uc.confusion_matrix(actual, predicted).to_numpy(), expected)

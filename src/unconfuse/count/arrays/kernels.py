@@ -1,6 +1,6 @@
 """Counting combinations of codes, in blocks that fit the cache, on a few threads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import accumulate
 from math import prod
@@ -124,8 +124,7 @@ def _in_table(
             return Measures(_two_by_two(coders, share))
         if _lie_in_runs(coders, share):
             return Measures(_by_runs(coders, share, bound))
-        batches = (joint for _, joint in _batches(coders, share, bound, _BATCH))
-        return Measures(_histogram(batches, bound))
+        return Measures(_histogram(coders, share, bound))
     rows = np.zeros(bound, np.int64)
     weight, squares = np.zeros((2, bound))
     for batch, joint in _batches(coders, share, bound, max(BLOCK // 2, bound)):
@@ -174,10 +173,17 @@ def _few_indices(flags: Bools) -> Codes:
 
 
 def _by_runs(coders: Sequence[Coder], share: slice, bound: int) -> Array:
-    """Only the first row of each run is coded, and it counts for the whole run."""
+    """Only the first row of each run is coded, and it counts for the whole run.
+
+    A noisy stretch is counted row by row, since its runs would take more time and memory.
+    """
     rows = np.zeros(bound, np.int64)
-    for batch in blocks(share, _BATCH):
-        starts = _few_indices(_changes(coders, batch))
+    for batch in blocks(share, 2 * _BATCH):
+        changes = _changes(coders, batch)
+        if np.count_nonzero(changes) * _SHORTEST_RUN > 2 * len(changes):
+            rows += _histogram(coders, batch, bound)
+            continue
+        starts = _few_indices(changes)
         firsts = list(map(copy, coders))
         for coder in firsts:
             coder.values = coder.values[batch].take(starts, mode="wrap")
@@ -188,12 +194,12 @@ def _by_runs(coders: Sequence[Coder], share: slice, bound: int) -> Array:
     return rows
 
 
-def _histogram(batches: Iterable[Codes], bound: int) -> Array:
+def _histogram(coders: Sequence[Coder], share: slice, bound: int) -> Array:
     """By `add.at`, since `bincount` reads its input twice and makes a new table each time."""
     rows = np.zeros(bound, np.int64)
     pairs, width = None, max(bound, 256)
     fewest = BLOCK if bound <= 256 else _BATCH
-    for joint in batches:
+    for _, joint in _batches(coders, share, bound, _BATCH):
         # Two codes read as one number halve the steps; the table's margins give the counts back.
         paired = len(joint) & ~1 if bound <= _LARGEST_PAIRED and len(joint) >= fewest else 0
         if paired:
