@@ -83,15 +83,21 @@ def array_job(truth: Images, found: Images) -> Job:
     )
 
 
-def file_job(truth: str, found: str) -> Job:
+def file_job(name: str, files: tuple[str, str], peer: str, target: float) -> Job:
     import hotcoco
     from pycocotools import coco, cocoeval
+
+    truth, found = files
+    dataset, evaluation = {
+        "hotcoco": (hotcoco.COCO, hotcoco.COCOeval),
+        "pycocotools": (coco.COCO, cocoeval.COCOeval),
+    }[peer]
 
     def ours() -> list[float]:
         result = uc.boxes(truth, found)
         return [result.metric("ap"), result.metric("ap50")]
 
-    def theirs(dataset: Any, evaluation: Any) -> Any:
+    def theirs() -> Any:
         with contextlib.redirect_stdout(io.StringIO()):
             instances = dataset(truth)
             judged = evaluation(instances, instances.loadRes(found), "bbox")
@@ -101,12 +107,7 @@ def file_job(truth: str, found: str) -> Job:
         return judged.stats[:2]
 
     return Job(
-        "Boxes: the matrix and AP of 500,000 detections, from COCO files",
-        ours,
-        [
-            Peer("pycocotools", lambda: theirs(coco.COCO, cocoeval.COCOeval), 50),
-            Peer("hotcoco", lambda: theirs(hotcoco.COCO, hotcoco.COCOeval), 1),
-        ],
+        f"Boxes: the matrix and AP from COCO files, {name}", ours, [Peer(peer, theirs, target)]
     )
 
 
@@ -114,4 +115,9 @@ def jobs() -> Iterator[Job]:
     truth, found = scenes()
     yield array_job(truth, found)
     with tempfile.TemporaryDirectory() as folder:
-        yield file_job(*write_coco(truth, found, Path(folder)))
+        files = write_coco(truth, found, Path(folder))
+        yield file_job("500,000 detections", files, "hotcoco", 1)
+        files = write_coco(truth[: IMAGES // 5], found[: IMAGES // 5], Path(folder))
+        yield file_job(
+            "100,000 detections (all take pycocotools minutes)", files, "pycocotools", 50
+        )

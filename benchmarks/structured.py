@@ -75,6 +75,6 @@ def jobs() -> Iterator[Job]:
     for run in (500, 50, 10):
         masks = in_runs(10_000_000, 19, run)
         yield counting_job(f"Masks, 10M pixels in runs of {run}, 19 classes", *masks, 19, 2)
-    for classes in (10, 1000):
+    for classes in (10, 100, 1000):
         rows = predictions(10_000_000, classes)
         yield counting_job(f"10M int64 rows, {classes:,} classes given", *rows, classes, 1)

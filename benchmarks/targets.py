@@ -13,6 +13,7 @@ import pandas as pd
 import pycm
 import rapidstats
 import torch
+from hotcoco.metrics import pixel_confusion
 from sklearn import metrics
 from torchmetrics.functional.classification import multiclass_confusion_matrix
 
@@ -60,7 +61,8 @@ def matrix_job(classes: int) -> Job:
             lambda: multiclass_confusion_matrix(*tensors, classes, validate_args=False),
             4 if classes <= 10 else 2,
             same_grid,
-        )
+        ),
+        Peer("hotcoco", lambda: pixel_confusion(actual, predicted, classes), 1, same_grid),
     ]
     if classes <= 10:
         database = duckdb.connect()
@@ -197,13 +199,13 @@ def interval_job() -> Job:
     )
 
 
-def command_job(name: str, file: Path, pandas_target: float, *, beside_duckdb: bool = False) -> Job:
-    def script(text: str):
-        return lambda: output_of(sys.executable, "-c", text, file)
-
-    peers = [Peer("pandas, scikit-learn", script(PANDAS_SCRIPT), pandas_target, same_accuracy)]
-    peers += [Peer("DuckDB", script(DUCKDB_SCRIPT), 1 / 1.2, same_accuracy)] * beside_duckdb
-    return Job(name, lambda: output_of(COMMAND, "report", file, "--format", "json"), peers)
+def command_job(name: str, file: Path, peer: str, target: float) -> Job:
+    script = DUCKDB_SCRIPT if peer == "DuckDB" else PANDAS_SCRIPT
+    return Job(
+        name,
+        lambda: output_of(COMMAND, "report", file, "--format", "json"),
+        [Peer(peer, lambda: output_of(sys.executable, "-c", script, file), target, same_accuracy)],
+    )
 
 
 def write_rows(file: Path, rows: int) -> Path:
@@ -228,8 +230,9 @@ def jobs() -> Iterator[Job]:
     yield area_job()
     yield interval_job()
     with tempfile.TemporaryDirectory() as folder:
-        yield command_job("Command, 200-row CSV", write_rows(Path(folder, "small.csv"), 200), 3)
+        usual, file = "pandas, scikit-learn", Path(folder, "rows.csv")
+        yield command_job("Command, 200-row CSV", write_rows(file, 200), usual, 3)
         if (imagenet := DATA / "models" / "imagenet_val.csv").exists():
-            yield command_job("Command, ImageNet", imagenet, 2)
-        large = write_rows(Path(folder, "large.csv"), ROWS)
-        yield command_job("Command, 10M-row CSV", large, 50, beside_duckdb=True)
+            yield command_job("Command, ImageNet", imagenet, usual, 2)
+        name = "Command, 10M-row CSV (without pandas and scikit-learn, which take minutes)"
+        yield command_job(name, write_rows(file, ROWS), "DuckDB", 1 / 1.2)
