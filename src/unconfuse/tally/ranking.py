@@ -30,8 +30,12 @@ class Side:
         else:
             unanswered = measures.take(slice(0))
         if not (scores[1:] > scores[:-1]).all():
-            scores, order = sorted_with_order(scores)
-            measures = measures.take(order)
+            if measures.weight is None and measures.rows.min() == measures.rows.max():
+                # With equal measures there is nothing to carry along, which is much quicker.
+                scores = np.sort(scores)
+            else:
+                scores, order = sorted_with_order(scores)
+                measures = measures.take(order)
             starts = run_starts(scores)
             if not starts.all():
                 scores = scores[starts]
@@ -101,8 +105,9 @@ class Ranking:
 
     def at(self, thresholds: Floats) -> Cuts:
         """The mass flagged at thresholds in the score's own units."""
-        turned = self.sign * thresholds
-        tp, fp = (side.from_top[side.places(turned)] for side in (self.positives, self.negatives))
+        # Thresholds mostly come strictest first, and are found quicker the other way round.
+        turned, sides = self.sign * thresholds[::-1], (self.positives, self.negatives)
+        tp, fp = (side.from_top[side.places(turned)[::-1]] for side in sides)
         return Cuts(thresholds, tp, fp)
 
     @cached_property
