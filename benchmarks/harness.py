@@ -20,7 +20,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 COMMAND = str(Path(sys.executable).with_name("unconfuse"))
 SIZES = (200, 100_000, 10_000_000)
 
-_SECONDS_A_SIDE = 1.5
+_SECONDS_A_SIDE = 1.0
 _MOST_ROUNDS = 9
 _SHORTEST_SAMPLE = 0.02
 
@@ -84,6 +84,8 @@ def _sample(run: Callable[[], Any], calls: int) -> tuple[float, Any]:
 
 def measure(job: Job) -> list[Timing]:
     """Each side's best time. The sides take turns, so that drift in the machine hits all alike."""
+    # Collecting before each sample would otherwise go through every library's objects.
+    gc.freeze()
     sides = [job.ours, *(peer.run for peer in job.peers)]
     best, results = map(list, zip(*(_sample(run, 1) for run in sides), strict=True))
     for peer, result in zip(job.peers, results[1:], strict=True):
@@ -96,6 +98,9 @@ def measure(job: Job) -> list[Timing]:
             if turn * best[side] < _SECONDS_A_SIDE and best[side] < 3 * _SECONDS_A_SIDE:
                 calls = max(1, int(_SHORTEST_SAMPLE / best[side]))
                 best[side] = min(best[side], _sample(run, calls)[0])
+    gc.unfreeze()
+    if max(best) > _SHORTEST_SAMPLE:
+        gc.collect()
     return [
         Timing(job.name, peer.name, best[0], theirs, peer.target)
         for peer, theirs in zip(job.peers, best[1:], strict=True)
