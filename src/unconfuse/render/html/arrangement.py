@@ -84,9 +84,11 @@ def _with_charts(section: Section) -> Iterator[Part]:
     parts = _laid(section, section.in_full())
     pictures = (offer.make() for offer in section.pictures() if offer.is_on_page)
     most = MOST_MODELS if isinstance(section, Models) else None
-    charts = [svg_chart(one, most) for one in pictures if isinstance(one, Chart)]
+    charts: list[list[Part]] = [
+        [svg_chart(one, most)] for one in pictures if isinstance(one, Chart)
+    ]
     if charts and parts:
-        columns: list[list[Part]] = [parts[1:], *([chart] for chart in charts)]
+        columns = [parts[1:], *charts]
         # A lone chart leads, or on a phone it would lie under a long table.
         yield from (parts[0], Beside(columns[::-1] if len(charts) == 1 else columns))
     else:

@@ -35,7 +35,7 @@ class AxisScale:
     def __call__(self, values: Sequence[float] | Floats) -> Floats:
         shares = (self._spaced(np.array(values, float)) - self.low) / (self.high - self.low)
         # What lies outside is clipped when drawn; only infinity needs a place.
-        return (shares.clip(-10, 10) * self.length).round(4)
+        return np.round(shares.clip(-10, 10) * float(self.length), 4)
 
     def ticks(self) -> list[tuple[float, str]]:
         ticks = list(self.axis.ticks)
