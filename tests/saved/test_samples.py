@@ -18,7 +18,8 @@ CLASS_SCORES = [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.1, 0.2, 0.
 
 
 def sample(kind):
-    (path,) = SAMPLES.parent.glob(f"*/{kind}.json")
+    released = SAMPLES / f"{kind}.json"
+    (path,) = [released] if released.exists() else SAMPLES.parent.glob(f"*/{kind}.json")
     return uc.load(path)
 
 
