@@ -27,6 +27,7 @@ bench-engines: .venv/.test .venv/.engines java
 
 coverage-study: .venv/.test
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.coverage.changes
 	$(BIN)/python -m benchmarks.coverage.slices
 
 browser:

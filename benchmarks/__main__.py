@@ -16,6 +16,7 @@ SUITES = (
     "command",
     "many",
     "joining",
+    "over_time",
     "adapter",
     "pictures",
     "page",

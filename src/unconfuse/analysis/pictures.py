@@ -64,6 +64,8 @@ class Chart(NamedTuple):
     notes: Sequence[str] = ()
     is_wide: bool = False
     legend: Literal["best", "lower right", "beside"] = "best"
+    #: Whether it takes the width of a page, as a series in time does.
+    is_long: bool = False
 
 
 class Panel(NamedTuple):

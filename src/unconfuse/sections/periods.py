@@ -282,6 +282,7 @@ class ByPeriod(Section):
             notes=[positive_note(self.classes), f"Bars: {level} intervals." if is_dotted else ""],
             is_wide=True,
             legend="beside",
+            is_long=True,
         )
 
     def _marks(self, places: Floats) -> list[Guide]:

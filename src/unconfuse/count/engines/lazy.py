@@ -171,7 +171,7 @@ def count_lazy(data: Any, request: Request, places: Mapping[str, Sequence[int]])
         selected = dialect.shortened(selected, aliases[part][0], digits, request.declared.na)
     frame = _typed(nw.from_native(selected), request, aliases)
     if TIME in request.keys:
-        frame = _with_rounded_times(frame, aliases[TIME][0], 1 if EVENT in request.keys else 900)
+        frame = _with_rounded_times(frame, aliases[TIME][0], 1 if EVENT in request.keys else 3600)
     by = [alias for part in (*request.keys, *request.scores) for alias in aliases[part]]
     if has_raw_scores(request):
         frame = nw.from_native(dialect.watched(frame.to_native(), by, request))
@@ -219,10 +219,16 @@ def _typed(frame: Any, request: Request, aliases: Aliases) -> Any:
 
 
 def _with_rounded_times(frame: Any, alias: str, step: int) -> Any:
-    """Typed times and epoch numbers, rounded down. A quarter of an hour is one in every zone."""
+    """Typed times and epoch numbers, rounded down to the hour or the second."""
     kind, time = frame.collect_schema()[alias], nw.col(alias)
+    if kind == nw.Datetime and not frame.implementation.is_polars():
+        # Spark's own rounding would move them by its session's zone.
+        if kind.time_zone:
+            return _with_rounded_times(frame.with_columns(time.cast(nw.Float64)), alias, step)
+        return frame.with_columns(time.cast(nw.String).str.slice(0, 13 if step > 1 else 19))
     if kind == nw.Datetime:
-        return frame.with_columns(time.dt.truncate("15m" if step > 1 else "1s"))
+        time = time.dt.convert_time_zone("UTC") if kind.time_zone else time
+        return frame.with_columns(time.dt.truncate("1h" if step > 1 else "1s"))
     rounded = number = time.cast(nw.Float64)
     for ticks in TICKS:
         fits = number.is_between(float(EARLIEST * ticks), float(LATEST * ticks), closed="left")
