@@ -11,6 +11,7 @@ import numpy as np
 from unconfuse.analysis.settings import Settings
 from unconfuse.api.functions import confusion_matrix, multilabel, sweep
 from unconfuse.api.keywords import Labels, Missing, Order, Texts, Unknown
+from unconfuse.api.results import Result
 from unconfuse.errors import InputError, listed
 from unconfuse.metrics.query import Average, FigureName, check_average, check_parameters
 from unconfuse.metrics.registry import lookup
@@ -147,7 +148,7 @@ class Scorer:
     def _of_label_sets(self, actual: Any, predicted: Any, options: dict[str, Any]) -> float:
         if self._prevalence is not None:
             raise InputError("Sets of labels have no one prevalence.", "Leave out prevalence=.")
-        sets = multilabel(actual, predicted, **options)
+        sets: Result = multilabel(actual, predicted, **options)
         # As in scikit-learn, a row is right only if its whole set is.
         if self._label is None and self._average is None:
             if self._name == "accuracy":
