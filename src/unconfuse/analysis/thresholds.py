@@ -128,10 +128,13 @@ def _nearest(curve: Curve, place: int, settings: Settings) -> str:
     alarms = f"an FPR of {decimal(at['fpr'])}"
     if "expected_fp" in at:
         alarms = counted(round(at["expected_fp"]), "false alarm")
+    precision = decimal(at.get("projected_precision", at["precision"]))
+    if settings.prevalence is not None:
+        precision += " at the given prevalence"
     return (
         f"The nearest threshold, {threshold_text(curve.thresholds[place])}, gives "
         f"{settings.a('recall')} of {decimal(at['recall'])}, {alarms} and "
-        f"{settings.a('precision')} of {decimal(at.get('projected_precision', at['precision']))}."
+        f"{settings.a('precision')} of {precision}."
     )
 
 

@@ -55,7 +55,7 @@ class NetBenefit(Section):
             yield from self.in_full()
 
     def in_full(self) -> Iterator[Block]:
-        if self.is_defined:
+        if self.is_defined and self.classes.has_truth:
             yield Heading(f"Net benefit: {_MEANING}")
             yield self._table(np.array(_SHOWN))
 
@@ -64,7 +64,7 @@ class NetBenefit(Section):
 
     def pictures(self) -> Iterator[Offer]:
         if self.is_defined and self.analysis.once(ScoreQuality).has_both_sides:
-            yield Offer("net-benefit", self._chart, is_on_page=True)
+            yield Offer("net-benefit", self._chart, is_on_page=self.classes.has_truth)
 
     def _chart(self) -> Chart:
         model, everyone = self._benefits(_THRESHOLDS)

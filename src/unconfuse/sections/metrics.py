@@ -65,6 +65,10 @@ class Overall(Section):
             figures[query.full_key] = MetricValue(self.analysis.title(query), mean)
         if not figures:
             return
+        if self.settings.prevalence is not None:
+            # The report gives these again at the real prevalence, where they may be far lower.
+            for key in figures.keys() & {"precision", "npv"}:
+                figures[key] = figures[key]._replace(title=f"{figures[key].title} in these rows")
         is_diagnostic = "diagnostic" in self.settings.metrics
         if not self.classes.has_truth:
             yield Heading("Agreement with the comparator")

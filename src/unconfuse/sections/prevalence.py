@@ -76,6 +76,9 @@ class AtPrevalence(Section):
         is_diagnostic = "diagnostic" in self.settings.metrics
         asked = [] if is_diagnostic else [query.key for query in self.analysis.asked]
         shown = {key: self.figures[key] for key in (*_SHOWN, *asked) if key in self.figures}
+        for key in shown.keys() & {"precision", "npv"}:
+            title = f"{shown[key].title} at {exact_percent(self.prevalence)}"
+            shown[key] = shown[key]._replace(title=title)
         yield Figures(shown, section="projection", with_methods=is_diagnostic)
         if self.best_constant:
             best, cost = self.best_constant

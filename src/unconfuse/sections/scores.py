@@ -128,8 +128,9 @@ class ScoreQuality(Section):
 
     def pictures(self) -> Iterator[Offer]:
         if self.has_both_sides:
-            yield Offer("roc", self.roc, rank=2, is_on_page=True)
-            yield Offer("precision-recall", self.precision_recall, is_on_page=True)
+            has_truth = self.classes.has_truth
+            yield Offer("roc", self.roc, rank=2, is_on_page=has_truth)
+            yield Offer("precision-recall", self.precision_recall, is_on_page=has_truth)
             yield Offer("thresholds", self._thresholds, rank=9 if self.analysis.chosen else 0)
 
     def _title(self, key: str) -> str:
