@@ -345,7 +345,7 @@ class Analysis:
 
     def value(self, query: Query) -> float:
         if query.metric.is_of_scores:
-            from unconfuse.intervals.scores import score_value
+            from unconfuse.metrics.scores import score_value
 
             return score_value(self.scores, query)
         if self.classes.uncounted is not None and needs_true_negatives(self.classes, query):
@@ -445,7 +445,9 @@ class Analysis:
     def is_rate(self, query: Query) -> bool:
         """Whether a figure is a proportion of rows, or follows from one as F1 does."""
         is_f1 = query.metric.name == "f1" and not query.average
-        return self.has_matrix and (is_f1 or self.share(query) is not None)
+        is_share = query.is_share and query.metric.is_of_matrix
+        is_known = is_share and not needs_true_negatives(self.classes, query)
+        return self.has_matrix and (is_f1 or is_known)
 
     def differences(
         self, pairs: Sequence[Pair], queries: Sequence[Query]

@@ -12,8 +12,17 @@ from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals, reach
 from unconfuse.intervals.reasons import NO_SPREAD, NO_WEIGHT, restated, undefined, within, without
 from unconfuse.intervals.survey import cell_means, squares
-from unconfuse.metrics.query import Query, mean
-from unconfuse.metrics.scores import Fitted, RowValues, Scores, evaluated, value_of, why_undefined
+from unconfuse.metrics.query import Query
+from unconfuse.metrics.scores import (
+    Fitted,
+    RowValues,
+    Scores,
+    evaluated,
+    score_value,
+    value_of,
+    view_of,
+    why_undefined,
+)
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.view import View
 
@@ -25,34 +34,11 @@ _FEWEST_DECIDING = 5
 _NO_TEST = "it has no paired test"
 
 
-def _view_of(subject: Subject) -> View:
-    return subject.view if isinstance(subject, Scores) else subject
-
-
-def score_value(subject: Subject, query: Query) -> float:
-    view = _view_of(subject)
-    if why_undefined(query.metric, subject):
-        return NAN
-    if query.place is not None:
-        return _plain_value(Scores.of_class(view, query.place), query)
-    if not query.average:
-        return _plain_value(subject, query)
-    mass = np.bincount(view.actual, view.measures.mass, view.size)
-    mass[list(view.classes.aside)] = 0
-    places = mass.nonzero()[0]
-    values = np.array([_plain_value(Scores.of_class(view, at), query) for at in places.tolist()])
-    return float(mean(values, mass[places] if query.average == "weighted" else None))
-
-
-def _plain_value(subject: Subject, query: Query) -> float:
-    return value_of(evaluated(query, subject), _view_of(subject).measures.mass)
-
-
 class ScoreFigures:
     """A subject's estimates. Each class's and their averages are computed together, once."""
 
     def __init__(self, subject: Subject, confidence: Confidence) -> None:
-        self.subject, self.view, self.confidence = subject, _view_of(subject), confidence
+        self.subject, self.view, self.confidence = subject, view_of(subject), confidence
         self._of_classes: dict[str, tuple[Estimates, dict[str, Estimate]]] = {}
 
     def estimate(self, query: Query) -> Estimate:
@@ -177,7 +163,7 @@ def score_difference(a: Subject, b: Subject, query: Query, confidence: Confidenc
     """The figure of score `b` less that of score `a`, on the same cells."""
     if reason := why_undefined(query.metric, a) or why_undefined(query.metric, b):
         return Difference(without(NAN, reason))
-    return _difference(_view_of(a), a, b, query, confidence)
+    return _difference(view_of(a), a, b, query, confidence)
 
 
 @withheld_for_masks

@@ -110,9 +110,14 @@ class Query(NamedTuple):
         result = self.metric.formula(subject, **self.parameters)
         return np.true_divide(*result) if isinstance(result, Share) else result
 
+    @property
+    def is_share(self) -> bool:
+        """Whether the figure is a plain proportion of rows."""
+        return not self.average and self.metric.formula.__annotations__.get("return") is Share
+
     def share(self, table: SparseTable) -> Share | None:
         """The counts behind the figure, if it is a plain proportion of the table's rows."""
-        if self.average or self.metric.formula.__annotations__.get("return") is not Share:
+        if not self.is_share:
             return None
         outcomes = table.outcomes if self.place is None else table.outcomes.take(self.place)
         subject: SparseTable | Outcomes = outcomes
@@ -187,7 +192,7 @@ class FigureName(NamedTuple):
             check_parameters(query.metric, parameters)
             query = query._replace(parameters={**query.parameters, **parameters})
         label = self.label if label is None else label
-        return self._replace(query=query, label=label, average=self.average or average)
+        return FigureName(query, label, self.average or average, *self[3:])
 
 
 def ask(classes: Classes, query: Query, label: Label = None, average: str | None = None) -> Query:

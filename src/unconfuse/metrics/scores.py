@@ -11,7 +11,7 @@ import numpy as np
 
 from unconfuse.errors import InputError, option
 from unconfuse.metrics import ranking as ranks
-from unconfuse.metrics.query import Query
+from unconfuse.metrics.query import Query, mean
 from unconfuse.metrics.registry import INFINITY, Metric, of_class_scores, of_scores
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, distinct
 from unconfuse.tally.class_scores import PROBABILITY_SLACK
@@ -360,9 +360,34 @@ def value_of(found: float | RowValues | Fitted, mass: Array) -> float:
     return found.value if isinstance(found, Fitted) else found
 
 
+def view_of(subject: Scores | View) -> View:
+    """The view of one score, or of a score for each class."""
+    return subject.view if isinstance(subject, Scores) else subject
+
+
+def score_value(subject: Scores | View, query: Query) -> float:
+    """A metric of scores: of one score, of one class's, or as an average over the classes."""
+    view = view_of(subject)
+    if why_undefined(query.metric, subject):
+        return np.nan
+    if query.place is not None:
+        return _plain_value(Scores.of_class(view, query.place), query)
+    if not query.average:
+        return _plain_value(subject, query)
+    mass = np.bincount(view.actual, view.measures.mass, view.size)
+    mass[list(view.classes.aside)] = 0
+    places = mass.nonzero()[0]
+    values = np.array([_plain_value(Scores.of_class(view, at), query) for at in places.tolist()])
+    return float(mean(values, mass[places] if query.average == "weighted" else None))
+
+
+def _plain_value(subject: Scores | View, query: Query) -> float:
+    return value_of(evaluated(query, subject), view_of(subject).measures.mass)
+
+
 def why_undefined(metric: Metric, subject: Scores | View) -> str | None:
     """Why these scores cannot give the metric, whatever its formula would return."""
-    view = subject.view if isinstance(subject, Scores) else subject
+    view = view_of(subject)
     if view.unsettled and metric.scope == "score":
         return view.unsettled
     if view.tally.declared.grid and isinstance(subject, Scores):
