@@ -39,15 +39,18 @@ class Folded(Section):
         self.fine, self.places = fine.classes, places[order]
         self.rows, self.errors, self.is_positive = rows[order], errors[order], positives[order] > 0
         self.rates = rates.take(order)
+        self.noun = "errors" if self.classes.has_truth else "disagreements"
 
     def _table(self, shown: Sequence[int]) -> Table:
         places, is_positive = self.places[shown].tolist(), self.is_positive[shown].tolist()
+        has_truth = self.classes.has_truth
+        kinds = ["misses" if one else "false alarms" for one in is_positive]
         columns = [
             Column("actual", list(map(self.fine.title, places))),
             Column(None, [self.fine.labels[place] for place in places], "label", "label", "actual"),
-            Column("kind", ["misses" if one else "false alarms" for one in is_positive]),
+            Column("kind" if has_truth else None, kinds),
             Column(None, is_positive, "label", "positive"),
-            Column("errors", self.errors[shown], "amount", "errors"),
+            Column(self.noun, self.errors[shown], "amount", "errors"),
             Column("rows", self.rows[shown], "amount", "support"),
             Column("rate", self.rates.take(shown), "interval", "error_rate"),
         ]
@@ -57,7 +60,7 @@ class Folded(Section):
         size = len(self.places)
         shown = size if size <= ALWAYS_LISTED else min(size, self.settings.top)
         top = f": the top {shown:,} of {size:,}" if shown < size else ""
-        yield Heading(f"Errors by the original class{top}")
+        yield Heading(f"{self.noun.capitalize()} by the original class{top}")
         yield self._table(range(shown))
 
     def data(self) -> Iterator[Block]:

@@ -101,7 +101,7 @@ class ByPeriod(Section):
         if self.listed.start:
             yield from self._worst()
         yield Paragraph(" ".join(self.notes()), "quiet")
-        if per_day := self._per_day():
+        if self.classes.has_truth and (per_day := self._per_day()):
             days, alarms, false = (_rounded(per_day[key]) for key in per_day)
             by = "By weight, the" if self.analysis.is_weighted else "The"
             yield Paragraph(
