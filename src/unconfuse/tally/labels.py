@@ -89,7 +89,10 @@ def is_number(label: Label) -> bool:
 
 def in_order(labels: Collection[Any]) -> tuple[list[Label], Ordering]:
     """Labels in numeric order, or else in alphabetical order."""
-    if not any(issubclass(kind, str) for kind in set(map(type, labels))):
+    kinds = set(map(type, labels))
+    if kinds == {str}:
+        return sorted(sorted(labels), key=str.casefold), "alphabetical"
+    if not any(issubclass(kind, str) for kind in kinds):
         if all(isinstance(label, Enum) and not is_number(label) for label in labels) and labels:
             return sorted(labels, key=lambda member: member._sort_order_), "declared"
         try:

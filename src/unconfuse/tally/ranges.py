@@ -22,6 +22,7 @@ from unconfuse.tally.tally import Key, Tally, detail_key, is_group, name_of
 
 #: Starts the name of a detail that is a feature. The user's own name for it follows.
 FEATURE = "feature:"
+_FEATURE_KEY = detail_key(FEATURE)
 #: Numbers outside these sizes are never shortened.
 SMALLEST, LARGEST = 1e-20, 1e14
 #: A shortened number lies this share of its last digit above its floor, and so is never whole.
@@ -53,12 +54,12 @@ def feature_key(name: object) -> str:
 
 def is_feature(key: str) -> bool:
     """Whether a key is a feature, in which slices are sought."""
-    return key.startswith(feature_key(""))
+    return key.startswith(_FEATURE_KEY)
 
 
 def feature_name(key: str) -> str:
     """The user's name for a feature or a group column."""
-    return key.removeprefix(feature_key("")) if is_feature(key) else name_of(key)
+    return key.removeprefix(_FEATURE_KEY) if is_feature(key) else name_of(key)
 
 
 def may_be_ranged(key: str, declared: Declared) -> bool:
@@ -76,12 +77,15 @@ def _words(key: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(feature_name(key))]
 
 
-def _are_quantities(key: str, distinct: Array) -> bool:
+def is_named_as_quantity(key: str) -> bool:
     """Whole numbers as groups are often sites or users, so their name must say otherwise."""
+    return is_feature(key) or any(map(_QUANTITIES.fullmatch, _words(key)))
+
+
+def _are_quantities(key: str, distinct: Array) -> bool:
     if len(distinct) <= (_MOST_GROUPS if is_group(key) else _MOST_VALUES) or is_named_as_code(key):
         return False
-    is_named = is_feature(key) or any(map(_QUANTITIES.fullmatch, _words(key)))
-    return is_named or bool((distinct % 1).any())
+    return is_named_as_quantity(key) or bool((distinct % 1).any())
 
 
 def as_numbers(labels: Iterable[Label], *, from_text: bool) -> Floats:
@@ -141,6 +145,8 @@ def ranged(name: str, key: Key, tally: Tally) -> Ranged:
     from_text = Text in set(map(type, key.labels))
     key = read_groups(key, tally)
     if len(key.labels) <= _MOST_VALUES or key.order:
+        return Ranged(key, ())
+    if set(map(type, key.labels)) == {int} and not is_named_as_quantity(name):
         return Ranged(key, ())
     numbers = as_numbers(key.labels, from_text=from_text)
     is_declared = np.isin(numbers, as_numbers(tally.declared.na, from_text=True))

@@ -17,9 +17,11 @@ _NUMBER = re.compile(
     r"[+-]?((0|[1-9][0-9]{0,200})(\.[0-9]{0,400})?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?"
 )
 _STOP_AFTER_LETTER = re.compile(r"(?<=[^\W\d_])\.$")
+# The characters that Unicode calls fullwidth or halfwidth.
+_RESIZED = re.compile(r"[\u20a9\u3000\uff00-\uffef]")
 _WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")
 # In lines of lower case: one that begins with no letter, or ends in a space or a full stop.
-_UNUSUAL = re.compile(r"\n(?:[^a-z]|(?<=[\s.]\n))")
+_UNUSUAL = re.compile(r"\n(?:[\W\d_]|(?<=[\s.]\n))")
 # In lines: one that is no whole number, and one that is no tidy word.
 _NOT_WHOLE = re.compile(r"\n(?!(?:0|[1-9][0-9]{0,17})\n|\Z)")
 _NOT_A_WORD = re.compile(r"\n(?!(?!(?i:true|false)\n)[A-Za-z][!-~]*\n|\Z)")
@@ -55,7 +57,7 @@ def is_numeral(label: Label) -> bool:
 def likeness(text: str, *, keep_case: bool = False) -> Label:
     """What look-alikes have in common."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", "".join(map(_usual_width, text)))
+        text = unicodedata.normalize("NFC", _RESIZED.sub(_usual_width, text))
     if text.endswith("."):
         text = _STOP_AFTER_LETTER.sub("", text)
     number = number_in(text)
@@ -64,9 +66,8 @@ def likeness(text: str, *, keep_case: bool = False) -> Label:
     return text if keep_case else text.casefold()
 
 
-def _usual_width(character: str) -> str:
-    resized = unicodedata.east_asian_width(character) in "FH"
-    return unicodedata.normalize("NFKC", character) if resized else character
+def _usual_width(character: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", character[0])
 
 
 def is_exact(declared: Declared) -> bool:
@@ -151,12 +152,16 @@ def read_classes(
 
 
 def _need_no_cleaning(labels: set[Label]) -> bool:
-    """A quick proof for the usual case: tidy ASCII words that differ in more than their case."""
+    """A quick proof for the usual case: tidy words that differ in more than their case."""
     texts = _texts(labels)
-    lines = "\n".join(texts).lower()
+    given = "\n".join(texts)
+    lines = given.casefold()
     words = set(lines.split("\n"))
     return (
-        lines.isascii()
+        (
+            given.isascii()
+            or (unicodedata.is_normalized("NFC", given) and not _RESIZED.search(given))
+        )
         and len(words) == len(texts) == lines.count("\n") + 1
         and words.isdisjoint(MISSING_AMONG_NUMBERS)
         and not _UNUSUAL.search(f"\n{lines}\n")

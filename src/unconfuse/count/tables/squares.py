@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from unconfuse.tally.declared import Declared
 from unconfuse.tally.folding import pair_named
 from unconfuse.tally.labels import Label, Text, in_order, plain
 from unconfuse.tally.spelling import is_numeral, likeness, tidy
-from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, Measures, Origin, Tally
+from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, Measures, Origin, Tally, refuse_overflow
 
 _NAME = "the table"
 
@@ -44,8 +45,12 @@ def tally_of_grid(counts: Ints, actual: Sequence[Label], predicted: Sequence[Lab
         name: Key(labels, codes, order and _among(order, labels)).relabelled(labels)
         for name, labels, codes in ((ACTUAL, actual, rows), (PREDICTED, predicted, columns))
     }
-    declared = Declared(alphabetical=alphabetical)
-    return Tally(keys, Measures(counts[rows, columns]), {}, declared).compact()
+    tally = Tally(keys, Measures(counts[rows, columns]), {}, Declared(alphabetical=alphabetical))
+    if (len(keys[ACTUAL].labels), len(keys[PREDICTED].labels)) != counts.shape:
+        # Some headings were equal, so their cells are summed.
+        return tally.compact()
+    refuse_overflow(tally.measures.rows)
+    return tally._replace(keys={name: key.pruned() for name, key in keys.items()})
 
 
 def _among(order: Sequence[Label], labels: Sequence[Label]) -> tuple[Label, ...]:
@@ -173,6 +178,9 @@ def _cells(table: Any) -> Array:
         cells = np.empty(0)
     if cells.ndim != 2 or not cells.size:
         raise InputError("The table is not a grid of numbers.", "Pass rows of equal length.")
+    if cells.dtype == object and set(map(type, cells.flat)) == {int}:
+        with suppress(OverflowError):
+            return cells.astype(np.int64)
     return cells
 
 
