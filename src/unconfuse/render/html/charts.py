@@ -35,7 +35,8 @@ class AxisScale:
     def __call__(self, values: Sequence[float] | Floats) -> Floats:
         shares = (self._spaced(np.array(values, float)) - self.low) / (self.high - self.low)
         # What lies outside is clipped when drawn; only infinity needs a place.
-        return np.round(shares.clip(-10, 10) * float(self.length), 4)
+        places: Floats = shares.clip(-10, 10) * self.length
+        return places.round(4)
 
     def ticks(self) -> list[tuple[float, str]]:
         ticks = list(self.axis.ticks)
@@ -63,7 +64,8 @@ def _round_step(least: float) -> float:
 def scales(chart: Chart) -> tuple[AxisScale, AxisScale]:
     ends = [end for line in chart.lines for end in line.interval or ()]
     across, up = [line.x for line in chart.lines], [line.y for line in chart.lines]
-    return AxisScale(chart.x, across, 2 if chart.is_wide else 1), AxisScale(chart.y, up + ends)
+    width = 3 if chart.is_long else 2 if chart.is_wide else 1
+    return AxisScale(chart.x, across, width), AxisScale(chart.y, up + ends)
 
 
 def spots(x: Floats, y: Floats) -> list[Spot]:
