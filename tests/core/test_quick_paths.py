@@ -69,3 +69,10 @@ def test_a_mask_in_runs_with_a_noisy_stretch():
     predicted[100_000:700_000] = random.integers(19, size=600_000)
     expected = np.bincount(actual.astype(int) * 19 + predicted).reshape(19, 19)
     assert np.array_equal(uc.confusion_matrix(actual, predicted).to_numpy(), expected)
+
+
+@pytest.mark.parametrize("width", [2, 8])
+def test_enough_rows_of_indicators_to_be_tried_for_runs(width):
+    actual, predicted = np.random.default_rng(0).integers(2, size=(2, 2_200_000, width), dtype=bool)
+    expected = np.count_nonzero(actual & predicted) / np.count_nonzero(actual)
+    assert uc.multilabel(actual, predicted).recall(average="micro") == pytest.approx(expected)

@@ -57,7 +57,7 @@ def joint_codes(coders: Sequence[Coder], rows: slice, out: Codes, spare: Codes) 
     for place, coder in enumerate(coders):
         target = spare if place else out
         # A block is checked and then narrowed, and stays in the cache in between.
-        for block in blocks(rows, BLOCK * max(8 // coder.values.itemsize, 1)):
+        for block in blocks(rows, BLOCK * max(8 // coder.values[:1].nbytes, 1)):
             target[block.start - rows.start : block.stop - rows.start] = coder.codes(block)
         if place and coder.size > 1:
             # A factor too wide for the type only ever meets zeros.
@@ -149,9 +149,8 @@ def _changes(coders: Sequence[Coder], rows: slice) -> Bools:
 
 def _lie_in_runs(coders: Sequence[Coder], share: slice) -> bool:
     """Whether stretches from all over are mostly runs of equal rows, as the pixels of masks are."""
-    if share.stop - share.start < _BATCH or any(
-        one.values.dtype.kind not in "biu" for one in coders
-    ):
+    are_plain = all(one.values.ndim == 1 and one.values.dtype.kind in "biu" for one in coders)
+    if share.stop - share.start < _BATCH or not are_plain:
         return False
     starts = np.linspace(share.start, share.stop - _STRETCH, 4, dtype=np.intp).tolist()
     found = sum(np.count_nonzero(_changes(coders, slice(at, at + _STRETCH))) for at in starts)
