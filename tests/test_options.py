@@ -160,7 +160,8 @@ def test_no_logits_is_said_through_adding_and_saving(tmp_path):
 
 
 def test_what_needs_a_file_is_refused_in_memory():
-    assert {keyword for keyword in OPTIONS if not IN_MEMORY.takes(keyword)} == {"sheet", "encoding"}
+    refused = {keyword for keyword in OPTIONS if not IN_MEMORY.takes(keyword)}
+    assert refused == {"sheet", "encoding", "records", "truth", "on", "model"}
     for function in (cm, uc.multilabel):
         with pytest.raises(uc.InputError, match="sheet does not apply"):
             function([[0, 1]], [[0, 1]], sheet="first")

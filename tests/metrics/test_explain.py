@@ -154,6 +154,8 @@ def test_the_examples_in_words_are_right():
         "top_k_accuracy": sk.top_k_accuracy_score(
             [0, 0, 1, 4], [[5, 4, 3, 2, 1]] * 4, k=2, labels=range(5)
         ),
+        "partial_auc": sk.roc_auc_score(*scores, max_fpr=0.5),
+        "recall_at_fpr": 1 / 2,
         "ap50": 51 / 101,
         "coco_ap": 5 / 10,
         "hamming_loss": sk.hamming_loss(*sets),

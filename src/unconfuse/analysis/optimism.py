@@ -12,7 +12,7 @@ from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.thresholds import Chosen, candidates_of
 from unconfuse.intervals.estimate import NAN, Estimate
 from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Floats
+from unconfuse.tally.arrays import Array, Floats, Ints
 from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.tally import SCORE
 from unconfuse.tally.view import View
@@ -55,7 +55,7 @@ def validated(
 def _why_not(view: View, sides: tuple[Side, Side], chosen: Chosen) -> str | None:
     fewest = min(side.rows for side in sides)
     if view.cluster is not None:
-        fewest = min(fewest, np.count_nonzero(np.bincount(view.cluster.codes)))
+        fewest = min(fewest, len(view.cluster.pruned().labels))
     if not chosen.is_met:
         return "the goal is not met"
     if fewest >= ENOUGH:
@@ -67,7 +67,7 @@ def _rows_in_folds(side: Side, edges: Floats, repeats: int, random: np.random.Ge
     """By repeat, fold and bin. The last two bins hold lower scores, and the rows with none."""
     places = np.append(side.places(edges[::-1])[::-1], 0)
 
-    def binned(of_scores: Floats, unanswered: Floats) -> Floats:
+    def binned(of_scores: Array, unanswered: Array) -> Array:
         from_top = np.append(of_scores[::-1].cumsum()[::-1], 0)
         return np.append(np.diff(from_top[places], prepend=0), unanswered.sum())
 
@@ -97,7 +97,7 @@ def _clusters_in_folds(
     return np.stack(held, axis=1)
 
 
-def _chosen_in(kept: Floats, rule: Rule) -> np.ndarray:
+def _chosen_in(kept: Floats, rule: Rule) -> Ints:
     """The edge that the rule picks in each repeat and fold, from the mass that is kept there."""
     # The lowest edge flags every row, which is no choice.
     tp, fp = kept[..., : max(kept.shape[-1] - 3, 1)]
