@@ -31,6 +31,16 @@ def reports():
     tags = [{ANIMALS[a], ANIMALS[i % 5]} for i, a in enumerate(animal)]
     found = [{ANIMALS[g], ANIMALS[i % 5]} for i, g in enumerate(guess)]
     prices = {"cost_fn": 5, "cost_fp": 1}
+    days = np.datetime64("2024-01-01") + index // 4
+    words = [
+        np.array(["B-PER", "O", "B-LOC", "I-LOC", "O"])[one].reshape(-1, 8).tolist()
+        for one in (animal, guess)
+    ]
+    truth = [{"boxes": [[0, 0, 9, 9]], "labels": [ANIMALS[one % 3]]} for one in animal]
+    boxes = [
+        {"boxes": [[0, 0, 9, 3 + at % 7]], "labels": [ANIMALS[one % 3]], "scores": [score[at]]}
+        for at, one in enumerate(guess)
+    ]
     return {
         "binary": lambda: uc.confusion_matrix(actual, predicted).report(
             require=["recall>=0.9", "specificity.low>=0.5"]
@@ -56,4 +66,15 @@ def reports():
             actual, scores={"old": other, "new": score}
         ).report(),
         "multilabel": lambda: uc.multilabel(tags, found).report(),
+        "grey_zone": lambda: (
+            uc.sweep(actual, score)
+            .choose(min_recall=0.95, min_specificity=0.95, grey_zone=True)
+            .report(methods=True, flagged=(500, 1000))
+        ),
+        "slices": lambda: uc.slices(
+            actual, np.where(index % 3, actual, predicted), {"site": site}
+        ).report(),
+        "periods": lambda: uc.over_time(actual, predicted, days, every="month").report(),
+        "spans": lambda: uc.spans(*words).report(),
+        "boxes": lambda: uc.boxes(truth, boxes, box_format="xyxy").report(),
     }
