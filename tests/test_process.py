@@ -1,13 +1,16 @@
 """The command as a process: signals, closed streams and the machine that it runs on."""
 
 import os
+import pty
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
-from unconfuse import threads
+from unconfuse import progress, threads
+from unconfuse.cli import main
 from unconfuse.cli.terminal import terminal_width
 from unconfuse.files.database import Engine
 
@@ -61,6 +64,43 @@ def test_a_request_to_end_leaves_no_copy_of_the_data(tmp_path, number):
         process.send_signal(number)
         assert process.communicate(timeout=120)[1] == b""
     assert (process.returncode, list(tmp_path.iterdir())) == (128 + number, [])
+
+
+def on_screen(written):
+    """The lines that a terminal is left with, where a carriage return goes back to the start."""
+    lines = []
+    for line in written.decode().split("\n"):
+        shown = ""
+        for part in line.split("\r"):
+            shown = part + shown[len(part) :]
+        lines.append(shown.rstrip())
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("rows", ["actual,predicted\ncat,dog\ndog,dog\n", "actual,predicted\n"])
+def test_long_work_shows_progress_and_erases_it(rows):
+    screen, terminal = pty.openpty()
+    pipe = subprocess.PIPE
+    with subprocess.Popen([*COMMAND, "-"], stdin=pipe, stdout=pipe, stderr=terminal) as process:
+        os.close(terminal)
+        # The work lasts as long as its input is held back.
+        written = b""
+        while b"Reading... (" not in written:
+            written += os.read(screen, 1000)
+        output = process.communicate(rows.encode(), timeout=120)[0]
+    with open(screen, "rb", buffering=0) as rest, suppress(OSError):
+        while more := rest.read(1000):
+            written += more
+    piped = run(*COMMAND, "-", input=rows)
+    assert (output.decode(), on_screen(written)) == (piped.stdout, piped.stderr)
+
+
+@pytest.mark.parametrize(("is_terminal", "quiet_seconds"), [(True, 3600), (False, 0)])
+def test_quick_work_and_logs_get_no_progress(capsys, monkeypatch, is_terminal, quiet_seconds):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", quiet_seconds)
+    assert main(["report", *COUNTS]) == 0
+    assert capsys.readouterr().err == ""
 
 
 def test_closed_streams_leave_the_exit_status_as_it_was():

@@ -16,6 +16,7 @@ from unconfuse.errors import InputError, joined, listed, option
 from unconfuse.files.options import Purpose
 from unconfuse.options import FOUR_COUNTS, OPTIONS, READING, REPORTING, Scope, checked, of_stages
 from unconfuse.output import refuse_unwritable, visible
+from unconfuse.progress import progress
 from unconfuse.render.formats import Subject, format_for, refuse_picture_options, render, save
 
 Options = Mapping[str, Any]
@@ -34,18 +35,19 @@ def run(
         scope.refuse(options)
     inputs = [flags[key] for key in of_stages(options, *READING, *REPORTING) if _is_path(key)]
     _check_outputs(options, [*files, *inputs])
-    with _source(purpose, files, options, arguments) as (result, reading):
-        if purpose == "threshold":
-            result = _chosen(result, options)
-        elif purpose == "compare" and result._kind not in ("comparison", "unpaired"):
-            raise InputError("There is only one model here.", "Use `unconfuse report`.")
-        report = result.report(**of_stages(options, *REPORTING))
-        _check_outputs(options, list(report._inputs()))
-        if "errors" in options:
-            Opened(result, reading).write_errors(options["errors"])
-    if "save" in options:
-        result.save(options["save"])
-    _show(report._analysis, options, report._inputs())
+    with progress("Working"):
+        with _source(purpose, files, options, arguments) as (result, reading):
+            with progress("Analysing"):
+                result = _for_purpose(result, purpose, options)
+                report = result.report(**of_stages(options, *REPORTING))
+            _check_outputs(options, list(report._inputs()))
+            if "errors" in options:
+                Opened(result, reading).write_errors(options["errors"])
+        with progress("Making the report"):
+            if "save" in options:
+                result.save(options["save"])
+            text = _written(report._analysis, options, report._inputs())
+    _show(text, options)
     if options.get("errors_by") == "confidence":
         _tell(
             f"Wrote the rows to review to {options['errors']}, with the most confident errors "
@@ -64,7 +66,9 @@ def plan(flags: Options) -> int:
 
     options = files_and_options(flags, ())[1]
     _check_outputs(options, ())
-    _show(Study(options), options)
+    with progress("Planning"):
+        text = _written(Study(options), options)
+    _show(text, options)
     return 0
 
 
@@ -102,6 +106,12 @@ def _of_four_counts(files: Sequence[str], options: Options) -> ConfusionMatrix:
     return ConfusionMatrix(count_outcomes(**counts, declared=declared_by(with_maps_read(options))))
 
 
+def _for_purpose(result: Any, purpose: Purpose, options: Options) -> Any:
+    if purpose == "compare" and result._kind not in ("comparison", "unpaired"):
+        raise InputError("There is only one model here.", "Use `unconfuse report`.")
+    return _chosen(result, options) if purpose == "threshold" else result
+
+
 def _chosen(result: Any, options: Options) -> Any:
     from unconfuse.api.sweeps import Choice
 
@@ -132,24 +142,30 @@ def _check_outputs(options: Options, inputs: Sequence[str]) -> None:
     refuse_picture_options(format, options.get("plot"), options.get("dpi"))
 
 
-def _show(subject: Subject, options: Options, inputs: Iterable[str] = ()) -> None:
+def _written(subject: Subject, options: Options, inputs: Iterable[str] = ()) -> str | None:
+    """The text for standard output, or None once the report has gone to its file."""
     if options.get("output") not in (None, "-"):
         format, plot, dpi = map(options.get, ("format", "plot", "dpi"))
         save(subject, options["output"], format, plot, dpi, inputs)
-        _tell(f"Wrote {options['output']}")
-        return
+        return None
     format = options.get("format") or "text"
     if format == "text":
-        text = render(subject, format, terminal_width(), has_colour())
-    else:
-        if hasattr(sys.stdout, "reconfigure"):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-        text = render(subject, format)
-    if format != "text" and sys.stdout.isatty():
+        return render(subject, format, terminal_width(), has_colour())
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    text = render(subject, format)
+    if sys.stdout.isatty():
         # In a file a label keeps its escape codes, but a terminal would obey them.
-        text = "\n".join(map(visible, text.replace("\r\n", "\n").split("\n")))
-    sys.stdout.write(text)
-    sys.stdout.flush()
+        return "\n".join(map(visible, text.replace("\r\n", "\n").split("\n")))
+    return text
+
+
+def _show(text: str | None, options: Options) -> None:
+    if text is None:
+        _tell(f"Wrote {options['output']}")
+    else:
+        sys.stdout.write(text)
+        sys.stdout.flush()
 
 
 def _tell(line: str) -> None:

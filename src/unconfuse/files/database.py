@@ -4,11 +4,10 @@ import glob
 import os
 import re
 import shutil
-import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from itertools import count
 from typing import IO, Any, Self, TypeVar
@@ -17,13 +16,13 @@ import duckdb
 
 from unconfuse.count.engines.sql import literal
 from unconfuse.errors import InputError
+from unconfuse.progress import is_shown, progress
 from unconfuse.threads import usable_cpus
 
 Result = TypeVar("Result")
 
 # Each thread holds buffers of its own, so this also caps the memory.
 _MOST_THREADS = 8
-_QUIET_SECONDS = 1.0
 # What DuckDB may hold while it joins. Python and the ids' hashes need room beside it.
 _JOIN_MEMORY = "700MB"
 
@@ -133,32 +132,12 @@ class Engine:
             path = link
         return literal(glob.escape(path))
 
-    @contextmanager
-    def progress(self, title: str) -> Iterator[None]:
-        """Shows on a terminal how far work has come, once it has taken a while."""
-        if not (sys.stderr and sys.stderr.isatty()):
-            yield
-            return
-        connection, done = self.connection, threading.Event()
-        connection.execute("SET enable_progress_bar = true; SET progress_bar_time = 0")
-
-        def show() -> None:
-            if done.wait(_QUIET_SECONDS):
-                return
-            while not done.is_set():
-                percent = connection.query_progress()
-                share = f" {percent:.0f}%" if percent > 0 else ""
-                print(f"\r{title}...{share:5}", end="", file=sys.stderr, flush=True)
-                done.wait(0.2)
-            print(f"\r{'':{len(title) + 8}}\r", end="", file=sys.stderr, flush=True)
-
-        thread = threading.Thread(target=show, daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
+    def progress(self, title: str) -> AbstractContextManager[None]:
+        """Shows on a terminal how far each query has come, once the work has taken a while."""
+        if not is_shown():
+            return nullcontext()
+        self.connection.execute("SET enable_progress_bar = true; SET progress_bar_time = 0")
+        return progress(title, self.connection.query_progress)
 
     def close(self) -> None:
         if "connection" in self.__dict__:
