@@ -38,6 +38,9 @@ def read_pairs(path: PathLike, encoding: str | None = None) -> list[tuple[Text, 
         rows = [Row(row.number, [cell.strip() for cell in row.cells]) for row in table.grid()]
     if isinstance(table, Json) and len(rows) == 2 and not _is_header(rows[0].cells, []):
         rows = [Row(1, list(pair)) for pair in zip(rows[0].cells, rows[1].cells, strict=True)]
+    if table.unit == "value" and len(rows) == 2:
+        # One pair of numbers alone looks like a line of labels.
+        rows = [Row(1, rows[0].cells + rows[1].cells)]
     rows = [row for row in rows if sum(map(bool, row.cells)) > 1 or not _is_remark(row.cells)]
     if rows and list(map(bool, rows[0].cells)) == [False, True, True]:
         # pandas leaves its index without a heading.
