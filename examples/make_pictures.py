@@ -24,6 +24,10 @@ CANCER = HERE / "breast_cancer.csv"
 def save(name: str, result, kind: str | None = None) -> None:
     path = IMAGES / f"{name}.png"
     result.report().save(path, plot=kind)
+    shrink(path)
+
+
+def shrink(path: Path) -> None:
     # A palette makes the file a third of the size.
     with Image.open(path) as image:
         small = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
@@ -35,6 +39,15 @@ scores = uc.sweep("actual", "probability", data=CANCER)
 save("cancer", uc.confusion_matrix("actual", "predicted", data=CANCER))
 save("thresholds", scores.choose(min_recall=0.95))
 save("roc", scores.choose(min_recall=0.95), "roc")
+
+names = {"benign": "no cancer", "malignant": "cancer"}
+test = uc.confusion_matrix("actual", "predicted", data=CANCER, names=names)
+ax = test.plot()
+ax.set_title(
+    f"The test finds {test.tp} cancers, misses {test.fn},\nand raises {test.fp} false alarms"
+)
+ax.figure.savefig(IMAGES / "readme.png", dpi=200, bbox_inches="tight")
+shrink(IMAGES / "readme.png")
 
 pixels, digit = load_digits(return_X_y=True)
 pixels = pixels[:, pixels.std(axis=0) > 1]

@@ -11,9 +11,11 @@ from support import ROOT
 
 import unconfuse as uc
 from unconfuse.cli.commands import unconfuse
+from unconfuse.sections import all_pictures
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 WITH_CODE = [page for page in PAGES if BLOCK.search(page.read_text())]
 
 
@@ -39,11 +41,20 @@ def test_the_code_runs(page, command, tmp_path, monkeypatch):
                 assert [one for one in shown if one.strip(". ") and one not in printed] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """The anchors of a page's headings, as GitHub makes them."""
+    headings = re.findall(r"^#+ (.+)", FENCED.sub("", page.read_text()), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    prose = re.sub(r"`[^`\n]*`", "", FENCED.sub("", page.read_text()))
+    for link in re.findall(r'(?:\]\(|<img src=")(?!https?:)([^)"]+)', prose):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
 
 
 def test_the_reference_names_every_flag_and_public_name():
@@ -55,3 +66,12 @@ def test_the_reference_names_every_flag_and_public_name():
     text = (ROOT / "docs" / "python.md").read_text()
     assert [name for name in uc.__all__ if name not in text] == []
     assert [page.name for page in PAGES[1:] if page.name not in PAGES[0].read_text()] == []
+
+
+def test_the_reference_names_every_finding_and_picture():
+    source = "".join(path.read_text() for path in (ROOT / "src").rglob("sections/*.py"))
+    codes = re.findall(r'Finding\(\s*"(\w+)"', source)
+    for page, names in ("reading.md", codes), ("pictures.md", all_pictures()):
+        text = (ROOT / "docs" / page).read_text()
+        assert names
+        assert [name for name in names if f"`{name}`" not in text] == []
