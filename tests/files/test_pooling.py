@@ -132,7 +132,7 @@ def test_an_interrupted_query_is_a_keyboard_interrupt():
 
 
 def test_progress_goes_to_a_terminal_on_standard_error(write, capsys, monkeypatch):
-    monkeypatch.setattr(engine, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr("unconfuse.progress._QUIET_SECONDS", 0)
     name = write(PETS)
     uc.read(name)
     assert capsys.readouterr() == ("", "")

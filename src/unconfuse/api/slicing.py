@@ -20,6 +20,7 @@ from unconfuse.files.columns.features import chosen_features
 from unconfuse.files.columns.headings import WIDE, is_count, matches
 from unconfuse.options import OPTIONS, checked, given
 from unconfuse.output import PathLike
+from unconfuse.progress import progress
 from unconfuse.tally.labels import Label
 from unconfuse.tally.ranges import as_numbers, digits_for, feature_key, feature_name, is_feature
 from unconfuse.tally.tally import ACTUAL, PREDICTED, Origin, Tally
@@ -54,7 +55,8 @@ class Slices(Result, Sequence[Slice]):
                 either(command="Name one with --predicted.", python="Name one."),
             )
         # An option that cannot be met is an error now, and not when a slice is asked for.
-        len(self)
+        with progress("Searching slices"):
+            len(self)
 
     @property
     def _slices(self) -> list[Slice]:
