@@ -115,6 +115,11 @@ def tally_of(boxes: BoxSet, declared: Declared, origin: Origin) -> Tally:
     clean = CleanLabels(Tally({ACTUAL: listed}, ones, declared=declared, origin=origin))
     meanings = clean.meanings[ACTUAL]
     boxes = boxes.with_classes(meanings, list(dict.fromkeys(meanings)))
+    if declared.own_thresholds:
+        raise InputError(
+            "Detectors are judged at one least confidence, and not each at its own.",
+            f"Pass one number, as in {option('threshold', declared.threshold)}.",
+        )
     if declared.threshold is not None:
         boxes = replace(boxes, threshold=float(declared.threshold))
 
