@@ -163,7 +163,7 @@ def test_an_impossible_kind_names_the_possible_and_writes_nothing(command, tmp_p
     )
     assert run.status == 2
     assert "needs one score for each row" in run.prose
-    assert "matrix, blocks, confusions or classes" in run.prose
+    assert "matrix, blocks, classes or confusions" in run.prose
     assert not list(tmp_path.iterdir())
 
 

@@ -23,7 +23,7 @@ PROGRAM = str(Path(sys.executable).with_name("unconfuse"))
     [
         (("report",), "nothing to read"),
         (("report", "absent.csv"), "absent.csv"),
-        (("report", "--tp", 1, "--fn", 1), "--fp and --tn"),
+        (("report", "--tp", 1, "--fn", 1), "lack --fp"),
         (("report", *COUNTS, CANCER), "do not go with"),
         (("report", *COUNTS, "--by", "site"), "--by"),
         (("report", CANCER, "--actual", "a", "--actual", "b"), "given twice"),

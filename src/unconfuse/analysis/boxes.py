@@ -57,7 +57,7 @@ class BoxAnalysis(Analysis):
         super().check(metric)
 
     def is_by_class(self, metric: Metric) -> bool:
-        return metric.scope == "boxes" or super().is_by_class(metric)
+        return of_boxes(_meant(Query(metric))) or super().is_by_class(metric)
 
     def summing_up(self, query: Query, *, averaged: bool = False) -> Query | None:
         return query if of_boxes(query) else super().summing_up(query, averaged=averaged)

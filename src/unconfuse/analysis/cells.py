@@ -44,11 +44,15 @@ class Cells(NamedTuple):
     predicted: Codes
     rows: Ints
     weight: Floats | None = None
+    #: The class whose row and column have no totals, since its true negatives were not counted.
+    open_class: int | None = None
 
     @classmethod
     def of(cls, view: View) -> "Cells":
-        matrix = view.matrix()
-        return cls(view.size, matrix.actual, matrix.predicted[PREDICTED], *matrix.measures[:2])
+        matrix, classes = view.matrix(), view.classes
+        rows, weight = matrix.measures[:2]
+        open_class = None if classes.has_nothing else classes.uncounted
+        return cls(view.size, matrix.actual, matrix.predicted[PREDICTED], rows, weight, open_class)
 
     @property
     def mass(self) -> Array:
@@ -58,12 +62,23 @@ class Cells(NamedTuple):
     def has_no_answers(self) -> bool:
         return bool((self.predicted == self.size).any())
 
+    def totals(self, side: Normalize) -> Array:
+        """Of each actual or predicted class, or the one of all. An unknown total is NaN."""
+        totals = sum_by(self._codes(side), self.mass, self.size + 1)
+        if self.open_class is not None:
+            totals = totals.astype(float)
+            totals[0 if side == "all" else self.open_class] = np.nan
+        return totals
+
+    def _codes(self, side: Normalize) -> Codes:
+        if side == "all":
+            return np.zeros_like(self.actual)
+        return self.actual if side == "actual" else self.predicted
+
     def shares(self, normalize: Normalize) -> Floats:
         """Each cell's share of its actual class, of its predicted class, or of all."""
-        sides = {"actual": self.actual, "predicted": self.predicted}
-        codes = sides.get(normalize, np.zeros_like(self.actual))
         with np.errstate(invalid="ignore"):
-            return np.asarray(self.mass / sum_by(codes, self.mass, self.size + 1)[codes])
+            return np.asarray(self.mass / self.totals(normalize)[self._codes(normalize)])
 
     def confusions(self, most: int, amounts: Array | None = None) -> "Confusions":
         """The errors with the most rows or weight, or the cells with the largest `amounts`."""

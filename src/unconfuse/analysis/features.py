@@ -45,7 +45,7 @@ class Condition(NamedTuple):
             return f"{self.feature} is missing"
         titles = [group_title([value]) for value in self.values]
         said = joined(titles, "or") if len(titles) < 4 else f"{titles[0]} to {titles[-1]}"
-        return f"{self.feature} = {said}"
+        return f"{self.feature} {'is' if said.startswith(tuple('<=>≤≥')) else '='} {said}"
 
 
 class Feature:

@@ -34,8 +34,9 @@ METRIC_SETS = {
         "kappa": "Cohen's kappa",
     },
 }
-#: What a metric is called where it is asked for by its name in image segmentation.
-_SEGMENTATION_TITLES = {
+#: More titles that a name in `metrics` brings, such as those of image segmentation.
+_MORE_TITLES = {
+    "agreement": METRIC_SETS["agreement"] | {"error_rate": "Disagreement rate"},
     **{name: {"jaccard": "IoU"} for name in ("miou", "mean_iou")},
     **{name: {"f1": "Dice"} for name in ("dice", "mean_dice")},
 }
@@ -70,7 +71,7 @@ class Settings(NamedTuple):
     @property
     def vocabulary(self) -> dict[str, str]:
         """The titles that the field which was asked for gives to metrics."""
-        known = METRIC_SETS | _SEGMENTATION_TITLES
+        known = METRIC_SETS | _MORE_TITLES
         sets = (known.get(canonical(name), {}) for name in self.metrics)
         return {key: title for titles in sets for key, title in titles.items()}
 

@@ -246,11 +246,10 @@ class Timeline:
         largest = np.argsort(-sizes, kind="stable")[:MOST_FOLLOWED]
         places = np.sort(largest[sizes[largest] > 0]).tolist()
         followed = [_Followed(Query.parse("accuracy"), "model", wrong, proneness[actual], 0.5)]
+        of_negatives = Query.parse("fpr" if self.analysis.classes.has_truth else "specificity")
         for place in places if positive is None else (positive, 1 - positive):
             own, is_negative = actual == place, positive not in (None, place)
-            query = (
-                Query.parse("fpr").at(positive) if is_negative else Query.parse("recall").at(place)
-            )
+            query = of_negatives.at(positive) if is_negative else Query.parse("recall").at(place)
             flagged = view.predicted[PREDICTED] == query.place
             followed.append(_Followed(query, "model", flagged & own, own, 0.5 / len(places)))
         places = places[: 1 if view.size == 2 else None] if positive is None else [positive]
@@ -340,7 +339,8 @@ class Timeline:
         own = {cut for one, cuts in self._cuts if one.query.key == "accuracy" for cut in cuts}
         positive = self.analysis.classes.positive
         usual = [Query.parse("accuracy")]
-        usual += [] if positive is None else [Query.parse("precision").at(positive)]
+        if positive is not None and self.analysis.classes.has_truth:
+            usual.append(Query.parse("precision").at(positive))
         for name, query in {self.name(one): one for one in [*usual, *self.asked]}.items():
             if name in tested:
                 continue

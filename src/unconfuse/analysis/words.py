@@ -12,6 +12,7 @@ from unconfuse.tally.view import Classes
 _NOISE = 1e-12
 
 _LONGEST_NAME = 32
+_LONGEST_THRESHOLD = 9
 #: Titles that start with a person's name, or with IoU, keep their capital.
 _NAMES = ("Brier", "Cohen", "Dice", "Hamming", "IoU", "Jaccard")
 
@@ -71,9 +72,20 @@ def amount(value: float) -> str:
     return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
 
 
+def total_text(value: float) -> str:
+    """A matrix's total, which is unknown where it would hold uncounted true negatives."""
+    return amount(value) if value == value else "-"
+
+
 def threshold_text(threshold: float) -> str:
     """Every digit that it takes to get the same matrix when typed back in."""
     return repr(float(threshold)).removesuffix(".0")
+
+
+def threshold_label(threshold: float) -> str:
+    """For a picture, which has no room for every digit."""
+    text = threshold_text(threshold)
+    return text if len(text) <= _LONGEST_THRESHOLD else f"about {decimal(threshold)}"
 
 
 def p_value(p: float) -> str:
@@ -107,6 +119,11 @@ def class_word(classes: Classes, place: int) -> str:
     if classes.positive is not None:
         return "positive" if place == classes.positive else "negative"
     return f"class {title}"
+
+
+def error_word(classes: Classes) -> str:
+    """Against a comparator that is no gold standard, no answer is known to be wrong."""
+    return "error" if classes.has_truth else "disagreement"
 
 
 def group_title(group: Sequence[Label]) -> str:

@@ -20,7 +20,7 @@ from unconfuse.api.matrix_metrics import MatrixMetrics
 from unconfuse.api.sources import declared_by
 from unconfuse.errors import InputError, counted, option
 from unconfuse.intervals.estimate import Estimate
-from unconfuse.metrics.query import class_query
+from unconfuse.metrics.query import Query, class_query
 from unconfuse.options import RANK, given
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.declared import declare
@@ -173,7 +173,10 @@ class ConfusionMatrix(MatrixMetrics):
 
     def per_class(self, name: str, **parameters: Any) -> dict[Label, float]:
         """A metric for each class against the rest."""
-        values = self._asking().class_values(class_query(name, parameters))
+        analysis, metric = self._asking(), Query.parse(name).metric
+        if not metric.is_of_matrix and analysis.is_by_class(metric):
+            return {label: self.metric(name, label=label, **parameters) for label in self.labels}
+        values = analysis.class_values(class_query(name, parameters))
         return dict(zip(self.labels, values.tolist(), strict=False))
 
     def top_confusions(self, n: int = 10) -> list[Confused]:

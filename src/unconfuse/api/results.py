@@ -318,7 +318,7 @@ class Result:
         return str(self.report())
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.n:,} rows, {self._view.size:,} classes>"
+        return f"<{type(self).__name__}: {self.n:,} rows, {len(self._view.classes.real):,} classes>"
 
     def _repr_html_(self) -> str:
         return self.report()._repr_html_()

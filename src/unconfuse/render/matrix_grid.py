@@ -7,7 +7,7 @@ import numpy as np
 from unconfuse.analysis.blocks import Counts, Paragraph, Tone
 from unconfuse.analysis.cells import SHARES, cell_name
 from unconfuse.analysis.settings import Settings
-from unconfuse.analysis.words import amount, decimal
+from unconfuse.analysis.words import amount, decimal, total_text
 from unconfuse.errors import counted, either
 from unconfuse.output import visible
 from unconfuse.render.grid import GAP, Cell, Grid, width_of
@@ -22,7 +22,7 @@ def matrix_grid(counts: Counts, settings: Settings, room: int) -> Iterator[Grid 
             yield Paragraph(f"Cells are {SHARES[settings.normalize]}; totals are not.", "quiet")
         return
     yield Paragraph(
-        f"The grid of {counted(counts.cells.size, 'class', 'classes')} does not fit here. "
+        f"The grid of {counted(len(counts.classes.real), 'class', 'classes')} does not fit here. "
         + either(
             command="Explore it with -o report.html, or get every cell with --format csv.",
             python="See it with plot(), to_pandas() or report().save('report.html').",
@@ -39,11 +39,12 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
     mass = np.zeros(shape, cells.mass.dtype)
     mass[cells.actual, cells.predicted] = cells.mass
     shown = np.zeros(shape)
+    totals = [cells.totals("actual")[:size], cells.totals("predicted")[: shape[1]]]
+    whole = cells.totals("all")[0]
     if settings.normalize:
         shown[cells.actual, cells.predicted] = cells.shares(settings.normalize)
-        if settings.normalize != "all":
-            whole = mass.sum(axis=int(settings.normalize == "actual"), keepdims=True)
-            shown[np.broadcast_to(whole == 0, shape)] = np.nan
+        wholes = {"actual": totals[0][:, None], "predicted": totals[1], "all": whole}
+        shown[np.broadcast_to(~(wholes[settings.normalize] > 0), shape)] = np.nan
 
     def cell(actual: int, predicted: int) -> Cell:
         if actual == predicted == classes.uncounted:
@@ -58,9 +59,10 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
     body = [[cell(actual, predicted) for predicted in range(shape[1])] for actual in range(size)]
     axes = ["actual", "predicted"]
     if settings.layout == "predicted-rows":
-        body, mass, axes = [list(row) for row in zip(*body, strict=True)], mass.T, axes[::-1]
-    body = [[*row, _total(total)] for row, total in zip(body, mass.sum(axis=1), strict=True)]
-    body.append([*map(_total, mass.sum(axis=0)), _total(mass.sum())])
+        body = [list(row) for row in zip(*body, strict=True)]
+        totals, axes = totals[::-1], axes[::-1]
+    body = [[*row, _total(total)] for row, total in zip(body, totals[0], strict=True)]
+    body.append([*map(_total, totals[1]), _total(whole)])
 
     sides = [
         [visible(title(place)) for place in range(length)]
@@ -81,7 +83,7 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
 
 
 def _total(value: np.generic) -> Cell:
-    return Cell(amount(value.item()), tone="quiet")
+    return Cell(total_text(value.item()), tone="quiet")
 
 
 def _headings(

@@ -6,7 +6,7 @@ from unconfuse.analysis.analysis import Analysis, needs_predictions
 from unconfuse.analysis.blocks import Block, Column, Facts, Paragraph, Table
 from unconfuse.analysis.figures import needs_groups
 from unconfuse.analysis.settings import ALWAYS_LISTED
-from unconfuse.analysis.words import class_title, group_title, some
+from unconfuse.analysis.words import class_title, error_word, group_title, some
 from unconfuse.errors import InputError, counted, joined, listed, option, quoted
 from unconfuse.intervals.gaps import SMALL
 from unconfuse.metrics.query import Query
@@ -101,11 +101,11 @@ class Opening(Section):
         parts = [counted(view.n, "row") + (", weighted" if analysis.is_weighted else "")]
         if view.cluster:
             parts[0] += f" in {counted(len(view.cluster.pruned().labels), 'cluster')}"
+        if self.classes.uncounted is not None and not self.classes.has_nothing:
+            parts[0] += " besides the true negatives"
         parts.append(counted(len(self.classes.real), *analysis.nouns))
         if analysis.has_matrix:
-            parts.append(
-                counted(analysis.errors, "error" if self.classes.has_truth else "disagreement")
-            )
+            parts.append(counted(analysis.errors, error_word(self.classes)))
         left = view.left_out.phrases()
         text = f"{', '.join(parts)}. " + (
             f"Left out: {joined(left)}." if left else "None left out."

@@ -53,6 +53,13 @@ class Matching(_OfBoxes):
             )
         yield Paragraph(text, "quiet")
 
+    def methods(self) -> Iterator[str]:
+        yield (
+            f"Detections with a score of {threshold_text(self.boxes.threshold)} or more were "
+            f"matched to objects by COCO's rule, at an IoU of {self.boxes.iou:g} or more (Lin and "
+            "others 2014)."
+        )
+
     def data(self) -> Iterator[Block]:
         boxes = self.boxes
         facts = {"images": len(boxes.images), "iou": boxes.iou, "crowds": len(boxes.crowds.image)}

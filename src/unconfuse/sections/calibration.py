@@ -72,7 +72,7 @@ class Calibration(Section):
         return self._shown(with_bins=True)
 
     def _shown(self, *, with_bins: bool) -> Iterator[Block]:
-        if self.is_defined or self.asked:
+        if (self.is_defined and self.classes.has_truth) or self.asked:
             yield Heading("Calibration: are the probabilities what happens?")
             yield Figures(self.figures)
             if with_bins:
@@ -97,7 +97,7 @@ class Calibration(Section):
             if self.is_of_confidence
             else self.analysis.support.min()
         )
-        if self.analysis.is_group or rarest < SMALL:
+        if self.analysis.is_group or rarest < SMALL or not self.classes.has_truth:
             return
         slope, intercept = (
             self.figures[f"calibration_{key}"].estimate for key in ("slope", "intercept")
@@ -137,7 +137,7 @@ class Calibration(Section):
 
     def pictures(self) -> Iterator[Offer]:
         if self.bins and np.count_nonzero(self.analysis.support) > 1:
-            yield Offer("reliability", self._chart, is_on_page=True)
+            yield Offer("reliability", self._chart, is_on_page=self.classes.has_truth)
 
     def _chart(self) -> Chart:
         predicted = np.array([one.predicted for one in self.bins])

@@ -116,7 +116,7 @@ class Verdicts(_OfModels):
                 in_sentence(title) for key, title in self.titles.items() if standing(key) == side
             ]
             if names and side != standing(lead):
-                text += f" {b} is clearly {word} in {', '.join(names[:4])}."
+                text += f" {b} is clearly {word} in {joined(names[:4])}."
         return text + self._unranked(pair)
 
     def _unranked(self, pair: Pair) -> str:
@@ -236,6 +236,11 @@ class Differences(_OfModels):
             yield "The models were judged on different cases, and compared as independent samples."
         if len(self.compared.pairs) > 1:
             yield "P values were adjusted for all pairs of models (Holm 1979)."
+        pairs = self.compared.pairs if len(self.compared.pairs) <= _PAIRS_IN_FULL else []
+        changed = (len(self.compared.class_changes(pair).places) for pair in pairs)
+        parts = [self.analysis.nouns[1]] if self.view.predicted and any(changed) else []
+        for part in parts + ["groups"] * bool(pairs and self.view.groups):
+            yield f"P values within {part} were adjusted for all {part} (Holm 1979)."
 
     def _shown_pair(self, pair: Pair) -> Iterator[Block]:
         (a, b), differences, top = pair, self.compared.differences[pair], self.settings.top
@@ -256,6 +261,9 @@ class Differences(_OfModels):
                 yield Paragraph(
                     f"{b} fixes {counted(fixed, 'row')} that {a} gets wrong, and breaks "
                     f"{broken:,} that it gets right."
+                    if self.classes.has_truth
+                    else f"Only {b} agrees with the comparator on {counted(fixed, 'row')}, and "
+                    f"only {a} on {broken:,}."
                 )
             changes = self.compared.class_changes(pair)
             if changed := len(changes.places):
@@ -272,17 +280,25 @@ class Differences(_OfModels):
             more = f" For all of them pass {option('top', size)}." if len(shown) < size else ""
             yield Paragraph(f"Each p allows for all groups (Holm).{more}", "quiet")
 
+    @property
+    def _share_right(self) -> str:
+        """Any class's recall. Words such as sensitivity belong to the positive class alone."""
+        if not self.classes.has_truth:
+            return "agreement"
+        return "share right" if "recall" in self.settings.vocabulary else "recall"
+
     def _class_table(self, changes: ClassChanges) -> Table:
         is_paired = self.compared.is_paired
         kind: Kind = "amount" if is_paired else "label"
+        fixed, broken = ("fixed", "broken") if self.classes.has_truth else ("gained", "lost")
         columns = [
             class_column("most changed", self.classes, changes.places),
             class_column(None, self.classes, changes.places, "label"),
             Column("rows", self.analysis.support[changes.places], "amount", "support"),
-            Column("fixed" if is_paired else None, changes.fixed, kind, "fixed"),
-            Column("broken" if is_paired else None, changes.broken, kind, "broken"),
+            Column(fixed if is_paired else None, changes.fixed, kind, "fixed"),
+            Column(broken if is_paired else None, changes.broken, kind, "broken"),
             Column(
-                f"in {self.settings.word('recall')}",
+                f"in {self._share_right}",
                 changes.recall,
                 "difference",
                 "differences/recall",
@@ -302,7 +318,7 @@ class Differences(_OfModels):
             Column(None, [parts[at][0] for at in shown], "label", "group"),
             Column("rows", [parts[at][1].view.n for at in shown], "amount", "n"),
             Column(
-                f"in {self.titles[lead]}",
+                f"in {in_sentence(self.titles[lead])}",
                 [differences[at] for at in shown],
                 "difference",
                 "difference",
@@ -368,7 +384,8 @@ class Differences(_OfModels):
 
     def _heatmap(self, a: str, b: str) -> Matrices:
         fixed, broken = self.analysis.fixed_and_broken((a, b))
-        title = f"{brief(b)} minus {brief(a)}: fixes {counted(fixed, 'row')}, breaks {broken:,}"
+        gains, loses = ("fixes", "breaks") if self.classes.has_truth else ("gains", "loses")
+        title = f"{brief(b)} minus {brief(a)}: {gains} {counted(fixed, 'row')}, {loses} {broken:,}"
         earlier, later = (self.models[name].once(cells_of) for name in (a, b))
         return Matrices(title, self.classes, later, earlier)
 
@@ -383,7 +400,7 @@ class Differences(_OfModels):
             self.analysis.support[places],
             [
                 Panel(
-                    f"Change in {self.settings.word('recall')}",
+                    f"Change in {self._share_right}",
                     [changes.recall[at].estimate for at in shown],
                     Estimate(0),
                 )

@@ -9,7 +9,7 @@ from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block, Column, Heading, Table
 from unconfuse.analysis.pictures import Forest, Offer, Panel, drawn_rows
 from unconfuse.analysis.settings import ALWAYS_LISTED
-from unconfuse.analysis.words import positive_note
+from unconfuse.analysis.words import error_word, positive_note
 from unconfuse.intervals.gaps import group_rates
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Section
@@ -39,7 +39,7 @@ class Folded(Section):
         self.fine, self.places = fine.classes, places[order]
         self.rows, self.errors, self.is_positive = rows[order], errors[order], positives[order] > 0
         self.rates = rates.take(order)
-        self.noun = "errors" if self.classes.has_truth else "disagreements"
+        self.noun = f"{error_word(self.classes)}s"
 
     def _table(self, shown: Sequence[int]) -> Table:
         places, is_positive = self.places[shown].tolist(), self.is_positive[shown].tolist()

@@ -85,7 +85,7 @@ class ByGroup(Section):
         analysis, positive = self.analysis, self.classes.positive
         names = ["roc_auc"] if analysis.has_one_score or not analysis.has_predictions else []
         if analysis.has_predictions:
-            overall = ["accuracy" if analysis.has_matrix else "exact_match"]
+            overall = [analysis.compared[0][0] if analysis.has_matrix else "exact_match"]
             rates = _RATES if self.classes.has_truth else ("recall", "specificity")
             names = [*(overall if positive is None else rates), *names]
         return self._summed_up(map(Query.parse, names))

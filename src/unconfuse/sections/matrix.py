@@ -15,9 +15,11 @@ from unconfuse.analysis.words import (
     amount,
     class_word,
     decimal,
+    error_word,
     headline,
     in_sentence,
     percent,
+    threshold_label,
     threshold_text,
 )
 from unconfuse.errors import counted, listed, option
@@ -131,9 +133,10 @@ class Matrix(Section):
     def findings(self) -> Iterator[Finding]:
         cells, answers = self.cells, self.view.unknown_answers
         if rows := int(cells.rows[cells.predicted == cells.size].sum()):
+            verdict = "wrong" if self.classes.has_truth else "disagreeing"
             yield Finding(
                 "no_answers",
-                f"The model gave no answer for {counted(rows, 'row')}, counted as wrong.",
+                f"The model gave no answer for {counted(rows, 'row')}, counted as {verdict}.",
             )
         if answers:
             yield Finding("unknown_answers", self._unknown_answers())
@@ -155,7 +158,9 @@ class Matrix(Section):
 
     def pictures(self) -> Iterator[Offer]:
         cells, threshold = self.cells, self.view.tally.declared.threshold
-        is_confused = (cells.predicted < cells.size) & (cells.actual != cells.predicted)
+        is_confused = (np.maximum(cells.actual, cells.predicted) < len(self.classes.real)) & (
+            cells.actual != cells.predicted
+        )
 
         def whole() -> Matrices:
             query = self.analysis.summing_up(
@@ -165,7 +170,7 @@ class Matrix(Section):
             kind = self.analysis.title(query)
             kind = f"Weighted {in_sentence(kind)}" if self.analysis.is_weighted else kind
             accuracy = decimal(self.analysis.value(query))
-            at = "" if threshold is None else f" at threshold {threshold_text(threshold)}"
+            at = "" if threshold is None else f" at threshold {threshold_label(threshold)}"
             return Matrices(
                 f"{kind} {accuracy} on {counted(self.view.n, 'row')}{at}", self.classes, cells
             )
@@ -230,7 +235,8 @@ class TopConfusions(Section):
 
     def bars(self) -> Bars:
         top = Confusions._make(part[:MOST_ROWS] for part in self.top)
-        is_weighted, errors = self.analysis.is_weighted, counted(self.analysis.errors, "error")
+        is_weighted, noun = self.analysis.is_weighted, error_word(self.classes)
+        errors = counted(self.analysis.errors, noun)
         share = "weighted share" if is_weighted else "share"
         return Bars(
             "Top confusions",
@@ -238,7 +244,7 @@ class TopConfusions(Section):
             top.actual.tolist(),
             top.predicted.tolist(),
             (100 * top.part if is_weighted else top.rows).tolist(),
-            "Share of all errors by weight, %" if is_weighted else "Rows",
+            f"Share of all {noun}s by weight, %" if is_weighted else "Rows",
             [
                 f"{rows:,} ({percent(share)})"
                 for rows, share in zip(top.rows, top.share, strict=True)

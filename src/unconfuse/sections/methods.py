@@ -37,7 +37,11 @@ class Methods(Section):
                 tested |= {plain} if isinstance(figure, Difference) else set()
         if names:
             yield f"Intervals are two-sided, at {exact_percent(self.settings.confidence.level)}."
-        for key, titles in names.items():
+        # "Other figures" makes sense only after the rest.
+        for key in sorted(
+            names, key=lambda key: "" in names[key] and "other" in METHODS[key].usual_use
+        ):
+            titles = names[key]
             method = METHODS[key]
             text = f"Those for {method.usual_use if '' in titles else joined([*titles])} are "
             text += method.description + f", {method.correction}" * (key in corrected)

@@ -224,12 +224,16 @@ class ByClass(Section):
             never[self.classes.uncounted] = False
         if places := never.nonzero()[0].tolist():
             titles = [class_title(self.classes, place) for place in places[:3]]
+            undefined = (
+                f" {self.card.by_class['precision'].title} is undefined there, and counts as 0 in "
+                "averages."
+            )
             yield Finding(
                 "never_predicted",
                 f"The model never predicts {some(titles, len(places), *analysis.nouns)} "
-                f"({counted(int(support[places].sum()), 'row')}). "
-                f"{self.card.by_class['precision'].title} is undefined there, and counts as 0 in "
-                "averages.",
+                f"({counted(int(support[places].sum()), 'row')})."
+                + undefined
+                * self.classes.has_truth,
             )
         # Precision on these rows would contradict a projection, which has its own sentence.
         if self.settings.prevalence is None and self.classes.has_truth:

@@ -15,6 +15,7 @@ from unconfuse.analysis.timeline import Change, Timeline
 from unconfuse.analysis.words import (
     amount,
     decimal,
+    error_word,
     exact_percent,
     in_sentence,
     positive_note,
@@ -22,6 +23,8 @@ from unconfuse.analysis.words import (
 )
 from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.intervals.changes import FEWEST_TESTED
+from unconfuse.intervals.distributions import normal_critical
+from unconfuse.intervals.survey import is_plain
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import Floats
@@ -33,6 +36,7 @@ _MOST_LINES = 4
 _MOST_COLUMNS = 5
 _MOST_DOTS = 120
 _TICKS = 4
+_FEWEST_FOR_NORMAL, _MUCH_WIDER = 10, 1.5
 
 
 class ByPeriod(Section):
@@ -58,7 +62,7 @@ class ByPeriod(Section):
 
     def title(self, query: Query, name: str = "") -> str:
         if name == "standardised_accuracy":
-            return "Accuracy at a fixed mix of classes"
+            return f"{self.analysis.title(query)} at a fixed mix of classes"
         title = self.analysis.title(query)
         if query.place in (None, self.classes.positive):
             return title
@@ -117,18 +121,18 @@ class ByPeriod(Section):
             return
         at = int(np.nanargmin(rates.high))
         yield Paragraph(
-            f"The worst {self.every}, by the high end of its accuracy, is "
+            f"The worst {self.every}, by the high end of its {self.settings.word('accuracy')}, is "
             f"{self._when(timeline.starts[at])}: {with_interval(rates.at(at))} in "
             f"{counted(int(timeline.rows[at]), 'row')}."
         )
 
     def notes(self) -> Iterator[str]:
-        timeline = self.timeline
+        timeline, runs = self.timeline, f"runs of {error_word(self.classes)}s"
         if timeline.sees_noise:
             days = ", and for days that differ" if timeline.has_days else ""
-            yield f"The intervals allow for runs of errors{days}."
+            yield f"The intervals allow for {runs}{days}."
         else:
-            yield "There is too little time to see runs of errors, so the intervals assume none."
+            yield f"There is too little time to see {runs}, so the intervals assume none."
         if timeline.clock.is_utc:
             yield "Times are in UTC."
         if empty := timeline.empty_periods:
@@ -212,6 +216,26 @@ class ByPeriod(Section):
 
         for at in sorted(sorted(range(len(by_start)), key=weight)[-_MOST_FINDINGS:]):
             yield self._finding(by_start[at])
+        yield from self._runs()
+
+    def _runs(self) -> Iterator[Finding]:
+        """Only the periods' intervals allow for runs, so the reader is told where that matters."""
+        timeline = self.timeline
+        if not (self.size and timeline.sees_noise and is_plain(self.view)):
+            return
+        rates, rows = timeline.rate("accuracy"), timeline.rows
+        variance = rates.value * (1 - rates.value) / rows
+        # Where the rarer outcome has few rows, any interval is wider than the normal one.
+        is_large = variance * rows.astype(float) ** 2 >= _FEWEST_FOR_NORMAL
+        plain = 2 * normal_critical(self.settings.confidence.level) * np.sqrt(variance[is_large])
+        widths = (rates.high - rates.low)[is_large]
+        if len(plain) and (ratio := float(np.median(widths / plain))) >= _MUCH_WIDER:
+            yield Finding(
+                "errors_in_runs",
+                f"The {error_word(self.classes)}s come in runs, which makes each {self.every}'s "
+                f"intervals about {ratio:.1f} times as wide. The other intervals take the rows as "
+                "independent, so they are too narrow.",
+            )
 
     def _finding(self, pairs: Sequence[tuple[Query, Change]]) -> Finding:
         when = self._when(pairs[0][1].start)
@@ -236,12 +260,13 @@ class ByPeriod(Section):
 
     def methods(self) -> Iterator[str]:
         if self.timeline.is_tested:
+            of_class = "recall of" if self.classes.has_truth else "agreement in"
             yield (
-                "Changes were sought by optimal partitioning (Auger and Lawrence 1989) in the "
-                "recall of each class, the indirectly standardised error rate and the prevalence. "
-                "Each had to pass a quasi-likelihood test that allowed for overdispersion "
-                "(Williams 1982), for autocorrelation, and for the rates and dates that were tried "
-                "(Bonferroni)."
+                "Changes were sought by the segment neighbourhood search (Auger and Lawrence 1989) "
+                f"in the {of_class} each class, the indirectly standardised "
+                f"{self.settings.word('error_rate')} and the prevalence. Each had to pass a "
+                "quasi-likelihood test that allowed for overdispersion (Williams 1982), for "
+                "autocorrelation, and for the rates and dates that were tried (Bonferroni)."
             )
 
     def pictures(self) -> Iterator[Offer]:

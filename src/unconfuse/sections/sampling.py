@@ -5,7 +5,7 @@ from math import comb, log
 
 import numpy as np
 
-from unconfuse.analysis.words import class_word, decimal, percent
+from unconfuse.analysis.words import class_word, decimal, error_word, percent
 from unconfuse.errors import counted, joined, quoted
 from unconfuse.intervals.distributions import normal_critical
 from unconfuse.intervals.gaps import SMALL
@@ -26,8 +26,8 @@ class Clustering(Section):
     def findings(self) -> Iterator[Finding]:
         view, positive = self.analysis.labelled, self.classes.positive
         assert view.cluster is not None
-        kinds: dict[str, Bools | bool] = {"errors": True}
-        if positive is not None and self.classes.uncounted is None:
+        kinds: dict[str, Bools | bool] = {f"{error_word(self.classes)}s": True}
+        if positive is not None and self.classes.uncounted is None and self.classes.has_truth:
             kinds = {"false alarms": view.actual != positive, "misses": view.actual == positive}
         is_wrong, (labels, codes, *_) = view.actual != view.predicted[PREDICTED], view.cluster
         for kind, among in kinds.items():

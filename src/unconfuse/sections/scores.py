@@ -18,7 +18,7 @@ from unconfuse.analysis.words import (
     exact_percent,
     in_sentence,
     percent,
-    threshold_text,
+    threshold_label,
     with_interval,
 )
 from unconfuse.errors import counted, either, option
@@ -49,6 +49,10 @@ def chart_notes(analysis: Analysis, *notes: str) -> list[str]:
 
 def intervals_note(analysis: Analysis) -> str:
     return f"With {exact_percent(analysis.settings.confidence.level)} intervals."
+
+
+def _upright(title: str, threshold: float) -> Guide:
+    return Guide(f"{title} {threshold_label(threshold)}", [threshold])
 
 
 class ScoreQuality(Section):
@@ -195,14 +199,17 @@ class ScoreQuality(Section):
             return []
         x, y = self.analysis.estimates([Query.parse(key).at(self.classes.positive) for key in keys])
         threshold = self.view.tally.declared.threshold
-        name = "The predictions" if threshold is None else f"Threshold {threshold_text(threshold)}"
+        name = "The predictions" if threshold is None else f"Threshold {threshold_label(threshold)}"
         across, up = (in_sentence(self._title(key)) for key in keys)
         return [Point(x, y, f"{name}: {across} {decimal(x.value)}, {up} {decimal(y.value)}")]
 
     def _thresholds(self) -> Chart:
-        titles = {key: self._title(key) for key in _AGAINST_THRESHOLD}
+        keys = _AGAINST_THRESHOLD[: None if self.classes.has_truth else 2]
+        titles = {key: self._title(key) for key in keys}
         if prevalence := self.settings.prevalence:
-            titles["projected_precision"] = f"{titles['precision']} at {exact_percent(prevalence)}"
+            titles["projected_precision"] = (
+                f"{self._title('precision')} at {exact_percent(prevalence)}"
+            )
         chart = self.against_threshold("Metrics against threshold", Axis("Value"), titles)
         return chart._replace(legend="beside")
 
@@ -219,8 +226,16 @@ class ScoreQuality(Section):
             values = curve.metrics[key]
             legend = " ".join([name, *(decimal(values[at]) for at in own)])
             lines.append(Line(curve.thresholds, values, legend, "steps-post", marked=own))
+        guides = [] if threshold is None else [_upright("Threshold", threshold)]
         note = ""
-        if chosen and chosen.is_met:
+        if chosen and (rule_in := chosen.rule_in):
+            guides = [
+                _upright("Rule-in threshold", rule_in.threshold),
+                _upright("Rule-out threshold", chosen.threshold),
+            ]
+            note = "The legend's values are at the rule-out threshold."
+            note += " A goal was not met." * (not (chosen.is_met and rule_in.is_met))
+        elif chosen and chosen.is_met:
             note = f"Chosen for {chosen.goal}, on these same rows."
         elif chosen:
             note = f"Goal not met: {chosen.goal}. The nearest threshold is shown."
@@ -230,9 +245,7 @@ class ScoreQuality(Section):
             Axis(f"Threshold (a score at or {side} it is positive)", None, None),
             axis,
             lines,
-            []
-            if threshold is None
-            else [Guide(f"Threshold {threshold_text(threshold)}", [threshold])],
+            guides,
             notes=chart_notes(self.analysis, note),
             is_wide=True,
         )

@@ -12,6 +12,7 @@ from unconfuse.analysis.words import (
     brief,
     class_title,
     decimal,
+    error_word,
     exact_percent,
     in_sentence,
     p_phrase,
@@ -33,7 +34,7 @@ class WorstSlices(Section):
         self.title, place = analysis.title(search.query), search.query.place
         if place is not None and place != self.classes.positive:
             self.title += f" of {class_title(self.classes, place)}"
-        self.rate = in_sentence(self.title)
+        self.rate, self.errors = in_sentence(self.title), f"{error_word(self.classes)}s"
 
     def blocks(self) -> Iterator[Block]:
         return self._with(Bullets(list(map(self._in_words, self.shown))))
@@ -80,8 +81,8 @@ class WorstSlices(Section):
     def _in_words(self, one: Slice) -> str:
         return (
             f"{one}: {counted(one.n, 'row')}, {self.rate} {with_interval(one.estimate)} against "
-            f"{decimal(one.elsewhere)} elsewhere, {percent(one.share_of_errors)} of the errors, "
-            f"{p_phrase(one.p_adjusted)}."
+            f"{decimal(one.elsewhere)} elsewhere, {percent(one.share_of_errors)} of the "
+            f"{self.errors}, {p_phrase(one.p_adjusted)}."
         )
 
     def _table(self, slices: Sequence[Slice]) -> Table:
@@ -94,7 +95,10 @@ class WorstSlices(Section):
             Column(self.title, [one.estimate for one in slices], "figure", ""),
             Column("elsewhere", [one.elsewhere for one in slices], "decimal", "elsewhere"),
             Column(
-                "of errors", [one.share_of_errors for one in slices], "percent", "share_of_errors"
+                f"of {self.errors}",
+                [one.share_of_errors for one in slices],
+                "percent",
+                "share_of_errors",
             ),
             Column("p", [one.p_adjusted for one in slices], "p", "p_adjusted"),
         ]
@@ -120,7 +124,7 @@ class WorstSlices(Section):
                 "worse_slices",
                 f"{self.title} is worse than chance explains in {counted(size, 'slice')}, with "
                 f"{percent(search.rows_covered / self.view.n)} of the rows and "
-                f"{percent(search.errors_covered)} of the errors."
+                f"{percent(search.errors_covered)} of the {self.errors}."
                 + (f" It is worst where {search.slices[0]}." if size > 1 else ""),
             )
 

@@ -37,8 +37,10 @@ class ChosenThreshold(Section):
         return self._made
 
     def methods(self) -> Iterator[str]:
-        for chosen in filter(None, (self.chosen, self.chosen.rule_in)):
-            yield f"A threshold was chosen on the same cases, for {chosen.goal}."
+        rule_in = self.chosen.rule_in
+        kinds = {"rule-out ": self.chosen, "rule-in ": rule_in} if rule_in else {"": self.chosen}
+        for kind, chosen in kinds.items():
+            yield f"A {kind}threshold was chosen on the same cases, for {chosen.goal}."
             if assurance := chosen.wanted.assure:
                 yield (
                     f"The limit holds for its one-sided {exact_percent(assurance)} exact bound "
@@ -48,9 +50,9 @@ class ChosenThreshold(Section):
             isinstance(one, Paragraph) and one.text.startswith(_CORRECTED) for one in self.blocks()
         ):
             yield (
-                f"Its {self.settings.word('recall')} and {self.settings.word('specificity')} were "
-                f"corrected for optimism by repeated {FOLDS}-fold cross-validation of the choice "
-                "(Stone 1974)."
+                f"The {self.settings.word('recall')} and {self.settings.word('specificity')} there "
+                f"were corrected for optimism by repeated {FOLDS}-fold cross-validation of the "
+                "choice (Stone 1974)."
             )
 
     def _of(self, chosen: Chosen, title: str, key: str) -> Iterator[Block]:
@@ -80,7 +82,7 @@ class ChosenThreshold(Section):
         columns = [
             Column("threshold", curve.thresholds, "threshold", "threshold", "name", starred=[own]),
             *(
-                Column(cell.upper(), counts, "amount", cell)
+                Column(cell.upper() if self.classes.has_truth else None, counts, "amount", cell)
                 for cell, counts in zip(OUTCOMES, curve.outcomes, strict=False)
                 if cell != "tn" or not self.classes.has_nothing
                 if cell != "tn" or "fpr" in curve.metrics
@@ -112,6 +114,9 @@ class ChosenThreshold(Section):
             worth := "precision" if chosen.wanted.min_npv is None else "npv",
         )
         titles = {key: self.settings.word(key) for key in keys}
+        is_goal = chosen.wanted.min_precision is not None or chosen.wanted.min_npv is not None
+        if not (self.classes.has_truth or is_goal or self.settings.prevalence):
+            del titles[worth]
         if prevalence := self.settings.prevalence:
             titles[f"projected_{worth}"] = f"{titles.pop(worth)} at {exact_percent(prevalence)}"
         return titles | {"expected_cost": "cost"}

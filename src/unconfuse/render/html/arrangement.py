@@ -108,15 +108,15 @@ def _matrix(section: Matrix) -> Iterator[Part]:
         yield Beside([grid, *tables])
         return
     yield Beside([metrics, confusions])
-    blocks = worst_blocks(section.cells, size, _IN_BLOCKS)
+    blocks = worst_blocks(section.cells, len(real), _IN_BLOCKS)
     if places := [place for block in blocks for place in block.places]:
         yield Heading("Classes that are confused with each other")
         yield Paragraph(
-            f"The worst blocks of the matrix: {sum(place in real for place in places)} of its "
+            f"The worst blocks of the matrix: {len(places)} of its "
             f"{len(real):,} classes. Shares count the other classes too."
         )
         # Missed and spurious come last, as in the whole matrix.
-        yield from (menu, heatmap(analysis, sorted(places, key=lambda place: place not in real)))
+        yield from (menu, heatmap(analysis, [*places, *range(len(real), size)]))
 
 
 def _group_matrices(section: ByGroup) -> Iterator[Part]:

@@ -8,11 +8,11 @@ import numpy as np
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.cells import OUTCOMES, SHARES, cell_name
 from unconfuse.analysis.settings import Normalize
-from unconfuse.analysis.words import amount, percent
+from unconfuse.analysis.words import amount, percent, total_text
 from unconfuse.errors import counted
 from unconfuse.render.html.parts import Heatmap, ShowMenu, Tile
 from unconfuse.sections.matrix import cells_of
-from unconfuse.tally.arrays import Array, Bools, Floats, Ints, sum_by
+from unconfuse.tally.arrays import Array, Bools, Floats, Ints
 from unconfuse.tally.view import Classes
 
 _DEEPEST = 9
@@ -59,9 +59,9 @@ def heatmap(
 
     rows, mass = dense(cells.rows), dense(cells.mass)
     wholes = {
-        "actual": sum_by(cells.actual, cells.mass, size)[actuals, None],
-        "predicted": sum_by(cells.predicted, cells.mass, size + 1)[None, answers],
-        "all": cells.mass.sum(),
+        "actual": cells.totals("actual")[actuals, None],
+        "predicted": cells.totals("predicted")[None, answers],
+        "all": cells.totals("all")[0],
     }
     shares = {
         side: np.where(wholes[side] > 0, dense(cells.shares(side)), np.nan)
@@ -88,13 +88,14 @@ def heatmap(
     axes, places = ("actual", "predicted"), (actuals, answers)
     if analysis.settings.layout == "predicted-rows":
         tiles = [list(line) for line in zip(*tiles, strict=True)]
-        axes, places, mass = axes[::-1], places[::-1], mass.T
-    totals = ([], []) if among else (mass.sum(axis=1), [*mass.sum(axis=0), mass.sum()])
+        axes, places = axes[::-1], places[::-1]
+    down, across = (wholes[axis].ravel() for axis in axes)
+    totals = ([], []) if among else (down, [*across, wholes["all"]])
     row_titles, column_titles = (
         [short_title(classes, one, axis) for one in side]
         for axis, side in zip(axes, places, strict=True)
     )
-    row_totals, column_totals = ([amount(one.item()) for one in side] for side in totals)
+    row_totals, column_totals = ([total_text(one.item()) for one in side] for side in totals)
     menu = show_menu(analysis)
     return Heatmap(axes, row_titles, column_titles, tiles, row_totals, column_totals, menu)
 

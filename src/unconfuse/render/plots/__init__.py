@@ -7,6 +7,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.pictures import Bars, Chart, Forest, Picture
@@ -24,7 +25,7 @@ _SAVING: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 3}},
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
-    "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
+    "tiff": {},
     "eps": {},
 }
 # Journals refuse Matplotlib's usual Type 3 fonts.
@@ -60,6 +61,11 @@ def write_picture(
     _fill(figure, _picture(analysis, kind), analysis)
     with rc_context(_TRUE_TYPE):
         figure.savefig(path, format=format, dpi=dpi or DOTS_AN_INCH, **_SAVING[format])
+    if format == "tiff":
+        # Journals ask for TIFFs with no alpha channel, which Matplotlib always writes.
+        with Image.open(path) as written:
+            flat = written.convert("RGB")
+        flat.save(path, "tiff", compression="tiff_lzw", dpi=(dpi or DOTS_AN_INCH,) * 2)
 
 
 def _picture(analysis: Analysis, kind: str | None) -> Picture:

@@ -23,7 +23,8 @@ def draw_chart(sheet: Sheet, chart: Chart) -> None:
     drawn = sum(line.get_label() == _FIRST for line in ax.lines)
     lines = [_line(sheet, line, place) for place, line in enumerate(chart.lines, drawn)]
     entries = [(artist, line.title) for artist, line in zip(lines, chart.lines, strict=True)]
-    entries += [(_point(sheet, point, lines), point.title) for point in chart.points][:1]
+    points = [(_point(sheet, point, lines), point.title) for point in chart.points]
+    entries += points if len({title for _, title in points}) > 1 else points[:1]
     for guide in chart.guides:
         # An upright guide, such as the chosen threshold, says where the lines' values were read.
         entries.insert(len(entries) if len(guide.y) else 0, (_guide(sheet, guide), guide.title))

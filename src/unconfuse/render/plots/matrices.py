@@ -11,7 +11,7 @@ from unconfuse.analysis.cells import Cells, cell_name
 from unconfuse.analysis.neighbourhoods import Block, neighbourly_order, worst_blocks
 from unconfuse.analysis.pictures import MANY
 from unconfuse.analysis.settings import Settings
-from unconfuse.analysis.words import amount, percent, positive_note
+from unconfuse.analysis.words import amount, error_word, percent, positive_note
 from unconfuse.errors import counted
 from unconfuse.render.plots.heatmap import MOST_NAMED, MOST_NUMBERED, ShadedGrid, draw_heatmap
 from unconfuse.render.plots.shades import BLUES, ORANGES, Scale
@@ -51,7 +51,7 @@ def _draw_whole(sheet: Sheet, picture: pictures.Matrices, settings: Settings) ->
     if len(places) > MANY:
         ordered = np.array(places)
         if classes.ordering != "declared":
-            ordered = neighbourly_order(cells, len(places))
+            ordered[classes.real] = neighbourly_order(cells, len(classes.real))
             order = "Classes that are confused with each other sit together."
         places = ordered[np.isin(ordered, np.append(cells.actual, cells.predicted))].tolist()
         if empty := len(ordered) - len(places):
@@ -61,13 +61,14 @@ def _draw_whole(sheet: Sheet, picture: pictures.Matrices, settings: Settings) ->
 
 
 def _draw_blocks(sheet: Sheet, picture: pictures.Matrices, settings: Settings) -> None:
-    cells = picture.cells
-    worst = _blocks(cells, cells.size, settings)
+    cells, size = picture.cells, len(picture.classes.real)
+    worst = _blocks(cells, size, settings)
     places = [place for block in worst for place in block.places]
-    legend = _draw(sheet, picture, _values(cells, settings), places, settings, worst)
+    drawn = [*places, *range(size, cells.size)]
+    legend = _draw(sheet, picture, _values(cells, settings), drawn, settings, worst)
     part = sum(block.errors for block in worst) / cells.mass[cells.actual != cells.predicted].sum()
     sheet.explain(
-        f"The worst block{'s' * (len(worst) > 1)}: {len(places):,} of {cells.size:,} classes",
+        f"The worst block{'s' * (len(worst) > 1)}: {len(places):,} of {size:,} classes",
         "Each frame holds classes that are confused with each other.",
         f"The frames hold {percent(part)} of all errors.",
         legend,
@@ -77,8 +78,8 @@ def _draw_blocks(sheet: Sheet, picture: pictures.Matrices, settings: Settings) -
 def _draw_difference(
     sheet: Sheet, picture: pictures.Matrices, old: Cells, settings: Settings
 ) -> None:
-    size = old.size
-    change = _subtracted(_values(picture.cells, settings), _values(old, settings), size + 1)
+    size = len(picture.classes.real)
+    change = _subtracted(_values(picture.cells, settings), _values(old, settings), old.size + 1)
     places: Sequence[int] = range(size)
     worst: list[Block] = []
     scope = ""
@@ -88,20 +89,26 @@ def _draw_difference(
         )
         worst = _blocks(moved, size, settings)
         places = [place for block in worst for place in block.places] or np.argsort(
-            -sum_by(moved.actual, moved.mass, size), kind="stable"
+            -sum_by(moved.actual, moved.mass, old.size)[:size], kind="stable"
         )[:MANY].tolist()
         scope = f"Shown: {len(places):,} of {size:,} classes, where the matrices differ most."
-    legend = _draw(sheet, picture, change, places, settings, worst)
-    sheet.explain(picture.title, scope, positive_note(picture.classes), legend)
+    if picture.classes.has_nothing and settings.normalize in (None, "actual"):
+        # As shares of each model's own total, a count could rise while its share fell.
+        is_spurious = change.actual == size
+        most = max(cells.totals("actual")[size] for cells in (old, picture.cells))
+        change.share[is_spurious] = change.amount[is_spurious] / most
+        scope += " The spurious row's shares are of the larger of its two totals."
+    legend = _draw(sheet, picture, change, [*places, *range(size, old.size)], settings, worst)
+    sheet.explain(picture.title, scope.strip(), positive_note(picture.classes), legend)
 
 
 def _blocks(cells: Cells, size: int, settings: Settings) -> list[Block]:
-    most = min(max(settings.top * 3, 6), MOST_NAMED - 1)
+    most = min(max(settings.top * 3, 6), MOST_NAMED - 1 - (cells.size - size))
     return worst_blocks(cells, size, most)[: settings.top]
 
 
 def _values(cells: Cells, settings: Settings) -> _Values:
-    shares = np.nan_to_num(cells.shares(settings.normalize or "actual"))
+    shares = np.where(cells.mass == 0, 0, cells.shares(settings.normalize or "actual"))
     return _Values(cells.actual, cells.predicted, cells.mass, shares)
 
 
@@ -153,8 +160,8 @@ def _draw(
     shown = _Values._make([*(part[is_filled] for part in shown[:4]), values.is_difference])
 
     titles = list(map(classes.answer_title, columns)) if len(places) <= MOST_NAMED else []
-    many = "" if titles else f" ({len(places):,} classes)"
-    is_good, scales = _shading(shown, settings, is_fine=not titles)
+    many = "" if titles else f" ({len(places) - classes.has_nothing:,} classes)"
+    is_good, scales = _shading(shown, classes, settings, is_fine=not titles)
     whole = values.predicted if settings.normalize == "predicted" else values.actual
     filled = position[whole[values.amount != 0]]
     lengths = [len(block.places) for block in frames]
@@ -178,22 +185,24 @@ def _draw(
 
 
 def _shading(
-    shown: _Values, settings: Settings, *, is_fine: bool
+    shown: _Values, classes: Classes, settings: Settings, *, is_fine: bool
 ) -> tuple[Array, tuple[Scale, Scale]]:
     """Errors have a scale of their own, so that the diagonal cannot hide them."""
-    is_right, sizes = shown.actual == shown.predicted, np.abs(shown.share)
+    is_right, sizes = shown.actual == shown.predicted, np.abs(np.nan_to_num(shown.share))
     if shown.is_difference:
         better = Scale.reaching("better", BLUES, sizes, 0.01)
         gain = (shown.share if settings.normalize == "predicted" else shown.amount) > 0
         return is_right == gain, (better, better._replace(title="worse", stops=ORANGES))
     least = (0.01, 0.01) if settings.normalize == "all" else (1, 0.1)
-    right = Scale.reaching("correct", BLUES, sizes[is_right], least[0])
+    right = Scale.reaching(
+        "correct" if classes.has_truth else "agreements", BLUES, sizes[is_right], least[0]
+    )
     # The darkest shades are kept for errors that really are most of their class.
     errors = sizes[~is_right] * 1.4
     if is_fine and len(errors):
         # Specks need all their colour to be seen, so the darkest few go off the scale.
         errors = np.quantile(sizes[~is_right], [0.9])
-    wrong = Scale.reaching("errors", ORANGES, errors, least[1])
+    wrong = Scale.reaching(f"{error_word(classes)}s", ORANGES, errors, least[1])
     return is_right, (right, wrong._replace(is_exceeded=bool((sizes[~is_right] > wrong.top).any())))
 
 
@@ -217,8 +226,9 @@ def _words(
     for row, column, mass, share in zip(*(part.tolist() for part in shown[:4]), strict=True):
         both = signed(amount, mass), signed(_short_percent, share)
         figures[row, column] = both[::-1] if settings.normalize else both
-    if classes.uncounted is not None and shape[0] == len(classes.labels) <= _MOST_WITH_ZEROS:
-        figures[classes.uncounted, classes.uncounted] = _NO_SHARE, ""
+    if classes.uncounted is not None and shape[0] <= _MOST_WITH_ZEROS:
+        at = shape[0] - 1 if classes.has_nothing else classes.uncounted
+        figures[at, at] = _NO_SHARE, ""
     return {
         (row, column): (_CELL_NAMES[cell_name(classes, row, column)], *both)
         for (row, column), both in figures.items()
