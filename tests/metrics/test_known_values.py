@@ -8,8 +8,8 @@ import pytest
 from metrics.tables import close, figure, from_counts, from_grid, per_class, table_of
 from support import published, reference
 
+import unconfuse as uc
 from unconfuse.errors import InputError
-from unconfuse.metrics.registry import lookup
 
 
 def test_ten_rows():
@@ -183,6 +183,6 @@ def test_iba_refuses_an_alpha_that_would_leave_its_range(alpha):
 
 
 @pytest.mark.parametrize("name", ["auc", "roc_auc", "aupr", "cross_entropy", "csi", "support"])
-def test_a_name_that_usually_means_something_else_is_no_alias(name):
+def test_a_name_that_usually_means_something_else_gives_no_figure_of_a_matrix(name):
     with pytest.raises(InputError):
-        lookup(name)
+        uc.ConfusionMatrix.from_counts(tp=5, fn=1, fp=2, tn=5).metric(name)

@@ -88,16 +88,20 @@ def test_numbers_keep_every_bit(path):
 def test_every_declaration_and_setting_is_kept(path):
     declared = Declared(
         *((2, 1), ((1, "one"),), (1,), (2,), (Text("-1"),), ("O",), "wrong", ((3, None),), ("?",)),
-        *(True, True, True, ("score",), -INF, (0.0, 0.5), (1, 2)),
+        *(True, True, True, ("score",), -INF, (("a", 0.5),), (0.0, 0.5), (1, 2)),
         alphabetical=True,
         unknown="wrong",
         logits=False,
+        every="week",
+        extract=True,
+        extract_pattern="(a)",
+        uncounted=True,
     )
     assert all(value != default for value, default in zip(declared, Declared(), strict=True))
     settings = {"costs": {("a", 1): 0.5}, "most": INF, "volume": None, "pair": (1, "b")}
     loaded = again(tally_of([1], declared=declared, left_out=LeftOut(1, 2, 2**62)), path, settings)
     assert repr(loaded.tallies["rows"].declared) == repr(declared)
-    assert (loaded.tallies["rows"].left_out, loaded.settings) == ((1, 2, 2**62), settings)
+    assert (loaded.tallies["rows"].left_out, loaded.settings) == ((1, 2, 2**62, None), settings)
 
 
 def test_folders_of_this_machine_are_left_out_and_inputs_are_safe(path, tmp_path):

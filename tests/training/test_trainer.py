@@ -170,3 +170,18 @@ def test_in_a_trainer(task, batch_eval_metrics, tmp_path):
     f1 = metrics.f1_score(actual, predicted, average="macro", zero_division=0)
     assert found["eval_accuracy"] == pytest.approx(metrics.accuracy_score(actual, predicted))
     assert found["eval_macro.f1"] == trainer.state.best_metric == pytest.approx(f1)
+
+
+@pytest.mark.parametrize(
+    ("name", "outputs", "actual"),
+    [
+        ("accuracy", [0.1, 0.9, 0.2, 0.8], [0, 1, 0, 1]),
+        ("accuracy", [[0.1, 0.9], [0.8, 0.7]], [[0.0, 1.0], [1.0, 1.0]]),
+        ("roc_auc", [[0.9, 0.1], [0.2, 0.8]], [0, 1]),
+    ],
+)
+def test_probabilities_are_never_taken_for_logits(name, outputs, actual):
+    evaluated = np.array(outputs), np.array(actual)
+    with pytest.raises(uc.InputError, match="logits=False"):
+        uc.compute_metrics(name)(evaluated)
+    assert uc.compute_metrics(name, logits=False)(evaluated) == {name: 1}

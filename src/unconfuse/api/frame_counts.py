@@ -10,7 +10,7 @@ from unconfuse.count.request import Request
 from unconfuse.count.tables.histograms import would_repeat
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.files.columns import headings
-from unconfuse.tally.tally import ACTUAL, Origin, Tally, group_key, is_prediction
+from unconfuse.tally.tally import ACTUAL, Origin, Tally, detail_key, is_prediction
 
 #: A frame with more rows, or with more columns that have no part, is no histogram.
 _MOST_BINS, _MOST_SPARE = 20_000, 4
@@ -81,7 +81,8 @@ def _refuse_histogram(request: Request, data: Any, tally: Tally, spare: list[str
 
 def _repeats_at_sites(request: Request, data: Any, others: set[str]) -> bool:
     """Whether a score comes twice in one class even at one site, as any column of few values is."""
-    sites = {group_key(name): name for name in others}
+    # As groups, numbers would be cut into ranges, and so look like sites.
+    sites = {detail_key(name): name for name in others}
     tally = count_request(request._replace(keys={**sites, **request.keys}), data)
     rows = tally.measures.rows.sum()
     few = {

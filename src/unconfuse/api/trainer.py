@@ -18,6 +18,8 @@ from unconfuse.tally.arrays import Array, Floats
 
 #: What `Trainer` and its collators pad labels with.
 PADDING = -100
+# How far from 1 a row of probabilities in half precision may sum.
+_ROUNDING = 0.01
 _USUAL = ("accuracy", "macro.f1")
 _OF_LABELS = ("names", "positive", "ignore", "background", "missing")
 
@@ -31,7 +33,7 @@ def compute_metrics(
     background: Labels = None,
     missing: Missing = None,
     threshold: float | None = None,
-    logits: bool = True,
+    logits: bool | None = None,
     multilabel: bool | None = None,
 ) -> "TrainerMetrics":
     """A function for `compute_metrics=` in Hugging Face's `Trainer`.
@@ -44,7 +46,8 @@ def compute_metrics(
         names: The name of each class's number, such as `model.config.id2label`.
         ignore: Leave out the rows with this actual label. The padding -100 is always left out.
         threshold: The probability from which class 1 of two, or a label, is predicted.
-        logits: False if the outputs are probabilities already.
+        logits: Whether the outputs are logits or probabilities. Outputs that could all be
+            probabilities stop the run until this is given, if that changes a figure.
         multilabel: Whether each row has a 0 or 1 for every label, if the shapes do not show it.
 
     Example:
@@ -75,7 +78,7 @@ class TrainerMetrics:
     _metrics: Sequence[str]
     _options: Mapping[str, Any]
     _threshold: float | None
-    _are_logits: bool
+    _logits: bool | None
     _is_multilabel: bool | None
     _batches: list[tuple[Array, Array, Array]] = field(default_factory=list, repr=False)
 
@@ -114,15 +117,29 @@ class TrainerMetrics:
             return self._is_multilabel
         return fits and actual.shape[1] > 1 and "f" in (actual.dtype.kind, outputs.dtype.kind)
 
-    def _flags(self, scores: Floats) -> Floats:
+    def _are_logits(self, outputs: Floats, *, are_sets: bool = False) -> bool:
+        if self._logits is not None:
+            return self._logits
+        is_within = not ((outputs < 0) | (outputs > 1)).any()
+        sums = outputs.sum(axis=1) if outputs.shape[1] > 1 and not are_sets else np.ones(1)
+        if is_within and not (np.abs(sums - 1) > _ROUNDING).any():
+            raise InputError(
+                "The outputs all lie from 0 to 1, so they may be probabilities and not logits.",
+                "Pass logits=False to compute_metrics if they are, and else logits=True.",
+            )
+        return True
+
+    def _flags(self, scores: Floats, *, are_logits: bool) -> Floats:
         """1 where a score reaches the threshold, else 0, and NaN where it is NaN."""
         cut = self._threshold or 0.5
-        cut = np.log(cut / (1 - cut)) if self._are_logits else cut
+        cut = np.log(cut / (1 - cut)) if are_logits else cut
         return np.where(np.isnan(scores), np.nan, scores >= cut)
 
     def _of_sets(self, actual: Array, outputs: Array) -> dict[str, float]:
         SETS.refuse(self._options)
-        predicted: Any = self._flags(outputs) if outputs.dtype.kind == "f" else outputs
+        predicted: Any = outputs
+        if outputs.dtype.kind == "f":
+            predicted = self._flags(outputs, are_logits=self._are_logits(outputs, are_sets=True))
         if (silent := np.isnan(predicted).any(axis=1)).any():
             rows = zip(predicted.tolist(), silent, strict=True)
             predicted = [None if is_silent else set(np.flatnonzero(row)) for row, is_silent in rows]
@@ -144,20 +161,20 @@ class TrainerMetrics:
         options: dict[str, Any] = given | {"labels": range(max(outputs.shape[1], 2))}
         if source == "answers":
             return functions.confusion_matrix(actual, self._answers(outputs), **options)
+        are_logits = self._are_logits(outputs)
         if outputs.shape[1] == 1:
-            outputs = np.hstack(
-                [np.zeros_like(outputs) if self._are_logits else 1 - outputs, outputs]
-            )
+            outputs = np.hstack([np.zeros_like(outputs) if are_logits else 1 - outputs, outputs])
         positive = options.pop("positive", None)
         if source == "score":
             options["positive"] = 1 if positive is None and outputs.shape[1] == 2 else positive
-        return functions.sweep(actual, outputs, logits=self._are_logits, **options)
+        return functions.sweep(actual, outputs, logits=are_logits, **options)
 
     def _answers(self, outputs: Array) -> Array:
         if outputs.shape[1] == 1:
-            return self._flags(outputs[:, 0])
+            return self._flags(outputs[:, 0], are_logits=self._are_logits(outputs))
         if self._threshold is not None:
-            return self._flags(outputs[:, 1] - outputs[:, 0] * self._are_logits)
+            are_logits = self._are_logits(outputs)
+            return self._flags(outputs[:, 1] - outputs[:, 0] * are_logits, are_logits=are_logits)
         silent, top = np.isnan(outputs).any(axis=1), outputs.argmax(axis=1)
         return np.where(silent, np.nan, top) if silent.any() else top
 
