@@ -215,7 +215,7 @@ def test_other_options_apply_to_the_periods(flags, command, fall_file):
     report = command(*arguments, "--format", "json").json
     text = command(*arguments, "--methods").prose
     assert "In the week of 2024-03-11" in text
-    assert "optimal partitioning" in text
+    assert "segment neighbourhood search" in text
     for part in (report, *report.get("groups", ())):
         assert sum(one["n"] for one in part["periods"]) == part["n"]
         assert any(one["metric"] == "recall" for one in part["changes"])

@@ -1,8 +1,8 @@
 """A rate through time: how much it varies while nothing changes, and where it does change.
 
 Rows are summed into units, such as days, whose scatter shows what they are worth: less than their
-number where errors come in runs or days differ. Changes are found by optimal partitioning (Auger
-and Lawrence 1989), and each must pass a quasi-likelihood test at Bonferroni's level.
+number where errors come in runs or days differ. The segment neighbourhood search (Auger and
+Lawrence 1989) finds changes, and each must pass a quasi-likelihood test at Bonferroni's level.
 """
 
 from collections.abc import Callable, Sequence
