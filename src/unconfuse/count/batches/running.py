@@ -84,7 +84,8 @@ class Batches:
     def _is_one_score(self, request: Request) -> bool:
         """Whether a batch has one score for each actual label, and not one for each class."""
         actual, scores = (_shape(request.keys[name]) for name in (ACTUAL, PREDICTED))
-        if prod(scores) == prod(actual):
+        # An empty batch is judged by its other axes.
+        if prod(filter(None, scores)) == prod(filter(None, actual)):
             return True
         if self.declared.grid or self.declared.lower_is_positive:
             raise InputError(
