@@ -60,6 +60,19 @@ def test_the_saved_sample_opens():
     assert result.metric("ap50") == pytest.approx(51 / 101)
 
 
+def test_each_range_of_a_quantity_has_its_own_average_precision():
+    truth = [{"boxes": [[0, 0, 9, 9]], "labels": ["cat"]}] * 40
+    found = [
+        {"boxes": [[0, 0, 9, 9 - 8 * (at < 20)]], "labels": ["cat"], "scores": [0.9]}
+        for at in range(40)
+    ]
+    groups = uc.boxes(truth, found, box_format="xyxy", groups=[at / 4 for at in range(40)])
+    rates = [rate.value for rate in groups.rates("ap50").values()]
+    assert len(rates) < 20
+    assert (rates[0], rates[-1]) == (0, 1)
+    assert [part.metric("ap50") for part in groups.values()] == rates
+
+
 def test_groups_are_fields_of_the_images(command):
     groups = uc.boxes(TRUTH, FOUND, groups="site")
     report = command("report", *FILES, "--by", "site", "--format", "json").json

@@ -14,6 +14,7 @@ import numpy as np
 from unconfuse.errors import InputError, option
 from unconfuse.tally.arrays import Array, Codes, Floats, Ints, sorting_order
 from unconfuse.tally.labels import Label, in_order
+from unconfuse.tally.ranges import as_numbers, ranged
 from unconfuse.tally.spelling import read_groups
 from unconfuse.tally.tally import CLUSTER, PREDICTED, Key, Tally
 
@@ -118,13 +119,25 @@ def ranks(ids: Sequence[Label]) -> Ints:
     return np.array([rank[one] for one in ids], np.int64)
 
 
+def _image_groups(tally: Tally, key: str) -> list[Label]:
+    """Each image's group, which for a quantity is the range that the rows were given."""
+    assert tally.boxes
+    column = read_groups(tally.boxes.column(key), tally)
+    labels, (titles, edges) = list(column.labels), ranged(key, tally.keys[key], tally)
+    if edges:
+        numbers = as_numbers(labels, from_text=True)
+        places = np.searchsorted(np.array(edges[1:-1], float), numbers, "right")
+        for at in np.flatnonzero(~np.isnan(numbers)).tolist():
+            labels[at] = titles.labels[places[at]]
+    return [labels[at] for at in column.codes.tolist()]
+
+
 def group_tallies(
     tally: Tally, keys: Sequence[str], groups: Sequence[tuple[Label, ...]]
 ) -> Iterator[Tally]:
     """The tally with only the boxes of each crossed group in turn. Its cells stay as they are."""
     assert tally.boxes
-    columns = [read_groups(tally.boxes.column(key), tally) for key in keys]
-    values = zip(*([one.labels[at] for at in one.codes.tolist()] for one in columns), strict=True)
+    values = zip(*(_image_groups(tally, key) for key in keys), strict=True)
     index = {group: at for at, group in enumerate(groups)}
     parts = np.array([index.get(group, len(groups)) for group in values])
     return (tally._replace(boxes=boxes) for boxes in tally.boxes.split(parts, len(groups)))
