@@ -270,7 +270,8 @@ class SpanRows(SpanFile):
 
 def open_spans(table: FileTable, wanted: ReadOptions) -> SpanFile:
     """The sentences of a table, by what its first rows hold."""
-    table.check_sample()
+    if table.names:
+        table.check_sample()
     if not (table.names and table.sample):
         raise InputError(f"{table.name} has no rows.", "Check the export.")
     ids = {str(old) for old, new in wanted.declared.relabel if is_tag(new)}

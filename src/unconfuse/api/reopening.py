@@ -11,6 +11,7 @@ from unconfuse.files.options import ReadOptions
 from unconfuse.options import OPTIONS
 from unconfuse.tally.declared import KEYWORDS
 from unconfuse.tally.saved import Saved
+from unconfuse.tally.span_errors import WRONG_BOUNDARY
 from unconfuse.tally.tally import (
     ACTUAL,
     CLASS_SCORES,
@@ -44,6 +45,8 @@ def reopened(file: str, tally: Tally, wanted: ReadOptions) -> Tally:
         wanted.class_scores is not None and CLASS_SCORES not in tally.scores
     ):
         raise _refusal(file, "with one label in each row and column")
+    if wanted.options.get("spans") and not any(WRONG_BOUNDARY in key for key in tally.keys):
+        raise _refusal(file, "of single labels, not of entities")
     if not set(turned) <= set(tally.declared.lower_is_positive):
         raise _refusal(file, "whose scores keep their direction")
     if SCORE in tally.scores and is_cut:
