@@ -111,6 +111,12 @@ def test_figures_over_all_thresholds_come_for_each_class():
     assert areas == pytest.approx({k: roc_auc_score(actual == k, scores[:, k]) for k in range(3)})
 
 
+def test_the_page_holds_every_label(tmp_path):
+    sets = [{f"tag{at}"} for at in range(40)]
+    uc.multilabel(sets, sets).report().save(tmp_path / "page.html")
+    assert len(set(re.findall(r">tag\d+<", (tmp_path / "page.html").read_text()))) == 40
+
+
 def test_a_legend_rounds_a_long_threshold_and_a_tiff_has_no_alpha(tmp_path):
     choice = uc.sweep([0, 0, 1, 1], [0.1, 0.2, 1 / 3, 0.9]).choose(min_recall=1)
     legend = choice.plot(ax=Figure().subplots()).get_legend()

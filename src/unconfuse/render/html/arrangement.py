@@ -70,7 +70,7 @@ def _on_page(section: Section, most_classes: int) -> Iterator[Part]:
     elif isinstance(section, ByClass) and analysis.has_matrix and analysis.view.size > 2:
         yield from class_parts(section, most_classes)
     elif isinstance(section, ByClass):
-        yield from _laid(section)
+        yield from _labels(section, most_classes)
     elif isinstance(section, ScoreQuality) and analysis.has_one_score:
         yield from slider_parts(section)
         yield from _laid(section)
@@ -78,6 +78,18 @@ def _on_page(section: Section, most_classes: int) -> Iterator[Part]:
         yield from _with_charts(section)
     if isinstance(section, ByGroup) and analysis.has_matrix:
         yield from _group_matrices(section)
+
+
+def _labels(section: ByClass, most: int) -> Iterator[Part]:
+    """The worst labels and, a click away, the others too."""
+    few, many = section.listed(section.settings.top), section.listed(most)
+    keys = section.card.shown_by_class
+    if len(many) <= len(few) or not keys:
+        yield from _laid(section)
+        return
+    yield from _laid(section, section.table(few, keys))
+    title = f"Show {counted(len(many), *section.analysis.nouns)}"
+    yield Fold(title, _laid(section, section.table(many, keys)))
 
 
 def _with_charts(section: Section) -> Iterator[Part]:
