@@ -1,6 +1,7 @@
 """Counting inside DuckDB: one pass over a relation, of which only the cells come back."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import duckdb
@@ -24,6 +25,7 @@ from unconfuse.tally.ranges import LARGEST, MARK, SMALLEST
 from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS
 from unconfuse.tally.tally import (
     CLASS_SCORES,
+    CLUSTER,
     MAX_ROWS,
     Key,
     Measures,
@@ -328,13 +330,16 @@ def _count_grouped(
         for alias, column in keys.items()
     ]
     by = ", ".join([*keys, *(f"{score} AS {alias}" for alias, score in scores.items())])
-    grouped = _query(
-        relation,
+    grouped = (
         f"SELECT * REPLACE ({', '.join(labels)}) FROM (SELECT {by}, {', '.join(sums)} "
         f"FROM (SELECT {', '.join(inputs)} FROM unconfuse_rows) GROUP BY ALL) "
-        f"LIMIT {cell_limit(request) + 1}",
+        f"LIMIT {cell_limit(request) + 1}"
     )
-    cells = _fetched(grouped)
+    ids = None
+    if as_text and CLUSTER in request.keys:
+        cells, ids = _with_numbered_ids(relation, grouped, f"k{list(request.keys).index(CLUSTER)}")
+    else:
+        cells = _fetched(_query(relation, grouped))
     rows = np.asarray(cells["n"], np.int64)
     if len(rows) > cell_limit(request) and as_text and request.scores:
         return _count_fetched(relation, request, kinds, numbers)
@@ -349,7 +354,32 @@ def _count_grouped(
                 cells[alias] = np.array([*ladder, np.nan])[np.asarray(cells[alias], np.intp)]
     weights = [np.asarray(cells[name], float) for name in ("weight", "squares") if name in cells]
     filled = _filled(request, [cells[alias] for alias in (*keys, *aliases) if alias in cells])
-    return from_cells(filled, Measures(rows, *weights))
+    tally = from_cells(filled, Measures(rows, *weights))
+    if ids is None:
+        return tally
+    numbered = tally.keys[CLUSTER]
+    named = numbered._replace(labels=ids[np.array(numbered.labels, np.intp)].tolist())
+    return tally._replace(keys={**tally.keys, CLUSTER: named})
+
+
+def _with_numbered_ids(relation: Relation, cells: str, alias: str) -> tuple[dict[str, Any], Array]:
+    """The cells with a number for each id of one column, and the ids in the order of the numbers.
+
+    The engine numbers a million ids far sooner than Python, and each is then fetched only once.
+    This makes tables, so it is only for a private connection.
+    """
+    run = partial(relation.query, "unconfuse_rows")
+    run(f"CREATE OR REPLACE TEMP TABLE cells AS {cells}")
+    run(f"CREATE OR REPLACE TEMP TABLE ids AS SELECT DISTINCT {alias} AS id FROM cells")
+    numbered = (
+        f"SELECT cells.* REPLACE (ids.rowid AS {alias}) "
+        f"FROM cells JOIN ids ON {alias} IS NOT DISTINCT FROM id"
+    )
+    fetched = _fetched(_query(relation, numbered))
+    ids = _fetched(_query(relation, "FROM ids"))["id"]
+    run("DROP TABLE cells")
+    run("DROP TABLE ids")
+    return fetched, ids
 
 
 def _count_fetched(
