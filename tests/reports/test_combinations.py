@@ -1,5 +1,8 @@
 """Options in combination: each pair is right, or clearly refused."""
 
+import io
+import json
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -309,3 +312,90 @@ def test_shifted_codings_are_not_sent_to_a_map(predicted):
     with pytest.raises(uc.InputError, match="Add 1 to each value") as refused:
         uc.confusion_matrix([1, 2, 3, 4] * 30, predicted * 30)
     assert "relabel" not in str(refused.value)
+
+
+@pytest.fixture
+def cases(frame, tmp_path, monkeypatch):
+    """The same cases whole, repeated by their counts, and as predictions beside their truth."""
+    monkeypatch.chdir(tmp_path)
+    rows = frame.assign(
+        id=range(600),
+        k=np.arange(600) % 3 + 1,
+        host=np.arange(600) * 7 % 40,
+        incident=np.arange(600) // 20,
+        when=pd.date_range("2024-01-01", periods=600, freq="h"),
+    )
+    rows.to_csv("whole.csv", index=False)
+    rows.loc[rows.index.repeat(rows.k)].to_csv("repeated.csv", index=False)
+    answers = ["id", "old", "new", "good", "poor"]
+    rows[answers].to_csv("answers.csv", index=False)
+    rows.drop(columns=answers[1:]).sample(frac=1, random_state=0).to_csv("truth.csv", index=False)
+    return rows
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        "report --predicted old --time when --event incident --by site",
+        "report --score good --threshold 0.4 --weight w --flagged 100/1000",
+        "threshold --score good --grey-zone --min-recall .99 --max-fpr .01 --cluster host",
+        "compare --score good --score poor --threshold good=0.3 --threshold poor=0.6 --by sex",
+    ],
+)
+def test_counts_and_joins_give_the_figures_of_the_plain_rows(command, cases, job):
+    name, *flags = job.split()
+
+    def figures(*source):
+        run = command(name, *source, *flags, "--format", "csv")
+        assert run.status == 0, run.err
+        table = pd.read_csv(io.StringIO(run.out)).query("metric != 'unmatched_predictions'")
+        return table[["value", "low", "high"]].apply(pd.to_numeric, errors="coerce").to_numpy()
+
+    joined = figures("answers.csv", "--truth", "truth.csv", "--count", "k")
+    np.testing.assert_allclose(joined, figures("repeated.csv"), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("whole.csv other.csv --predicted new --predicted typo", "no column 'typo'"),
+        ("whole.csv other.csv --score good --lower-is-positive typo", "no column 'typo'"),
+        ("whole.csv other.csv --score good --predicted new", "one column"),
+        ("whole.csv --model site --predicted new --predicted typo", "no column 'typo'"),
+    ],
+)
+def test_no_named_column_is_passed_over_where_each_model_has_rows(command, cases, flags, message):
+    cases.to_csv("other.csv", index=False)
+    run = command("compare", *flags.split())
+    assert (run.status, message in run.err) == (2, True), run.err
+
+
+def test_saved_tags_do_not_pass_for_entities(command, csv_file, tmp_path):
+    tags = csv_file(actual=["B-PER", "I-PER", "O"], predicted=["B-PER", "O", "O"], line=[1, 1, 2])
+    saved = tmp_path / "saved.json"
+    command("report", tags, "--save", saved)
+    assert "not of entities" in command("report", saved, "--spans").err
+    command("report", tags, "--spans", "--cluster", "line", "--save", saved)
+    assert command("report", saved, "--spans").status == 0
+
+
+def test_empty_exports_and_detectors_own_thresholds_are_refused(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    box = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9]}
+    truth = {"images": [{"id": 1}], "categories": [{"id": 1, "name": "cat"}], "annotations": [box]}
+    (tmp_path / "truth.json").write_text(json.dumps(truth))
+    for name in ("a.json", "b.json"):
+        (tmp_path / name).write_text(json.dumps([box | {"score": 0.5}]))
+    (tmp_path / "empty.json").touch()
+    for flags, message in (
+        ("report empty.json --spans", "has no rows"),
+        ("report empty.json --truth truth.json", "is empty"),
+        ("compare a.json b.json --truth truth.json --threshold a=.1 --threshold b=.9", "one least"),
+    ):
+        run = command(*flags.split())
+        assert (run.status, message in run.err) == (2, True), run.err
+
+
+def test_agreement_counts_no_negatives_that_were_not_given(command):
+    run = command("report", "--tp", 3, "--fn", 2, "--fp", 1, "--metrics", "agreement")
+    assert "3 of its 5 positive results, and calls 1 more positive." in run.prose

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from unconfuse.align.join_models import ModelsReading, model_names, split
 from unconfuse.align.join_truth import Rows, TruthReading, read_truth
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError, listed, option
 from unconfuse.files.columns import headings
 from unconfuse.files.database import Engine
 from unconfuse.files.formats.opening import open_table
@@ -43,6 +43,7 @@ class Files:
         if model is None and (wanted.purpose != "compare" or self._holds_models()):
             _refuse_on(wanted)
             return self._read(files, wanted)
+        _refuse_unused(list(self._opened.values()), wanted)
         models = {
             name: self._read([file], _of_one_model(self._opened[file], wanted))
             for name, file in zip(model_names(files), files, strict=True)
@@ -75,6 +76,7 @@ class Files:
 
     def _long(self, column: str) -> Reading:
         rows, truth, file = self._rows(self._files), self._truth, self._files[0]
+        _refuse_unused([rows.table], self._wanted)
         models: dict[str, Reading] = {}
         for name, part in split(rows.table, column).items():
             wanted = _of_one_model(part, self._wanted)
@@ -88,6 +90,19 @@ class Files:
 
 def _among(names: Sequence[str], table: FileTable) -> tuple[str, ...]:
     return tuple(name for name in names if headings.matches(name, table.names))
+
+
+def _refuse_unused(tables: Sequence[FileTable], wanted: ReadOptions) -> None:
+    """Each model gives one column, so any other that is named would be passed over."""
+    for name in (*wanted.predicted, *wanted.scores):
+        if not any(_among([name], table) for table in tables):
+            tables[0].find(name)
+    for table in tables:
+        if len(named := _among((*wanted.predicted, *wanted.scores), table)) > 1:
+            raise InputError(
+                f"Each model is judged by one column, and {table.name} has {listed(named)}.",
+                "Name one of them.",
+            )
 
 
 def _of_one_model(table: FileTable, wanted: ReadOptions) -> ReadOptions:

@@ -87,9 +87,12 @@ def _clusters_in_folds(
     # A missing score sorts after every other, and after the infinite edge too.
     bins = np.searchsorted(np.append(-edges, np.inf), -scores)
     bins += (view.actual != view.classes.positive) * FOLDS * size
+    # Clusters are ranked by what they hold, so that the order of the rows changes no fold.
+    marks = random.random(2 * FOLDS * size)[bins] * view.measures.mass
+    rank = np.bincount(view.cluster.codes, marks).argsort().argsort()
     held = []
     for _ in range(min(repeats, max(2, 500 * _WORK // len(bins)))):
-        folds = random.permutation(len(view.cluster.labels)) % FOLDS
+        folds = random.permutation(len(rank))[rank] % FOLDS
         sums = np.bincount(
             bins + folds[view.cluster.codes] * size, view.measures.mass, 2 * FOLDS * size
         )

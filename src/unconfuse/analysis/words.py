@@ -162,10 +162,13 @@ def headline(classes: Classes, c: Outcomes, *, weighted: bool = False) -> str:
     yes, no = class_word(classes, positive), class_word(classes, 1 - positive)
     tp, cases, fp, others = (part.item() for part in (c.tp, c.positives, c.fp, c.negatives))
     if not classes.has_truth:
+        rest = f"on {amount(c.tn.item())} of its {amount(others)} {no} ones"
+        if classes.uncounted is not None:
+            rest = f"calls {amount(fp)} more {yes}"
         return (
             f"{'By weight, the' if weighted else 'The'} test agrees with the comparator on "
-            f"{amount(tp)} of its {amount(cases)} {yes} results, and on {amount(c.tn.item())} of "
-            f"its {amount(others)} {no} ones. Agreement does not say which of them is right."
+            f"{amount(tp)} of its {amount(cases)} {yes} results, and {rest}. "
+            "Agreement does not say which of them is right."
         )
     among = f" among {amount(others)} {no} one{'s' * (others != 1)}"
     if classes.uncounted is not None:

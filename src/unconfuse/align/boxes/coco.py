@@ -54,6 +54,9 @@ def detections_in(file: "RawFile") -> Any:
     """The columns of a list of detections, through DuckDB since it is long; else the content."""
     import duckdb
 
+    if not file.text_head.strip():
+        # DuckDB would read it as a detector that found nothing.
+        raise InputError(f"{file.name} is empty.", "Check the export. No detections are [].")
     engine = file.engine
     columns = "{image_id: 'JSON', category_id: 'JSON', bbox: 'DOUBLE[4]', score: 'DOUBLE'}"
     numbers = ("bbox[1]", "bbox[2]", "bbox[3]", "bbox[4]", "score")
