@@ -90,14 +90,15 @@ class SpanReading:
             )
         self._paths = [*truths, *paths]
         files = [open_spans(open_table(engine, path, wanted), wanted) for path in self._paths]
-        self._sentences = 0
+        self._sentences, self._has_ids = 0, False
         self._parts = list(map(self._aligned, _choose(files, wanted)))
         sources = tuple(
             Source(file.name, file.rows, None if path == STANDARD_INPUT else os.path.abspath(path))
             for file, path in zip(files, self._paths, strict=True)
         )
         tally = merge([part.aligned.rows.compact() for part in self._parts])
-        self.tally = tally._replace(origin=tally.origin._replace(files=sources))
+        origin = tally.origin._replace(files=sources, numbered=not self._has_ids)
+        self.tally = tally._replace(origin=origin)
         refuse_no_spans(self.tally)
 
     def _aligned(self, columns: Mapping[str, _Column]) -> _Part:
@@ -136,6 +137,7 @@ class SpanReading:
         else:
             names = [file.table.names[at] for file, at in documents.items() if at is not None]
             used.append((CLUSTER, names[0]))
+            self._has_ids |= bool(wanted.clusters) or not isinstance(truth.table, Conll)
             if isinstance(truth.table, Conll) and len(self._paths) > len(files):
                 # Each CoNLL file numbers its documents from 1.
                 cluster = cluster.relabelled([f"{truth.name}:{one}" for one in cluster.labels])

@@ -29,6 +29,8 @@ _WORD = re.compile(
 _WITHIN_NAME = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
 _ARTICLE = re.compile(r"\ba(?= \w)")
 _LONGEST_NAME = 200
+_DENIALS = frozenset({"no", "not", "non", "cannot", "never", "neither", "nor"})
+_ENDS_A_CLAUSE = frozenset({*".,;:!?\u2014", "but"})
 
 #: A pattern may take this many seconds, and this many more for each character that it searches.
 _SECONDS, _SECONDS_A_CHARACTER = 2.0, 5e-6
@@ -62,7 +64,7 @@ class NameSearch:
     def _words(self, text: str) -> list[str]:
         if not text.isascii():
             text = unicodedata.normalize("NFKC", text)
-        pieces = (text if self._keep_case else text.casefold()).split()
+        pieces = (text if self._keep_case else text.casefold()).replace("\n", " ; ").split()
         return list(chain.from_iterable(map(self._words_in, pieces)))
 
     def __call__(self, text: str) -> Label:
@@ -77,9 +79,7 @@ class NameSearch:
                 label = self._classes.get(tuple(words[at : at + size]))
                 if label is None:
                     continue
-                if (found is not None and label != found) or _is_denied(
-                    words[max(at - 2, end) : at]
-                ):
+                if (found is not None and label != found) or _is_denied(words[end:at]):
                     return None
                 found, end = label, at + size
                 break
@@ -87,11 +87,13 @@ class NameSearch:
 
 
 def _is_denied(before: list[str]) -> bool:
-    """Whether the words before a name are such as `not`, `isn't` or `not a`."""
-    if before and before[-1].lower() in ("a", "an"):
-        before.pop()
-    word = before[-1].lower() if before else ""
-    return word in ("not", "non", "never", "neither", "nor") or word.endswith(("n't", "n\u2019t"))
+    """Whether a word such as `not` or `don't` comes earlier in the clause that a name is in."""
+    for word in map(str.lower, reversed(before)):
+        if word in _ENDS_A_CLAUSE:
+            break
+        if word in _DENIALS or word.endswith(("n't", "n\u2019t")):
+            return True
+    return False
 
 
 def first_groups(pattern: str, answers: Sequence[str]) -> list[str | None]:

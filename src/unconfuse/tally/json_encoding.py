@@ -312,6 +312,8 @@ def _encode_origin(origin: Origin) -> dict[str, Any]:
     saved["score_notes"] = [at for at, one in enumerate(origin.notes) if isinstance(one, ScoreNote)]
     if origin.found:
         saved["found"] = True
+    if origin.numbered:
+        saved["numbered"] = True
     if origin.masks:
         saved["masks"] = [list(shape) for shape in origin.masks]
     return saved
@@ -330,4 +332,5 @@ def _decode_origin(saved: Mapping[str, Any]) -> Origin:
         tuple(ScoreNote(note) if at in of_score else note for at, note in enumerate(notes)),
         tuple(tuple(of_type(int, size) for size in shape) for shape in saved.get("masks", ())),
         of_type(bool, saved.get("found", False)),
+        of_type(bool, saved.get("numbered", False)),
     )

@@ -195,6 +195,8 @@ class Origin(NamedTuple):
     masks: tuple[tuple[int, ...], ...] = ()
     #: Whether the column of actual labels, or the model's, was found and not named.
     found: bool = False
+    #: Whether the clusters came with no ids and were numbered, so no other tally shares one.
+    numbered: bool = False
 
     @property
     def paths(self) -> list[str]:
@@ -226,6 +228,7 @@ class Origin(NamedTuple):
             tuple(dict.fromkeys(self.notes + other.notes)),
             tuple(sorted({*self.masks, *other.masks})[:3]),
             self.found or other.found,
+            self.numbered or other.numbered,
         )
 
 
@@ -302,12 +305,29 @@ def merge(tallies: Sequence[Tally]) -> Tally:
         from unconfuse.tally.boxes import added_boxes
 
         tallies, boxes = added_boxes(tallies)
+    if origin.numbered and CLUSTER in first.keys:
+        tallies = _numbered_apart(tallies)
     measures = Measures.stacked([tally.measures for tally in tallies])
     keys = {name: _stacked([tally.keys[name] for tally in tallies]) for name in first.keys}
     scores = {
         name: np.concatenate([tally.scores[name] for tally in tallies]) for name in first.scores
     }
     return Tally(keys, measures, scores, declared, origin, left_out, boxes).compact()
+
+
+def _numbered_apart(tallies: Sequence[Tally]) -> list[Tally]:
+    """With the numbers of each tally's clusters going on from those of the one before."""
+    if not all(tally.origin.numbered for tally in tallies):
+        raise InputError(
+            "These results cannot be added: only some have ids for their sentences or documents.",
+            "Give the clusters of all of them, or of none.",
+        )
+    apart, start = [], 0
+    for tally in tallies:
+        key = tally.keys[CLUSTER]
+        numbers = range(start, start := start + len(key.labels))
+        apart.append(tally._replace(keys={**tally.keys, CLUSTER: Key(numbers, key.codes)}))
+    return apart
 
 
 def _shape(tally: Tally) -> list[str]:
