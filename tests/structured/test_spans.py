@@ -205,3 +205,18 @@ def test_groups():
 def test_bad_input(actual, predicted, message):
     with pytest.raises(uc.InputError, match=message):
         uc.spans(actual, predicted)
+
+
+def test_batches_keep_their_sentences_apart(tmp_path):
+    draw = random.Random(0)
+    actual, predicted = (
+        [["B-PER", *draw.choices(["O", "B-PER", "B-LOC"], k=4)] for _ in range(40)] for _ in "ab"
+    )
+    batches = [uc.spans(actual[at : at + 4], predicted[at : at + 4]) for at in range(0, 40, 4)]
+    batches[0].save(tmp_path / "first.json")
+    added = sum(batches[1:], uc.load(tmp_path / "first.json"))
+    whole = uc.spans(actual, predicted).report().to_dict()["averages"]["micro"]["f1"]
+    assert whole["low"] is not None
+    assert added.report().to_dict()["averages"]["micro"]["f1"] == pytest.approx(whole)
+    with pytest.raises(uc.InputError, match="only some have ids"):
+        added + uc.spans(actual, predicted, clusters=range(40))

@@ -118,9 +118,10 @@ def spans(
             return f"in the sentence that starts at {title(name)}[{firsts[sentence]}]"
     else:
         annotations = {name: annotation(one, partial(where, name)) for name, one in columns.items()}
+    origin = Origin(numbered=CLUSTER not in keys)
     keys.setdefault(CLUSTER, Key(range(size), np.arange(size)))
     declared = declared_by(options)
-    aligned = align_spans(annotations, keys, declared, Origin(), title, where, strict=bool(strict))
+    aligned = align_spans(annotations, keys, declared, origin, title, where, strict=bool(strict))
     refuse_no_spans(aligned.rows)
     result = result_of(aligned.rows.compact())
     return result  # type: ignore[no-any-return]
