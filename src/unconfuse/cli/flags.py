@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 import click
@@ -101,6 +102,12 @@ _DETAILS: dict[Typed, dict[str, Any]] = {
 FILES = click.Argument(["files"], nargs=-1, type=_FILE)
 
 
+@cache
+def _flag(keyword: str, *, hidden: bool) -> Flag:
+    """The commands share most of their flags, and every start makes them all."""
+    return Flag(OPTIONS[keyword], hidden=hidden)
+
+
 def flags_of(*wanted: str, scope: Scope | None = None) -> list[click.Parameter]:
     """The flags of some stages or keywords, in the table's order.
 
@@ -108,7 +115,7 @@ def flags_of(*wanted: str, scope: Scope | None = None) -> list[click.Parameter]:
     can say why they do not apply.
     """
     return [
-        Flag(row, hidden=scope is not None and not scope.takes(row.keyword))
+        _flag(row.keyword, hidden=scope is not None and not scope.takes(row.keyword))
         for row in OPTIONS.values()
         if row.stage in wanted or row.keyword in wanted
     ]

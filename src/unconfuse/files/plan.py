@@ -167,8 +167,8 @@ class Plan(NamedTuple):
         )
 
         def work() -> Tally:
-            relation = table.engine.connection.sql(f"FROM {table.sql(sifted=sifted)}")
-            return count_relation(relation, request, rules)
+            connection, sql = source = table.engine.connection, f"FROM {table.sql(sifted=sifted)}"
+            return count_relation(connection.sql(sql), request, rules._replace(source=source))
 
         return table.attempt(work)
 

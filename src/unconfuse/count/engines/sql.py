@@ -58,6 +58,8 @@ class FileRules(NamedTuple):
     decimal_commas: frozenset[str] = frozenset()
     #: Whether scores are so seldom equal that grouping by them would cost more than it saves.
     scattered: bool = False
+    #: The relation's connection and SQL. Querying these spares DuckDB planning it five times.
+    source: tuple[duckdb.DuckDBPyConnection, str] | None = None
 
 
 class _Number(NamedTuple):
@@ -113,6 +115,9 @@ def count_relation(relation: Relation, request: Request, rules: FileRules | None
     kinds = _kinds(relation, request)
     if len(set(map(str.lower, kinds))) < len(kinds):
         return count_relation(*_by_position(relation, request), rules)
+    if rules and (detail_key("time") in request.keys or request.digits):
+        # The relation is about to gain columns that its source lacks.
+        rules = rules._replace(source=None)
     if detail_key("time") in request.keys:
         from unconfuse.count.engines.times import with_rounded_times
 
@@ -123,9 +128,9 @@ def count_relation(relation: Relation, request: Request, rules: FileRules | None
     scores = [number for number in numbers if number.part not in (COUNTS, WEIGHTS)]
     try:
         if rules and rules.scattered and scores and not request.declared.grid:
-            tally = _count_fetched(relation, request, kinds, numbers)
+            tally = _count_fetched(relation, request, kinds, numbers, rules)
         else:
-            tally = _count_grouped(relation, request, kinds, numbers, as_text=rules is not None)
+            tally = _count_grouped(relation, request, kinds, numbers, rules)
     except duckdb.InvalidInputException as error:
         if not str(error).startswith(f"Invalid Input Error: {_BAD_VALUE}"):
             raise
@@ -301,10 +306,9 @@ def _count_grouped(
     request: Request,
     kinds: Mapping[str, str],
     numbers: list[_Number],
-    *,
-    as_text: bool,
+    rules: FileRules | None,
 ) -> Tally:
-    declared = request.declared
+    declared, as_text = request.declared, rules is not None
     keys = {f"k{at}": column for at, column in enumerate(request.keys.values())}
     aliases = [
         number.part if number.part in (COUNTS, WEIGHTS) else f"s{at}"
@@ -339,10 +343,10 @@ def _count_grouped(
     if as_text and CLUSTER in request.keys:
         cells, ids = _with_numbered_ids(relation, grouped, f"k{list(request.keys).index(CLUSTER)}")
     else:
-        cells = _fetched(_query(relation, grouped))
+        cells = _fetched(relation, grouped, rules)
     rows = np.asarray(cells["n"], np.int64)
     if len(rows) > cell_limit(request) and as_text and request.scores:
-        return _count_fetched(relation, request, kinds, numbers)
+        return _count_fetched(relation, request, kinds, numbers, rules)
     refuse_excess(len(rows), request)
     if len(rows) and rows.min() < 0:
         refuse_overflow(np.array([MAX_ROWS, 1]))
@@ -375,21 +379,25 @@ def _with_numbered_ids(relation: Relation, cells: str, alias: str) -> tuple[dict
         f"SELECT cells.* REPLACE (ids.rowid AS {alias}) "
         f"FROM cells JOIN ids ON {alias} IS NOT DISTINCT FROM id"
     )
-    fetched = _fetched(_query(relation, numbered))
-    ids = _fetched(_query(relation, "FROM ids"))["id"]
+    fetched = _fetched(relation, numbered)
+    ids = _fetched(relation, "FROM ids")["id"]
     run("DROP TABLE cells")
     run("DROP TABLE ids")
     return fetched, ids
 
 
 def _count_fetched(
-    relation: Relation, request: Request, kinds: Mapping[str, str], numbers: list[_Number]
+    relation: Relation,
+    request: Request,
+    kinds: Mapping[str, str],
+    numbers: list[_Number],
+    rules: FileRules | None,
 ) -> Tally:
     columns = [label_text(identifier(column), kinds[column]) for column in request.keys.values()]
     as_list = _class_scores_as_list(numbers)
     columns += [as_list] if as_list else [number.checked() for number in numbers]
     chosen = ", ".join(f"{column} AS v{at}" for at, column in enumerate(columns))
-    fetched = _fetched(_query(relation, f"SELECT {chosen} FROM unconfuse_rows"))
+    fetched = _fetched(relation, f"SELECT {chosen} FROM unconfuse_rows", rules)
     values = list(fetched.values())
     if as_list:
         values += list(np.array(list(values.pop()), float).reshape(-1, len(numbers)).T)
@@ -414,12 +422,20 @@ def _query(relation: Relation, sql: str) -> Relation:
     return result
 
 
-def _fetched(relation: Relation) -> dict[str, Any]:
-    """Each column as an array or a list, with None for NULL."""
-    if all(kind.id in _PLAIN or kind == "DOUBLE[]" for kind in relation.types):
-        return {name: _unmasked(column) for name, column in relation.fetchnumpy().items()}
-    rows = relation.fetchall()
-    return {name: [row[at] for row in rows] for at, name in enumerate(relation.columns)}
+def _fetched(relation: Relation, sql: str, rules: FileRules | None = None) -> dict[str, Any]:
+    """Each column of a query's result as an array or a list, with None for NULL."""
+    if rules and rules.source:
+        # A file's labels are fetched as text, so every column is of a plain type.
+        connection, source = rules.source
+        named = f"WITH unconfuse_rows AS NOT MATERIALIZED ({source})"
+        columns = connection.execute(f"{named} {sql}").fetchnumpy()
+    else:
+        result = _query(relation, sql)
+        if not all(kind.id in _PLAIN or kind == "DOUBLE[]" for kind in result.types):
+            rows = result.fetchall()
+            return {name: [row[at] for row in rows] for at, name in enumerate(result.columns)}
+        columns = result.fetchnumpy()
+    return {name: _unmasked(column) for name, column in columns.items()}
 
 
 def _unmasked(column: Any) -> Array:
