@@ -50,7 +50,14 @@ _READING = (
 
 def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
     """Whether these are files of tags or spans, and not results that were saved from them."""
-    return not all(file != STANDARD_INPUT and is_saved(file) for file in expand(paths))
+    files = expand(paths)
+    saved = [file for file in files if file != STANDARD_INPUT and is_saved(file)]
+    if 0 < len(saved) < len(files):
+        raise InputError(
+            f"{saved[0]} is a saved result, and cannot be read together with files of spans.",
+            "Save the result of those files too, and name only the saved results.",
+        )
+    return not saved
 
 
 @contextmanager
