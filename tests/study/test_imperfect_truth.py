@@ -31,6 +31,12 @@ def test_figures_that_need_true_negatives_are_undefined(command):
     assert command("report", *COUNTS, "--require", "specificity>0").status == 1
 
 
+def test_uncounted_negatives_are_no_zero_in_an_array():
+    alerts = uc.ConfusionMatrix.from_counts(tp=40, fn=10, fp=10)
+    np.testing.assert_equal(alerts.to_numpy(), [[np.nan, 10], [10, 40]])
+    np.testing.assert_equal(alerts.to_numpy("actual"), [[np.nan, np.nan], [0.2, 0.8]])
+
+
 def test_uncounted_negatives_survive_saving_and_add_to_no_counted_ones(tmp_path):
     alerts = uc.ConfusionMatrix.from_counts(tp=40, fn=5, fp=10)
     (alerts + alerts).save(tmp_path / "alerts.json")

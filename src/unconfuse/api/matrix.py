@@ -188,7 +188,8 @@ class ConfusionMatrix(MatrixMetrics):
 
     def to_numpy(self, normalize: Normalize = None) -> Array:
         """A dense array of counts or weights, or of shares of each actual or predicted class or
-        of all. Under `missing="wrong"`, rows with no answer lie in one more column."""
+        of all. Under `missing="wrong"`, rows with no answer lie in one more column. True
+        negatives that were not counted are NaN, and so are the shares that need them."""
         table = self._asking().table
         if table.size > MAX_DENSE_CLASSES:
             raise InputError(

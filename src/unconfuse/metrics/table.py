@@ -224,6 +224,9 @@ class SparseTable:
         columns = max(self.size, int(self.predicted.max(initial=0)) + 1)
         grid = np.zeros((self.size, columns), self.mass.dtype)
         grid[self.actual, self.predicted] = self.mass
+        if (unknown := self.classes.uncounted) is not None and not self.classes.has_nothing:
+            grid = grid.astype(float)
+            grid[unknown, unknown] = np.nan
         if normalize is None:
             return grid
         with np.errstate(invalid="ignore"):

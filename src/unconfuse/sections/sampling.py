@@ -88,16 +88,20 @@ class Selection(Section):
             yield Finding(
                 "all_flagged",
                 "Every row is flagged. If these are only the alerts, and the other rows were not "
-                "kept or not labelled, then recall and specificity are unknown and only precision "
-                "holds.",
+                f"kept or not labelled, then {self._rates} are unknown and only "
+                f"{self.settings.word('precision')} holds.",
             )
         elif self.view.left_out.missing_actual and (finding := self._verification(positive)):
             yield finding
 
+    @property
+    def _rates(self) -> str:
+        return f"{self.settings.word('recall')} and {self.settings.word('specificity')}"
+
     def methods(self) -> Iterator[str]:
         if any(finding.code == "partial_verification" for finding in self.findings()):
             yield (
-                "Recall and specificity were also corrected for partial verification (Begg and "
+                f"The {self._rates} were also corrected for partial verification (Begg and "
                 "Greenes 1983)."
             )
 
@@ -144,8 +148,9 @@ class Selection(Section):
             "partial_verification",
             f"Only some rows were verified: {first} of the {counted(int(every[0]), 'row')} called "
             f"{yes} have an actual label, and {second} of the {int(every[1]):,} called {no}. That "
-            "biases recall and specificity. If the answer alone decided which rows were verified, "
-            f"the corrected recall is {decimal(recall)} and specificity {decimal(specificity)} "
+            f"biases {self._rates}. If the answer alone decided which rows were verified, the "
+            f"corrected {self.settings.word('recall')} is {decimal(recall)} and "
+            f"{self.settings.word('specificity')} {decimal(specificity)} "
             "(Begg and Greenes).",
         )
 
