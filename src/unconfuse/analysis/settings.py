@@ -8,7 +8,8 @@ from unconfuse.analysis.words import in_sentence
 from unconfuse.intervals.estimate import Confidence
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import canonical
-from unconfuse.options import Volume, report_options
+from unconfuse.option_kinds import Volume
+from unconfuse.options import report_options
 
 Normalize = Literal["actual", "predicted", "all"]
 #: Up to this many classes or groups are all listed, whatever `top` is.

@@ -15,7 +15,7 @@ from unconfuse.count.score_headings import (
     refuse_other_order,
 )
 from unconfuse.errors import InputError, listed
-from unconfuse.options import RANK
+from unconfuse.option_kinds import RANK
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, in_order

@@ -21,7 +21,8 @@ from unconfuse.api.sources import declared_by
 from unconfuse.errors import InputError, counted, option
 from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Query, class_query
-from unconfuse.options import RANK, given
+from unconfuse.option_kinds import RANK
+from unconfuse.options import given
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.declared import declare
 from unconfuse.tally.labels import Label

@@ -14,7 +14,8 @@ from unconfuse.count.multilabel.counter import SetCounter
 from unconfuse.count.multilabel.sums import part_of
 from unconfuse.errors import InputError, option
 from unconfuse.metrics.query import Average, class_query
-from unconfuse.options import RANK, SETS, given
+from unconfuse.option_kinds import RANK
+from unconfuse.options import SETS, given
 from unconfuse.output import PathLike
 from unconfuse.tally.cases import Cases
 from unconfuse.tally.labels import Label

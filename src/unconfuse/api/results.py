@@ -11,7 +11,8 @@ from unconfuse.api.pooling import pooled
 from unconfuse.errors import InputError
 from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Average, FigureName
-from unconfuse.options import Scope, given, one_of
+from unconfuse.option_kinds import one_of
+from unconfuse.options import Scope, given
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.labels import Label

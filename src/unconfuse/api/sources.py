@@ -10,16 +10,8 @@ from unconfuse.count.grid import grid_of
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, quoted
 from unconfuse.files.options import Purpose, ReadOptions
-from unconfuse.options import (
-    CLASS_SCORED,
-    IN_MEMORY,
-    NEW_LABELS,
-    NEW_NAMES,
-    NO_CLASS_SCORES,
-    NO_SCORES,
-    OPTIONS,
-    checked,
-)
+from unconfuse.option_kinds import NEW_LABELS, NEW_NAMES
+from unconfuse.options import CLASS_SCORED, IN_MEMORY, NO_CLASS_SCORES, NO_SCORES, OPTIONS, checked
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import KEYWORDS, Declared, declare
 from unconfuse.tally.tally import (

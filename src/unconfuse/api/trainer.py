@@ -13,7 +13,8 @@ from unconfuse.api.results import Result
 from unconfuse.count.arrays.columns import as_column
 from unconfuse.errors import InputError
 from unconfuse.metrics.query import FigureName
-from unconfuse.options import SETS, SHARE, given
+from unconfuse.option_kinds import SHARE
+from unconfuse.options import SETS, given
 from unconfuse.tally.arrays import Array, Floats
 
 #: What `Trainer` and its collators pad labels with.

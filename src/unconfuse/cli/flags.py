@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from unconfuse.options import OPTIONS, Option, Scope, Stage, Typed
+from unconfuse.option_kinds import Typed
+from unconfuse.options import OPTIONS, Option, Scope, Stage
 
 _HEADINGS: dict[Stage, str] = {
     "goal": "Goal (or --cost-fn with --cost-fp; limits combine)",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block
 from unconfuse.errors import InputError, either, joined, option, quoted
-from unconfuse.options import RANK
+from unconfuse.option_kinds import RANK
 from unconfuse.output import PathLike, whole_file, write_text
 from unconfuse.sections import data_of, shown_sections
 

@@ -4,17 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.options import (
-    LABELS,
-    NEW_LABELS,
-    NEW_NAMES,
-    OPTIONS,
-    ORDER,
-    TEXTS,
-    Merge,
-    checked,
-    unexpected,
-)
+from unconfuse.option_kinds import LABELS, NEW_LABELS, NEW_NAMES, ORDER, TEXTS
+from unconfuse.options import OPTIONS, Merge, checked, unexpected
 from unconfuse.tally.labels import Label, longer_order, plain
 
 Missing = Literal["drop", "wrong"]
