@@ -21,7 +21,6 @@ SUITES = (
     "pictures",
     "page",
     "boxes",
-    "over_time",
 )
 
 warnings.simplefilter("ignore")
