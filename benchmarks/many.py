@@ -38,6 +38,13 @@ import json
 report = metrics.classification_report(frame.actual, frame.predicted, output_dict=True)
 print(json.dumps(report))
 """
+OF_CLASS_SCORES = """
+actual = frame.pop('actual')
+metrics.classification_report(actual, frame.to_numpy().argmax(axis=1), zero_division=0)
+metrics.top_k_accuracy_score(actual, frame, k=5)
+metrics.average_precision_score(actual, frame)
+print(metrics.roc_auc_score(actual, frame, multi_class='ovr'))
+"""
 OF_CLUSTERS = """
 import statsmodels.api as sm
 metrics.classification_report(frame.actual, frame.predicted)
@@ -113,6 +120,20 @@ def class_job(file: Path) -> Job:
     return Job(f"report as JSON, {ROWS:,} classes", ours("report", file), [peer])
 
 
+def class_score_job(file: Path) -> Job:
+    random, actual = np.random.default_rng(1), np.arange(1000)
+    weights = random.random((1000, 1000)) + np.eye(1000) * random.random(1000)
+    frame = pd.DataFrame(weights / weights.sum(axis=1, keepdims=True)).add_prefix("p_")
+    frame.assign(actual=actual).to_csv(file, index=False)
+
+    def agrees(text: str, theirs: str) -> bool:
+        return close(json.loads(text)["scores"]["roc_auc"]["value"], float(theirs))
+
+    peer = Peer("pandas, scikit-learn", script(READ + OF_CLASS_SCORES, file), 5, agrees)
+    name = "report, class scores of 1,000 rows by 1,000 classes"
+    return Job(name, ours("report", file, "--class-scores=p_"), [peer])
+
+
 def cluster_job(file: Path) -> Job:
     actual, predicted = predictions(3_000_000, 2)
     columns = {"actual": actual, "predicted": predicted, "patient": np.arange(len(actual)) // 3}
@@ -134,4 +155,5 @@ def jobs() -> Iterator[Job]:
         yield from group_jobs(file)
         yield from (model_job(file, models) for models in (20, 50))
         yield class_job(file)
+        yield class_score_job(file)
         yield cluster_job(file)
