@@ -25,8 +25,8 @@ from unconfuse.count.batches.running import Batches
 from unconfuse.count.batches.top_k_ranks import RANK
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError
+from unconfuse.option_kinds import RANK as TOP_K
 from unconfuse.options import NO_CLASS_SCORES, SETS, given
-from unconfuse.options import RANK as TOP_K
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
