@@ -57,8 +57,9 @@ def test_dots_an_inch(command, tmp_path, ending):
     ("ending", "real", "drawn"),
     [("pdf", b"/FontFile2", b"/Type3"), ("eps", b"/FontType 42", b"/FontType 3")],
 )
-def test_vector_pictures_embed_real_fonts(command, tmp_path, ending, real, drawn):
+def test_vector_pictures_embed_real_fonts(command, tmp_path, caplog, ending, real, drawn):
     assert command(*STUDY, "-o", tmp_path / f"matrix.{ending}").status == 0
+    assert "transparency" not in caplog.text
     written = (tmp_path / f"matrix.{ending}").read_bytes()
     assert real in written
     assert drawn not in written

@@ -20,6 +20,12 @@ from unconfuse.tally.tally import PREDICTED, SCORE
 _CORRECTED = "Corrected for optimism"
 
 
+def _place(key: str, name: str) -> tuple[str, str]:
+    """The key in JSON, and the section in CSV, which must tell a grey zone's two choices apart."""
+    path = f"{key}/{name}"
+    return path, path.removeprefix("choice/").replace("/", "_")
+
+
 class ChosenThreshold(Section):
     def __init__(self, analysis: Analysis) -> None:
         super().__init__(analysis)
@@ -68,7 +74,7 @@ class ChosenThreshold(Section):
         if self.analysis.ranking is None:
             return
         rates = validated(self.view, self.analysis.ranking, chosen, self.settings)
-        yield Figures(rates, f"{key}/validated")
+        yield Figures(rates, *_place(key, "validated"))
         if not isnan(rates["recall"].value):
             recall, specificity = (
                 f"{self.settings.a(name)} of {decimal(rate.value)}" for name, rate in rates.items()
@@ -94,7 +100,7 @@ class ChosenThreshold(Section):
         ]
         if "expected_fp" in curve.metrics:
             columns.append(Column("false alarms", curve.metrics["expected_fp"].round(), "amount"))
-        yield Table(columns, f"{key}/neighbours", strong=[own])
+        yield Table(columns, *_place(key, "neighbours"), strong=[own])
         note = f"* The {'chosen' if chosen.is_met else 'nearest'} threshold."
         note += " FPR is the false positive rate." * ("fpr" in titles)
         if "expected_fp" in curve.metrics:

@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -59,6 +60,8 @@ def write_picture(
     figure = Figure((1, 1), DOTS_AN_INCH)
     FigureCanvasAgg(figure)
     _fill(figure, _picture(analysis, kind), analysis)
+    if format == "eps":
+        _without_transparency(figure)
     with rc_context(_TRUE_TYPE):
         figure.savefig(path, format=format, dpi=dpi or DOTS_AN_INCH, **_SAVING[format])
     if format == "tiff":
@@ -66,6 +69,16 @@ def write_picture(
         with Image.open(path) as written:
             flat = written.convert("RGB")
         flat.save(path, "tiff", compression="tiff_lzw", dpi=(dpi or DOTS_AN_INCH,) * 2)
+
+
+def _without_transparency(figure: Figure) -> None:
+    """PostScript has none, so faint lines and text take the colour that they have on white."""
+    artist: Any
+    for artist in figure.findobj(lambda one: one.get_alpha() is not None):
+        if hasattr(artist, "get_color"):
+            colour = to_rgba_array(artist.get_color())[0, :3]
+            artist.set_color(1 - artist.get_alpha() * (1 - colour))
+        artist.set_alpha(1)
 
 
 def _picture(analysis: Analysis, kind: str | None) -> Picture:
