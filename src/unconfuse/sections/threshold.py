@@ -1,6 +1,7 @@
 """The threshold that was chosen for a goal, among its neighbours. A grey zone has two."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from math import isnan
 
 import numpy as np
@@ -12,12 +13,11 @@ from unconfuse.analysis.figures import own_estimate
 from unconfuse.analysis.optimism import FOLDS, validated
 from unconfuse.analysis.thresholds import Chosen
 from unconfuse.analysis.words import class_word, decimal, exact_percent, threshold_text
+from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Section
 from unconfuse.tally.arrays import Bools
 from unconfuse.tally.tally import PREDICTED, SCORE
-
-_CORRECTED = "Corrected for optimism"
 
 
 def _place(key: str, name: str) -> tuple[str, str]:
@@ -31,16 +31,24 @@ class ChosenThreshold(Section):
         super().__init__(analysis)
         assert analysis.chosen
         self.chosen = analysis.chosen
-        self._made: list[Block] = []
 
-    def blocks(self) -> list[Block]:
-        if not self._made:
-            if rule_in := self.chosen.rule_in:
-                self._made += self._of(self.chosen, "Rule-out threshold", "choice")
-                self._made += self._of(rule_in, "Rule-in threshold", "choice/rule_in")
-            else:
-                self._made += self._of(self.chosen, "Threshold", "choice")
-        return self._made
+    @cached_property
+    def _validated(self) -> dict[str, dict[str, Estimate]]:
+        """By each choice's key in JSON. A detector has no ranking, and so gets no correction."""
+        choices = {"choice": self.chosen, "choice/rule_in": self.chosen.rule_in}
+        ranking = self.analysis.ranking
+        return {
+            key: validated(self.view, ranking, chosen, self.settings)
+            for key, chosen in choices.items()
+            if chosen and ranking
+        }
+
+    def blocks(self) -> Iterator[Block]:
+        if rule_in := self.chosen.rule_in:
+            yield from self._of(self.chosen, "Rule-out threshold", "choice")
+            yield from self._of(rule_in, "Rule-in threshold", "choice/rule_in")
+        else:
+            yield from self._of(self.chosen, "Threshold", "choice")
 
     def methods(self) -> Iterator[str]:
         rule_in = self.chosen.rule_in
@@ -52,9 +60,7 @@ class ChosenThreshold(Section):
                     f"The limit holds for its one-sided {exact_percent(assurance)} exact bound "
                     "(Clopper and Pearson 1934)."
                 )
-        if any(
-            isinstance(one, Paragraph) and one.text.startswith(_CORRECTED) for one in self.blocks()
-        ):
+        if any(not isnan(rates["recall"].value) for rates in self._validated.values()):
             yield (
                 f"The {self.settings.word('recall')} and {self.settings.word('specificity')} there "
                 f"were corrected for optimism by repeated {FOLDS}-fold cross-validation of the "
@@ -67,20 +73,20 @@ class ChosenThreshold(Section):
         yield Paragraph(verdict, "" if is_met else "bad")
         facts = {"goal": goal, "met": is_met, "verdict": verdict, "assurance": wanted.assure}
         yield Facts(facts | {"threshold": chosen.threshold}, key)
-        yield from self._corrected(chosen, key)
+        yield from self._corrected(key)
         yield from self._neighbours(chosen, key)
 
-    def _corrected(self, chosen: Chosen, key: str) -> Iterator[Block]:
-        if self.analysis.ranking is None:
+    def _corrected(self, key: str) -> Iterator[Block]:
+        if (rates := self._validated.get(key)) is None:
             return
-        rates = validated(self.view, self.analysis.ranking, chosen, self.settings)
         yield Figures(rates, *_place(key, "validated"))
         if not isnan(rates["recall"].value):
             recall, specificity = (
                 f"{self.settings.a(name)} of {decimal(rate.value)}" for name, rate in rates.items()
             )
             yield Paragraph(
-                f"{_CORRECTED} by {FOLDS}-fold cross-validation, expect {recall} and {specificity}."
+                f"Corrected for optimism by {FOLDS}-fold cross-validation, expect {recall} and "
+                f"{specificity}."
             )
 
     def _neighbours(self, chosen: Chosen, key: str) -> Iterator[Block]:
