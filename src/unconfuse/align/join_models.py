@@ -7,7 +7,7 @@ from typing import Any
 
 from unconfuse.align.join_ids import by_position, find_ids, own_ids, pairing
 from unconfuse.align.join_tables import Joined, Side, Stored, Taken, stored
-from unconfuse.count.engines.sql import literal
+from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.count.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, counted, joined, option, quoted
 from unconfuse.files.columns.candidates import LISTS

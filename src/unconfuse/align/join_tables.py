@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from unconfuse.count.engines.sql import label_text, literal
+from unconfuse.count.engines.sql_expressions import label_text, literal
 from unconfuse.errors import InputError, counted, joined, quoted
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.stack import Stack

@@ -14,7 +14,7 @@ from typing import IO, Any, Self, TypeVar
 
 import duckdb
 
-from unconfuse.count.engines.sql import literal
+from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.errors import InputError
 from unconfuse.progress import is_shown, progress
 from unconfuse.threads import usable_cpus

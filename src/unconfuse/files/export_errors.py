@@ -6,7 +6,7 @@ from functools import partial
 
 import duckdb
 
-from unconfuse.count.engines.sql import identifier, literal, one_of
+from unconfuse.count.engines.sql_expressions import identifier, literal, one_of
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.files.margins import Places, margin_sql
 from unconfuse.files.options import ReadOptions

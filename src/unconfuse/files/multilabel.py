@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.count.engines.sql import literal
+from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.count.multilabel.columns import Batch, as_spelled, as_text, batch_of, holds_sets
 from unconfuse.count.multilabel.counter import SetCounter
 from unconfuse.count.request import COUNTS, WEIGHTS, Request

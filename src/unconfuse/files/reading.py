@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
-from unconfuse.count.engines.sql import one_of
+from unconfuse.count.engines.sql_expressions import one_of
 from unconfuse.count.multilabel.written_lists import are_lists
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.columns import headings

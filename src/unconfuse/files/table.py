@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from unconfuse.count.engines.sql import as_double, count_value, label_text, literal, score_value
+from unconfuse.count.engines.sql_expressions import (
+    as_double,
+    count_value,
+    label_text,
+    literal,
+    score_value,
+)
 from unconfuse.count.written_numbers import shows_decimal_comma
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.columns.headings import matches

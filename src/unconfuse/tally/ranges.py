@@ -111,7 +111,7 @@ def _floored(values: Array, digits: int) -> tuple[Floats, Floats]:
 
 
 def shortened(values: Array, digits: int) -> Floats:
-    """The numbers as they are counted. `count.engines.sql.shortened_sql` does the same."""
+    """The numbers as they are counted. `sql_expressions.shortened_sql` does the same."""
     floor, step = _floored(values, digits)
     marked: Floats = floor + np.minimum(step, 1) * MARK
     return marked

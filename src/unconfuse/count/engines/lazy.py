@@ -78,7 +78,7 @@ class Spark:
     def shortened(self, frame: Any, column: str, digits: int, na: Sequence[str]) -> Any:
         from pyspark.sql import functions
 
-        from unconfuse.count.engines.sql import shortened_sql
+        from unconfuse.count.engines.sql_expressions import shortened_sql
 
         # Through text, a float32 0.7 stays 0.7.
         frame = frame.withColumn(column, functions.col(column).cast("string").cast("double"))

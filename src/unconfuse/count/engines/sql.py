@@ -1,6 +1,6 @@
 """Counting inside DuckDB: one pass over a relation, of which only the cells come back."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,13 +16,24 @@ from unconfuse.count.arrays.columns import (
 )
 from unconfuse.count.arrays.rows import count_rows, from_cells
 from unconfuse.count.engines.limits import cell_limit, refuse_excess
-from unconfuse.count.missing_scores import missing_numbers
+from unconfuse.count.engines.sql_expressions import (
+    NAN,
+    SMALL_INTEGERS,
+    WIDE_INTEGERS,
+    as_double,
+    count_value,
+    grid_place,
+    identifier,
+    label_text,
+    native,
+    one_of,
+    score_value,
+    shortened_sql,
+)
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.labels import Text
-from unconfuse.tally.ranges import LARGEST, MARK, SMALLEST
-from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS
 from unconfuse.tally.tally import (
     CLASS_SCORES,
     CLUSTER,
@@ -36,13 +47,9 @@ from unconfuse.tally.tally import (
 
 _BAD_VALUE = "unconfuse: bad value"
 _MANY_SCORES = 50
-_NAN = "'nan'::DOUBLE"
 _NESTED = ("list", "array", "struct", "map", "union")
-_SMALL_INTEGERS = ("tinyint", "smallint", "integer", "utinyint", "usmallint", "uinteger", "boolean")
-_WIDE_INTEGERS = ("bigint", "ubigint", "hugeint", "uhugeint")
-_FRACTIONS = ("float", "double", "decimal")
 # NumPy holds these without changing a value.
-_PLAIN = ("varchar", "double", "bigint", "ubigint", *_SMALL_INTEGERS)
+_PLAIN = ("varchar", "double", "bigint", "ubigint", *SMALL_INTEGERS)
 
 
 class BadValue(InputError):
@@ -73,41 +80,6 @@ class _Number(NamedTuple):
 
     def checked(self) -> str:
         return f"coalesce({self.value}, error('{_BAD_VALUE}'))"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def literal(text: str) -> str:
-    return "('" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
-
-
-def one_of(value: str, texts: Iterable[str]) -> str:
-    return f"{value} IN ({', '.join(map(literal, texts))})"
-
-
-def label_text(column: str, kind: str) -> str:
-    """SQL for a label as text, which is NULL where the label is missing."""
-    if kind == "varchar":
-        return f"nullif({column}, '')"
-    if kind == "blob":
-        return f"nullif(coalesce(try(decode({column})), {column}::VARCHAR), '')"
-    return f"nullif({column}::VARCHAR, 'nan')" if kind in _FRACTIONS else f"{column}::VARCHAR"
-
-
-def _native(column: str, kind: str) -> str:
-    # A float32 0.1 means the label 0.1, not its nearest double.
-    return f"{column}::VARCHAR::DOUBLE" if kind == "float" else column
-
-
-def as_double(column: str, kind: str, *, decimal_comma: bool = False) -> str:
-    """SQL for a column's numbers, which is NULL where it holds anything else."""
-    if kind == "varchar" and decimal_comma:
-        return f"try_cast(translate({column}, ',.', '.,') AS DOUBLE)"
-    if kind in ("varchar", *_SMALL_INTEGERS, *_WIDE_INTEGERS, *_FRACTIONS):
-        return f"try_cast({column} AS DOUBLE)"
-    return "NULL::DOUBLE"
 
 
 def count_relation(relation: Relation, request: Request, rules: FileRules | None = None) -> Tally:
@@ -198,62 +170,15 @@ def _numbers(request: Request, kinds: Mapping[str, str], commas: frozenset[str])
         elif part == WEIGHTS:
             value = f"CASE WHEN {double} BETWEEN 0 AND {LARGEST_WEIGHT} THEN {double} END"
             rule = value, "a finite weight, 0 or more", WEIGHTS_REMEDY
-        elif kind in _WIDE_INTEGERS:
+        elif kind in WIDE_INTEGERS:
             exact = f"{column} BETWEEN {-LARGEST_EXACT_FLOAT} AND {LARGEST_EXACT_FLOAT}"
-            value = f"CASE WHEN {exact} THEN {double} WHEN {column} IS NULL THEN {_NAN} END"
+            value = f"CASE WHEN {exact} THEN {double} WHEN {column} IS NULL THEN {NAN} END"
             rule = value, "within 2**53, past which floats tie", "Subtract the lowest from them."
         else:
             value = score_value(column, kind, request.declared.na, decimal_comma=name in commas)
             rule = value, "a number", "Mend those values, or name another column as the score."
         numbers.append(_Number(part, name, *rule))
     return numbers
-
-
-def score_value(column: str, kind: str, na: Iterable[str], *, decimal_comma: bool) -> str:
-    """SQL for a score, which is NaN where it is missing and NULL where it is no number."""
-    double = as_double(column, kind, decimal_comma=decimal_comma)
-    text = f"coalesce(trim({column}::VARCHAR), '')"
-    missing = one_of(f"lower({text})", ["", *sorted(MISSING_AMONG_NUMBERS)])
-    value = f"coalesce({double}, CASE WHEN {missing} THEN {_NAN} END)"
-    if not na:
-        return value
-    tests = [one_of(text, na), *(f"{double} = '{one!r}'::DOUBLE" for one in missing_numbers(na))]
-    return f"CASE WHEN {' OR '.join(tests)} THEN {_NAN} ELSE {value} END"
-
-
-def count_value(column: str, kind: str, *, decimal_comma: bool) -> str:
-    """SQL for a count of rows, which is NULL where it is none."""
-    double = as_double(column, kind, decimal_comma=decimal_comma)
-    if kind in (*_SMALL_INTEGERS, *_WIDE_INTEGERS):
-        return f"CASE WHEN {column}::DOUBLE >= 0 THEN try_cast({column} AS BIGINT) END"
-    whole = f"WHEN {double} BETWEEN 0 AND {LARGEST_EXACT_FLOAT} AND {double} = floor({double})"
-    if kind != "varchar":
-        return f"CASE {whole} THEN {double}::BIGINT END"
-    digits = "[0-9]+" if decimal_comma else "([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)"
-    # 1.000 is one in some countries and a thousand in others.
-    return (
-        f"CASE WHEN regexp_full_match({column}, ' *{digits} *') "
-        f"THEN try_cast(replace({column}, ',', '') AS BIGINT) "
-        f"WHEN regexp_full_match({column}, ' *[1-9][0-9]{{0,2}}[.,]000 *') THEN NULL "
-        f"{whole} THEN {double}::BIGINT END"
-    )
-
-
-def shortened_sql(number: str, digits: int, na: Iterable[str]) -> str:
-    """SQL, for DuckDB and Spark alike, that does what `tally.ranges.shortened` does.
-
-    It is NULL wherever a value is to stay as it is.
-    """
-    shift = f"({digits - 1} - floor(log10(abs({number}))))"
-    up, down = (f"pow(10, greatest({sign}{shift}, 0))" for sign in "+-")
-    nearest = f"round({number} * {up} / {down})"
-    steps = f"({nearest} - CAST({nearest} * {down} / {up} > {number} AS INTEGER))"
-    tests = [f"abs({number}) BETWEEN {SMALLEST:e} AND {LARGEST:e}"]
-    tests += [f"{number} <> CAST('{one!r}' AS DOUBLE)" for one in missing_numbers(na)]
-    return (
-        f"CASE WHEN {' AND '.join(tests)} "
-        f"THEN {steps} * {down} / {up} + least({down} / {up}, 1) * {MARK:e} END"
-    )
 
 
 def _with_short_numbers(
@@ -265,7 +190,7 @@ def _with_short_numbers(
         name, keys[part] = keys[part], f"unconfuse_short_{at}"
         column, kind = identifier(name), kinds[name]
         has_commas = rules is not None and name in rules.decimal_commas
-        number = as_double(_native(column, kind), kind, decimal_comma=has_commas)
+        number = as_double(native(column, kind), kind, decimal_comma=has_commas)
         short = shortened_sql(number, digits, request.declared.na)
         if request.declared.na:
             is_missing = one_of(f"trim({column}::VARCHAR)", request.declared.na)
@@ -274,31 +199,6 @@ def _with_short_numbers(
         kinds[keys[part]] = "varchar" if rules else "double"
         added.append(f"coalesce({', '.join(own)}) AS {keys[part]}")
     return relation.project(f"*, {', '.join(added)}"), request._replace(keys=keys)
-
-
-def _on_grid(score: str, grid: tuple[float, ...], *, lower: bool) -> str:
-    """SQL for how many of the grid's thresholds flag a score, or -1 if it is NaN."""
-    points = [-point for point in reversed(grid)] if lower else list(grid)
-    turned = f"(-{score})" if lower else score
-
-    def halving(low: int, high: int) -> str:
-        if low == high:
-            return str(low)
-        middle = (low + high) // 2
-        return (
-            f"CASE WHEN {turned} >= '{points[middle]!r}'::DOUBLE "
-            f"THEN {halving(middle + 1, high)} ELSE {halving(low, middle)} END"
-        )
-
-    steps = len(grid) - 1
-    if steps and grid == tuple((np.arange(steps + 1) / steps).tolist()):
-        # The nearest threshold is found by rounding, and then compared with the score exactly.
-        nearest = f"floor(least(greatest({score}, 0), 1) * {steps} + 0.5)"
-        flags = f"({score} {'<=' if lower else '>='} {nearest} / {steps})::INTEGER"
-        place = f"({f'{steps} - {nearest}' if lower else nearest})::INTEGER + {flags}"
-    else:
-        place = halving(0, len(points))
-    return f"CASE WHEN isnan({score}) THEN -1 ELSE {place} END"
 
 
 def _count_grouped(
@@ -317,7 +217,7 @@ def _count_grouped(
     inputs = [f"{identifier(column)} AS {alias}" for alias, column in keys.items()]
     inputs += [f"{one.checked()} AS {alias}" for alias, one in zip(aliases, numbers, strict=True)]
     scores = {
-        alias: _on_grid(alias, declared.grid, lower=one.part in declared.lower_is_positive)
+        alias: grid_place(alias, declared.grid, lower=one.part in declared.lower_is_positive)
         if declared.grid
         else alias
         for alias, one in zip(aliases, numbers, strict=True)
@@ -330,7 +230,7 @@ def _count_grouped(
         mass = f"{WEIGHTS} * {COUNTS}" if COUNTS in aliases else WEIGHTS
         sums += [f"sum({mass}) AS weight", f"sum({mass} * {WEIGHTS}) AS squares"]
     labels = [
-        f"{(label_text if as_text else _native)(alias, kinds[column])} AS {alias}"
+        f"{(label_text if as_text else native)(alias, kinds[column])} AS {alias}"
         for alias, column in keys.items()
     ]
     by = ", ".join([*keys, *(f"{score} AS {alias}" for alias, score in scores.items())])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from duckdb import DuckDBPyRelation as Relation
 
-from unconfuse.count.engines.sql import as_double, identifier, literal, one_of
+from unconfuse.count.engines.sql_expressions import as_double, identifier, literal, one_of
 from unconfuse.count.request import Request
 from unconfuse.count.times import HOUR, TEXT_ROUNDING
 from unconfuse.tally.times import ABSENT, EARLIEST, EVENT, LATEST, TICKS, TIME

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.count.engines.sql import literal
+from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.errors import InputError, counted, option, quoted
 from unconfuse.files.formats.source import RawFile, Reader
 from unconfuse.files.table import SAMPLE_ROWS, FileTable, column, not_utf8

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from unconfuse.count.engines.sql import literal, one_of
+from unconfuse.count.engines.sql_expressions import literal, one_of
 from unconfuse.errors import InputError
 from unconfuse.files.table import MAX_LINE, FileTable, Row, column, not_utf8
 from unconfuse.tally.spelling import number_in

@@ -13,7 +13,7 @@ from itertools import islice
 
 import duckdb
 
-from unconfuse.count.engines.sql import literal
+from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.columns.headings import is_header
 from unconfuse.files.database import Engine, Result

@@ -12,7 +12,7 @@ from typing import Any
 
 import duckdb
 
-from unconfuse.count.engines.sql import identifier, literal
+from unconfuse.count.engines.sql_expressions import identifier, literal
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError
 from unconfuse.files.columns import headings

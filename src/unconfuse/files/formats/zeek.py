@@ -5,7 +5,7 @@ from itertools import islice
 
 import duckdb
 
-from unconfuse.count.engines.sql import literal
+from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.formats.csv_records import read_lines
 from unconfuse.files.formats.source import RawFile, Reader
