@@ -29,9 +29,9 @@ class InputError(ValueError):
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy}".strip()
 
-    def first_at(self, place: str) -> "InputError":
+    def first_at(self, location: str) -> "InputError":
         """The same error from a source that can tell where the culprit first occurs."""
-        return InputError(f"{self.cause} The first is {place}.", self.remedy)
+        return InputError(f"{self.cause} The first is {location}.", self.remedy)
 
 
 @contextmanager

@@ -38,7 +38,7 @@ WHOLE = [Query(metric) for metric in matrix_metrics() if metric.scope == "overal
     if metric.worst is not None
     for average in AVERAGES
 ]
-EVERY = WHOLE + [one._replace(place=1) for one in OF_CLASSES]
+EVERY = WHOLE + [one._replace(class_index=1) for one in OF_CLASSES]
 MAIN = [query(name) for name in ("accuracy", "mcc", "kappa", "balanced_accuracy")]
 MAIN += [query("f1", None, "macro"), *(query(name, 1) for name in ("ppv", "f1", "dor", "youden"))]
 

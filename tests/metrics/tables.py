@@ -62,7 +62,7 @@ def per_class(table, name, **parameters):
 
 def figures(metric, table, labels=None):
     """All that can be asked of a metric: each class's value, then the averages or the whole."""
-    places = range(table.size) if labels is None else map(table.classes.place, labels)
+    places = range(table.size) if labels is None else map(table.classes.index_of, labels)
     queries = [Query(metric, place) for place in places]
     if metric.scope == "overall":
         queries.append(Query(metric))

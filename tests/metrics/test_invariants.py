@@ -55,8 +55,8 @@ def samples():
 def every_small_table(classes, most):
     """Each filling of the cells, no answer among them, lies along a further axis."""
     table = from_grid(np.ones((classes, classes + 1), int))
-    fillings = np.array(list(itertools.product(range(most + 1), repeat=len(table.mass)))).T
-    return table.with_mass(np.ascontiguousarray(fillings[:, 1:]))
+    fillings = np.array(list(itertools.product(range(most + 1), repeat=len(table.weight)))).T
+    return table.with_weight(np.ascontiguousarray(fillings[:, 1:]))
 
 
 @every_metric
@@ -143,8 +143,8 @@ def test_weights_never_pass_for_a_sample_size(metric):
 def test_values_lie_within_the_bounds(metric):
     low, high = metric.bounds
     lopsided = every_small_table(3, 1)
-    sizes = 10 ** np.random.default_rng(0).integers(0, 18, lopsided.mass.shape)
-    for table in (every_small_table(2, 3), lopsided, lopsided.with_mass(lopsided.mass * sizes)):
+    sizes = 10 ** np.random.default_rng(0).integers(0, 18, lopsided.weight.shape)
+    for table in (every_small_table(2, 3), lopsided, lopsided.with_weight(lopsided.weight * sizes)):
         values = figures(metric, table)
         defined = values[~np.isnan(values)]
         assert low - 1e-12 <= defined.min() <= defined.max() <= high + 1e-12
@@ -155,11 +155,11 @@ def test_further_axes_equal_one_table_at_a_time(metric):
     random = np.random.default_rng(2)
     for grid in GRIDS:
         table = from_grid(grid)
-        shape = (len(table.mass), 2, 3)
+        shape = (len(table.weight), 2, 3)
         for mass in (random.integers(0, 4, shape), random.gamma(2, 5, shape)):
-            together = figures(metric, table.with_mass(mass))
+            together = figures(metric, table.with_weight(mass))
             for place in np.ndindex(2, 3):
-                alone = figures(metric, table.with_mass(mass[:, *place]))
+                alone = figures(metric, table.with_weight(mass[:, *place]))
                 same(together[:, *place], alone, 1e-7)
 
 
@@ -184,7 +184,9 @@ def test_cells_without_rows_change_nothing(metric):
 def test_a_vanishing_cell_is_as_good_as_none(metric):
     """Draws under a small prior hold the smallest floats there are."""
     table = from_grid([[30, 4, 2], [5, 17, 3], [1, 7, 11]])
-    none, tiny = (table.with_mass(np.where(table.mass == 1, x, table.mass)) for x in (0.0, 5e-324))
+    none, tiny = (
+        table.with_weight(np.where(table.weight == 1, x, table.weight)) for x in (0.0, 5e-324)
+    )
     same(figures(metric, tiny), figures(metric, none))
 
 
@@ -195,9 +197,9 @@ def test_no_model_beats_a_perfect_one(metric):
         return
     sign = 1 if metric.better == "higher" else -1
     table = every_small_table(2, 3)
-    table = table.with_mass(table.mass[:, table.counts.positives.all(axis=0)])
+    table = table.with_weight(table.weight[:, table.counts.positives.all(axis=0)])
     perfect = table.along(table.actual == table.predicted) * table.counts.positives[table.actual]
-    best, values = (figures(metric, one) for one in (table.with_mass(perfect), table))
+    best, values = (figures(metric, one) for one in (table.with_weight(perfect), table))
     assert not (sign * values > sign * best + 1e-12).any()
     assert (sign * values < sign * best).any()
 

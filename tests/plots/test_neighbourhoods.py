@@ -20,7 +20,7 @@ def test_families_are_found_among_noise():
     predicted = np.where(random.random(20_000) < 0.05, random.permutation(actual), sibling)
     cells, family = cells_of(hidden[actual], hidden[predicted]), np.argsort(hidden) // 5
     assert np.count_nonzero(np.diff(family[neighbourly_order(cells, 200)])) == 39
-    assert all(len(set(family[block.places])) == 1 for block in worst_blocks(cells, 200, 30))
+    assert all(len(set(family[block.indices])) == 1 for block in worst_blocks(cells, 200, 30))
 
 
 def test_imagenet_errors_come_nearer_the_diagonal_than_in_its_own_order():
@@ -33,7 +33,7 @@ def test_imagenet_errors_come_nearer_the_diagonal_than_in_its_own_order():
 def test_one_class_that_takes_all_errors_fills_the_room():
     actual = np.repeat(np.arange(1, 100), np.arange(101, 200))
     (block,) = worst_blocks(cells_of(actual, np.zeros_like(actual)), 100, 30)
-    assert block.places == [0, *range(99, 70, -1)]
+    assert block.indices == [0, *range(99, 70, -1)]
 
 
 def test_a_chain_of_a_hundred_thousand_classes():
@@ -41,7 +41,7 @@ def test_a_chain_of_a_hundred_thousand_classes():
     places = np.arange(size - 1, dtype=np.int32)
     cells = Cells(size, places, places + 1, np.arange(1, size))
     assert np.abs(np.diff(neighbourly_order(cells, size))).max() <= 2
-    assert sorted(worst_blocks(cells, size, 6)[0].places) == list(range(size - 6, size))
+    assert sorted(worst_blocks(cells, size, 6)[0].indices) == list(range(size - 6, size))
 
 
 @settings(deadline=None)
@@ -50,8 +50,8 @@ def test_any_matrix_has_an_order_and_true_blocks(rows, room):
     cells = cells_of(*zip(*rows, strict=True))
     assert sorted(neighbourly_order(cells, 12)) == list(range(12))
     blocks = worst_blocks(cells, 12, room)
-    places = [place for block in blocks for place in block.places]
+    places = [place for block in blocks for place in block.indices]
     assert len(set(places)) == len(places) <= room
     assert bool(blocks) == any(a != p and p < 12 for a, p in rows)
-    errors = [sum(a != p and {a, p} <= set(block.places) for a, p in rows) for block in blocks]
+    errors = [sum(a != p and {a, p} <= set(block.indices) for a, p in rows) for block in blocks]
     assert [block.errors for block in blocks] == errors == sorted(errors, reverse=True)

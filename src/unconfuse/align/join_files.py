@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unconfuse.align.join_models import ModelsReading, model_names, split
-from unconfuse.align.join_truth import Rows, TruthReading, read_truth
+from unconfuse.align.join_truth import Parts, TruthReading, read_truth
 from unconfuse.errors import InputError, listed, option
 from unconfuse.files.columns import headings
 from unconfuse.files.database import Engine
@@ -50,8 +50,8 @@ class Files:
         }
         return ModelsReading(models)
 
-    def _rows(self, files: Sequence[str]) -> Rows:
-        return Rows({file: self._opened[file] for file in files}, self._wanted)
+    def _rows(self, files: Sequence[str]) -> Parts:
+        return Parts({file: self._opened[file] for file in files}, self._wanted)
 
     def _read(self, files: Sequence[str], wanted: ReadOptions) -> Reading:
         if self._truth is None:

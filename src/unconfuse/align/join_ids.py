@@ -18,16 +18,16 @@ _NOTHING, _VALUES, _INDEX_NAME, _ID_NAME = range(4)
 
 
 def find_ids(tables: Sequence[FileTable], wanted: ReadOptions) -> list[int] | None:
-    """The place of the ids in each table, or None if they have no such column in common."""
+    """The index of the ids in each table, or None if they have no such column in common."""
     named = wanted.options.get("on")
     if named is not None:
         return [_named(table, str(named)) for table in tables] if named else None
     offers: dict[int, list[list[int]]] = {}
     first = tables[0]
     for name in first.names:
-        places = [headings.matches(name, table.names) for table in tables]
-        if all(len(found) == 1 for found in places):
-            shared = [at for (at,) in places]
+        indices = [headings.matches(name, table.names) for table in tables]
+        if all(len(found) == 1 for found in indices):
+            shared = [at for (at,) in indices]
             each = list(zip(tables, shared, strict=True))
             evidence = min(_evidence(table, at, wanted) for table, at in each)
             if evidence > _VALUES or (evidence and _may_match(each)):
@@ -40,7 +40,7 @@ def find_ids(tables: Sequence[FileTable], wanted: ReadOptions) -> list[int] | No
     distinct = [[one for one in rank if all(map(is_distinct, tables, one))] for rank in ranked]
     best = next(filter(None, distinct), ranked[0][:1])
     if len(best) > 1:
-        names = [first.names[places[0]] for places in best]
+        names = [first.names[indices[0]] for indices in best]
         raise InputError(
             f"{_titles(tables)} have several columns that may be the id: {listed(names)}.",
             "Name one" + to_type_one_of(wanted, [{"on": name} for name in names[:3]]),

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from unconfuse.align.join_ids import by_position, find_ids, own_ids, pairing
-from unconfuse.align.join_tables import Joined, Side, Stored, Taken, stored
+from unconfuse.align.join_tables import Joined, JoinSide, Stored, Taken, stored
 from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.count.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, counted, joined, option, quoted
@@ -52,11 +52,11 @@ def split(table: Stored, name: str) -> dict[str, Stored]:
         refuse_number_of_models(found[0][1])
     except InputError as error:
         raise InputError(f"In {where}, {error.cause}", error.remedy) from None
-    columns = [Taken(one, {0: place}) for place, one in enumerate(table.names) if place != at]
+    columns = [Taken(one, {0: index}) for index, one in enumerate(table.names) if index != at]
     return {
         name: Joined(
             f"{table.name} (model {name})",
-            [Side(table, None)],
+            [JoinSide(table, None)],
             columns,
             where=f"{model} = {literal(name)}",
         )
@@ -116,14 +116,14 @@ class ModelsReading(Reading):
             if not ids and (are_counts or any(own_ids(table, wanted) for table in tables)):
                 return None
         each = zip(tables, ids or [None] * len(tables), strict=True)
-        self._sides = sides = [Side(stored(table, wanted), at) for table, at in each]
+        self._sides = sides = [JoinSide(stored(table, wanted), at) for table, at in each]
         if not ids and len({side.table.size for side in sides}) > 1:
             return None
         if not has_truth:
             self._sides = sides = [side.checked(by_position(wanted)) for side in sides]
         shared = _shared_parts(plans)
-        checked = [] if has_truth else [one for one in shared.values() if len(one.places) > 1]
-        hidden = [Taken("", {side: at}) for one in checked for side, at in one.places.items()]
+        checked = [] if has_truth else [one for one in shared.values() if len(one.indices) > 1]
+        hidden = [Taken("", {side: at}) for one in checked for side, at in one.indices.items()]
         answers, are_scores = self._answers(plans)
         columns = [*self._id(), *shared.values(), *answers.values()]
         name = joined([side.table.name for side in sides])
@@ -135,20 +135,20 @@ class ModelsReading(Reading):
                 if ids:
                     raise error
                 return None
-        places = dict(zip([*shared, *answers], range(len(self._id()), len(columns)), strict=True))
-        scores = {key: places.pop(key) for key in answers if are_scores}
-        counts, weights = places.pop(COUNTS, None), places.pop(WEIGHTS, None)
+        indices = dict(zip([*shared, *answers], range(len(self._id()), len(columns)), strict=True))
+        scores = {key: indices.pop(key) for key in answers if are_scores}
+        counts, weights = indices.pop(COUNTS, None), indices.pop(WEIGHTS, None)
         turned = zip(answers, plans, strict=True)
         declared = wanted.declared._replace(
             lower_is_positive=tuple(key for key, plan in turned if plan.declared.lower_is_positive)
         )
         how = pairing(table, 0 if ids else None)
         notes = () if has_truth else (f"The models' rows were paired by {how}.",)
-        return Plan(table, places, scores, (), counts, weights, declared, notes)
+        return Plan(table, indices, scores, (), counts, weights, declared, notes)
 
     def _id(self) -> list[Taken]:
-        places = {at: side.id for at, side in enumerate(self._sides) if side.id is not None}
-        return [Taken(self._sides[0].table.names[places[0]], places)] if places else []
+        indices = {at: side.id for at, side in enumerate(self._sides) if side.id is not None}
+        return [Taken(self._sides[0].table.names[indices[0]], indices)] if indices else []
 
     def _answers(self, plans: Sequence[Plan]) -> tuple[dict[str, Taken], bool]:
         """Each model's column by its key, and whether those are scores."""
@@ -174,7 +174,7 @@ class ModelsReading(Reading):
 
     def _rest(self, columns: Sequence[Taken]) -> list[Taken]:
         """The first table's other columns, which only the file of misclassified rows has."""
-        table, used = self._sides[0].table, {taken.places.get(0) for taken in columns}
+        table, used = self._sides[0].table, {taken.indices.get(0) for taken in columns}
         rest = [Taken(name, {0: at}) for at, name in enumerate(table.names) if at not in used]
         return rest if table.has_sources else []
 
@@ -182,7 +182,7 @@ class ModelsReading(Reading):
         """The error for rows on whose actual label, group or weight two models' files differ."""
         sides, meaning = self._sides, self._meaning
         text = [
-            _as_text(f"h{first + n}", sides[n].table.kinds[at]) for n, at in taken.places.items()
+            _as_text(f"h{first + n}", sides[n].table.kinds[at]) for n, at in taken.indices.items()
         ]
         for later in range(1, len(sides)):
             # A row is set against the first model that has it.
@@ -198,7 +198,7 @@ class ModelsReading(Reading):
                 files = joined([side.table.name for side in sides[: later + 1]])
                 return InputError(
                     f"{files} disagree about column {quoted(taken.name)} in "
-                    f"{counted(rows, 'row')}. The first is {table.place(row + 1)}: "
+                    f"{counted(rows, 'row')}. The first is {table.location(row + 1)}: "
                     f"{quoted(_shown(one))} against {quoted(_shown(other))}.",
                     "The same id must be the same case in each: correct the files. "
                     + by_position(self.wanted),

@@ -30,7 +30,7 @@ class Stored(FileTable):
         self.size = 0
         #: Whether SQL has `source_file` and `source_row` beside the table's own columns.
         self.has_sources = has_sources
-        #: For each column, the table and the place that it came from.
+        #: For each column, the table and the index that it came from.
         self.origins: list[tuple[FileTable, int]] = []
 
     def scan(self) -> str:
@@ -42,12 +42,12 @@ class Stored(FileTable):
         return f"(SELECT {chosen} FROM {self.relation})"
 
     def has_decimal_comma(self, at: int) -> bool:
-        table, place = self.origins[at]
-        return table.has_decimal_comma(place)
+        table, index = self.origins[at]
+        return table.has_decimal_comma(index)
 
     def check_labels(self, at: int) -> None:
-        table, place = self.origins[at]
-        table.check_labels(place)
+        table, index = self.origins[at]
+        table.check_labels(index)
 
     def fetch(self, select: str, rest: str = "") -> list[tuple[Any, ...]]:
         """The result of SQL that may also name `rowid` and the columns that are not shown."""
@@ -64,20 +64,20 @@ class Copy(Stored):
         super().__init__(stack, name, has_sources="errors" in wanted.options)
         self.names, self.sample, self.is_whole = stack.names, stack.sample, stack.is_whole
         self.origins = [(stack.files[0][0], at) for at in range(len(self.names))]
-        each = [[table.kinds[at] for at in places] for table, places in stack.files]
+        each = [[table.kinds[at] for at in indices] for table, indices in stack.files]
         self.kinds = [
             one[0] if len(set(one)) == 1 else "varchar" for one in zip(*each, strict=True)
         ]
         #: How many rows each file has.
         self.sizes: dict[str, int] = {}
-        for table, places in stack.files:
-            self.sizes[table.name] = table.attempt(partial(self._append, table, places, wanted))
+        for table, indices in stack.files:
+            self.sizes[table.name] = table.attempt(partial(self._append, table, indices, wanted))
         self.size = sum(self.sizes.values())
 
-    def _append(self, table: FileTable, places: Sequence[int], wanted: ReadOptions) -> int:
+    def _append(self, table: FileTable, indices: Sequence[int], wanted: ReadOptions) -> int:
         values = [
             column(at) if table.kinds[at] == kind else table.label(at)
-            for at, kind in zip(places, self.kinds, strict=True)
+            for at, kind in zip(indices, self.kinds, strict=True)
         ]
         if wanted.label_separator and table.separator:
             # An empty cell is a set of no labels, which a row that the join lacks is not.
@@ -98,8 +98,8 @@ def stored(table: FileTable, wanted: ReadOptions) -> Stored:
     return table if isinstance(table, Stored) else Copy(Stack([table]), wanted)
 
 
-class Side(NamedTuple):
-    """A table to join, and the place of its ids. With none, its rows pair by position."""
+class JoinSide(NamedTuple):
+    """A table to join, and the index of its ids. With none, its rows pair by position."""
 
     table: Stored
     id: int | None
@@ -114,7 +114,7 @@ class Side(NamedTuple):
             return column(self.id)
         return f"nullif(trim({self.table.label(self.id)}, ' '), '')"
 
-    def checked(self, remedy: str) -> "Side":
+    def checked(self, remedy: str) -> "JoinSide":
         """Refuses an id that is missing or repeated. `remedy` adds to the advice for the second."""
         table, key = self.table, self.key()
         if self.id is None:
@@ -160,8 +160,8 @@ class Taken(NamedTuple):
     """A column of a join. It has the value of the first of its sides that has one."""
 
     name: str
-    #: The column's place in each side that has it, by the side's index.
-    places: Mapping[int, int]
+    #: The column's index in each side that has it, by the side's index.
+    indices: Mapping[int, int]
     #: SQL over its one side, for a label that is computed and not copied.
     computed: str = ""
 
@@ -177,7 +177,7 @@ class Joined(Stored):
     def __init__(
         self,
         name: str,
-        sides: Sequence[Side],
+        sides: Sequence[JoinSide],
         columns: Sequence[Taken],
         *,
         hidden: Sequence[Taken] = (),
@@ -189,9 +189,9 @@ class Joined(Stored):
         self.sides, self._columns = sides, columns
         self.names = [one.name for one in columns]
         self.kinds = list(map(self._kind, columns))
-        firsts = (next(iter(one.places.items())) for one in columns)
+        firsts = (next(iter(one.indices.items())) for one in columns)
         self.origins = [(sides[side].table, at) for side, at in firsts]
-        #: The places of the columns that hold the id.
+        #: The indices of the columns that hold the id.
         self.ids = [at for at, one in enumerate(columns) if self._is_id(one)]
         aliases = [*map(column, range(len(columns))), *(f"h{at}" for at in range(len(hidden)))]
         rows = self._sql(dict(zip(aliases, [*columns, *hidden], strict=True)), every_id, where)
@@ -206,25 +206,25 @@ class Joined(Stored):
         return self._scan([f"place{n}" for n in range(len(self.sides))])
 
     def lacks_row(self, at: int) -> str:
-        return " AND ".join(f"place{side} IS NULL" for side in self._columns[at].places)
+        return " AND ".join(f"place{side} IS NULL" for side in self._columns[at].indices)
 
     def _kind(self, taken: Taken) -> str:
-        kinds = {self.sides[side].table.kinds[at] for side, at in taken.places.items()}
+        kinds = {self.sides[side].table.kinds[at] for side, at in taken.indices.items()}
         return kinds.pop() if len(kinds) == 1 and not taken.computed else "varchar"
 
     def _is_id(self, taken: Taken) -> bool:
-        return any(self.sides[side].id == at for side, at in taken.places.items())
+        return any(self.sides[side].id == at for side, at in taken.indices.items())
 
     def _sql(self, columns: Mapping[str, Taken], every_id: bool, where: str) -> str:
         own = [[f"{side.key()} AS id", "rowid AS place"] for side in self.sides]
         chosen = []
         for alias, taken in columns.items():
-            for side, at in taken.places.items():
+            for side, at in taken.indices.items():
                 kind = self.sides[side].table.kinds[at]
                 value = column(at) if kind == self._kind(taken) else label_text(column(at), kind)
                 own[side].append(f"{taken.computed or value} AS {alias}")
             chosen.append(
-                f"coalesce({', '.join(f's{n}.{alias}' for n in taken.places)}) AS {alias}"
+                f"coalesce({', '.join(f's{n}.{alias}' for n in taken.indices)}) AS {alias}"
             )
         numbers = range(len(self.sides))
         chosen += [f"s{n}.place AS place{n}" for n in numbers]
@@ -249,12 +249,12 @@ class Joined(Stored):
         self.sample = list(map(list, self.fetch(labels, f"LIMIT {most}")))
         self.is_whole = self.size <= most
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         if self.sides[0].id is None:
-            return super().place(row)
+            return super().location(row)
         chosen = ", ".join(f"place{at}" for at in range(len(self.sides)))
-        (places,) = self.fetch(chosen, f"LIMIT 1 OFFSET {row - 1}")
-        each = list(zip(self.sides, places, strict=True))
+        (indices,) = self.fetch(chosen, f"LIMIT 1 OFFSET {row - 1}")
+        each = list(zip(self.sides, indices, strict=True))
         side, own = next(pair for pair in each if pair[1] is not None)
         ((value,),) = side.table.fetch(side.key(), f"WHERE rowid = {own}")
         lacking = [side.table.name for side, own in each if own is None]

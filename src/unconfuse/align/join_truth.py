@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from unconfuse.align.join_ids import by_position, find_ids, is_distinct, own_ids, pairing
-from unconfuse.align.join_tables import Copy, Joined, Side, Stored, Taken
+from unconfuse.align.join_tables import Copy, Joined, JoinSide, Stored, Taken
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.files.columns import headings
@@ -23,7 +23,7 @@ from unconfuse.tally.tally import LeftOut, Origin, Source
 _TRUTH, _PREDICTIONS = 0, 1
 
 
-class Rows:
+class Parts:
     """Files that are one table between them, as the parts of a Spark job's output are."""
 
     def __init__(self, opened: Mapping[str, FileTable], wanted: ReadOptions) -> None:
@@ -71,7 +71,7 @@ def _refuse_headless(table: FileTable, wanted: ReadOptions) -> None:
         )
 
 
-def read_truth(engine: Engine, files: Sequence[str], wanted: ReadOptions) -> Rows:
+def read_truth(engine: Engine, files: Sequence[str], wanted: ReadOptions) -> Parts:
     """The rows of the truth, which must be none of the predictions' `files`."""
     own = expand([wanted.options["truth"]])
     for file in own:
@@ -86,7 +86,7 @@ def read_truth(engine: Engine, files: Sequence[str], wanted: ReadOptions) -> Row
             "Name the files of predictions one by one, without it.",
         )
     wanted = wanted._replace(predicted=(), scores=(), lower_is_positive=(), class_scores=None)
-    return Rows({file: open_table(engine, file, wanted) for file in own}, wanted)
+    return Parts({file: open_table(engine, file, wanted) for file in own}, wanted)
 
 
 class TruthReading(Reading):
@@ -96,7 +96,7 @@ class TruthReading(Reading):
         self,
         predictions: Stored,
         origin: Origin,
-        truth: Rows,
+        truth: Parts,
         wanted: ReadOptions,
         *,
         is_one_of_several: bool = False,
@@ -110,9 +110,9 @@ class TruthReading(Reading):
         with self._engine.progress("Joining"):
             self._join()
         table, wanted = self.table, self._with_joined_names(self.wanted)
-        stack, of_truth = Stack([table]), self._places[_TRUTH].values()
+        stack, of_truth = Stack([table]), self._indices[_TRUTH].values()
         columns = Columns(stack, wanted)
-        answers = [at for at in self._places[_PREDICTIONS].values() if at in columns.free]
+        answers = [at for at in self._indices[_PREDICTIONS].values() if at in columns.free]
         answers = [at for at in answers if at not in (*columns.groups, *self._other_ids)]
         # A file of predictions may carry actual labels of its own, which the truth overrules.
         answers = [at for at in answers if len(answers) == 1 or not _is_actual(table.names[at])]
@@ -131,24 +131,24 @@ class TruthReading(Reading):
     def _join(self) -> None:
         tables, wanted = (self._truth, self._predictions), self.wanted
         ids = find_ids(tables, wanted)
-        sides = list(map(Side, tables, ids or (None, None)))
+        sides = list(map(JoinSide, tables, ids or (None, None)))
         if ids is None:
             self._refuse_position()
         sides = [side.checked(self._without_ids(side)) for side in sides]
         columns = self._columns(sides)
         self.table = table = Joined(self._predictions.name, sides, columns)
-        #: For each side, the place in the joined table of each of its columns but the id.
-        self._places: list[dict[int, int]] = [{}, {}]
+        #: For each side, the index in the joined table of each of its columns but the id.
+        self._indices: list[dict[int, int]] = [{}, {}]
         for at, taken in enumerate(columns):
-            ((side, own),) = taken.places.items()
+            ((side, own),) = taken.indices.items()
             if own != sides[side].id:
-                self._places[side][own] = at
+                self._indices[side][own] = at
         #: Such as the index that pandas writes beside the id.
         self._other_ids = [
-            places[at]
-            for side, places in zip(sides, self._places, strict=True)
+            indices[at]
+            for side, indices in zip(sides, self._indices, strict=True)
             for at in own_ids(side.table, wanted._replace(options={}))
-            if at in places and len(places) > 1 and is_distinct(side.table, at)
+            if at in indices and len(indices) > 1 and is_distinct(side.table, at)
         ]
         matched = table.matched[_PREDICTIONS]
         if ids and not matched:
@@ -164,7 +164,7 @@ class TruthReading(Reading):
         note = f"Predictions were paired with {self._truth.name} by {how}."
         self._origin = self._origin.plus(Origin(notes=(note,)))
 
-    def _without_ids(self, side: Side) -> str:
+    def _without_ids(self, side: JoinSide) -> str:
         if isinstance(side.table, Copy) and len(side.table.sizes) > 1:
             return "If each file is a model of its own, use `unconfuse compare`."
         if self._truth.size == self._predictions.size:
@@ -187,7 +187,7 @@ class TruthReading(Reading):
                     f"Add the ids to {other.name}. {by_position(wanted)}",
                 )
 
-    def _columns(self, sides: Sequence[Side]) -> list[Taken]:
+    def _columns(self, sides: Sequence[JoinSide]) -> list[Taken]:
         """The id, the predictions' columns and the truth's, each with a name of its own."""
         wanted, (truth, predictions) = self.wanted, sides
         named = [*wanted.groups, wanted.clusters, wanted.weights, wanted.counts]
@@ -221,15 +221,15 @@ class TruthReading(Reading):
 
     def _with_joined_names(self, wanted: ReadOptions) -> ReadOptions:
         def name_of(side: int, name: str) -> str:
-            own, places = self.table.sides[side].table, self._places[side]
-            if name in (self.table.names[at] for at in places.values()):
+            own, indices = self.table.sides[side].table, self._indices[side]
+            if name in (self.table.names[at] for at in indices.values()):
                 return name
-            if (at := own.find(name)) not in places:
+            if (at := own.find(name)) not in indices:
                 raise InputError(
                     f"Column {quoted(name)} of {own.name} is the id that pairs the rows.",
                     "Name another column.",
                 )
-            return self.table.names[places[at]]
+            return self.table.names[indices[at]]
 
         def of_model(names: Sequence[str]) -> tuple[str, ...]:
             return tuple(name_of(_PREDICTIONS, name) for name in names)
@@ -242,9 +242,9 @@ class TruthReading(Reading):
         )
 
     def _own_names(self, side: int) -> Mapping[int, str]:
-        """What its file calls each of a side's columns, by its place in the joined table."""
+        """What its file calls each of a side's columns, by its index in the joined table."""
         names = self.table.sides[side].table.names
-        return {at: names[own] for own, at in self._places[side].items()}
+        return {at: names[own] for own, at in self._indices[side].items()}
 
     def _find_actual(self, stack: Stack, wanted: ReadOptions, answers: Sequence[int]) -> int:
         columns, names = Columns(stack, wanted), self._own_names(_TRUTH)
@@ -320,8 +320,8 @@ def _is_actual(name: str) -> bool:
     return headings.is_firm_actual(name, ())
 
 
-def _likeliest(columns: Columns, places: Sequence[int], answers: Sequence[int]) -> list[int]:
+def _likeliest(columns: Columns, indices: Sequence[int], answers: Sequence[int]) -> list[int]:
     """For advice: the columns that agree best with the answers, or else have the fewest values."""
     table: FileTable = columns.table
-    alike = [at for answer in answers[:1] for at in columns.alike(answer, places)]
-    return alike or sorted(places, key=lambda at: len(set(table.values(at))))
+    alike = [at for answer in answers[:1] for at in columns.alike(answer, indices)]
+    return alike or sorted(indices, key=lambda at: len(set(table.values(at))))

@@ -40,7 +40,7 @@ from unconfuse.tally.tally import (
     name_of,
 )
 from unconfuse.tally.view import View
-from unconfuse.tally.viewing import class_places
+from unconfuse.tally.viewing import class_indices
 
 _READING = (
     "spans", "strict", "actual", "predicted", "truth", "on", "clusters", "groups", "sheet",
@@ -196,10 +196,10 @@ class SpanReading:
             if text is not None:
                 carried["text"] = Key(text, np.arange(len(text)))
                 break
-        places = class_places(view)
+        indices = class_indices(view)
 
         def coded(name: str) -> Array:
-            found = map(places[name].get, keys[name].labels)
+            found = map(indices[name].get, keys[name].labels)
             return np.array([-1 if at is None else at for at in found], int)[keys[name].codes]
 
         for model in models:
@@ -253,22 +253,22 @@ def _choose(files: Sequence[SpanFile], wanted: ReadOptions) -> list[dict[str, _C
 
 def _only_column(file: SpanFile, name: str | None, side: str) -> int:
     """One side's column in a file that need not hold the other side."""
-    table, places = file.table, file.annotating
+    table, indices = file.table, file.annotating
     if name is not None:
         return table.find(name)
     if isinstance(table, Conll) and not table.has_header:
         return table.width - 1
     rank = headings.actual_rank if side == ACTUAL else headings.predicted_rank
-    best = max((rank(table.names[at]) for at in places), default=0)
-    places = [at for at in places if rank(table.names[at]) == best]
-    if side == ACTUAL and len(places) > 1:
-        places = [at for at in places if not headings.predicted_rank(table.names[at])] or places
-    if len(places) != 1:
+    best = max((rank(table.names[at]) for at in indices), default=0)
+    indices = [at for at in indices if rank(table.names[at]) == best]
+    if side == ACTUAL and len(indices) > 1:
+        indices = [at for at in indices if not headings.predicted_rank(table.names[at])] or indices
+    if len(indices) != 1:
         raise InputError(
             f"It is not clear which column of {file.name} holds the {side} spans.",
             f"Name it with {option(side)}. Tags or spans are in {table.titles(file.annotating)}.",
         )
-    return places[0]
+    return indices[0]
 
 
 def _models_alone(file: SpanFile, wanted: ReadOptions, is_only_file: bool) -> list[_Column]:
@@ -375,10 +375,10 @@ def _pair_sentences(files: Sequence[SpanFile]) -> dict[SpanFile, Ints]:
 
 def _refuse_other_texts(truth: SpanFile, file: SpanFile) -> None:
     """Sentences that pair by their order must not be the same texts in another order."""
-    places = [headings.matches("text", one.table.names) for one in (truth, file)]
-    if not all(places):
+    indices = [headings.matches("text", one.table.names) for one in (truth, file)]
+    if not all(indices):
         return
-    keys = [one.of_sentences(at[0]) for one, at in zip((truth, file), places, strict=True)]
+    keys = [one.of_sentences(at[0]) for one, at in zip((truth, file), indices, strict=True)]
     mine, theirs = (np.array(key.labels, object)[key.codes] for key in keys)
     if (differs := mine != theirs).any():
         at = int(differs.argmax())

@@ -103,8 +103,8 @@ class SpanFile:
 
     def where(self, sentence: int) -> str:
         """Where a sentence is, for a message."""
-        place = self.table.place(int(self.first_rows[sentence]) + 1)
-        return f"in sentence {sentence + 1:,} ({place.removeprefix('in ')})"
+        location = self.table.location(int(self.first_rows[sentence]) + 1)
+        return f"in sentence {sentence + 1:,} ({location.removeprefix('in ')})"
 
     def _is_plain(self, at: int) -> bool:
         return at not in self.annotating and self.table.kinds[at] not in LISTS
@@ -145,15 +145,15 @@ class TokenRows(SpanFile):
                 else f"Name the column of sentence ids with {option('clusters')}. "
                 + table.listing(),
             )
-        places = list(dict.fromkeys(at for at in ids if at is not None))
-        for at in places:
+        indices = list(dict.fromkeys(at for at in ids if at is not None))
+        for at in indices:
             self._keys[at] = _filled_down(self._key(at))
-        keys = [self._key(at) for at in places]
+        keys = [self._key(at) for at in indices]
         groups = [
             self._key(at) for name in wanted.groups for at in headings.matches(name, table.names)
         ]
         self.rows = len(keys[0].codes)
-        self.first_rows = sentence_starts(keys, groups, lambda row: table.place(row + 1))
+        self.first_rows = sentence_starts(keys, groups, lambda row: table.location(row + 1))
 
     def annotation(self, at: int) -> Tags:
         return Tags(self._key(at), np.diff(self.first_rows, append=self.rows))
@@ -163,10 +163,10 @@ class TokenRows(SpanFile):
         return self.table.line_numbers()[rows] if isinstance(self.table, Conll) else rows + 1
 
     def text(self, sentence: Ints, start: Ints, end: Ints, *, of_tokens: bool) -> list[str] | None:
-        places = [0] if isinstance(self.table, Conll) else self._words_columns()
-        if not places or places[0] in (self._sentences, *self.annotating):
+        indices = [0] if isinstance(self.table, Conll) else self._words_columns()
+        if not indices or indices[0] in (self._sentences, *self.annotating):
             return None
-        words, first = self._texts(places[0]), self.first_rows[sentence]
+        words, first = self._texts(indices[0]), self.first_rows[sentence]
         return [" ".join(words[a:b]) for a, b in zip(first + start, first + end, strict=True)]
 
 
@@ -193,7 +193,7 @@ class SentenceRows(SpanFile):
         return next(iter(headings.matches("id", self.table.names)), None)
 
     def where(self, sentence: int) -> str:
-        return self.table.place(sentence + 1)
+        return self.table.location(sentence + 1)
 
     def annotation(self, at: int) -> Tags | Spans:
         return annotation(_lists(self.table, at), self.where)
@@ -263,7 +263,7 @@ class SpanRows(SpanFile):
         table = self.table
         ends = ", ".join(table.count(one) for one in self._fields[:2])
         rows = table.query(f"{ends}, trim({table.label(at)})")
-        spans = annotation([[row] for row in rows], lambda row: table.place(row + 1))
+        spans = annotation([[row] for row in rows], lambda row: table.location(row + 1))
         assert isinstance(spans, Spans)
         return spans._replace(sentence=self._sentence)
 
@@ -280,16 +280,16 @@ def open_spans(table: FileTable, wanted: ReadOptions) -> SpanFile:
     def are_tags(values: Sequence[Any]) -> bool:
         return _is_mostly([is_tag(one) or str(one) in ids for one in values])
 
-    places = range(len(table.names))
+    indices = range(len(table.names))
     fields = [
         next((at for name in names for at in headings.matches(name, table.names)), None)
         for names in SPAN_FIELDS
     ]
-    single = [at for at in places if table.kinds[at] not in LISTS and are_tags(table.values(at))]
+    single = [at for at in indices if table.kinds[at] not in LISTS and are_tags(table.values(at))]
     if isinstance(table, Conll):
         return TokenRows(table, wanted, [at for at in single if at < table.width])
     lists = []
-    for at in places:
+    for at in indices:
         if table.kinds[at] in LISTS:
             cells = _lists(table, at, _FIRST_ROWS)
         else:

@@ -78,14 +78,14 @@ def _rows(columns: Mapping[str, Spans]) -> tuple[dict[str, Key], Ints, Ints, Int
     types = in_order({label for one in columns.values() for label in one.types.labels})[0]
     index = {label: at for at, label in enumerate(types)}
     bounds = [np.concatenate([one[at] for one in columns.values()]) for at in range(3)]
-    # A place is a distinct (sentence, start, end), numbered in that order.
-    places, holders = distinct(*combine(bounds, [int(one.max(initial=0)) + 1 for one in bounds]))
+    # An index is a distinct (sentence, start, end), numbered in that order.
+    indices, holders = distinct(*combine(bounds, [int(one.max(initial=0)) + 1 for one in bounds]))
     sentence, start, end = (one[holders] for one in bounds)
     stride = int(end.max(initial=0)) + 1
     low, high = sentence * stride + start, sentence * stride + end
     size, spans = max(len(types), 1), {}
     cuts = np.cumsum([len(one.start) for one in columns.values()])
-    for (name, one), own in zip(columns.items(), np.split(places, cuts), strict=False):
+    for (name, one), own in zip(columns.items(), np.split(indices, cuts), strict=False):
         moves = np.array([index[label] for label in one.types.labels], np.int64)
         spans[name] = np.sort(own * size + moves[one.types.codes])
     actual = spans.pop(ACTUAL)
@@ -97,10 +97,10 @@ def _rows(columns: Mapping[str, Spans]) -> tuple[dict[str, Key], Ints, Ints, Int
     for own in extra.values():
         np.maximum(width, np.bincount(own, minlength=len(width)), out=width)
     first_row = len(actual) + width.cumsum() - width
-    place = np.concatenate([actual // size, np.arange(len(width)).repeat(width)])
+    position = np.concatenate([actual // size, np.arange(len(width)).repeat(width)])
 
     labels: list[Label] = [*types, NOTHING]
-    truth = np.full(len(place), len(types))
+    truth = np.full(len(position), len(types))
     truth[: len(actual)] = actual % size
     # The order keeps the mark of spans even where every one is matched.
     keys = {ACTUAL: Key(labels, truth, (NOTHING,))}
@@ -108,22 +108,22 @@ def _rows(columns: Mapping[str, Spans]) -> tuple[dict[str, Key], Ints, Ints, Int
     for name, partner in partners.items():
         made_up = first_row[extra[name]] + _repeats(extra[name])
         partner[partner < 0] = made_up
-        answer = np.full(len(place), len(types))
+        answer = np.full(len(position), len(types))
         answer[partner] = spans[name] % size
         unfound = (answer[: len(actual)] == len(types)).nonzero()[0]
-        overlaps = np.zeros(len(place), np.int8)
+        overlaps = np.zeros(len(position), np.int8)
         for mine, theirs in ((unfound, made_up), (made_up, unfound)):
-            a, b = place[mine], place[theirs]
+            a, b = position[mine], position[theirs]
             overlaps[mine] = _overlapping(low[a], high[a], low[b], high[b])
         keys[name] = Key(labels, answer)
         details[boundary_key(name)] = Key((False, True), overlaps)
-    return keys | details, sentence[place], start[place], end[place]
+    return keys | details, sentence[position], start[position], end[position]
 
 
 def _partners(actual: Ints, predicted: Ints, size: int) -> Ints:
     """For each predicted span, the actual span with its ends, or -1. Equal types pair first.
 
-    Each span is its place times `size` plus its type, in rising order.
+    Each span is its index times `size` plus its type, in rising order.
     """
     partner = _paired(actual, predicted)
     is_free = np.ones(len(actual), bool)

@@ -71,7 +71,9 @@ def key_of(values: Any, title: str) -> Key:
     return Key(coder.labels(np.arange(coder.size)), codes).pruned()
 
 
-def sentence_starts(ids: Sequence[Key], groups: Sequence[Key], place: Callable[[int], str]) -> Ints:
+def sentence_starts(
+    ids: Sequence[Key], groups: Sequence[Key], location: Callable[[int], str]
+) -> Ints:
     """The first token of each sentence, which is where one of the ids changes."""
 
     def joint(keys: Sequence[Key]) -> tuple[Ints, int]:
@@ -80,7 +82,7 @@ def sentence_starts(ids: Sequence[Key], groups: Sequence[Key], place: Callable[[
     starts, (codes, bound) = run_starts(joint(ids)[0]), joint([*ids, *groups])
     if (splits := run_starts(codes) & ~starts).any():
         raise InputError(
-            f"The group changes within a sentence, {place(int(splits.argmax()))}.",
+            f"The group changes within a sentence, {location(int(splits.argmax()))}.",
             "Spans are grouped by a value that all the tokens of a sentence share.",
         )
     firsts = starts.nonzero()[0]
@@ -88,7 +90,7 @@ def sentence_starts(ids: Sequence[Key], groups: Sequence[Key], place: Callable[[
     if len(holders) < len(firsts):
         again = firsts[ranks == np.bincount(ranks).argmax()][1]
         raise InputError(
-            f"An earlier sentence goes on {place(int(again))}, after others have come between.",
+            f"An earlier sentence goes on {location(int(again))}, after others have come between.",
             "Keep each sentence's tokens together and in order, and give it an id of its own.",
         )
     return firsts
@@ -261,9 +263,11 @@ def _with_tags_declared(
     return keys, declared, kept
 
 
-def _no_tag(value: Label, place: str) -> InputError:
+def _no_tag(value: Label, location: str) -> InputError:
     if value in (None, ""):
-        return InputError(f"A tag is missing {place}.", "Write O for a token that is in no span.")
+        return InputError(
+            f"A tag is missing {location}.", "Write O for a token that is in no span."
+        )
     remedy = "A tag is O, or a prefix and a type, as in B-PER and I-PER."
     if str(value).lstrip("-").isdecimal():
         remedy = either(
@@ -272,7 +276,7 @@ def _no_tag(value: Label, place: str) -> InputError:
             python="Turn ids into tags as with relabel={0: 'O', 1: 'B-PER'}, and pass over padding "
             "as with ignore=-100. Offsets need a list of spans for each sentence.",
         )
-    return InputError(f"{quoted(value)} {place} is not a tag.", remedy)
+    return InputError(f"{quoted(value)} {location} is not a tag.", remedy)
 
 
 def _scheme(prefixes: set[str]) -> str:

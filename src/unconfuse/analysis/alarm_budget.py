@@ -54,4 +54,4 @@ def _negatives_a_day(view: View, settings: Settings, typed: str) -> float:
     if not (days := Clock(view).days()):
         raise InputError(f"{typed} needs times, and no row has one.", "Name the column of times.")
     # Rows with no time are counted too, since their alarms were raised on one of these days.
-    return float(view.measures.mass[view.actual != view.classes.positive].sum()) / days
+    return float(view.measures.weight_or_rows[view.actual != view.classes.positive].sum()) / days

@@ -179,15 +179,15 @@ class Analysis:
         """Of each class, weighted where there are weights."""
         return self.table.counts
 
-    def class_counts(self, places: Sequence[int]) -> dict[str, Any]:
+    def class_counts(self, indices: Sequence[int]) -> dict[str, Any]:
         """Some classes' support, tp, fn, fp and tn. A count that was not made is None."""
         counts = zip(
             ("support", "tp", "fn", "fp", "tn"), (self.support, *self.counts), strict=False
         )
-        columns: dict[str, Any] = {key: np.asarray(values)[places] for key, values in counts}
+        columns: dict[str, Any] = {key: np.asarray(values)[indices] for key, values in counts}
         if (own := self.classes.uncounted) is not None:
             for key, is_of_own in (("support", True), ("tp", True), ("tn", False)):
-                each = zip(places, columns[key].tolist(), strict=True)
+                each = zip(indices, columns[key].tolist(), strict=True)
                 columns[key] = [None if (at == own) == is_of_own else one for at, one in each]
         return columns
 
@@ -299,7 +299,7 @@ class Analysis:
             return ask(self.classes, query, label, average)
         has_classes = metric.scope == "score" and CLASS_SCORES in self.view.scores
         if has_classes and label is not None and average is None:
-            return query.at(self.classes.place(label))
+            return query.at(self.classes.index_of(label))
         if has_classes and metric.for_classes == "each":
             if label is None and average in (None, "macro", "weighted"):
                 return query.at(None, "weighted" if average == "weighted" else "macro")

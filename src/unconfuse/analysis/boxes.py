@@ -69,7 +69,7 @@ class BoxAnalysis(Analysis):
             raise InputError(
                 f"{query.key} is of one class, or the mean over the classes.", "Ask for it alone."
             )
-        return query if name.label is None else query.at(self.classes.place(name.label))
+        return query if name.label is None else query.at(self.classes.index_of(name.label))
 
     @cached_property
     def _indices(self) -> Ints:
@@ -84,8 +84,8 @@ class BoxAnalysis(Analysis):
 
     def figure(self, query: Query, precisions: Floats) -> float:
         """A figure of boxes, from what `precisions` gave."""
-        if query.place is not None:
-            return float(query.metric.formula(precisions[:, query.place]))
+        if query.class_index is not None:
+            return float(query.metric.formula(precisions[:, query.class_index]))
         values = np.delete(query.metric.formula(precisions), self.classes.aside)
         return float(mean(values[~np.isnan(values)]))
 
@@ -102,7 +102,7 @@ class BoxAnalysis(Analysis):
             return Estimate(value, reason=_NO_OBJECTS if np.isnan(value) else _NO_INTERVAL)
 
         def by_class(query: Query) -> Estimates:
-            return Estimates.of([alone(query.at(place)) for place in range(self.view.size)])
+            return Estimates.of([alone(query.at(index)) for index in range(self.view.size)])
 
         figures, columns = super().all_estimates(
             *([query for query in part if not of_boxes(query)] for part in (queries, of_classes))
@@ -126,8 +126,8 @@ class BoxAnalysis(Analysis):
         if np.isnan(value := b.value(query) - a.value(query)):
             return Difference(Estimate(NAN, reason=_NO_OBJECTS))
         truth = self.boxes.truth
-        if query.place is not None:
-            truth = truth.take(truth.label == self._indices[query.place])
+        if query.class_index is not None:
+            truth = truth.take(truth.label == self._indices[query.class_index])
         clusters = np.unique(self._clusters[truth.image])
         if len(clusters) < PARTS:
             reason = f"the objects lie in fewer than {PARTS} images or other clusters"

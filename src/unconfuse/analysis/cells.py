@@ -55,7 +55,7 @@ class Cells(NamedTuple):
         return cls(view.size, matrix.actual, matrix.predicted[PREDICTED], rows, weight, open_class)
 
     @property
-    def mass(self) -> Array:
+    def weight_or_rows(self) -> Array:
         return self.rows if self.weight is None else self.weight
 
     @property
@@ -64,7 +64,7 @@ class Cells(NamedTuple):
 
     def totals(self, side: Normalize) -> Array:
         """Of each actual or predicted class, or the one of all. An unknown total is NaN."""
-        totals = sum_by(self._codes(side), self.mass, self.size + 1)
+        totals = sum_by(self._codes(side), self.weight_or_rows, self.size + 1)
         if self.open_class is not None:
             totals = totals.astype(float)
             totals[0 if side == "all" else self.open_class] = np.nan
@@ -78,12 +78,12 @@ class Cells(NamedTuple):
     def shares(self, normalize: Normalize) -> Floats:
         """Each cell's share of its actual class, of its predicted class, or of all."""
         with np.errstate(invalid="ignore"):
-            return np.asarray(self.mass / self.totals(normalize)[self._codes(normalize)])
+            return np.asarray(self.weight_or_rows / self.totals(normalize)[self._codes(normalize)])
 
     def confusions(self, most: int, amounts: Array | None = None) -> "Confusions":
         """The errors with the most rows or weight, or the cells with the largest `amounts`."""
         if amounts is None:
-            amounts, chosen = self.mass, (self.actual != self.predicted).nonzero()[0]
+            amounts, chosen = self.weight_or_rows, (self.actual != self.predicted).nonzero()[0]
         else:
             chosen = (amounts > 0).nonzero()[0]
         sizes = amounts[chosen]

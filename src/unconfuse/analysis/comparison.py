@@ -23,7 +23,7 @@ _NO_POSITIVE = Difference(Estimate(NAN, reason="there is no positive class"))
 class ClassChanges(NamedTuple):
     """The classes in which a pair of models differ, most changed first."""
 
-    places: Ints
+    indices: Ints
     #: The rows that only the later model gets right, or only the earlier. Unpaired, they are None.
     fixed: Ints | list[None]
     broken: Ints | list[None]
@@ -112,7 +112,7 @@ class Compared:
         found = {
             key: pair_ratios(analysis.labelled, keys, query, analysis.settings.confidence)
             for key, query in self.shown.items()
-            if query.metric.is_ratio and query.place is not None
+            if query.metric.is_ratio and query.class_index is not None
         }
         return {key: dict(zip(self.pairs, one.values(), strict=True)) for key, one in found.items()}
 
@@ -133,9 +133,9 @@ class Compared:
             sizes = np.nan_to_num(
                 [abs(recall[at].estimate.value) for at in self.analysis.classes.real]
             )
-            places = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-            unknown = [None] * len(places)
-            return ClassChanges(places, unknown, unknown, [recall[at] for at in places.tolist()])
+            indices = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+            unknown = [None] * len(indices)
+            return ClassChanges(indices, unknown, unknown, [recall[at] for at in indices.tolist()])
         fixed, broken, estimates, p = self._changes[pair]
         changed = (fixed + broken)[self.analysis.classes.real].nonzero()[0]
         changed = changed[np.argsort(-np.abs(fixed - broken)[changed], kind="stable")]

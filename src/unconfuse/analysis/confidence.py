@@ -6,7 +6,7 @@ import numpy as np
 
 from unconfuse.align.boxes.matching import WithinClasses
 from unconfuse.analysis.curves import Curve
-from unconfuse.analysis.goals import Goal, Limit, Rule, best_place
+from unconfuse.analysis.goals import Goal, Limit, Rule, best_index
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.thresholds import Chosen
 from unconfuse.analysis.true_negatives import needs_true_negatives
@@ -27,7 +27,7 @@ def _outcomes(view: View) -> tuple[Floats, Outcomes]:
     """Every observed score, strictest first, and the pooled counts there."""
     boxes, classes = view.tally.boxes, view.classes
     assert boxes
-    aside = {classes.labels[place] for place in classes.aside}
+    aside = {classes.labels[index] for index in classes.aside}
     aside.update(set(boxes.classes) & set(view.tally.declared.ignore))
     is_judged = np.array([label not in aside for label in boxes.classes])
     truth, found = (
@@ -61,21 +61,21 @@ def choose_confidence(view: View, goal: Goal) -> Chosen:
                 "Choose a metric of the hits, misses and false alarms, such as f1 or fbeta(2).",
             )
     thresholds, outcomes = _outcomes(view)
-    place, is_met, words = _best(view, outcomes, goal)
+    index, is_met, words = _best(view, outcomes, goal)
 
     step = max(1, round(_STEP * (outcomes.tp[0] + outcomes.fn[0])))
-    others = outcomes.tp.searchsorted(outcomes.tp[place] + step * np.array([-2, -1, 1, 2]))
-    near = np.unique(np.append(others.clip(max=len(thresholds) - 1), place))
+    others = outcomes.tp.searchsorted(outcomes.tp[index] + step * np.array([-2, -1, 1, 2]))
+    near = np.unique(np.append(others.clip(max=len(thresholds) - 1), index))
     shown = outcomes.take(near)
     metrics = {name: Query.parse(name).of_class(shown) for name in ("recall", "precision", "f1")}
-    own = int(near.searchsorted(place))
+    own = int(near.searchsorted(index))
     verdict = (
         f"This threshold gives {words} on these images, over all classes together. The figures are "
         "optimistic, since the same images chose it: confirm them on new ones."
     )
     if not is_met:
         verdict = (
-            f"No threshold gives {words}. The nearest, {threshold_text(thresholds[place])}, gives "
+            f"No threshold gives {words}. The nearest, {threshold_text(thresholds[index])}, gives "
             f"a recall of {decimal(metrics['recall'][own])}, "
             f"{counted(int(shown.fp[own]), 'false alarm')} and a precision of "
             f"{decimal(metrics['precision'][own])}."
@@ -84,7 +84,7 @@ def choose_confidence(view: View, goal: Goal) -> Chosen:
 
 
 def _best(view: View, outcomes: Outcomes, goal: Goal) -> tuple[int, bool, str]:
-    """The best place, whether it meets the goal, and the goal in words."""
+    """The best index, whether it meets the goal, and the goal in words."""
     # With the false alarms that a threshold avoids as its negatives, their number is a rate.
     most, limits = outcomes.fp[-1] + 1, []
     if (alarms := goal.max_false_alarms) is not None:
@@ -97,5 +97,5 @@ def _best(view: View, outcomes: Outcomes, goal: Goal) -> tuple[int, bool, str]:
         limits.append(Limit("fpr", count / most, f"at most {counted(count, 'false alarm')}"))
     rule = Rule(view, goal._replace(max_false_alarms=None), Settings(), *limits)
     short, merit = rule.judge(outcomes._replace(tn=most - outcomes.fp))
-    place = int(best_place(short, merit))
-    return place, bool(short[place] == 0), rule.words
+    index = int(best_index(short, merit))
+    return index, bool(short[index] == 0), rule.words

@@ -44,7 +44,7 @@ class Costs(NamedTuple):
             grid[positive, 1 - positive], grid[1 - positive, positive] = self.miss, self.false_alarm
             return Prices(grid)
         find = Finder(classes.labels, from_text=classes.from_text)
-        places = {label: place for place, label in enumerate(classes.labels)}
+        indices = {label: index for index, label in enumerate(classes.labels)}
         given = {(find(actual), find(predicted)): cost for actual, predicted, cost in self.pairs}
         for actual in classes.labels:
             for predicted in classes.labels:
@@ -56,8 +56,8 @@ class Costs(NamedTuple):
                     )
         grid = np.zeros((size, size))
         for (actual, predicted), cost in given.items():
-            if actual in places and predicted in places:
-                grid[places[actual], places[predicted]] = cost
+            if actual in indices and predicted in indices:
+                grid[indices[actual], indices[predicted]] = cost
         return Prices(grid)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.analysis.settings import Settings
 from unconfuse.intervals.projection import projected_outcomes
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.ranking import outcomes_at, places_from_top
+from unconfuse.metrics.ranking import outcomes_at, ranks_from_top
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.ranking import Ranking
@@ -66,6 +66,6 @@ def spread_thresholds(ranking: Ranking, own: float | None) -> Floats:
     ):
         # The highest scores get more than their share, since low false-alarm rates live there.
         tops = np.concatenate([np.linspace(0, 1, 200), np.geomspace(1e-6, 0.02, 49)])
-        picks = [side.scores[places_from_top(side, tops)] for side in sides]
+        picks = [side.scores[ranks_from_top(side, tops)] for side in sides]
     thresholds: Floats = ranking.sign * np.unique(np.concatenate([*picks, extra]))[::-1] + 0.0
     return thresholds

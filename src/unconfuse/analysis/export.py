@@ -79,17 +79,17 @@ def class_columns(analysis: Analysis) -> dict[str, Any]:
         return {key: [value for table in tables for value in table[key]] for key in tables[0]}
     if not analysis.has_predictions:
         raise needs_predictions("A table of classes")
-    classes, places = analysis.classes, analysis.classes.real
-    columns: dict[str, Any] = {"label": [classes.labels[place] for place in places]}
+    classes, indices = analysis.classes, analysis.classes.real
+    columns: dict[str, Any] = {"label": [classes.labels[index] for index in indices]}
     if classes.names:
-        columns["name"] = list(map(classes.title, places))
+        columns["name"] = list(map(classes.title, indices))
     is_projected = analysis.settings.prevalence is not None
     if not is_projected:
-        columns |= analysis.class_counts(places)
+        columns |= analysis.class_counts(indices)
     for query in held_queries(analysis)[1]:
         if query.metric.is_of_matrix and not is_projected:
-            columns[query.key] = analysis.class_values(query)[places]
+            columns[query.key] = analysis.class_values(query)[indices]
         else:
-            each = (own_estimate(analysis, query.at(at), with_interval=False) for at in places)
+            each = (own_estimate(analysis, query.at(at), with_interval=False) for at in indices)
             columns[query.key] = [one.value for one in each]
     return columns

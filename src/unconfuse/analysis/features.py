@@ -63,15 +63,15 @@ class Feature:
         common = np.argsort(-rows, kind="stable")[:MOST_VALUES]
         others = {key.labels[code] for code in common[rows[common] >= fewest_rows].tolist()}
         self._labels = [*ordered, *in_order(others - {None, *ordered})[0], *(others & {None})]
-        places = {label: place for place, label in enumerate(self._labels)}
-        moves = np.array([places.get(label, len(places)) for label in key.labels], np.uint8)
-        self.size = max(int(moves.max()) + 1, len(places))
+        indices = {label: index for index, label in enumerate(self._labels)}
+        moves = np.array([indices.get(label, len(indices)) for label in key.labels], np.uint8)
+        self.size = max(int(moves.max()) + 1, len(indices))
         #: The bin of each cell.
         self.bins: Array = moves.take(key.codes)
         self.varies = bool(np.count_nonzero(np.bincount(moves, rows)) > 1)
 
         every, last = len(ordered), len(self._labels)
-        singles = [(place, place + 1) for place in range(last)]
+        singles = [(index, index + 1) for index in range(last)]
         longer = [run for run in combinations(range(every + 1), 2) if 1 < run[1] - run[0] < every]
         tails = [run for run in longer if run[0] == 0 or run[1] == every]
         #: The conditions, of which the first `basic` are single bins or reach an end.

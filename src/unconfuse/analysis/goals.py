@@ -112,12 +112,12 @@ def slack(value: Floats | float) -> Floats:
     return np.where(np.isfinite(value), SLACK * np.abs(value), 0.0)
 
 
-def best_place(short: Floats, merit: Floats) -> Ints:
+def best_index(short: Floats, merit: Floats) -> Ints:
     """Along the last axis: the first of those that fall least short and, among those, are best."""
     nearest = short == short.min(axis=-1, keepdims=True)
     best = merit.max(axis=-1, where=nearest, initial=-np.inf, keepdims=True)
-    places: Ints = (nearest & (merit >= best - slack(best))).argmax(axis=-1)
-    return places
+    indices: Ints = (nearest & (merit >= best - slack(best))).argmax(axis=-1)
+    return indices
 
 
 def _at_prevalence(settings: Settings) -> str:

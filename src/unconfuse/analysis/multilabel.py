@@ -48,7 +48,7 @@ class SetAnalysis(Analysis):
 
     @property
     def counts(self) -> Outcomes:
-        return Outcomes(*self.sets.by_label.mass)
+        return Outcomes(*self.sets.by_label.weight_or_rows)
 
     @property
     def present(self) -> Bools:
@@ -109,8 +109,8 @@ class SetAnalysis(Analysis):
     def share(self, query: Query) -> tuple[float, float] | None:
         if query.metric.scope != "sets":
             return None
-        values, mass = row_values(self.sets, query)[0], self.view.measures.mass
-        return (float(mass[values].sum()), float(mass.sum())) if values.dtype == bool else None
+        values, weight = row_values(self.sets, query)[0], self.view.measures.weight_or_rows
+        return (float(weight[values].sum()), float(weight.sum())) if values.dtype == bool else None
 
     def all_estimates(
         self, queries: Sequence[Query], of_classes: Sequence[Query]
@@ -153,7 +153,7 @@ class SetAnalysis(Analysis):
         return found
 
     def is_rate(self, query: Query) -> bool:
-        if query.place is None:
+        if query.class_index is None:
             return query.metric.name == "exact_match"
         return outcome_marks(query) is not None
 

@@ -19,7 +19,7 @@ _USUAL_BLOCK = 6
 class Block(NamedTuple):
     """Classes that are confused with each other, the most confused pair first."""
 
-    places: list[int]
+    indices: list[int]
     #: The rows, or their weight, that are mistaken for another class of the block.
     errors: float
 
@@ -29,7 +29,7 @@ class _Links(NamedTuple):
 
     a: Codes
     b: Codes
-    mass: Floats
+    weight: Floats
 
 
 class _Joined(NamedTuple):
@@ -41,24 +41,24 @@ class _Joined(NamedTuple):
 
 
 def neighbourly_order(cells: Cells, size: int) -> Codes:
-    """The places of all classes, with those that are confused with each other side by side."""
-    links = _links(cells.actual, cells.predicted, cells.mass, size)
+    """The indices of all classes, with those that are confused with each other side by side."""
+    links = _links(cells.actual, cells.predicted, cells.weight_or_rows, size)
     home: Codes = np.arange(size)
     keys = [home]
-    while len(links.mass):
+    while len(links.weight):
         members = np.bincount(home, minlength=size)
         # By the mean over pairs of classes, or the largest neighbourhood would draw in all others.
-        joined = _join(links, links.mass / (members[links.a] * members[links.b]), size)
+        joined = _join(links, links.weight / (members[links.a] * members[links.b]), size)
         keys += [joined.rank[home], joined.root[home]]
         home = joined.root[home]
-        links = _links(joined.root[links.a], joined.root[links.b], links.mass, size)
+        links = _links(joined.root[links.a], joined.root[links.b], links.weight, size)
     return np.lexsort([*keys, -np.bincount(home, minlength=size)[home]])
 
 
 def worst_blocks(cells: Cells, size: int, most_classes: int) -> list[Block]:
     """The blocks that hold the most errors, as many as `most_classes` have room for."""
-    links = _links(cells.actual, cells.predicted, cells.mass, size)
-    root, rank, strength = _join(links, links.mass, size)
+    links = _links(cells.actual, cells.predicted, cells.weight_or_rows, size)
+    root, rank, strength = _join(links, links.weight, size)
     members = ((strength > 0) & (strength >= _WEAKEST_LINK * strength[root])).nonzero()[0]
     members = members[np.lexsort((rank[members], root[members]))]
     roots, starts, sizes = np.unique(root[members], return_index=True, return_counts=True)
@@ -70,7 +70,7 @@ def worst_blocks(cells: Cells, size: int, most_classes: int) -> list[Block]:
     home = np.full(size, -1)
     home[kept] = root[kept]
     inside = (home[links.a] == home[links.b]) & (home[links.a] >= 0)
-    errors = np.bincount(home[links.a[inside]], links.mass[inside], size)[roots]
+    errors = np.bincount(home[links.a[inside]], links.weight[inside], size)[roots]
     blocks, room = [], most_classes
     for block in np.argsort(-errors, kind="stable"):
         length = min(sizes[block], largest)
@@ -81,12 +81,12 @@ def worst_blocks(cells: Cells, size: int, most_classes: int) -> list[Block]:
     return blocks
 
 
-def _links(one: Codes, other: Codes, mass: Floats, size: int) -> _Links:
+def _links(one: Codes, other: Codes, weight: Floats, size: int) -> _Links:
     a, b = np.minimum(one, other).astype(np.int64), np.maximum(one, other)
     # No answer, in the place past the last class, is nobody's neighbour.
-    kept = (a != b) & (b < size) & (mass > 0)
+    kept = (a != b) & (b < size) & (weight > 0)
     pairs, codes = np.unique(a[kept] * size + b[kept], return_inverse=True)
-    return _Links(pairs // size, pairs % size, np.bincount(codes, mass[kept]).astype(float))
+    return _Links(pairs // size, pairs % size, np.bincount(codes, weight[kept]).astype(float))
 
 
 def _join(links: _Links, strength: Floats, size: int) -> _Joined:

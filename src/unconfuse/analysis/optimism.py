@@ -7,7 +7,7 @@ the counts between thresholds, so its cost does not grow with the rows.
 import numpy as np
 
 from unconfuse.analysis.curves import spread_thresholds
-from unconfuse.analysis.goals import Rule, best_place
+from unconfuse.analysis.goals import Rule, best_index
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.thresholds import Chosen, candidates_of
 from unconfuse.intervals.estimate import NAN, Estimate
@@ -43,10 +43,12 @@ def validated(
         held = np.array([_rows_in_folds(side, edges, repeats, random) for side in sides])
     else:
         held = _clusters_in_folds(view, ranking.sign, edges, repeats, random)
-    # By side, repeat, fold and edge: the mass that is flagged, then all that has a score, then all.
+    # By side, repeat, fold and edge: the flagged weight, then all with a score, then all.
     held = held.cumsum(axis=-1)
-    places = _chosen_in(held.sum(axis=2, keepdims=True) - held, Rule(view, chosen.wanted, settings))
-    tp, fp = np.take_along_axis(held, places[None, ..., None], -1).sum(axis=(1, 2, 3))
+    indices = _chosen_in(
+        held.sum(axis=2, keepdims=True) - held, Rule(view, chosen.wanted, settings)
+    )
+    tp, fp = np.take_along_axis(held, indices[None, ..., None], -1).sum(axis=(1, 2, 3))
     (_, positives), (answered, negatives) = held[..., -2:].sum(axis=(1, 2))
     rates = {"recall": tp / positives, "specificity": (answered - fp) / negatives}
     return {key: Estimate(rate, reason=_NO_INTERVAL) for key, rate in rates.items()}
@@ -65,17 +67,19 @@ def _why_not(view: View, sides: tuple[Side, Side], chosen: Chosen) -> str | None
 
 def _rows_in_folds(side: Side, edges: Floats, repeats: int, random: np.random.Generator) -> Floats:
     """By repeat, fold and bin. The last two bins hold lower scores, and the rows with none."""
-    places = np.append(side.places(edges[::-1])[::-1], 0)
+    indices = np.append(side.indices(edges[::-1])[::-1], 0)
 
     def binned(of_scores: Array, unanswered: Array) -> Array:
         from_top = np.append(of_scores[::-1].cumsum()[::-1], 0)
-        return np.append(np.diff(from_top[places], prepend=0), unanswered.sum())
+        return np.append(np.diff(from_top[indices], prepend=0), unanswered.sum())
 
     rows = binned(side.measures.rows, side.unanswered.rows).astype(np.int64)
-    weight = binned(side.measures.mass, side.unanswered.mass) / np.maximum(rows, 1)
+    weight = binned(side.measures.weight_or_rows, side.unanswered.weight_or_rows) / np.maximum(
+        rows, 1
+    )
     drawn = random.multinomial(rows, np.full(FOLDS, 1 / FOLDS), (repeats, len(rows)))
-    mass: Floats = drawn.transpose(0, 2, 1) * weight
-    return mass
+    amount: Floats = drawn.transpose(0, 2, 1) * weight
+    return amount
 
 
 def _clusters_in_folds(
@@ -88,24 +92,24 @@ def _clusters_in_folds(
     bins = np.searchsorted(np.append(-edges, np.inf), -scores)
     bins += (view.actual != view.classes.positive) * FOLDS * size
     # Clusters are ranked by what they hold, so that the order of the rows changes no fold.
-    marks = random.random(2 * FOLDS * size)[bins] * view.measures.mass
+    marks = random.random(2 * FOLDS * size)[bins] * view.measures.weight_or_rows
     rank = np.bincount(view.cluster.codes, marks).argsort().argsort()
     held = []
     for _ in range(min(repeats, max(2, 500 * _WORK // len(bins)))):
         folds = random.permutation(len(rank))[rank] % FOLDS
         sums = np.bincount(
-            bins + folds[view.cluster.codes] * size, view.measures.mass, 2 * FOLDS * size
+            bins + folds[view.cluster.codes] * size, view.measures.weight_or_rows, 2 * FOLDS * size
         )
         held.append(sums.reshape(2, FOLDS, size))
     return np.stack(held, axis=1)
 
 
 def _chosen_in(kept: Floats, rule: Rule) -> Ints:
-    """The edge that the rule picks in each repeat and fold, from the mass that is kept there."""
+    """The edge that the rule picks in each repeat and fold, from the weight that is kept there."""
     # The lowest edge flags every row, which is no choice.
     tp, fp = kept[..., : max(kept.shape[-1] - 3, 1)]
     scored, total = kept[..., -2:-1], kept[..., -1:]
     parts = tp, total[0] - tp, fp, scored[1] - fp, *(total - scored)[::-1]
     outcomes = Outcomes._make(np.broadcast_to(part, tp.shape).ravel() for part in parts)
     short, merit = (part.reshape(tp.shape) for part in rule.judge(outcomes))
-    return best_place(short, tp + fp if rule.is_lenient else merit)
+    return best_index(short, tp + fp if rule.is_lenient else merit)

@@ -34,7 +34,7 @@ def projected_estimate(analysis: Analysis, query: Query) -> Estimate:
     if query.metric.scale_free:
         return projected_estimates(analysis, [query])[0]
     cell = next((cell for cell in _RATES if Query.parse(cell).metric is query.metric), None)
-    if not (analysis.settings.volume and cell and query.place == analysis.classes.positive):
+    if not (analysis.settings.volume and cell and query.class_index == analysis.classes.positive):
         raise InputError(
             f"{query.metric.name} grows with the number of cases, which a prevalence leaves open.",
             f"Use a rate, or the positive class's tp, fn, fp or tn with {option('volume')}.",

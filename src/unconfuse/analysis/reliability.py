@@ -37,24 +37,28 @@ def reliability(scores: Scores, confidence: Confidence) -> list[Bin]:
         unfolded=None,
     )
     binned = binned if reached.all() else binned.take(reached > 0)
-    codes, score, mass = binned.groups[GROUP].codes, binned.scores[SCORE], binned.measures.mass
+    codes, score, weight = (
+        binned.groups[GROUP].codes,
+        binned.scores[SCORE],
+        binned.measures.weight_or_rows,
+    )
     runs = binned.without_scores()
     observed = group_rates(runs, [Query.parse("prevalence").at(view.classes.positive)], confidence)[
         0
     ]
     sizes = runs.measures.summed(runs.groups[GROUP].codes, len(edges) + 1).take(slice(1, None))
-    sums = np.bincount(codes, score * mass, len(edges) + 1)[1:]
+    sums = np.bincount(codes, score * weight, len(edges) + 1)[1:]
     # Each bin ends at the highest score under the next edge.
-    under_next = ((side.scores, side.places(np.append(edges[1:], np.inf))) for side in sides)
-    ends = [np.where(places > 0, scores[places - 1], -np.inf) for scores, places in under_next]
+    under_next = ((side.scores, side.indices(np.append(edges[1:], np.inf))) for side in sides)
+    ends = [np.where(indices > 0, scores[indices - 1], -np.inf) for scores, indices in under_next]
     return [
         Bin(
             int(sizes.rows[at]),
             float(edges[at]),
             float(highest),
-            float(sums[at] / sizes.mass[at]),
+            float(sums[at] / sizes.weight_or_rows[at]),
             observed.at(at),
         )
         for at, highest in enumerate(np.max(ends, axis=0))
-        if sizes.mass[at]
+        if sizes.weight_or_rows[at]
     ]

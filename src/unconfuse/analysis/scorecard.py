@@ -31,9 +31,9 @@ class MetricValues(NamedTuple):
     lower_is_better: bool = False
 
     def worst_first(self, among: Bools) -> list[int]:
-        places = among.nonzero()[0]
-        values = self.estimates.value[places] * (-1 if self.lower_is_better else 1)
-        order: list[int] = places[np.nan_to_num(values, nan=-np.inf).argsort(stable=True)].tolist()
+        indices = among.nonzero()[0]
+        values = self.estimates.value[indices] * (-1 if self.lower_is_better else 1)
+        order: list[int] = indices[np.nan_to_num(values, nan=-np.inf).argsort(stable=True)].tolist()
         return order
 
 
@@ -96,8 +96,8 @@ def group_scorecards(analysis: Analysis) -> Iterator[Scorecard]:
     of_classes = group_class_intervals(view, held[1], confidence)
     whole = analysis.once(scorecard)
     names: list[tuple[str | None, str]] = [(one.average, one.key) for one in queries]
-    for place, estimates in enumerate(zip(*scalars, strict=True)):
-        own = slice(place * view.size, (place + 1) * view.size)
+    for index, estimates in enumerate(zip(*scalars, strict=True)):
+        own = slice(index * view.size, (index + 1) * view.size)
         found = dict(zip(names, estimates, strict=True))
         by_class = {
             key: MetricValues(title, each.take(own), lower)

@@ -200,14 +200,14 @@ class Search:
                 continue
             tried += int(size)
             weights[len(combination)] += weight @ is_tried
-            places, statistics = _strongest(sums, whole, is_tried, len(combination))
-            best = np.argsort(-statistics / 2 - np.log(weight[places]), kind="stable")
+            positions, statistics = _strongest(sums, whole, is_tried, len(combination))
+            best = np.argsort(-statistics / 2 - np.log(weight[positions]), kind="stable")
             # With weights or clusters the best may yet fail its test, so two more stand by.
             for at in best[: 1 if is_plain(self._view) else 3].tolist():
-                indices = np.unravel_index(places[at], widths)
+                indices = np.unravel_index(positions[at], widths)
                 runs = (one.runs[index] for one, index in zip(features, indices, strict=True))
                 rule = dict(zip(combination, runs, strict=True))
-                candidates.append(_Candidate(statistics[at], weight[places[at]], rule))
+                candidates.append(_Candidate(statistics[at], weight[positions[at]], rule))
         return _Scan(candidates, weights, tried)
 
     # Choosing among them
@@ -335,11 +335,11 @@ def _strongest(sums: Floats, whole: Floats, is_tried: Bools, depth: int) -> tupl
     rate, excess = whole[2] / whole[1], sums[2] - sums[1] * (whole[2] / whole[1])
     # No slice of this depth could pass with a z of less than its depth, which is quick to see.
     least = depth**2 * rate * (1 - rate) * (1 - sums[1] / whole[1]) * sums[3] * 0.5
-    places = (is_tried & (excess > 0) & (excess * excess > least)).nonzero()[0]
-    inside = sums[:, places]
+    indices = (is_tried & (excess > 0) & (excess * excess > least)).nonzero()[0]
+    inside = sums[:, indices]
     sides = (inside, np.maximum(whole[:, None] - inside, 0))
     terms = (term for one in sides for term in (one[1] ** 2 / one[3], one[2] / one[1]))
-    return places, deviance(*terms)
+    return indices, deviance(*terms)
 
 
 def _cross_tables(
@@ -362,7 +362,7 @@ def _cross_tables(
             blocks[-1].append(at)
         else:
             blocks.append([at])
-    homes = {at: place for place, block in enumerate(blocks) for at in block}
+    homes = {at: index for index, block in enumerate(blocks) for at in block}
     sizes = [math.prod(features[at].size for at in block) for block in blocks]
     codes = [
         _joint([(features[at].bins[cells], features[at].size) for at in block]) for block in blocks

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.analysis.curves import Curve, curve_at
-from unconfuse.analysis.goals import Goal, Limit, Rule, best_place, slack
+from unconfuse.analysis.goals import Goal, Limit, Rule, best_index, slack
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.words import decimal, exact_percent, threshold_text
 from unconfuse.errors import InputError, counted, joined, option
@@ -70,8 +70,8 @@ def _one_threshold(view: View, ranking: Ranking, goal: Goal, settings: Settings)
     )
     short, merit = (np.concatenate(part) for part in zip(*parts, strict=True))
     # The last candidate flags every row; it stands in only where all scores are the same.
-    place = int(best_place(short[:-1], merit[:-1])) if len(candidates) > 1 else 0
-    is_met = len(candidates) > 1 and short[place] == 0 and merit[place] > -np.inf
+    index = int(best_index(short[:-1], merit[:-1])) if len(candidates) > 1 else 0
+    is_met = len(candidates) > 1 and short[index] == 0 and merit[index] > -np.inf
     nobody = outcomes_at(
         ranking, ranking.at(candidates[:1])._replace(tp=np.zeros(1), fp=np.zeros(1))
     )
@@ -82,19 +82,19 @@ def _one_threshold(view: View, ranking: Ranking, goal: Goal, settings: Settings)
     trivial = [
         name
         for name, (missed, value) in extremes.items()
-        if missed == 0 and (not is_met or (rule.objective and value > merit[place] + slack(value)))
+        if missed == 0 and (not is_met or (rule.objective and value > merit[index] + slack(value)))
     ]
     if is_met and rule.is_lenient:
-        candidates, place = _most_lenient(ranking, candidates, rule.limits[0])
+        candidates, index = _most_lenient(ranking, candidates, rule.limits[0])
 
     words = rule.words
     if goal.assure is not None and not is_met:
         words += f" on new data with {exact_percent(goal.assure)} confidence"
-    step = max(1, min(place + 1, len(candidates) - place, len(candidates) // 5) // 5)
+    step = max(1, min(index + 1, len(candidates) - index, len(candidates) // 5) // 5)
     near = [
-        at for at in range(place - 2 * step, place + 3 * step, step) if 0 <= at < len(candidates)
+        at for at in range(index - 2 * step, index + 3 * step, step) if 0 <= at < len(candidates)
     ]
-    neighbours, chosen = curve_at(view, ranking, candidates[near], settings), near.index(place)
+    neighbours, chosen = curve_at(view, ranking, candidates[near], settings), near.index(index)
     is_met = bool(is_met) and not (trivial or rule.too_few)
     if not is_met:
         failure = rule.too_few or _failure(ranking, words, trivial)
@@ -123,8 +123,8 @@ def _failure(ranking: Ranking, words: str, trivial: list[str]) -> str:
     return f"No threshold of the grid gives {words}{unless}.{more}"
 
 
-def _nearest(curve: Curve, place: int, settings: Settings) -> str:
-    at = {name: float(values[place]) for name, values in curve.metrics.items()}
+def _nearest(curve: Curve, index: int, settings: Settings) -> str:
+    at = {name: float(values[index]) for name, values in curve.metrics.items()}
     alarms = f"an FPR of {decimal(at['fpr'])}"
     if "expected_fp" in at:
         alarms = counted(round(at["expected_fp"]), "false alarm")
@@ -132,7 +132,7 @@ def _nearest(curve: Curve, place: int, settings: Settings) -> str:
     if settings.prevalence is not None:
         precision += " at the given prevalence"
     return (
-        f"The nearest threshold, {threshold_text(curve.thresholds[place])}, gives "
+        f"The nearest threshold, {threshold_text(curve.thresholds[index])}, gives "
         f"{settings.a('recall')} of {decimal(at['recall'])}, {alarms} and "
         f"{settings.a('precision')} of {precision}."
     )

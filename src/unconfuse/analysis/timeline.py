@@ -122,7 +122,7 @@ class Timeline:
     def alarms(self) -> tuple[Array, Array]:
         """For each period, the alarms and the false ones among them."""
         view, positive = self._view, self.analysis.classes.positive
-        raised = view.measures.mass * (view.predicted[PREDICTED] == positive)
+        raised = view.measures.weight_or_rows * (view.predicted[PREDICTED] == positive)
         return self.totals(raised), self.totals(raised * (view.actual != positive))
 
     # Figures
@@ -149,9 +149,9 @@ class Timeline:
     def name(self, query: Query) -> str:
         """A figure's name, as `require` takes it."""
         classes = self.analysis.classes
-        if query.place is None or query.place == classes.positive:
+        if query.class_index is None or query.class_index == classes.positive:
             return query.full_key
-        return f"{query.key}[{classes.labels[query.place]}]"
+        return f"{query.key}[{classes.labels[query.class_index]}]"
 
     def rate(self, key: str) -> Estimates:
         """One of `queries` for every period."""
@@ -215,16 +215,16 @@ class Timeline:
 
     def _series(self, hits: Bools, exposure: Array) -> Series:
         measures, among = self._view.measures, exposure > 0
-        part, whole, mass, square = (
+        part, whole, weight, square = (
             sum_by(self._units, np.asarray(terms, float), len(self._hours))
             for terms in (
-                measures.mass * hits,
-                measures.mass * exposure,
-                measures.mass * among,
+                measures.weight_or_rows * hits,
+                measures.weight_or_rows * exposure,
+                measures.weight_or_rows * among,
                 squares(measures) * among,
             )
         )
-        return Series(part, whole, whole * mass / np.where(square > 0, square, np.inf))
+        return Series(part, whole, whole * weight / np.where(square > 0, square, np.inf))
 
     @cached_property
     def _steady(self) -> Codes:
@@ -237,26 +237,26 @@ class Timeline:
     @cached_property
     def _followed(self) -> list[_Followed]:
         view, positive = self._view, self.analysis.classes.positive
-        actual, mass = view.actual, view.measures.mass.astype(float)
+        actual, weight = view.actual, view.measures.weight_or_rows.astype(float)
         wrong = actual != view.predicted[PREDICTED]
-        sizes, errors = sum_by(actual, mass, view.size), sum_by(actual, mass * wrong, view.size)
+        sizes, errors = sum_by(actual, weight, view.size), sum_by(actual, weight * wrong, view.size)
         with np.errstate(divide="ignore", invalid="ignore"):
             # Indirect standardisation: a row counts by how error-prone its class is.
             proneness = np.nan_to_num(errors / sizes / (errors.sum() / sizes.sum()))
         largest = np.argsort(-sizes, kind="stable")[:MOST_FOLLOWED]
-        places = np.sort(largest[sizes[largest] > 0]).tolist()
+        indices = np.sort(largest[sizes[largest] > 0]).tolist()
         followed = [_Followed(Query.parse("accuracy"), "model", wrong, proneness[actual], 0.5)]
         of_negatives = Query.parse("fpr" if self.analysis.classes.has_truth else "specificity")
-        for place in places if positive is None else (positive, 1 - positive):
-            own, is_negative = actual == place, positive not in (None, place)
-            query = of_negatives.at(positive) if is_negative else Query.parse("recall").at(place)
-            flagged = view.predicted[PREDICTED] == query.place
-            followed.append(_Followed(query, "model", flagged & own, own, 0.5 / len(places)))
-        places = places[: 1 if view.size == 2 else None] if positive is None else [positive]
-        for place in places:
-            query, everyone = Query.parse("prevalence").at(place), np.ones(len(actual))
+        for index in indices if positive is None else (positive, 1 - positive):
+            own, is_negative = actual == index, positive not in (None, index)
+            query = of_negatives.at(positive) if is_negative else Query.parse("recall").at(index)
+            flagged = view.predicted[PREDICTED] == query.class_index
+            followed.append(_Followed(query, "model", flagged & own, own, 0.5 / len(indices)))
+        indices = indices[: 1 if view.size == 2 else None] if positive is None else [positive]
+        for index in indices:
+            query, everyone = Query.parse("prevalence").at(index), np.ones(len(actual))
             followed.append(
-                _Followed(query, "prevalence", actual == place, everyone, 1 / len(places))
+                _Followed(query, "prevalence", actual == index, everyone, 1 / len(indices))
             )
         return followed
 

@@ -28,7 +28,7 @@ def needs_true_negatives(classes: Classes, query: Query) -> bool:
         return False
     if query.metric.needs_costs:
         return True
-    of_class = None if query.place is None else query.place == classes.uncounted
+    of_class = None if query.class_index is None else query.class_index == classes.uncounted
     parameters = tuple(query.parameters.items())
     return _moves(query.metric.name, parameters, of_class, query.average, classes.has_nothing)
 
@@ -43,13 +43,13 @@ def _moves(
 ) -> bool:
     size = 3 if is_aside else 2
     classes = Classes(tuple(range(size)), "numeric", aside=(size - 1,) if is_aside else ())
-    place = None if of_own_class is None else size - 1 if of_own_class else 0
-    query = Query(lookup(name), place, average, dict(parameters))
+    index = None if of_own_class is None else size - 1 if of_own_class else 0
+    query = Query(lookup(name), index, average, dict(parameters))
     actual, predicted = np.indices((size, size)).reshape(2, -1)
     fewer = _UNLIKE[: size * size]
     before, after = (
-        query.on(SparseTable(classes, actual, predicted, mass))
-        for mass in (fewer, np.append(fewer[:-1], 1000))
+        query.on(SparseTable(classes, actual, predicted, weight))
+        for weight in (fewer, np.append(fewer[:-1], 1000))
     )
     return not np.isclose(before, after, rtol=1e-9, atol=0, equal_nan=True)
 

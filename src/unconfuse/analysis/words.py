@@ -103,21 +103,21 @@ def with_interval(estimate: Estimate, *, signed: bool = False) -> str:
     return value if estimate.low != estimate.low else f"{value} ({low} to {high})"
 
 
-def class_title(classes: Classes, place: int) -> str:
-    return classes.answer_title(place) if place == len(classes.labels) else classes.title(place)
+def class_title(classes: Classes, index: int) -> str:
+    return classes.answer_title(index) if index == len(classes.labels) else classes.title(index)
 
 
-def class_word(classes: Classes, place: int) -> str:
+def class_word(classes: Classes, index: int) -> str:
     """A class as it reads inside a sentence, where a bare number would be taken for a count."""
     title = (
         "nothing"
-        if classes.has_nothing and place == classes.uncounted
-        else class_title(classes, place)
+        if classes.has_nothing and index == classes.uncounted
+        else class_title(classes, index)
     )
     if not title.lstrip("-").replace(".", "").isdigit():
         return title
     if classes.positive is not None:
-        return "positive" if place == classes.positive else "negative"
+        return "positive" if index == classes.positive else "negative"
     return f"class {title}"
 
 

@@ -186,9 +186,11 @@ class Accumulator:
             )
         k = TOP_K.parse("k", k)
         ranks = state[_RANKS]
-        key, mass = ranks.keys[RANK], ranks.measures.mass
+        key, weight = ranks.keys[RANK], ranks.measures.weight_or_rows
         within = np.array([isinstance(rank, int) and rank <= k for rank in key.labels], bool)
-        return float(mass[within[key.codes]].sum() / mass.sum()) if mass.any() else float("nan")
+        return (
+            float(weight[within[key.codes]].sum() / weight.sum()) if weight.any() else float("nan")
+        )
 
     def merge(self, other: "Accumulator") -> Self:
         """Adds another accumulator's batches to this one, and returns this one."""

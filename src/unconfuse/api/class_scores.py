@@ -152,6 +152,6 @@ class ClassScores(ConfusionMatrix):
         view = self._view
         if view.unsettled:
             raise InputError(f"There is no score of one class yet: {view.unsettled}.")
-        place = view.classes.place(label)
-        alone = view._replace(predicted={}, scores={SCORE: view.scores[CLASS_SCORES][:, place]})
-        return Sweep._of_view(alone, Declared(positive=(view.classes.labels[place],)), whole=True)
+        index = view.classes.index_of(label)
+        alone = view._replace(predicted={}, scores={SCORE: view.scores[CLASS_SCORES][:, index]})
+        return Sweep._of_view(alone, Declared(positive=(view.classes.labels[index],)), whole=True)

@@ -169,7 +169,7 @@ class ConfusionMatrix(MatrixMetrics):
         chosen = np.ones(len(view.actual), bool)
         for label, codes in ((actual, view.actual), (predicted, view.predicted[PREDICTED])):
             if label is not None:
-                chosen &= codes == view.classes.place(label)
+                chosen &= codes == view.classes.index_of(label)
         return int(view.measures.rows[chosen].sum())
 
     def per_class(self, name: str, **parameters: Any) -> dict[Label, float]:
@@ -214,7 +214,7 @@ class ConfusionMatrix(MatrixMetrics):
         import polars
 
         grid, rows, headings = self._headed(normalize)
-        columns = {f"{PREDICTED} {one}": grid[:, place] for place, one in enumerate(headings)}
+        columns = {f"{PREDICTED} {one}": grid[:, index] for index, one in enumerate(headings)}
         return polars.DataFrame({ACTUAL: rows, **columns}, strict=False)
 
     def _headed(self, normalize: Normalize) -> tuple[Array, list[Label], list[Label]]:

@@ -126,7 +126,9 @@ class Multilabel(_OfSets):
 
     def table(self, label: Label) -> TwoByTwo:
         """One label's (tp, fn, fp, tn)."""
-        return TwoByTwo(*self._sets.by_label.mass[:4, self._sets.classes.place(label)].tolist())
+        return TwoByTwo(
+            *self._sets.by_label.weight_or_rows[:4, self._sets.classes.index_of(label)].tolist()
+        )
 
     def top_confusions(self, n: int = 10) -> list[Swapped]:
         """The missed and spurious labels that most often share a row, with those rows' count."""

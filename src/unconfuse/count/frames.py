@@ -37,11 +37,11 @@ def count_request(request: Request, data: Any = None) -> Tally:
         return count_partitions(data[[one for one in names if one in used]], request, count_request)
     from unconfuse.count.engines.lazy import count_lazy
 
-    places = {
+    indices = {
         part: list(map(names.index, _names(part, given)))
         for part, given in request.columns().items()
     }
-    return count_lazy(data, request, places)
+    return count_lazy(data, request, indices)
 
 
 def locate(error: InputError, request: Request, data: Any = None) -> InputError:

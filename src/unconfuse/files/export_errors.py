@@ -17,7 +17,7 @@ from unconfuse.tally.labels import NOTHING, Label
 from unconfuse.tally.ranges import feature_key
 from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, MODEL, PREDICTED, SCORE, name_of
 from unconfuse.tally.view import View
-from unconfuse.tally.viewing import class_places
+from unconfuse.tally.viewing import class_indices
 
 _MARKS = ["source_file", "source_row"]
 _COUNTED_AS = "counted_as_"
@@ -41,7 +41,7 @@ Slices = Sequence[tuple[str, Sequence[Condition]]]
 
 
 def added_columns(names: Sequence[str]) -> list[int]:
-    """The places of the columns that were added, if these are the names in a file of errors."""
+    """The indices of the columns that were added, if these are the names in a file of errors."""
     if names[:2] != _MARKS or len(names) < 3 or not names[2].startswith(_COUNTED_AS):
         return []
     ours = (_COUNTED_AS, _MARGIN, _SLICE)
@@ -68,7 +68,7 @@ class RowWriter:
         self._names: dict[str, str] = {}
 
     def keep(self, rows: Callable[[Plan, list[str]], str]) -> None:
-        """`rows` gives SQL for a file's origin, place, cases, p0, p1, ... and the given columns."""
+        """`rows` gives SQL for a file's origin, index, cases, p0, p1, ... and the given columns."""
         engine, names = self._engine, self._names
         # DuckDB cannot tell that rows outnumber labels, and would hold the rows to join them.
         engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side'")
@@ -133,23 +133,23 @@ def write_mistakes(
         raise InputError(
             "No row is misclassified until the score is cut.", f"Pass {option('threshold')}."
         )
-    places, sides = class_places(view), [ACTUAL, *view.predicted]
+    indices, sides = class_indices(view), [ACTUAL, *view.predicted]
     by_margin = wanted if wanted and wanted.options.get("errors_by") == "confidence" else None
 
     def rows(plan: Plan, columns: list[str]) -> str:
         if by_margin:
-            columns.append(f"{margin_sql(plan, view, places, by_margin)} AS margin")
+            columns.append(f"{margin_sql(plan, view, indices, by_margin)} AS margin")
         if slices is not None:
             tests = (" AND ".join(_holds(plan, one) for one in rule) for _, rule in slices)
             columns.append(
                 f"{_list(f'coalesce({test}, false)' for test in tests)}::BOOL[] AS slices"
             )
         is_wrong = " OR ".join(f"p{at} <> p0" for at in range(1, len(sides)))
-        return _rows(plan, view, places, columns, is_wrong if slices is None else "true IN slices")
+        return _rows(plan, view, indices, columns, is_wrong if slices is None else "true IN slices")
 
     writer.keep(rows)
-    titles = _list(literal(view.classes.title(place)) for place in range(view.size))
-    answers = _list(literal(view.classes.answer_title(place)) for place in range(view.size))
+    titles = _list(literal(view.classes.title(index)) for index in range(view.size))
+    answers = _list(literal(view.classes.answer_title(index)) for index in range(view.size))
     values = [f"{titles}[p0 + 1]"]
     # Where there is nothing, a model that found nothing has missed nothing.
     nothing = view.classes.uncounted if view.classes.has_nothing else -1
@@ -190,20 +190,20 @@ def _list(items: Iterable[str]) -> str:
     return f"[{', '.join(items)}]"
 
 
-def _rows(plan: Plan, view: View, places: Places, columns: Sequence[str], test: str) -> str:
+def _rows(plan: Plan, view: View, indices: Places, columns: Sequence[str], test: str) -> str:
     """SQL for one file's rows that pass a test, with each side's class as p0, p1, ..."""
     table, joins, sides = plan.table, [], []
     for at, name in enumerate([ACTUAL, *view.predicted]):
         score = plan.scores.get(SCORE if name == PREDICTED else name)
         if name != ACTUAL and plan.class_scores:
-            sides.append(_highest(plan, view, places))
+            sides.append(_highest(plan, view, indices))
         elif name != ACTUAL and score is not None and view.tally.declared.threshold is not None:
             sides.append(_cut(plan, view, score, SCORE if name == PREDICTED else name))
         else:
             text = table.label(plan.keys[name])
             known = ", ".join(
-                f"({literal(_spelled(label))}, {'NULL' if place is None else place})"
-                for label, place in places[name].items()
+                f"({literal(_spelled(label))}, {'NULL' if index is None else index})"
+                for label, index in indices[name].items()
             )
             joins.append(
                 f"JOIN (VALUES {known}) AS j{at}(l{at}, q{at}) ON l{at} = coalesce({text}, '')"
@@ -216,12 +216,12 @@ def _rows(plan: Plan, view: View, places: Places, columns: Sequence[str], test: 
         ]
     cases = "1" if plan.counts is None else table.count(plan.counts)
     chosen = [f"({side})::INTEGER AS p{at}" for at, side in enumerate(sides)]
-    origin, place = literal(table.name), table.numbering
+    origin, index = literal(table.name), table.numbering
     if getattr(table, "has_sources", False):
-        origin, place = _MARKS
+        origin, index = _MARKS
     return (
         f"(SELECT {origin} AS origin, place, {cases} AS cases, {', '.join([*chosen, *columns])} "
-        f"FROM (SELECT {place} AS place, * FROM {table.sql()}) {' '.join(joins)} "
+        f"FROM (SELECT {index} AS place, * FROM {table.sql()}) {' '.join(joins)} "
         f"WHERE {' AND '.join(stays)} "
         f"AND ({test}))"
     )
@@ -262,14 +262,14 @@ def _cut(plan: Plan, view: View, at: int, name: str) -> str:
     )
 
 
-def _highest(plan: Plan, view: View, places: Places) -> str:
+def _highest(plan: Plan, view: View, indices: Places) -> str:
     """SQL for the class with the highest score. A tie goes to the first class, and NaN wins."""
-    classes = [places[CLASS_SCORES][label] or 0 for label in plan.declared.score_classes]
+    classes = [indices[CLASS_SCORES][label] or 0 for label in plan.declared.score_classes]
     ordered = sorted(zip(classes, plan.class_scores, strict=True))
     scores = _list(plan.table.score(at, plan.declared.na) for _, at in ordered)
     return (
         f"CASE WHEN isnan(list_max({scores})) THEN {_no_answer(view)} ELSE "
-        f"{_list(str(place) for place, _ in ordered)}[list_position({scores}, list_max({scores}))] "
+        f"{_list(str(index) for index, _ in ordered)}[list_position({scores}, list_max({scores}))] "
         "END"
     )
 

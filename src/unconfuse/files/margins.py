@@ -20,7 +20,7 @@ from unconfuse.tally.view import View
 Places = Mapping[str, Mapping[Label, int | None]]
 
 
-def margin_sql(plan: Plan, view: View, places: Places, wanted: ReadOptions) -> str:
+def margin_sql(plan: Plan, view: View, indices: Places, wanted: ReadOptions) -> str:
     """SQL for a row's margin, given its actual class `p0` and its predicted class `p1`.
 
     With a score for each class, that is the predicted class's score less the actual class's. With
@@ -38,7 +38,7 @@ def margin_sql(plan: Plan, view: View, places: Places, wanted: ReadOptions) -> s
     if SCORE in plan.scores:
         return _from_cut(plan, view)
     found = Candidates(Columns(Stack([plan.table]), wanted), plan.keys[ACTUAL])
-    scores = _class_scores(plan, places, found)
+    scores = _class_scores(plan, indices, found)
     if len(scores) < 2:
         names = plan.table.names
         # Among several classes, a lone probability can only be that of the answer.
@@ -52,7 +52,7 @@ def margin_sql(plan: Plan, view: View, places: Places, wanted: ReadOptions) -> s
             f"Name the positive class's score with {option('score').rstrip('=')}, or a score for "
             f"each class with {option('class_scores').rstrip('=')}.",
         )
-    best = (f"greatest({', '.join(scores.get(place, ['NULL']))})" for place in range(view.size))
+    best = (f"greatest({', '.join(scores.get(index, ['NULL']))})" for index in range(view.size))
     listed = f"[{', '.join(best)}]"
     return f"coalesce({listed}[p1 + 1] - {listed}[p0 + 1], 'nan'::DOUBLE)"
 
@@ -71,16 +71,16 @@ def _from_cut(plan: Plan, view: View) -> str:
     return f"({score} - '{float(cut)!r}'::DOUBLE) * if(p0 = {positive}, {-sign}, {sign})"
 
 
-def _class_scores(plan: Plan, places: Places, found: Candidates) -> dict[int, list[str]]:
+def _class_scores(plan: Plan, indices: Places, found: Candidates) -> dict[int, list[str]]:
     """SQL for the scores of each class. Beside a column of predictions, they are found by name."""
     if plan.class_scores:
-        classes = map(places[CLASS_SCORES].get, plan.declared.score_classes)
+        classes = map(indices[CLASS_SCORES].get, plan.declared.score_classes)
         columns = dict(zip(plan.class_scores, classes, strict=True))
     else:
-        known = {tidy(one): at for key in (ACTUAL, PREDICTED) for one, at in places[key].items()}
+        known = {tidy(one): at for key in (ACTUAL, PREDICTED) for one, at in indices[key].items()}
         columns = {at: known.get(label) for at, label in find_family(found).items()}
     scores: dict[int, list[str]] = {}
-    for at, place in columns.items():
-        if place is not None:
-            scores.setdefault(place, []).append(plan.table.score(at, plan.declared.na))
+    for at, index in columns.items():
+        if index is not None:
+            scores.setdefault(index, []).append(plan.table.score(at, plan.declared.na))
     return scores

@@ -58,7 +58,7 @@ class SetReading:
                 for plan, start in kept:
                     spool.seek(start)
                     columns, measures, keys, numbers = pickle.load(spool)
-                    yield Batch(columns, measures, partial(_place, plan, numbers), keys)
+                    yield Batch(columns, measures, partial(_location, plan, numbers), keys)
 
             origin = _origin(reading, sizes, separator)
             self._counter = SetCounter(batches, plans[0].declared, origin)
@@ -98,11 +98,11 @@ class SetReading:
                 f"unnest('{numbers}'::BIGINT[]) AS {field}"
                 for numbers, field in zip(lists, ["counted", *fields], strict=True)
             )
-            origin, place = literal(plan.table.name), "counted"
+            origin, row = literal(plan.table.name), "counted"
             if getattr(plan.table, "has_sources", False):
-                origin, place = "source_file", "source_row"
+                origin, row = "source_file", "source_row"
             return (
-                f"(SELECT {origin} AS origin, {place} AS place, {', '.join([*fields, *columns])} "
+                f"(SELECT {origin} AS origin, {row} AS place, {', '.join([*fields, *columns])} "
                 f"FROM (SELECT row_number() OVER () AS counted, * FROM {plan.table.sql()}) "
                 f"JOIN (SELECT {chosen}) USING (counted))"
             )
@@ -224,11 +224,11 @@ def _batches(plan: Plan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
         request = Request(values, {}, counts, weights, origin=plan.origin())
         numbers = last + np.cumsum([row[-1] for row in rows])
         last = numbers[-1]
-        batch = batch_of(request, separator, partial(_place, plan, numbers))
+        batch = batch_of(request, separator, partial(_location, plan, numbers))
         columns = {name: as_spelled(sets) for name, sets in batch.columns.items()}
         keys = {name: as_text(key) for name, key in batch.keys.items()}
         yield batch._replace(columns=columns, keys=keys), numbers
 
 
-def _place(plan: Plan, numbers: Ints, row: int) -> str:
-    return plan.table.place(max(int(numbers[row]), 1))
+def _location(plan: Plan, numbers: Ints, row: int) -> str:
+    return plan.table.location(max(int(numbers[row]), 1))

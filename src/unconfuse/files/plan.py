@@ -47,7 +47,7 @@ _WIDEST_LONG_FORM = 12
 
 
 class Plan(NamedTuple):
-    """Columns are given by their place in the table."""
+    """Columns are given by their index in the table."""
 
     table: FileTable
     keys: Mapping[str, int]
@@ -60,15 +60,15 @@ class Plan(NamedTuple):
     #: Whether the score is to be cut at 0.5, if every value turns out to be a probability.
     may_be_cut: bool = False
 
-    def for_file(self, table: FileTable, places: Sequence[int]) -> "Plan":
-        """The plan of a stack for one of its files, whose columns lie in these places."""
+    def for_file(self, table: FileTable, indices: Sequence[int]) -> "Plan":
+        """The plan of a stack for one of its files, whose columns lie in these indices."""
         return self._replace(
             table=table,
-            keys={part: places[at] for part, at in self.keys.items()},
-            scores={part: places[at] for part, at in self.scores.items()},
-            class_scores=tuple(places[at] for at in self.class_scores),
-            counts=None if self.counts is None else places[self.counts],
-            weights=None if self.weights is None else places[self.weights],
+            keys={part: indices[at] for part, at in self.keys.items()},
+            scores={part: indices[at] for part, at in self.scores.items()},
+            class_scores=tuple(indices[at] for at in self.class_scores),
+            counts=None if self.counts is None else indices[self.counts],
+            weights=None if self.weights is None else indices[self.weights],
         )
 
     def noting(self, note: str) -> "Plan":
@@ -161,7 +161,7 @@ class Plan(NamedTuple):
         numbers += [self.keys[part] for part in request.digits]
         scores = [*self.scores.values(), *self.class_scores]
         rules = FileRules(
-            table.place,
+            table.location,
             frozenset(column(at) for at in numbers if table.has_decimal_comma(at)),
             len(scores) > 1 or any(_is_scattered(table.values(at)) for at in scores),
         )

@@ -5,7 +5,7 @@
 
 Opening finds each file's columns; rows are counted when `tally` is first asked for. Where
 `is_multilabel` is true there is no tally: `multilabel` counts from `plans` instead, each of which
-has a table and the place of each chosen column, and `origin` then describes the files.
+has a table and the index of each chosen column, and `origin` then describes the files.
 """
 
 import os
@@ -168,9 +168,9 @@ class Reading:
     def _choose(self, stack: Stack, wanted: ReadOptions, passed_over: Collection[int] = ()) -> None:
         columns = Columns(stack, wanted, [*added_columns(stack.names), *passed_over])
         found = Candidates(columns, find_actual(columns))
-        for table, places in stack.files:
-            table.check_labels(places[found.actual])
-            _refuse_written_lists(table, places[found.actual], wanted)
+        for table, indices in stack.files:
+            table.check_labels(indices[found.actual])
+            _refuse_written_lists(table, indices[found.actual], wanted)
         plan = choose(found)
         if wanted.counts is None and not _has_sets(plan, wanted):
             plan = with_count(plan, found)
@@ -179,7 +179,7 @@ class Reading:
         elif not plan.class_scores:
             used = {at for _, at in plan.parts()}
             self._scores = [stack.names[at] for at in found.scores if at not in used]
-        self.plans += [plan.for_file(table, places) for table, places in stack.files]
+        self.plans += [plan.for_file(table, indices) for table, indices in stack.files]
 
     @property
     def is_multilabel(self) -> bool:
@@ -228,7 +228,7 @@ class Reading:
         for plan in self.plans:
             with suppress(InputError, OSError):
                 if row := _first_row(plan, *error.culprit):
-                    return error.first_at(plan.table.place(row))
+                    return error.first_at(plan.table.location(row))
         return error
 
     def write_errors(self, view: View, path: PathLike, slices: Slices | None = None) -> None:
@@ -335,8 +335,8 @@ def _first_row(plan: Plan, part: str, values: Sequence[object]) -> int | None:
         spelled = ["" if one is None else str(one) for one in values[:_MOST_SOUGHT]]
         tests = [one_of(f"coalesce({table.label(plan.keys[part])}, '')", spelled)]
     else:
-        places = [at for name, at in plan.parts() if name == part]
-        tests = [f"isnan({table.score(at, plan.declared.na)})" for at in places]
+        indices = [at for name, at in plan.parts() if name == part]
+        tests = [f"isnan({table.score(at, plan.declared.na)})" for at in indices]
     test = f"({' OR '.join(tests or ['false'])})"
     if part != ACTUAL:
         # A row with no actual label leaves, whatever else it holds.

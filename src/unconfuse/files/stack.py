@@ -18,15 +18,15 @@ class Stack(FileTable):
         first = tables[0]
         super().__init__(first.engine, first.name)
         self.names, self.kinds, self.separator = first.names, first.kinds, first.separator
-        #: Each file, with the place that it gives to each of the stack's columns.
-        self.files = [(table, _places(first, table)) for table in tables]
+        #: Each file, with the index that it gives to each of the stack's columns.
+        self.files = [(table, _indices(first, table)) for table in tables]
         if len(tables) == 1:
             self.sample, self._values = first.sample, first._values
         else:
             share = max(SAMPLE_ROWS // len(tables), _FEWEST_SAMPLED)
             self.sample = [
-                [row[at] for at in places]
-                for table, places in self.files
+                [row[at] for at in indices]
+                for table, indices in self.files
                 for row in table.sample[:share]
             ]
         sampled = sum(len(table.sample) for table in tables)
@@ -35,11 +35,11 @@ class Stack(FileTable):
     def ask(
         self, select: Callable[[FileTable, list[int]], str], rest: str = "", *, sifted: bool = True
     ) -> list[tuple[Any, ...]]:
-        """The rows of one query on each file. `select` gets the file and its columns' places."""
+        """The rows of one query on each file. `select` gets the file and its columns' indices."""
         return [
             row
-            for table, places in self.files
-            for row in table.query(select(table, places), rest, sifted=sifted)
+            for table, indices in self.files
+            for row in table.query(select(table, indices), rest, sifted=sifted)
         ]
 
 
@@ -55,9 +55,9 @@ def _plain(name: str) -> str:
     return name.strip().casefold()
 
 
-def _places(first: FileTable, table: FileTable) -> list[int]:
+def _indices(first: FileTable, table: FileTable) -> list[int]:
     def by_name(names: list[str]) -> list[int]:
         return sorted(range(len(names)), key=lambda at: (_plain(names[at]), names[at]))
 
     pairs = sorted(zip(by_name(first.names), by_name(table.names), strict=True))
-    return [place for _, place in pairs]
+    return [index for _, index in pairs]

@@ -135,7 +135,7 @@ class FileTable:
         """SQL for a column's scores, which is NaN where one is missing."""
         return score_value(column(at), self.kinds[at], na, decimal_comma=self.has_decimal_comma(at))
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         """Where a row of data, counted from 1, lies."""
         return f"in row {row:,} of {self.name}"
 
@@ -193,14 +193,14 @@ class FileTable:
         self.sample = [[*row, value] for row in self.sample]
 
     def find(self, name: str) -> int:
-        """The place of the column that a user has named."""
+        """The index of the column that a user has named."""
         name = str(name)
-        places = matches(name, self.names)
-        if len(places) == 1:
-            return places[0]
-        if places:
+        indices = matches(name, self.names)
+        if len(indices) == 1:
+            return indices[0]
+        if indices:
             raise InputError(
-                f"{self.name} has {len(places)} columns named {quoted(name)}.",
+                f"{self.name} has {len(indices)} columns named {quoted(name)}.",
                 "Give each a name of its own.",
             )
         import difflib
@@ -214,8 +214,8 @@ class FileTable:
     def listing(self) -> str:
         return f"Its columns are {listed(self.names, 20)}."
 
-    def titles(self, places: Sequence[int]) -> str:
-        return listed([self.names[at] for at in places])
+    def titles(self, indices: Sequence[int]) -> str:
+        return listed([self.names[at] for at in indices])
 
     def values(self, at: int) -> list[str]:
         """A column's values in the sample, without the empty ones."""

@@ -47,7 +47,7 @@ class AgainstRest:
         """Each measure as kinds of outcome by classes."""
 
         def stacked(weight: Array) -> Array:
-            table = self.table if weight is self.table.mass else self.table.with_mass(weight)
+            table = self.table if weight is self.table.weight else self.table.with_weight(weight)
             return as_kinds(table.counts)
 
         return Measures._make(None if one is None else stacked(one) for one in self.matrix.measures)

@@ -199,27 +199,27 @@ def class_area_intervals(
     view: View, area: Area, confidence: Confidence
 ) -> tuple[Estimates, dict[str, Estimate]]:
     """Each class's area against the rest, and their averages over the classes that have one."""
-    mass = np.bincount(view.actual, view.measures.mass, view.size)
-    joins = (mass > 0) & (np.count_nonzero(mass) > 1)
+    weight = np.bincount(view.actual, view.measures.weight_or_rows, view.size)
+    joins = (weight > 0) & (np.count_nonzero(weight) > 1)
     joins[list(view.classes.aside)] = False
-    parts = np.array([joins, mass * joins])
+    parts = np.array([joins, weight * joins])
     parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
     each = [without(NAN, "the class has no rows, or has them all")] * view.size
     influences, sizes = np.zeros((2, len(view.actual))), np.ones(view.size)
-    for place in mass.nonzero()[0].tolist() if np.count_nonzero(mass) > 1 else ():
-        ranking, positive = class_ranking(view, place), view.actual == place
-        cells = Scored(view, ranking, view.scores[CLASS_SCORES][:, place], positive)
+    for index in weight.nonzero()[0].tolist() if np.count_nonzero(weight) > 1 else ():
+        ranking, positive = class_ranking(view, index), view.actual == index
+        cells = Scored(view, ranking, view.scores[CLASS_SCORES][:, index], positive)
         value = area.value(ranking)
         influence, units = cells.of_cells(area.influences(ranking, value)), side_units(cells)
         spread = cell_spread(view, influence, [positive, ~positive])
-        each[place], sizes[place] = area.interval(value, spread, units, confidence), min(units)
-        influences += parts[:, place, None] * influence
+        each[index], sizes[index] = area.interval(value, spread, units, confidence), min(units)
+        influences += parts[:, index, None] * influence
     classes = Estimates.of(each)
     if not joins.any():
         return classes, dict.fromkeys(("macro", "weighted"), without(NAN, ONE_SIDED))
     areas = np.nan_to_num(classes.value)
     # A row also adds to its class's part in the weighted average.
-    influences[1] += ((areas - parts[1] @ areas) * joins)[view.actual] / (mass @ joins)
+    influences[1] += ((areas - parts[1] @ areas) * joins)[view.actual] / (weight @ joins)
     averages = {
         name: _average_area(view, areas, part, influence, sizes, confidence)
         for name, part, influence in zip(("macro", "weighted"), parts, influences, strict=True)

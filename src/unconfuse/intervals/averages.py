@@ -51,7 +51,7 @@ class Linear(NamedTuple):
 
 def is_of_outcomes(query: Query) -> bool:
     """Whether `Margins.linear` can take it."""
-    return query.place is not None or bool(query.average) or query.metric.name in _OF_MARGINS
+    return query.class_index is not None or bool(query.average) or query.metric.name in _OF_MARGINS
 
 
 class Margins:
@@ -98,10 +98,10 @@ class Margins:
 
     def _adjusted(self, query: Query) -> Linear:
         name = query.metric.name
-        if query.place is not None:
+        if query.class_index is not None:
             expansion = self._expanded(query)
-            chosen = np.arange(len(self.present)) == query.place
-            value, _, bias, bend = (part[..., query.place] for part in expansion)
+            chosen = np.arange(len(self.present)) == query.class_index
+            value, _, bias, bend = (part[..., query.class_index] for part in expansion)
             slopes = np.where(chosen, expansion.influence, 0)
             return self._linear(value, slopes, 0 if query.metric.smooth else bias, bend)
         if query.average == "micro":

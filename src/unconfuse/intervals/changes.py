@@ -252,14 +252,14 @@ def _windows(
     """
     edges = [0, *allowed.tolist(), len(firsts)]
     units = [0, *firsts[allowed].tolist(), end]
-    places = list(map(edges.index, cuts))
+    indices = list(map(edges.index, cuts))
     windows: list[tuple[int, int]] = []
     is_joined = False
-    for at, place in enumerate(places):
+    for at, index in enumerate(indices):
         is_passing = at and (rates[at] - rates[at - 1]) * (rates[at + 1] - rates[at]) > 0
-        is_joined = bool(is_passing and place == places[at - 1] + 1 and not is_joined)
-        start = windows.pop()[0] if is_joined else units[place - 1]
-        windows.append((start, units[place + 1]))
+        is_joined = bool(is_passing and index == indices[at - 1] + 1 and not is_joined)
+        start = windows.pop()[0] if is_joined else units[index - 1]
+        windows.append((start, units[index + 1]))
     return windows
 
 

@@ -34,7 +34,7 @@ class Clusters:
         shape = len(view.cluster.labels), len(table.actual)
         kind = np.int32 if max(shape) < 1 << 31 else np.int64
         where = view.cluster.codes.astype(kind), cell.astype(kind)
-        self._weights: Any = csr_array((view.measures.mass * 1.0, where), shape)
+        self._weights: Any = csr_array((view.measures.weight_or_rows * 1.0, where), shape)
         self._weights.eliminate_zeros()
         self.count = int(np.count_nonzero(np.diff(self._weights.indptr)))
         self._silent = table.predicted == table.size

@@ -32,7 +32,7 @@ class Contrasts:
 
     def __init__(self, view: View, counted: Bools, wrong: Bools) -> None:
         self._view, self._wrong = view, wrong
-        self._weight = np.where(counted, view.measures.mass, 0.0)
+        self._weight = np.where(counted, view.measures.weight_or_rows, 0.0)
         self._wrong_weight = self._weight * wrong
         is_weighted = view.measures.weight is not None
         self._squares = squares(view.measures) * counted if is_weighted else self._weight

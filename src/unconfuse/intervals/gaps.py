@@ -69,9 +69,9 @@ def _means(view: View, query: Query, codes: Codes, size: int) -> Means:
         raise ValueError(f"{query.metric.name} is not a rate of a group's rows")
     marks = outcome_marks(query)
     sampled = sum_by(codes, view.measures.rows, size)
-    if query.place is None or marks is None:
+    if query.class_index is None or marks is None:
         return cell_means(view, *cells, codes, size, sampled)
-    kinds = kinds_of(actual, predicted, query.place, view.size)
+    kinds = kinds_of(actual, predicted, query.class_index, view.size)
     summed = view.measures.summed(kinds * size + codes, KINDS * size)
     measures = Measures._make(None if one is None else one.reshape(KINDS, size) for one in summed)
 

@@ -104,8 +104,8 @@ class _Groups(AgainstRest):
             return None
         if confidence.is_classic and is_pooled(query):
             return None
-        if query.place is not None:
-            chosen = np.arange(self.groups) * each.size + query.place
+        if query.class_index is not None:
+            chosen = np.arange(self.groups) * each.size + query.class_index
             return for_classes(self, [query], chosen, confidence)[0]
         right, wrong = (part.sum(axis=0) for part in each.counts[:2])
         if name in ("accuracy", "error_rate"):
@@ -138,7 +138,7 @@ class _Groups(AgainstRest):
             counts, counts, counts[POSITIVE].sum(axis=0), self.present, self.joins, rows
         )
         linear = margins.linear(query)
-        variance = (each.mass * linear.influence(each.actual, each.predicted) ** 2).sum(axis=0)
+        variance = (each.weight * linear.influence(each.actual, each.predicted) ** 2).sum(axis=0)
         variance += margins.added_variance(linear)
         low, high = wald_limits(query, linear, variance, normal_critical(confidence.level))
         value = self._value(query)

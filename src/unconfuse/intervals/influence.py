@@ -15,7 +15,7 @@ from unconfuse.tally.view import View
 
 
 class Influence(NamedTuple):
-    """The change in a figure for each unit of mass added at each score of one side."""
+    """The change in a figure for each unit of weight added at each score of one side."""
 
     scored: Floats
     unanswered: float
@@ -43,7 +43,7 @@ class Scored(NamedTuple):
             # A missing score sorts after every other.
             order = np.argsort(scores)
             found = np.empty(len(scores))
-            found[order] = np.append(*influence)[side.places(scores[order])]
+            found[order] = np.append(*influence)[side.indices(scores[order])]
             result[mine] = found
         return result
 
@@ -70,9 +70,9 @@ def precision_influences(ranking: Ranking, average: float) -> list[Influence]:
     """A row counts through its own precision, and through that of each positive under it."""
     positives, negatives = ranking.positives, ranking.negatives
     tp = positives.from_top[:-1]
-    flagged = tp + negatives.from_top[negatives.places(positives.scores)]
+    flagged = tp + negatives.from_top[negatives.indices(positives.scores)]
     inverse = np.divide(1, flagged, out=np.zeros(len(tp)), where=flagged > 0)
-    precision, pull = tp * inverse, positives.measures.mass * inverse
+    precision, pull = tp * inverse, positives.measures.weight_or_rows * inverse
     raised = (pull * (1 - precision)).cumsum()
     lowered = np.append(0, (pull * precision).cumsum())
     under = np.searchsorted(positives.scores, negatives.scores, "right")
@@ -114,15 +114,15 @@ def with_clusters(view: View, variance: float, influence: Callable[[], Floats]) 
     if view.cluster is None:
         return Spread(variance)
     count = int(np.count_nonzero(np.bincount(view.cluster.codes)))
-    sums = np.bincount(view.cluster.codes, influence() * view.measures.mass)
+    sums = np.bincount(view.cluster.codes, influence() * view.measures.weight_or_rows)
     robust = max(float(sums @ sums) * unbiased(count), variance)
     return Spread(robust, count - 1.0)
 
 
 def units(view: View, cells: Bools, measures: Sequence[Measures]) -> float:
     """How many independent rows some cells, which have these measures, are worth at least."""
-    mass = sum(float(one.mass.sum()) for one in measures)
-    size = mass * (mass / sum(float(squares(one).sum()) for one in measures))
+    weight = sum(float(one.weight_or_rows.sum()) for one in measures)
+    size = weight * (weight / sum(float(squares(one).sum()) for one in measures))
     if view.cluster is None:
         return size
     return min(size, int(np.count_nonzero(np.bincount(view.cluster.codes[cells]))))

@@ -52,8 +52,8 @@ def matrix_intervals(
 def _each(whole: "_Whole", queries: Sequence[Query]) -> list[Estimate]:
     confidence = whole.confidence
     found: dict[int, Estimate] = {}
-    for index in {query.place for query in queries}:
-        asked = {at: query for at, query in enumerate(queries) if query.place == index}
+    for index in {query.class_index for query in queries}:
+        asked = {at: query for at, query in enumerate(queries) if query.class_index == index}
         if index is None:
             results = whole.intervals(list(asked.values()))
         else:

@@ -37,8 +37,10 @@ class SetIntervals:
 
     def of(self, query: Query) -> Estimate:
         view, confidence = self._view, self._confidence
-        if query.place is not None:
-            return for_classes(self._labels, [query], np.array([query.place]), confidence)[0].at(0)
+        if query.class_index is not None:
+            return for_classes(self._labels, [query], np.array([query.class_index]), confidence)[
+                0
+            ].at(0)
         if np.isnan(value := value_of(view, query)):
             return without(value, _why_undefined(query))
         if is_of_rows(query):
@@ -66,7 +68,7 @@ def _allowing_for_unseen(
     square = (squares(each) * sizes**2).sum()
     if found.reason or metric.worst is None or not square:
         return found
-    worth = (each.mass * sizes).sum() ** 2 / square
+    worth = (each.weight_or_rows * sizes).sum() ** 2 / square
     best = sum(metric.bounds) - metric.worst
     end = best + (metric.worst - best) * float(unseen_share(worth, confidence.level))
     if not (end < found.low if metric.worst < best else end > found.high):
@@ -101,7 +103,7 @@ def _pooled(view: SetView, query: Query, confidence: Confidence) -> Estimate | N
     outcomes = as_kinds(row_outcomes(view, int(np.count_nonzero(view.present))))
     part, whole = marks.hits @ outcomes, marks.among @ outcomes
     each = view.rows.measures
-    weighted = Measures(each.rows, each.mass * whole, squares(each) * whole * whole)
+    weighted = Measures(each.rows, each.weight_or_rows * whole, squares(each) * whole * whole)
     shares = part / np.maximum(whole, 1)
     means = cell_means(view.rows._replace(measures=weighted), shares, whole > 0)
     found = mean_intervals(means, confidence, "score")
@@ -111,11 +113,11 @@ def _pooled(view: SetView, query: Query, confidence: Confidence) -> Estimate | N
 def as_two_classes(view: SetView, query: Query) -> tuple[View, Query] | None:
     """For one label's figure or the exact match: the same figure of rows that each have a class."""
     cases, rows = view.cases, view.case_rows._replace(classes=_NO_AND_YES)
-    if query.place is None:
+    if query.class_index is None:
         return (rows, Query.parse("accuracy")) if query.metric.name == "exact_match" else None
     actual, predicted = np.zeros_like(rows.actual), {}
     for name, marks in cases.marks.items():
-        own = marks.labels == query.place
+        own = marks.labels == query.class_index
         holders, outcomes = marks.rows[own], marks.outcomes[own]
         actual[holders[outcomes != SPURIOUS]] = 1
         predicted[name] = cases.lacks(name) * np.intp(2)

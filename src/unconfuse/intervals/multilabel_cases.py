@@ -55,7 +55,7 @@ class Labels(AgainstRest):
         self.sets = sets
         matrix = self.matrix
         table = _LabelTable(
-            sets.classes, matrix.actual, matrix.predicted[PREDICTED], self.table.mass
+            sets.classes, matrix.actual, matrix.predicted[PREDICTED], self.table.weight
         )
         table.sets, table.is_of_rows = sets, self.table.is_of_rows and not sets.rows.cluster
         self.table = table
@@ -96,10 +96,10 @@ class _CaseClusters(Clusters):
     def __init__(self, labels: Labels) -> None:
         from scipy.sparse import csr_array
 
-        cluster, mass = labels.view.cluster, labels.view.measures.mass
+        cluster, weight = labels.view.cluster, labels.view.measures.weight_or_rows
         assert cluster is not None
-        where, shape = (cluster.codes, np.arange(len(mass))), (len(cluster.labels), len(mass))
-        self._weights = csr_array((mass * 1.0, where), shape)
+        where, shape = (cluster.codes, np.arange(len(weight))), (len(cluster.labels), len(weight))
+        self._weights = csr_array((weight * 1.0, where), shape)
         self._weights.eliminate_zeros()
         self.count = int(np.count_nonzero(np.diff(self._weights.indptr)))
         self._table, self._silent, self._marks = labels.table, labels.silent, labels.marks
@@ -123,8 +123,8 @@ class _LabelMargins(Margins):
         own = slopes[_KINDS] - slopes[[UNANSWERED, TN, TN, TN]]
         each = self.labels.row_sums.of(own)
         each += np.where(self.labels.silent, slopes[UNANSWERED].sum(), slopes[TN].sum())
-        mass = self.labels.sets.cases.tally.measures.mass
-        each -= (each * mass).sum() / mass.sum()
+        weight = self.labels.sets.cases.tally.measures.weight_or_rows
+        each -= (each * weight).sum() / weight.sum()
         return super()._linear(value, slopes, bias, hidden)._replace(influence=lambda *_: each)
 
 
@@ -137,14 +137,14 @@ class SmoothedLabels(Smoothed):
     def _labels_a_row(self) -> float:
         sets = self.classes.sets
         found, missed, spurious = sets.sizes
-        sizes, mass = found + np.maximum(missed, spurious), sets.rows.measures.mass
-        return float(np.fmax(mean(sizes * 1.0, mass * (sizes > 0)), 1))
+        sizes, weight = found + np.maximum(missed, spurious), sets.rows.measures.weight_or_rows
+        return float(np.fmax(mean(sizes * 1.0, weight * (sizes > 0)), 1))
 
     @cached_property
     def margins(self) -> Margins:
         labels, size = self.classes, self._labels_a_row
         margins = _LabelMargins(
-            labels.measures.mass,
+            labels.measures.weight_or_rows,
             squares(labels.measures),
             labels.sightings,
             self._present,
@@ -168,12 +168,15 @@ class SmoothedLabels(Smoothed):
         sets, metric = self.classes.sets.by_case, query.metric
         values, joins = row_values(sets, query)
         joins = np.ones(len(values), bool) if joins is None else joins
-        mass, best = sets.rows.measures.mass * joins, metric.bounds[metric.better != "lower"]
-        value, total = mean(values, mass), mass.sum()
+        weight, best = (
+            sets.rows.measures.weight_or_rows * joins,
+            metric.bounds[metric.better != "lower"],
+        )
+        value, total = mean(values, weight), weight.sum()
         each = np.where(joins, values - value, 0) / total
         losses = np.where(joins, values - best, 0)
         whole = 1 / sets.rows.size * self._labels_a_row if metric.scope == "sets" else 1.0
-        loss = np.nan_to_num(np.sqrt(mean(losses**2, mass * (losses != 0))), nan=whole)
+        loss = np.nan_to_num(np.sqrt(mean(losses**2, weight * (losses != 0))), nan=whole)
         none = np.zeros(sets.rows.size)
         return Linear(value, lambda *_: each, none, none + loss / total / self._labels_a_row, none)
 

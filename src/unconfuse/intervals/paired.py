@@ -48,11 +48,11 @@ def pair_differences(
     comparisons: dict[int | None, _Comparison] = {}
     found = []
     for query in queries:
-        index = None if view.size == 2 else query.place
+        index = None if view.size == 2 else query.class_index
         if index not in comparisons:
             cells = joint if index is None else against_rest(joint, index)
             comparisons[index] = _Comparison(cells, confidence)
-        asked = query if index is None else query._replace(place=1)
+        asked = query if index is None else query._replace(class_index=1)
         found.append(comparisons[index].differences(asked, pairs))
     return {pair: [one[pair] for one in found] for pair in pairs}
 
@@ -62,9 +62,9 @@ def pair_ratios(
     view: View, pairs: Sequence[Models], query: Query, confidence: Confidence
 ) -> dict[Models, Estimate]:
     """`b` divided by `a`, for a metric that is a ratio. The p of its difference is this ratio's."""
-    assert query.place is not None
-    comparison = _Comparison(against_rest(_joint(view, pairs), query.place), confidence)
-    query = query._replace(place=1)
+    assert query.class_index is not None
+    comparison = _Comparison(against_rest(_joint(view, pairs), query.class_index), confidence)
+    query = query._replace(class_index=1)
     values = comparison.values(query)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = {(a, b): float(np.divide(values[b], values[a])) for a, b in pairs}
@@ -98,7 +98,7 @@ class _Comparison:
         return {name: float(query.on(model.table)) for name, model in self.models.items()}
 
     def differences(self, query: Query, pairs: Sequence[Models]) -> dict[Models, Difference]:
-        values, has_weight = self.values(query), self.joint.measures.mass.any()
+        values, has_weight = self.values(query), self.joint.measures.weight_or_rows.any()
         found: dict[Models, Difference] = {}
         changes: dict[Models, float] = {}
         for a, b in pairs:
@@ -128,7 +128,7 @@ class _Comparison:
 
     def _of_shares(self, query: Query, changes: Mapping[Models, float]) -> dict[Models, Difference]:
         """For the pairs whose metric is a proportion of the same rows for both models."""
-        if query.place is not None or query.average:
+        if query.class_index is not None or query.average:
             kinds = outcome_marks(query)
             if kinds is None or not rests_on_actual(kinds):
                 return {}
@@ -163,7 +163,7 @@ class _Comparison:
         if query.metric.is_ratio:
             return contrast.ratio_differences(before, after)
         estimates, p = contrast.differences(after - before)
-        kinds = None if query.place is None else outcome_marks(query)
+        kinds = None if query.class_index is None else outcome_marks(query)
         among = kinds.among.nonzero()[0].tolist() if kinds else None
         if among not in ([TP, FP], [FN, TN]) or not is_plain(self.joint):
             return estimates, p

@@ -26,7 +26,7 @@ def paired_shares(
     counted = np.ones(len(first), bool) if among is None else among
     owners = np.zeros(len(first), np.intp) if codes is None else codes
 
-    def total(cells: Bools, amounts: Array = view.measures.mass) -> Array:
+    def total(cells: Bools, amounts: Array = view.measures.weight_or_rows) -> Array:
         return sum_by(owners, amounts * (cells & counted), size)
 
     n, rows = total(counted), total(counted, view.measures.rows)

@@ -117,7 +117,7 @@ def _further_effect(
 
     Each side's own size allows neither for clusters that are hard on both sides, nor for t.
     """
-    weight, formula = classes.measures_of(indices).mass * 1.0, class_formula(query)
+    weight, formula = classes.measures_of(indices).weight_or_rows * 1.0, class_formula(query)
     around = delta.Neighbourhood(weight, weight, smooth=True)
     assert classes.clusters is not None
     robust = classes.clusters.class_scatter(
@@ -143,7 +143,7 @@ def _delta_limits(
     """Each class has a two-by-two table of its own, with one pseudo-count in each cell."""
     measures, classic = classes.measures_of(indices), confidence.is_classic
     smooth = query.metric.smooth or classic
-    seen, seen_squares = measures.mass * 1.0, squares(measures) * 1.0
+    seen, seen_squares = measures.weight_or_rows * 1.0, squares(measures) * 1.0
     sides = (np.array([~POSITIVE, POSITIVE]) @ one for one in (seen, seen_squares))
     unit = delta.row_weight(*sides)[POSITIVE * 1] * classes.design_effect
     added = unit * (delta.pseudo_rows(confidence) / 2)

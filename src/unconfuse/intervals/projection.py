@@ -52,7 +52,7 @@ def projected(
     found = dict(zip(unmoved, same, strict=True))
     if not seen.outcomes.positives.all():
         return [found.get(at) or without(np.nan, ONE_SIDED) for at in range(len(queries))]
-    table = seen.with_mass(_moved(seen.actual, seen.mass, shares))
+    table = seen.with_weight(_moved(seen.actual, seen.weight, shares))
     smoothed = Smoothed(classes, pseudo_rows(confidence))
     for at, query in enumerate(queries):
         if at in found:
@@ -80,8 +80,8 @@ def _is_unmoved(query: Query, view: View) -> bool:
     """Whether the figure is the same at any prevalence, as it is on a table with no symmetry."""
     actual, predicted = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
     weight = np.array([71.0, 13, 5, 23])
-    masses = np.stack([weight, _moved(actual, weight, np.array([0.03, 0.97]))], axis=1)
-    before, after = query.on(SparseTable(view.classes, actual, predicted, masses)).tolist()
+    weights = np.stack([weight, _moved(actual, weight, np.array([0.03, 0.97]))], axis=1)
+    before, after = query.on(SparseTable(view.classes, actual, predicted, weights)).tolist()
     return bool(abs(before - after) < 1e-12) and query.metric.name != "expected_cost"
 
 
@@ -90,16 +90,16 @@ def _predictive(
 ) -> Estimate | None:
     """A share of the flagged rows, or of the others: a likelihood ratio through Bayes' rule."""
     marks = outcome_marks(query)
-    if classes.view.cluster or query.place is None or not marks or marks.hits.sum() != 1:
+    if classes.view.cluster or query.class_index is None or not marks or marks.hits.sum() != 1:
         return None
     kinds = marks.among.nonzero()[0].tolist()
     if kinds not in ([TP, FP], [FN, TN]):
         return None
-    c = classes.as_counts(np.array([query.place]))
+    c = classes.as_counts(np.array([query.class_index]))
     counts = ratio_counts(c, "lr_positive" if TP in kinds else "lr_negative")
     factors = ratios.risk_ratio(counts, confidence)
     with np.errstate(divide="ignore"):
-        odds = np.concatenate(factors) * shares[query.place] / shares[1 - query.place]
+        odds = np.concatenate(factors) * shares[query.class_index] / shares[1 - query.class_index]
         low, high = sorted((1 / (1 + (1 / odds if marks.hits[kinds[0]] else odds))).tolist())
     if confidence.is_classic and np.isnan(low):
         return without(value, ratios.EMPTY_CELL)

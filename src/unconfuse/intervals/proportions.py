@@ -61,7 +61,7 @@ def outcome_marks(query: Query) -> ShareCells | None:
 
 @cache
 def _marks_of(name: str) -> ShareCells | None:
-    share = Query(lookup(name), place=1).share(SparseTable.binary(as_outcomes(np.eye(KINDS))))
+    share = Query(lookup(name), class_index=1).share(SparseTable.binary(as_outcomes(np.eye(KINDS))))
     return share and _as_marks(*share)
 
 
@@ -73,16 +73,16 @@ def rests_on_actual(marks: ShareCells) -> bool:
 
 def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> ShareCells | None:
     """The cells behind one figure, if it is a proportion of rows or one class's F1."""
-    if query.metric.scope == "overall" and query.place is None:
+    if query.metric.scope == "overall" and query.class_index is None:
         if query.metric.name not in _OVER_ALL_ROWS:
             return None
         hits = (actual == predicted) == _OVER_ALL_ROWS[query.metric.name]
         return ShareCells(hits, np.ones(len(hits), bool))
     kinds = outcome_marks(query)
-    if kinds is None or (query.place is None and not is_pooled(query)):
+    if kinds is None or (query.class_index is None and not is_pooled(query)):
         return None
-    if query.place is not None:
-        kind = kinds_of(actual, predicted, query.place, len(joins))
+    if query.class_index is not None:
+        kind = kinds_of(actual, predicted, query.class_index, len(joins))
         return ShareCells(kinds.hits[kind], kinds.among[kind])
     outcomes = _cell_outcomes(actual, predicted, joins)
     return _as_marks(outcomes[kinds.hits].sum(axis=0), outcomes[kinds.among].sum(axis=0))

@@ -46,7 +46,11 @@ class ScoreFigures:
             return without(NAN, reason)
         if query.average:
             return self._classes(query)[1][query.average]
-        alone = self.subject if query.place is None else Scores.of_class(self.view, query.place)
+        alone = (
+            self.subject
+            if query.class_index is None
+            else Scores.of_class(self.view, query.class_index)
+        )
         return _estimate(self.view, alone, query, self.confidence)
 
     def by_class(self, query: Query) -> Estimates:
@@ -60,7 +64,7 @@ class ScoreFigures:
         if area := areas.AREAS.get(query.key):
             found = areas.class_area_intervals(self.view, area, self.confidence)
         else:
-            each = [self.estimate(query.at(place)) for place in range(self.view.size)]
+            each = [self.estimate(query.at(index)) for index in range(self.view.size)]
             averages = (query.at(None, "macro"), query.at(None, "weighted"))
             found = (
                 Estimates.of(each),
@@ -78,7 +82,7 @@ def _estimate(view: View, subject: Subject, query: Query, confidence: Confidence
     if isinstance(subject, Scores) and (area := areas.AREAS.get(query.key)):
         return areas.area_interval(subject.view, subject.ranking, area, confidence)
     found, metric = evaluated(query, subject), query.metric
-    value = value_of(found, view.measures.mass)
+    value = value_of(found, view.measures.weight_or_rows)
     if isnan(value):
         return without(NAN, undefined(query))
     if metric.no_interval or not isinstance(found, RowValues | Fitted):
@@ -133,9 +137,12 @@ def _as_share(view: View, found: Fitted, spread: Spread, confidence: Confidence)
 def _one_more_error(losses: Floats, value: float, view: View) -> float:
     """How far the log loss would rise if a typical row had turned out the less likely way."""
     wrong = np.maximum(losses, -np.log(np.maximum(-np.expm1(-losses), np.finfo(float).eps)))
-    mass = view.measures.mass
+    weight = view.measures.weight_or_rows
     return float(
-        (wrong @ mass / mass.sum() - value) * squares(view.measures).sum() / mass.sum() / mass.sum()
+        (wrong @ weight / weight.sum() - value)
+        * squares(view.measures).sum()
+        / weight.sum()
+        / weight.sum()
     )
 
 
@@ -147,7 +154,7 @@ def _bounds(query: Query, found: RowValues | Fitted) -> tuple[float, float]:
 def _influence(found: RowValues | Fitted, value: float, view: View) -> Floats:
     if isinstance(found, Fitted):
         return found.influence
-    influence: Floats = (found.values - value) / view.measures.mass.sum()
+    influence: Floats = (found.values - value) / view.measures.weight_or_rows.sum()
     return influence
 
 
@@ -175,9 +182,11 @@ def _difference(
         earlier, later = (areas.scored(one.view, one.ranking) for one in (a, b))
         return areas.auc_difference(earlier, later, confidence)
     first, second = (evaluated(query, one) for one in (a, b))
-    before, after = (value_of(one, view.measures.mass) for one in (first, second))
+    before, after = (value_of(one, view.measures.weight_or_rows) for one in (first, second))
     if isnan(value := after - before):
-        return Difference(without(NAN, undefined(query) if view.measures.mass.any() else NO_WEIGHT))
+        return Difference(
+            without(NAN, undefined(query) if view.measures.weight_or_rows.any() else NO_WEIGHT)
+        )
     if query.metric.no_interval or not (
         isinstance(first, RowValues | Fitted) and isinstance(second, RowValues | Fitted)
     ):

@@ -89,7 +89,7 @@ class Contrast:
 
         variance = np.maximum(spreads(products(influence, squares(joint.measures))), 0)
         if joint.cluster and clusters:
-            weight, codes = joint.measures.mass, joint.cluster.codes
+            weight, codes = joint.measures.weight_or_rows, joint.cluster.codes
             influence -= (influence @ weight / weight.sum())[:, None]
             sums = np.array([np.bincount(codes, one * weight) for one in influence])
             variance += delta.cluster_excess(spreads(sums @ sums.T), variance, clusters)

@@ -44,7 +44,7 @@ def squares(measures: Measures) -> Array:
 
 def _kish(measures: Measures) -> Floats:
     """How many rows of equal weight these are worth."""
-    weight, square = measures.mass.astype(float), squares(measures)
+    weight, square = measures.weight_or_rows.astype(float), squares(measures)
     # Weights too small to be squared are worth one row, for all that is known.
     size: Floats = weight * np.divide(weight, square, out=np.zeros(len(weight)), where=square > 0)
     return np.maximum(size, 1)
@@ -58,7 +58,7 @@ def _totals(values: Array, measures: Measures, codes: Codes | None, size: int) -
 
     sums = Measures._make(None if part is None else summed(part) for part in measures)
     with np.errstate(invalid="ignore"):
-        mean = np.minimum(summed(values * measures.mass) / sums.mass, 1)
+        mean = np.minimum(summed(values * measures.weight_or_rows) / sums.weight_or_rows, 1)
     distances = values - (mean if codes is None else mean[codes])
     scatter = summed(distances * distances * squares(measures))
     # Equal values lie a rounding error from their mean, in some orders of the rows.
@@ -72,7 +72,7 @@ def by_cluster(
     """Of cells that each lie at some distance from their code's mean."""
     assert view.cluster is not None
     kept = slice(None) if among is None else among
-    clusters, residuals = view.cluster.codes[kept], (distances * view.measures.mass)[kept]
+    clusters, residuals = view.cluster.codes[kept], (distances * view.measures.weight_or_rows)[kept]
     if codes is None:
         sums = np.bincount(clusters, residuals)
         number = np.count_nonzero(np.bincount(clusters))
@@ -88,7 +88,7 @@ def by_cluster(
 def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) -> Means:
     """`sampled` is the number of rows in the sample that each mean's rows are a part of."""
     mean, measures, scatter = sums
-    weight, even = measures.mass.astype(float), _kish(measures)
+    weight, even = measures.weight_or_rows.astype(float), _kish(measures)
     with np.errstate(divide="ignore", invalid="ignore"):
         variance = scatter / weight / weight
         if measures.weight is None and clustered is None:
@@ -121,13 +121,15 @@ def outcome_means(
     sums = Measures._make(None if one is None else marks.among @ one for one in measures)
     misses, square = marks.among & ~marks.hits, squares(measures)
     with np.errstate(divide="ignore", invalid="ignore"):
-        mean = np.minimum(marks.hits @ measures.mass / sums.mass, 1)
+        mean = np.minimum(marks.hits @ measures.weight_or_rows / sums.weight_or_rows, 1)
         scatter = (1 - mean) ** 2 * (marks.hits @ square) + mean**2 * (misses @ square)
         means = _as_means(_Totals(mean, sums, scatter), clustered and clustered(mean), sampled)
         # A false alarm that the sample lacks would weigh what negative rows do, however light
         # the flagged rows are. Each end is set by the kind of row that would move the mean there.
         sides = np.array([POSITIVE, ~POSITIVE])
-        worth = sums.mass * ((sides @ measures.mass) / (sides @ square))[:, None]
+        worth = (
+            sums.weight_or_rows * ((sides @ measures.weight_or_rows) / (sides @ square))[:, None]
+        )
     moving = (sides @ np.array([misses, marks.hits]).T)[..., None]
     return means._replace(size=np.fmin.reduce([*np.where(moving, worth, inf), [means.size] * 2]))
 

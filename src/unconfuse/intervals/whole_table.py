@@ -54,7 +54,7 @@ class Smoothed:
     def margins(self) -> Margins:
         classes, measures = self.classes, self.classes.measures
         return Margins(
-            measures.mass,
+            measures.weight_or_rows,
             squares(measures),
             classes.sightings,
             self._present,
@@ -151,7 +151,7 @@ class Smoothed:
         if clusters is None:
             return 0.0
         influence = linear.influence(table.actual, table.predicted)
-        robust = clusters.scatter(influence - (influence * table.mass).sum() / table.n)
+        robust = clusters.scatter(influence - (influence * table.weight).sum() / table.n)
         return delta.cluster_excess(robust, self._independent(linear), clusters.count)
 
     @cached_property
@@ -163,12 +163,12 @@ class Smoothed:
         shares[:, :count] = np.where(np.eye(count), 1, 1 / (count - 1))
         weight = shares * self.margins.added[present, None]
         square = shares * self.margins.added_squares[present, None]
-        kept = table.mass > 0
+        kept = table.weight > 0
         cells = (
             present.searchsorted(table.actual[kept]),
             present.searchsorted(table.predicted[kept]),
         )
-        weight[cells] += table.mass[kept]
+        weight[cells] += table.weight[kept]
         square[cells] += squares(self.classes.matrix.measures)[kept]
         return present.repeat(len(columns)), np.tile(columns, count), weight.ravel(), square.ravel()
 

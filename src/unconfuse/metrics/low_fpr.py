@@ -50,8 +50,11 @@ class _Corner(NamedTuple):
         """From what a row of each class adds to the value, for each step."""
         influence = np.empty(len(self.steps))
         for cells, worth in ((s.positive, of_positive), (~s.positive, of_negative)):
-            own, mass = np.append(worth, 0)[self.steps[cells].clip(max=len(worth))], s.mass[cells]
-            influence[cells] = (own - np.average(own, weights=mass)) / mass.sum()
+            own, weight = (
+                np.append(worth, 0)[self.steps[cells].clip(max=len(worth))],
+                s.weight[cells],
+            )
+            influence[cells] = (own - np.average(own, weights=weight)) / weight.sum()
         return Fitted(value, influence, among=s.positive, deciding=self.within)
 
 

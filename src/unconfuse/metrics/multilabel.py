@@ -37,7 +37,7 @@ def exact_match(row: Outcomes) -> Bools:
 
 
 def label_outcomes(view: SetView) -> Outcomes:
-    return Outcomes(*view.by_label.mass).as_type(float)
+    return Outcomes(*view.by_label.weight_or_rows).as_type(float)
 
 
 def row_outcomes(view: SetView, labels: int) -> Outcomes:
@@ -71,8 +71,8 @@ def for_labels(view: SetView, query: Query) -> Floats:
 def value_of(view: SetView, query: Query) -> float:
     if is_of_rows(query):
         values, joins = row_values(view, query)
-        mass = view.rows.measures.mass
-        return float(mean(values * 1.0, mass if joins is None else mass * joins))
-    if query.place is None:
+        weight = view.rows.measures.weight_or_rows
+        return float(mean(values * 1.0, weight if joins is None else weight * joins))
+    if query.class_index is None:
         return float(query.averaged(label_outcomes(view), view.present))
-    return float(for_labels(view, query)[query.place])
+    return float(for_labels(view, query)[query.class_index])

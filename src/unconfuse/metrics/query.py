@@ -34,13 +34,13 @@ _FIGURE = re.compile(
 
 
 class Query(NamedTuple):
-    """With neither `place` nor `average`, a class metric gives an array over the classes.
+    """With neither `index` nor `average`, a class metric gives an array over the classes.
 
-    An overall metric with a `place` judges that class against the rest.
+    An overall metric with a `index` judges that class against the rest.
     """
 
     metric: Metric
-    place: int | None = None
+    class_index: int | None = None
     average: Average | None = None
     parameters: Mapping[str, Any] = {}
 
@@ -61,9 +61,9 @@ class Query(NamedTuple):
                 return Query(metric, parameters={parameter: float(call[3])})
         raise InputError(f"{quoted(text)} is not understood.", "Write it as in fbeta(beta=2).")
 
-    def at(self, place: int | None = None, average: Average | None = None) -> "Query":
+    def at(self, index: int | None = None, average: Average | None = None) -> "Query":
         """The same metric, for a class or as an average."""
-        return Query(self.metric, place, average, self.parameters)
+        return Query(self.metric, index, average, self.parameters)
 
     @property
     def key(self) -> str:
@@ -87,13 +87,13 @@ class Query(NamedTuple):
 
     def on(self, table: SparseTable) -> Floats:
         if self.metric.needs_rows and not table.is_of_rows:
-            return np.full(table.mass.shape[1:], np.nan)
-        if self.metric.scope == "overall" and self.place is None:
+            return np.full(table.weight.shape[1:], np.nan)
+        if self.metric.scope == "overall" and self.class_index is None:
             return self.of(table)
         if self.average:
             return self.averaged(table.outcomes, table.joins)
         return self.of_class(
-            table.outcomes if self.place is None else table.outcomes.take(self.place)
+            table.outcomes if self.class_index is None else table.outcomes.take(self.class_index)
         )
 
     def for_each_class(self, table: SparseTable) -> Floats:
@@ -119,10 +119,12 @@ class Query(NamedTuple):
         """The counts behind the figure, if it is a plain proportion of the table's rows."""
         if not self.is_share:
             return None
-        outcomes = table.outcomes if self.place is None else table.outcomes.take(self.place)
+        outcomes = (
+            table.outcomes if self.class_index is None else table.outcomes.take(self.class_index)
+        )
         subject: SparseTable | Outcomes = outcomes
         if self.metric.scope == "overall":
-            subject = table if self.place is None else SparseTable.binary(outcomes)
+            subject = table if self.class_index is None else SparseTable.binary(outcomes)
         return Share(*self.metric.formula(subject, **self.parameters))
 
     def averaged(self, outcomes: Outcomes, joins: Bools, undefined: float | None = None) -> Floats:
@@ -204,7 +206,7 @@ def ask(classes: Classes, query: Query, label: Label = None, average: str | None
             raise InputError("A figure is for one class or an average, not both.", "Pass one.")
         return query.at(None, average)  # type: ignore[arg-type]
     if label is not None:
-        return query.at(classes.place(label))
+        return query.at(classes.index_of(label))
     if metric.scope == "class" and classes.positive is None:
         example = classes.labels[-1]
         raise InputError(

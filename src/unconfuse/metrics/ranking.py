@@ -23,27 +23,27 @@ def outcomes_at(ranking: Ranking, cuts: Cuts) -> Outcomes:
     """The positive class's outcomes at each cut, as floats. Every class metric applies."""
     positives, negatives = ranking.positives, ranking.negatives
     tp, fp = cuts.tp.astype(float), cuts.fp.astype(float)
-    unanswered = (float(side.unanswered.mass.sum()) for side in (negatives, positives))
+    unanswered = (float(side.unanswered.weight_or_rows.sum()) for side in (negatives, positives))
     return Outcomes(tp, positives.total - tp, fp, negatives.from_top[0] - fp, *unanswered)
 
 
 def _beaten(other: Side, scores: Floats) -> tuple[Array, Array]:
-    """For rising `scores`: the other side's mass above each, and at or above it."""
+    """For rising `scores`: the other side's weight above each, and at or above it."""
     if not len(scores):
         return other.from_top[:0], other.from_top[:0]
     # Searching only the stretch that can match keeps the search inside the cache.
     start, stop = np.searchsorted(other.scores, (scores[0], scores[-1]))
     stretch = other.scores[start : stop + 1]
-    places = np.searchsorted(stretch, scores)
-    tied = stretch.take(places, mode="clip") == scores if len(stretch) else False
+    indices = np.searchsorted(stretch, scores)
+    tied = stretch.take(indices, mode="clip") == scores if len(stretch) else False
     from_top = other.from_top[start:]
-    return from_top[places + tied], from_top[places]
+    return from_top[indices + tied], from_top[indices]
 
 
 def placements(ranking: Ranking) -> tuple[Floats, Floats]:
     """For each score of each side, the share of the other side that it ranks rightly.
 
-    Ties count half. Either array's mean, by mass, is the ROC AUC.
+    Ties count half. Either array's mean, by weight, is the ROC AUC.
     """
     positives, negatives = ranking.positives, ranking.negatives
 
@@ -74,9 +74,9 @@ def _over_positives(ranking: Ranking, term: Callable[[slice, Array, Array], Arra
 
     def part(block: slice) -> float:
         above, at_or_above = _beaten(negatives, positives.scores[block])
-        mass = positives.measures.mass[block]
+        weight = positives.measures.weight_or_rows[block]
         with np.errstate(invalid="ignore", divide="ignore"):
-            return float(np.sum(term(block, above, at_or_above) * mass, where=mass != 0))
+            return float(np.sum(term(block, above, at_or_above) * weight, where=weight != 0))
 
     return sum(in_parallel(part, blocks(slice(0, size), _BLOCK), size)) / totals[0]
 
@@ -110,25 +110,25 @@ def tied_share(ranking: Ranking) -> float:
     return tied / ranking.negatives.total if ranking.negatives.total else 0.0
 
 
-def class_ranking(view: View, place: int) -> Ranking:
+def class_ranking(view: View, index: int) -> Ranking:
     """One class's score against the rest."""
-    scores = np.ascontiguousarray(view.scores[CLASS_SCORES][:, place])
-    return Ranking(scores, view.actual == place, view.measures)
+    scores = np.ascontiguousarray(view.scores[CLASS_SCORES][:, index])
+    return Ranking(scores, view.actual == index, view.measures)
 
 
-def places_from_top(side: Side, shares: Floats) -> Codes:
+def ranks_from_top(side: Side, shares: Floats) -> Codes:
     rising = side.from_top[::-1]
     steps = np.searchsorted(rising, (shares * rising[-1]).astype(rising.dtype))
-    places: Codes = len(side.scores) - steps.clip(1, len(side.scores))
-    return places
+    indices: Codes = len(side.scores) - steps.clip(1, len(side.scores))
+    return indices
 
 
 def equal_count_edges(ranking: Ranking) -> Floats:
-    """The lowest score in each of up to ten bins of about equal mass, which split no tie."""
+    """The lowest score in each of up to ten bins of about equal weight, which split no tie."""
     sides = [side for side in (ranking.positives, ranking.negatives) if len(side.scores)]
     rows = ranking.positives.rows + ranking.negatives.rows
     fine = np.arange(min(rows, 2000) + 1) / min(rows, 2000)
-    points = np.unique(np.concatenate([side.scores[places_from_top(side, fine)] for side in sides]))
+    points = np.unique(np.concatenate([side.scores[ranks_from_top(side, fine)] for side in sides]))
     cuts = ranking.at(points)
     under = cuts.tp[0] + cuts.fp[0] - cuts.tp - cuts.fp
     bins = min(_BINS, max(rows // _ROWS_A_BIN, 2))

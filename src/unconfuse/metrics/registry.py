@@ -53,7 +53,7 @@ class Metric(NamedTuple):
     scale_free: bool = True
     #: Whether it depends on the order of the classes.
     ordinal: bool = False
-    #: Whether it takes the mass for a number of independent rows, as a standard error does.
+    #: Whether it takes the weight for a number of independent rows, as a standard error does.
     needs_rows: bool = False
     #: Whether it prices each error, and so waits for the user's costs.
     needs_costs: bool = False

@@ -34,7 +34,7 @@ class Scores:
     def __init__(self, view: View, ranking: Ranking | None = None) -> None:
         self.view = view
         self.values = view.scores[SCORE]
-        self.mass = view.measures.mass
+        self.weight = view.measures.weight_or_rows
         if ranking:
             self.ranking = ranking
 
@@ -45,9 +45,9 @@ class Scores:
         return cls(sides._replace(predicted={}, scores={SCORE: np.ascontiguousarray(values)}))
 
     @classmethod
-    def of_class(cls, view: View, place: int) -> "Scores":
+    def of_class(cls, view: View, index: int) -> "Scores":
         """Of a score for each class: one class's, against the rest."""
-        return cls.of_cells(view, view.scores[CLASS_SCORES][:, place], view.actual == place)
+        return cls.of_cells(view, view.scores[CLASS_SCORES][:, index], view.actual == index)
 
     @classmethod
     def summing_up(cls, view: View, whose: str) -> "Scores":
@@ -85,7 +85,7 @@ class RowValues(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """A value, and how much it moves for each unit of mass that is added to each cell."""
+    """A value, and how much it moves for each unit of weight that is added to each cell."""
 
     value: float
     influence: Floats
@@ -199,8 +199,8 @@ def ece(s: Scores) -> float:
     edges = ranks.equal_count_edges(s.ranking)
     excess = np.zeros(len(edges))
     for outcome, side in zip((1, 0), sides, strict=True):
-        sums = np.append(0, ((outcome - side.scores) * side.measures.mass).cumsum())
-        excess += np.diff(sums[side.places(np.append(edges, np.inf))])
+        sums = np.append(0, ((outcome - side.scores) * side.measures.weight_or_rows).cumsum())
+        excess += np.diff(sums[side.indices(np.append(edges, np.inf))])
     return float(np.abs(excess).sum() / sum(side.from_top[0] for side in sides))
 
 
@@ -251,7 +251,7 @@ class _Logits(NamedTuple):
 
     logit: Floats
     outcome: Bools
-    mass: Array
+    weight: Array
     #: Each cell's bin.
     bins: Codes
 
@@ -259,19 +259,19 @@ class _Logits(NamedTuple):
     def of(cls, s: Scores) -> "_Logits":
         has_logit = (s.values > 0) & (s.values < 1)
         inside = np.where(has_logit, np.maximum(s.values, _LEAST_PROBABILITY), 0.5)
-        logit, mass = np.log(inside / (1 - inside)), s.mass * has_logit
+        logit, weight = np.log(inside / (1 - inside)), s.weight * has_logit
         steps = ((logit + _WIDEST_LOGIT) * _BINS_A_LOGIT).astype(np.int64) * 2 + s.positive
-        # Cells with no logit share the first bin, which has no mass.
+        # Cells with no logit share the first bin, which has no weight.
         steps *= has_logit
         bins, holders = distinct(steps, 4 * _WIDEST_LOGIT * _BINS_A_LOGIT)
-        total, sums = (np.bincount(bins, part, len(holders)) for part in (mass, logit * mass))
+        total, sums = (np.bincount(bins, part, len(holders)) for part in (weight, logit * weight))
         return cls(sums / np.where(total > 0, total, 1), s.positive[holders], total, bins)
 
     def fitted(self, *, with_slope: bool) -> Fitted:
         """The last coefficient of a logistic regression, by Newton's method."""
-        x, y, mass, bins = self
-        undefined = Fitted(np.nan, mass[:0])
-        positives, negatives = x[y & (mass > 0)], x[~y & (mass > 0)]
+        x, y, weight, bins = self
+        undefined = Fitted(np.nan, weight[:0])
+        positives, negatives = x[y & (weight > 0)], x[~y & (weight > 0)]
         if not (len(positives) and len(negatives)):
             return undefined
         overlap = min(negatives.max() - positives.min(), positives.max() - negatives.min())
@@ -281,12 +281,12 @@ class _Logits(NamedTuple):
         offset, coefficients = 0 if with_slope else x, np.zeros(len(terms))
         for _ in range(_MOST_STEPS):
             fitted = (1 + np.tanh((offset + coefficients @ terms) / 2)) / 2
-            inverse = np.linalg.pinv((terms * (mass * fitted * (1 - fitted))) @ terms.T)
-            step = inverse @ (terms @ (mass * (y - fitted)))
+            inverse = np.linalg.pinv((terms * (weight * fitted * (1 - fitted))) @ terms.T)
+            step = inverse @ (terms @ (weight * (y - fitted)))
             # Short steps keep a poor start from overshooting.
             coefficients += step / max(np.abs(step).max(), 1)
             if np.abs(step).max() < 1e-9:
-                pull = (inverse[-1] @ terms) * (mass > 0)
+                pull = (inverse[-1] @ terms) * (weight > 0)
                 influence, expected = pull * (y - fitted), pull * np.sqrt(fitted * (1 - fitted))
                 return Fitted(float(coefficients[-1]), influence[bins], expected[bins])
         return undefined
@@ -333,9 +333,11 @@ def top_k_accuracy(view: View, k: float = 2) -> RowValues:
             "Pass one that is.",
         )
     scores, predicted = view.scores[CLASS_SCORES], view.predicted[PREDICTED]
-    actual, places = view.actual.astype(np.intp)[:, None], np.arange(view.size)
+    actual, indices = view.actual.astype(np.intp)[:, None], np.arange(view.size)
     own = np.take_along_axis(scores, actual, axis=1)
-    ahead = (scores > own) | ((scores == own) & (places < actual)) | (places == predicted[:, None])
+    ahead = (
+        (scores > own) | ((scores == own) & (indices < actual)) | (indices == predicted[:, None])
+    )
     hits = (predicted == view.actual) | (np.count_nonzero(ahead, axis=1) < k)
     return RowValues(hits & (predicted < view.size))
 
@@ -347,16 +349,18 @@ def evaluated(query: Query, subject: Scores | View) -> float | RowValues | Fitte
         found: float | RowValues | Fitted = metric.formula(subject, **query.parameters)
         return found
     if metric.for_classes == "sum" and subject.size > 2:
-        each = (Scores.of_class(subject, place) for place in range(subject.size))
+        each = (Scores.of_class(subject, index) for index in range(subject.size))
         total = sum(metric.formula(scores, **query.parameters).values for scores in each)
         return RowValues(np.minimum(total, 2), 2)
     return evaluated(query, Scores.summing_up(subject, metric.for_classes))
 
 
-def value_of(found: float | RowValues | Fitted, mass: Array) -> float:
+def value_of(found: float | RowValues | Fitted, weight: Array) -> float:
     if isinstance(found, RowValues):
-        total = mass.sum()
-        return float(np.einsum("i,i", found.values, mass, dtype=float) / total) if total else np.nan
+        total = weight.sum()
+        return (
+            float(np.einsum("i,i", found.values, weight, dtype=float) / total) if total else np.nan
+        )
     return found.value if isinstance(found, Fitted) else found
 
 
@@ -370,19 +374,19 @@ def score_value(subject: Scores | View, query: Query) -> float:
     view = view_of(subject)
     if why_undefined(query.metric, subject):
         return np.nan
-    if query.place is not None:
-        return _plain_value(Scores.of_class(view, query.place), query)
+    if query.class_index is not None:
+        return _plain_value(Scores.of_class(view, query.class_index), query)
     if not query.average:
         return _plain_value(subject, query)
-    mass = np.bincount(view.actual, view.measures.mass, view.size)
-    mass[list(view.classes.aside)] = 0
-    places = mass.nonzero()[0]
-    values = np.array([_plain_value(Scores.of_class(view, at), query) for at in places.tolist()])
-    return float(mean(values, mass[places] if query.average == "weighted" else None))
+    weight = np.bincount(view.actual, view.measures.weight_or_rows, view.size)
+    weight[list(view.classes.aside)] = 0
+    indices = weight.nonzero()[0]
+    values = np.array([_plain_value(Scores.of_class(view, at), query) for at in indices.tolist()])
+    return float(mean(values, weight[indices] if query.average == "weighted" else None))
 
 
 def _plain_value(subject: Scores | View, query: Query) -> float:
-    return value_of(evaluated(query, subject), view_of(subject).measures.mass)
+    return value_of(evaluated(query, subject), view_of(subject).measures.weight_or_rows)
 
 
 def why_undefined(metric: Metric, subject: Scores | View) -> str | None:

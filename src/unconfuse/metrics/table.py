@@ -76,7 +76,7 @@ class Outcomes(NamedTuple):
 
 
 class SparseTable:
-    """`mass[i]` rows or weight have class `actual[i]` and prediction `predicted[i]`.
+    """`weight[i]` rows or weight have class `actual[i]` and prediction `predicted[i]`.
 
     No two cells are the same. The prediction after the last class is no answer.
     """
@@ -86,15 +86,15 @@ class SparseTable:
         classes: Classes,
         actual: Codes,
         predicted: Codes,
-        mass: Array,
+        weight: Array,
         joins: Bools | None = None,
     ) -> None:
         self.classes = classes
         self.size = len(classes.labels)
         self.actual = actual
         self.predicted = predicted
-        self.mass = mass
-        #: Whether the mass is a number of independent rows: no weights, and no clusters.
+        self.weight = weight
+        #: Whether the weight is a number of independent rows: no weights, and no clusters.
         self.is_of_rows = True
         self._joins = joins
         self._counts: Outcomes | None = None
@@ -103,7 +103,9 @@ class SparseTable:
     @classmethod
     def of(cls, view: View) -> "SparseTable":
         view = view.matrix()
-        table = cls(view.classes, view.actual, view.predicted[PREDICTED], view.measures.mass)
+        table = cls(
+            view.classes, view.actual, view.predicted[PREDICTED], view.measures.weight_or_rows
+        )
         table.is_of_rows = view.measures.weight is None and CLUSTER not in view.tally.keys
         return table
 
@@ -113,13 +115,13 @@ class SparseTable:
         tp, fn, fp, tn, unanswered, own = outcomes
         parts = [tp, np.maximum(fn - own, 0), fp, tn, unanswered, own]
         cells = 6 if np.any(own) else 5 if np.any(unanswered) else 4
-        mass = np.stack(np.broadcast_arrays(*parts[:cells]))
+        weight = np.stack(np.broadcast_arrays(*parts[:cells]))
         actual, predicted = np.array([[1, 1, 0, 0, 0, 1], [1, 0, 1, 0, 2, 2]])[:, :cells]
-        return cls(_BINARY, actual, predicted, mass, np.ones(2, bool))
+        return cls(_BINARY, actual, predicted, weight, np.ones(2, bool))
 
-    def with_mass(self, mass: Array) -> "SparseTable":
+    def with_weight(self, weight: Array) -> "SparseTable":
         """The same cells and the same classes in averages, with other amounts."""
-        table = SparseTable(self.classes, self.actual, self.predicted, mass, self.joins)
+        table = SparseTable(self.classes, self.actual, self.predicted, weight, self.joins)
         table.is_of_rows = self.is_of_rows
         return table
 
@@ -142,12 +144,12 @@ class SparseTable:
 
     @property
     def counts(self) -> Outcomes:
-        """The outcomes in the mass's own type, so exact for counts."""
+        """The outcomes in the weight's own type, so exact for counts."""
         if self._counts is None:
             if self._fits_floats():
-                self._counts = self.outcomes.as_type(self.mass.dtype)
+                self._counts = self.outcomes.as_type(self.weight.dtype)
             else:
-                self._counts = self._split(self.mass)
+                self._counts = self._split(self.weight)
         return self._counts
 
     @property
@@ -155,39 +157,39 @@ class SparseTable:
         """As floats, since products of 64-bit counts would overflow."""
         if self._outcomes is None:
             if self._fits_floats():
-                self._outcomes = self._split(self.mass.astype(float, copy=False))
+                self._outcomes = self._split(self.weight.astype(float, copy=False))
             else:
                 self._outcomes = self.counts.as_type(float)
         return self._outcomes
 
     def _fits_floats(self) -> bool:
-        """Whether sums of the mass lose nothing as floats, which add quicker."""
-        mass = self.mass
-        if mass.dtype.kind == "f" or not mass.size:
+        """Whether sums of the weight lose nothing as floats, which add quicker."""
+        weight = self.weight
+        if weight.dtype.kind == "f" or not weight.size:
             return True
-        return bool(mass.item(mass.argmax()) * mass.size < _EXACT_IN_FLOATS)
+        return bool(weight.item(weight.argmax()) * weight.size < _EXACT_IN_FLOATS)
 
-    def _split(self, mass: Array) -> Outcomes:
+    def _split(self, weight: Array) -> Outcomes:
         actual, predicted, size = self.actual, self.predicted, self.size
-        if mass.ndim == 1:
-            wrong = mass * (actual != predicted)
-            tp = sum_by(actual, mass - wrong, size)
+        if weight.ndim == 1:
+            wrong = weight * (actual != predicted)
+            tp = sum_by(actual, weight - wrong, size)
         else:
             right = (actual == predicted).nonzero()[0]
-            wrong, tp = mass.copy(), np.zeros((size, *mass.shape[1:]), mass.dtype)
-            wrong[right], tp[actual[right]] = 0, mass[right]
+            wrong, tp = weight.copy(), np.zeros((size, *weight.shape[1:]), weight.dtype)
+            wrong[right], tp[actual[right]] = 0, weight[right]
         fn, answers = sum_by(actual, wrong, size), sum_by(predicted, wrong, size + 1)
         fp = answers[:size]
         unanswered: Array | float = 0
         own: Array | float = 0
         mistaken = fn + fp
-        if answers[size] if mass.ndim == 1 else answers[size].any():
+        if answers[size] if weight.ndim == 1 else answers[size].any():
             silent = predicted == size
-            own = sum_by(actual[silent], mass[silent], size)
+            own = sum_by(actual[silent], weight[silent], size)
             unanswered = answers[size] - own
             mistaken += unanswered
-        if self.mass.dtype.kind != "f":
-            return Outcomes(tp, fn, fp, np.add.reduce(mass) - tp - mistaken, unanswered, own)
+        if self.weight.dtype.kind != "f":
+            return Outcomes(tp, fn, fp, np.add.reduce(weight) - tp - mistaken, unanswered, own)
         # Right and wrong weights are kept apart, so that no true negatives come out as exactly 0.
         errors = np.add.reduce(fn)
         elsewhere = errors - mistaken
@@ -210,8 +212,8 @@ class SparseTable:
 
     @property
     def answers(self) -> Floats:
-        """The mass of each predicted column, with no answer as the last."""
-        return sum_by(self.predicted, self.mass, self.size + 1).astype(float)
+        """The weight of each predicted column, with no answer as the last."""
+        return sum_by(self.predicted, self.weight, self.size + 1).astype(float)
 
     def dense(self, normalize: str | None = None) -> Array:
         """Every cell, with a last column if some rows have no answer. 0/0 is NaN."""
@@ -222,8 +224,8 @@ class SparseTable:
                 f"Use one of {listed(axes)}.",
             )
         columns = max(self.size, int(self.predicted.max(initial=0)) + 1)
-        grid = np.zeros((self.size, columns), self.mass.dtype)
-        grid[self.actual, self.predicted] = self.mass
+        grid = np.zeros((self.size, columns), self.weight.dtype)
+        grid[self.actual, self.predicted] = self.weight
         if (unknown := self.classes.uncounted) is not None and not self.classes.has_nothing:
             grid = grid.astype(float)
             grid[unknown, unknown] = np.nan
@@ -235,7 +237,7 @@ class SparseTable:
 
     def along(self, values: Array) -> Array:
         """One value for each class or cell, shaped to broadcast against the further axes."""
-        return values.reshape(-1, *[1] * (self.mass.ndim - 1))
+        return values.reshape(-1, *[1] * (self.weight.ndim - 1))
 
     @property
     def positions(self) -> Floats:

@@ -36,8 +36,8 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
     if size * (GAP + 1) > room:
         return None
     shape = size, size + cells.has_no_answers
-    mass = np.zeros(shape, cells.mass.dtype)
-    mass[cells.actual, cells.predicted] = cells.mass
+    weight = np.zeros(shape, cells.weight_or_rows.dtype)
+    weight[cells.actual, cells.predicted] = cells.weight_or_rows
     shown = np.zeros(shape)
     totals = [cells.totals("actual")[:size], cells.totals("predicted")[: shape[1]]]
     whole = cells.totals("all")[0]
@@ -49,7 +49,7 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
     def cell(actual: int, predicted: int) -> Cell:
         if actual == predicted == classes.uncounted:
             return Cell(f"{cell_name(classes, actual, predicted).upper()} -".strip(), tone="quiet")
-        value, share = mass[actual, predicted].item(), shown[actual, predicted]
+        value, share = weight[actual, predicted].item(), shown[actual, predicted]
         text = amount(value)
         if settings.normalize:
             text = "-" if share != share else decimal(share) if share else "0"
@@ -65,11 +65,11 @@ def _fitted(counts: Counts, settings: Settings, room: int) -> Grid | None:
     body.append([*map(_total, totals[1]), _total(whole)])
 
     sides = [
-        [visible(title(place)) for place in range(length)]
+        [visible(title(index)) for index in range(length)]
         for title, length in zip((classes.title, classes.answer_title), shape, strict=True)
     ][:: -1 if settings.layout == "predicted-rows" else 1]
     total = "(total)" if "total" in sides[0] else "total"
-    widths = [max(len(row[place].text) for row in body) for place in range(len(body[0]))]
+    widths = [max(len(row[index].text) for row in body) for index in range(len(body[0]))]
     for rows, columns in _headings(sides[0], sides[1], min(widths[:-1])):
         rows, columns = [*rows, total], [*columns, total]
         side = min(max(map(width_of, [axes[0], *rows])), _WIDEST_ROW_TITLE)
@@ -97,6 +97,6 @@ def _headings(
             yield rows, starts
     # A column with no row of its name, such as that of no answer, keeps its name.
     yield (
-        [f"#{place + 1} {title}" for place, title in enumerate(rows)],
+        [f"#{index + 1} {title}" for index, title in enumerate(rows)],
         [f"#{at + 1}" if title in rows[at : at + 1] else title for at, title in enumerate(columns)],
     )

@@ -47,7 +47,7 @@ def _wrapped(text: str, width: int, bullet: str = "") -> list[str]:
         from rich.text import Text
 
         lines = [line.plain.rstrip() for line in Text(text).wrap(Console(), width)]
-    return [(" " * len(bullet) if place else bullet) + line for place, line in enumerate(lines)]
+    return [(" " * len(bullet) if index else bullet) + line for index, line in enumerate(lines)]
 
 
 def _styled(text: str, tone: Tone, terminal: Terminal) -> str:
@@ -141,8 +141,8 @@ def _span(columns: Sequence[_Column]) -> int:
 
 def _grid(grid: Grid, terminal: Terminal) -> Iterator[str]:
     columns = [
-        _Column(title, [row[place] for row in grid.rows], align)
-        for place, (title, align) in enumerate(zip(grid.header, grid.align, strict=True))
+        _Column(title, [row[index] for row in grid.rows], align)
+        for index, (title, align) in enumerate(zip(grid.header, grid.align, strict=True))
     ]
     # To fit: put intervals under their values, then shorten the words, then go on below.
     for column in columns if _span(columns) > terminal.width else ():

@@ -61,14 +61,14 @@ def _add_table(document: Document, grid: Grid) -> None:
     unit = _TEXT_WIDTH // max(sum(widths), WIDTH)
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Emu(unit * width)
-    for place, (row, line) in enumerate(zip(table.rows, texts, strict=True)):
+    for index, (row, line) in enumerate(zip(table.rows, texts, strict=True)):
         for cell, text, align, column in zip(
             row.cells, line, grid.align, table.columns, strict=True
         ):
             cell.width = column.width
-            _fill(cell, text, align, is_heading=place < headings)
-            _rule(cell, top=place == 0, bottom=place + 1 in (headings, len(texts)))
-        if place < headings:
+            _fill(cell, text, align, is_heading=index < headings)
+            _rule(cell, top=index == 0, bottom=index + 1 in (headings, len(texts)))
+        if index < headings:
             row._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
     if grid.spanner:
         spanner = table.cell(0, 1).merge(table.cell(0, len(widths) - 1))

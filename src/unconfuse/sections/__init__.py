@@ -9,14 +9,14 @@ from unconfuse.analysis.blocks import Block
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.span_errors import WRONG_BOUNDARY
 
-#: Each section's place under this package, and when a report has it. A module is imported only
+#: Each section's index under this package, and when a report has it. A module is imported only
 #: then, which keeps the command's start quick.
 _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "basis.Opening": lambda a: True,
-    "boxes.Matching": lambda a: a.view.tally.boxes,
+    "boxes.HowMatched": lambda a: a.view.tally.boxes,
     "threshold.ChosenThreshold": lambda a: a.chosen,
     "threshold.GreyZone": lambda a: a.chosen and a.chosen.rule_in,
-    "spans.Ranking": lambda a: _is_ranked(a),
+    "spans.Leaderboard": lambda a: _is_ranked(a),
     "comparison.Verdicts": lambda a: a.is_comparison and not _is_ranked(a),
     "matrix.Headline": lambda a: (
         a.has_matrix and (a.classes.positive is not None or a.classes.has_nothing)

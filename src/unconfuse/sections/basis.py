@@ -17,11 +17,11 @@ from unconfuse.tally.tally import CLASS_SCORES, DETAIL
 SCHEMA = 1
 
 
-def listed_places(analysis: Analysis) -> list[int]:
+def listed_indices(analysis: Analysis) -> list[int]:
     """The classes that data formats list: all, or in a group only its own."""
     if analysis.is_group and analysis.has_predictions:
-        places: list[int] = analysis.present[analysis.classes.real].nonzero()[0].tolist()
-        return places
+        indices: list[int] = analysis.present[analysis.classes.real].nonzero()[0].tolist()
+        return indices
     return list(analysis.classes.real)
 
 
@@ -121,7 +121,7 @@ class Opening(Section):
         )
         facts = {
             "n": view.n,
-            "labels": [classes.labels[place] for place in listed_places(analysis)],
+            "labels": [classes.labels[index] for index in listed_indices(analysis)],
             "positive": None if classes.positive is None else classes.labels[classes.positive],
             "level": self.settings.confidence.level,
         }
@@ -157,7 +157,7 @@ class SampleSize(Section):
                 "not the values.",
             )
         elif len(few):
-            titles = [class_title(self.classes, place) for place in few[:3].tolist()]
+            titles = [class_title(self.classes, index) for index in few[:3].tolist()]
             classes = some(titles, len(few), *self.analysis.nouns)
             yield Finding(
                 "few_rows",

@@ -36,7 +36,7 @@ class _OfBoxes(Section):
         self.boxes = self.analysis.boxes
 
 
-class Matching(_OfBoxes):
+class HowMatched(_OfBoxes):
     """How boxes became rows."""
 
     def blocks(self) -> Iterator[Block]:

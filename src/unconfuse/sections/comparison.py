@@ -237,7 +237,7 @@ class Differences(_OfModels):
         if len(self.compared.pairs) > 1:
             yield "P values were adjusted for all pairs of models (Holm 1979)."
         pairs = self.compared.pairs if len(self.compared.pairs) <= _PAIRS_IN_FULL else []
-        changed = (len(self.compared.class_changes(pair).places) for pair in pairs)
+        changed = (len(self.compared.class_changes(pair).indices) for pair in pairs)
         parts = [self.analysis.nouns[1]] if self.view.predicted and any(changed) else []
         for part in parts + ["groups"] * bool(pairs and self.view.groups):
             yield f"P values within {part} were adjusted for all {part} (Holm 1979)."
@@ -266,7 +266,7 @@ class Differences(_OfModels):
                     f"only {a} on {broken:,}."
                 )
             changes = self.compared.class_changes(pair)
-            if changed := len(changes.places):
+            if changed := len(changes.indices):
                 yield self._class_table(ClassChanges._make(part[:top] for part in changes))
                 noun = self.analysis.nouns[1]
                 text = f"Each p allows for all {noun} (Holm)."
@@ -292,9 +292,9 @@ class Differences(_OfModels):
         kind: Kind = "amount" if is_paired else "label"
         fixed, broken = ("fixed", "broken") if self.classes.has_truth else ("gained", "lost")
         columns = [
-            class_column("most changed", self.classes, changes.places),
-            class_column(None, self.classes, changes.places, "label"),
-            Column("rows", self.analysis.support[changes.places], "amount", "support"),
+            class_column("most changed", self.classes, changes.indices),
+            class_column(None, self.classes, changes.indices, "label"),
+            Column("rows", self.analysis.support[changes.indices], "amount", "support"),
             Column(fixed if is_paired else None, changes.fixed, kind, "fixed"),
             Column(broken if is_paired else None, changes.broken, kind, "broken"),
             Column(
@@ -359,7 +359,7 @@ class Differences(_OfModels):
         if self.models[first].has_matrix and self.compared.is_paired:
             yield Offer("difference", lambda: self._heatmap(first, last), rank=2)
         if self.view.predicted and len(
-            (changes := self.compared.class_changes((first, last))).places
+            (changes := self.compared.class_changes((first, last))).indices
         ):
             yield Offer("classes", lambda: self._class_forest(first, last, changes))
         if self.view.groups:
@@ -390,14 +390,14 @@ class Differences(_OfModels):
         return Matrices(title, self.classes, later, earlier)
 
     def _class_forest(self, a: str, b: str, changes: ClassChanges) -> Forest:
-        size = len(changes.places)
+        size = len(changes.indices)
         shown = drawn_rows(size, range(size), self.settings.top)
-        places, (noun, plural) = changes.places[shown], self.analysis.nouns
+        indices, (noun, plural) = changes.indices[shown], self.analysis.nouns
         return Forest(
             f"{brief(b)} minus {brief(a)}, in the {plural} that changed most",
             noun.capitalize(),
-            class_column("", self.classes, places).values,
-            self.analysis.support[places],
+            class_column("", self.classes, indices).values,
+            self.analysis.support[indices],
             [
                 Panel(
                     f"Change in {self._share_right}",

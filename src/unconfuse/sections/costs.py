@@ -39,9 +39,13 @@ class ErrorCosts(Section):
         self.expected = analysis.estimate(query)
         view, query = analysis.priced(query)
         prices, cells = query.parameters["costs"], Cells.of(view)
-        spent = prices.of(cells.actual, cells.predicted) * cells.mass
+        spent = prices.of(cells.actual, cells.predicted) * cells.weight_or_rows
         with np.errstate(invalid="ignore"):
-            constant = sum_by(cells.actual, cells.mass, view.size) @ prices.grid / cells.mass.sum()
+            constant = (
+                sum_by(cells.actual, cells.weight_or_rows, view.size)
+                @ prices.grid
+                / cells.weight_or_rows.sum()
+            )
         #: The classes that were priced, which are finer than the report's if those were folded.
         self.priced = view.classes
         self.total, self.dearest = float(spent.sum()), cells.confusions(self.settings.top, spent)

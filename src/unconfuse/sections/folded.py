@@ -25,29 +25,31 @@ class Folded(Section):
         view, fine = analysis.labelled, analysis.labelled.unfolded
         assert fine is not None
         by_class = view._replace(groups={GROUP: Key(range(fine.size), fine.actual)})
-        places = np.unique(fine.actual)
+        indices = np.unique(fine.actual)
         rates = group_rates(by_class, [Query.parse("error_rate")], self.settings.confidence)[0]
         is_wrong, is_positive = (
             view.actual != view.predicted[PREDICTED],
             view.actual == view.classes.positive,
         )
         rows, errors, positives = (
-            sum_by(fine.actual, view.measures.rows * chosen, fine.size)[places]
+            sum_by(fine.actual, view.measures.rows * chosen, fine.size)[indices]
             for chosen in (True, is_wrong, is_positive)
         )
         order = np.argsort(-errors, kind="stable")
-        self.fine, self.places = fine.classes, places[order]
+        self.fine, self.indices = fine.classes, indices[order]
         self.rows, self.errors, self.is_positive = rows[order], errors[order], positives[order] > 0
         self.rates = rates.take(order)
         self.noun = f"{error_word(self.classes)}s"
 
     def _table(self, shown: Sequence[int]) -> Table:
-        places, is_positive = self.places[shown].tolist(), self.is_positive[shown].tolist()
+        indices, is_positive = self.indices[shown].tolist(), self.is_positive[shown].tolist()
         has_truth = self.classes.has_truth
         kinds = ["misses" if one else "false alarms" for one in is_positive]
         columns = [
-            Column("actual", list(map(self.fine.title, places))),
-            Column(None, [self.fine.labels[place] for place in places], "label", "label", "actual"),
+            Column("actual", list(map(self.fine.title, indices))),
+            Column(
+                None, [self.fine.labels[index] for index in indices], "label", "label", "actual"
+            ),
             Column("kind" if has_truth else None, kinds),
             Column(None, is_positive, "label", "positive"),
             Column(self.noun, self.errors[shown], "amount", "errors"),
@@ -57,26 +59,26 @@ class Folded(Section):
         return Table(columns, "folded")
 
     def blocks(self) -> Iterator[Block]:
-        size = len(self.places)
+        size = len(self.indices)
         shown = size if size <= ALWAYS_LISTED else min(size, self.settings.top)
         top = f": the top {shown:,} of {size:,}" if shown < size else ""
         yield Heading(f"{self.noun.capitalize()} by the original class{top}")
         yield self._table(range(shown))
 
     def data(self) -> Iterator[Block]:
-        yield self._table(range(len(self.places)))
+        yield self._table(range(len(self.indices)))
 
     def pictures(self) -> Iterator[Offer]:
         yield Offer("folded", self._forest)
 
     def _forest(self) -> Forest:
-        size = len(self.places)
+        size = len(self.indices)
         shown = drawn_rows(size, range(size), self.settings.top)
         most = f"The {len(shown):,} of {size:,} classes with the most errors."
         return Forest(
             "Errors by original class",
             "Class",
-            list(map(self.fine.title, self.places[shown].tolist())),
+            list(map(self.fine.title, self.indices[shown].tolist())),
             self.rows[shown],
             [Panel("Error rate", list(map(self.rates.at, shown)))],
             [most if len(shown) < size else "", positive_note(self.classes)],

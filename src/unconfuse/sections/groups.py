@@ -126,33 +126,36 @@ class ByGroup(Section):
 
     def blocks(self) -> Iterator[Block]:
         size, name, top = len(self.groups), " / ".join(self.columns), self.settings.top
-        places = list(range(size)) if self.settings.lists_all(size) else self.worst[:top]
-        heading = f"By {name}" if len(places) == size else f"By {name}: the {self._title(top)}"
+        indices = list(range(size)) if self.settings.lists_all(size) else self.worst[:top]
+        heading = f"By {name}" if len(indices) == size else f"By {name}: the {self._title(top)}"
         yield Heading(f"{heading}, with {exact_percent(self.settings.confidence.level)} intervals")
         columns = [
-            Column(name, [*(group_title(self.groups[place]) for place in places), "all, pooled"]),
-            Column("rows", [*self.rows[places].tolist(), self.view.n], "amount"),
+            Column(name, [*(group_title(self.groups[index]) for index in indices), "all, pooled"]),
+            Column("rows", [*self.rows[indices].tolist(), self.view.n], "amount"),
         ]
         for key, rate in self.rates.items():
-            is_small = (self._is_small(rate) & ~np.isnan(rate.estimates.value))[places]
-            values = [*map(rate.estimates.at, places), self.pooled[key]]
+            is_small = (self._is_small(rate) & ~np.isnan(rate.estimates.value))[indices]
+            values = [*map(rate.estimates.at, indices), self.pooled[key]]
             columns.append(
                 Column(rate.title, values, "figure", starred=is_small.nonzero()[0].tolist())
             )
         of_every_group = dict(self.rates)
         if further := self._further_queries():
-            parts = [*(self.analysis.groups[self.groups[place]] for place in places), self.analysis]
+            parts = [
+                *(self.analysis.groups[self.groups[index]] for index in indices),
+                self.analysis,
+            ]
             by_query = zip(*(part.estimates(further) for part in parts), strict=True)
             for query, estimates in zip(further, by_query, strict=True):
                 columns.append(Column(title := self.analysis.title(query), estimates, "figure"))
-                if len(places) == size:
+                if len(indices) == size:
                     of_every_group[query.full_key] = MetricValues(
                         title, Estimates.of(estimates[:-1])
                     )
-        yield Table(columns, strong=[len(places)])
+        yield Table(columns, strong=[len(indices)])
         if any(column.starred for column in columns):
             yield Paragraph(f"* Rests on fewer than {SMALL} rows: too small to say much.", "quiet")
-        if len(places) < size:
+        if len(indices) < size:
             yield Paragraph(
                 f"For more groups pass {option('top', size)}, or use CSV or JSON.", "quiet"
             )
@@ -181,7 +184,7 @@ class ByGroup(Section):
 
     def _gap_table(self, rows: Sequence[tuple[str, Gap]]) -> Table:
         a, b = (
-            [None if place is None else self.groups[place] for place in side]
+            [None if index is None else self.groups[index] for index in side]
             for side in ([gap.a for _, gap in rows], [gap.b for _, gap in rows])
         )
         lowest, highest = ([group_title(one or ()) for one in side] for side in (a, b))
@@ -214,11 +217,11 @@ class ByGroup(Section):
             for key, rate in self.rates.items()
         ]
         cards = group_scorecards(self.analysis)
-        for place, (group, part) in enumerate(self.analysis.groups.items()):
+        for index, (group, part) in enumerate(self.analysis.groups.items()):
             if card := next(cards, None):
                 part.remember(scorecard, card)
-            figures = {key: MetricValue("", estimates[place]) for key, estimates, _ in rates}
-            marks = (Facts({"small": small[place]}, f"rates/{key}", "") for key, _, small in rates)
+            figures = {key: MetricValue("", estimates[index]) for key, estimates, _ in rates}
+            marks = (Facts({"small": small[index]}, f"rates/{key}", "") for key, _, small in rates)
             blocks = chain(
                 [Facts({"group": group})], data_of(part), [Figures(figures, "rates")], marks
             )
@@ -234,8 +237,8 @@ class ByGroup(Section):
             if gap and gap.a is not None and gap.b is not None:
                 title, estimates, _ = self.rates[metric]
                 a, b = (
-                    f"{decimal(estimates.value[place])} for {group_title(self.groups[place])}"
-                    for place in (gap.a, gap.b)
+                    f"{decimal(estimates.value[index])} for {group_title(self.groups[index])}"
+                    for index in (gap.a, gap.b)
                 )
                 yield Finding(
                     "group_gap",
@@ -275,22 +278,22 @@ class ByGroup(Section):
 
     def _forest(self) -> Forest:
         size, name = len(self.groups), brief(" / ".join(self.columns))
-        places = drawn_rows(size, self.worst, self.settings.top)
+        indices = drawn_rows(size, self.worst, self.settings.top)
         panels = [
             Panel(
                 rate.title,
-                list(map(rate.estimates.at, places)),
+                list(map(rate.estimates.at, indices)),
                 self.pooled[key],
-                self._is_small(rate)[places].tolist(),
+                self._is_small(rate)[indices].tolist(),
             )
             for key, rate in self.rates.items()
         ]
         notes = [positive_note(self.classes), "Dashed: all groups pooled."]
         if any(any(one.is_small) for one in panels):
             notes.append(f"Hollow: rests on fewer than {SMALL} rows.")
-        title = f"By {name}" if len(places) == size else f"The {self._title(len(places))}"
-        names = [group_title(self.groups[place]) for place in places]
-        return Forest(title, name, names, self.rows[places], panels, notes)
+        title = f"By {name}" if len(indices) == size else f"The {self._title(len(indices))}"
+        names = [group_title(self.groups[index]) for index in indices]
+        return Forest(title, name, names, self.rows[indices], panels, notes)
 
 
 def _rests_on_actual(query: Query) -> bool:

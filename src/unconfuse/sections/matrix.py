@@ -36,14 +36,14 @@ def cells_of(analysis: Analysis) -> Cells:
 
 
 def class_column(
-    title: str | None, classes: Classes, places: Codes, key: str | None = None
+    title: str | None, classes: Classes, indices: Codes, key: str | None = None
 ) -> Column:
     """Classes by their names for people or, with a key, by their labels for data formats."""
     if key is None:
         name = classes.answer_title if title == "predicted" else classes.title
-        return Column(title, list(map(name, places.tolist())))
+        return Column(title, list(map(name, indices.tolist())))
     labels, size = classes.labels, len(classes.real)
-    values = [labels[place] if place < size else None for place in places.tolist()]
+    values = [labels[index] if index < size else None for index in indices.tolist()]
     return Column(None, values, "label", key, "predicted" if key == "predicted" else "actual")
 
 
@@ -179,7 +179,7 @@ class Matrix(Section):
             return Matrices("", self.classes, cells, only_blocks=True, beside=beside)
 
         yield Offer("matrix", whole, rank=3)
-        if cells.mass[is_confused].any():
+        if cells.weight_or_rows[is_confused].any():
             yield Offer("blocks", blocks)
             if cells.size > MANY:
                 yield Offer("", lambda: blocks(self.analysis.once(TopConfusions).bars()), rank=4)

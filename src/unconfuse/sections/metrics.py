@@ -25,7 +25,7 @@ from unconfuse.intervals.binomial_tests import p_above_no_information
 from unconfuse.intervals.gaps import SMALL
 from unconfuse.intervals.survey import is_plain
 from unconfuse.metrics.query import Query
-from unconfuse.sections.basis import listed_places
+from unconfuse.sections.basis import listed_indices
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import Floats
 
@@ -155,9 +155,9 @@ class ByClass(Section):
             yield from self.in_full()
 
     def in_full(self) -> Iterator[Block]:
-        places = self.listed(self.settings.top)
-        yield from self.table(places, self.card.shown_by_class)
-        if len(places) < self.size and self.card.shown_by_class:
+        indices = self.listed(self.settings.top)
+        yield from self.table(indices, self.card.shown_by_class)
+        if len(indices) < self.size and self.card.shown_by_class:
             yield Paragraph(
                 f"For all {counted(self.size, *self.analysis.nouns)}, use "
                 f"{option('top', self.size)} or "
@@ -165,12 +165,12 @@ class ByClass(Section):
                 "quiet",
             )
 
-    def table(self, places: Sequence[int], keys: Sequence[str]) -> Iterator[Block]:
+    def table(self, indices: Sequence[int], keys: Sequence[str]) -> Iterator[Block]:
         if not keys:
             return
         card, analysis, aside = self.card, self.analysis, self.classes.aside
         level = exact_percent(self.settings.confidence.level)
-        yield Heading(f"{self._title(len(places))}, with {level} intervals")
+        yield Heading(f"{self._title(len(indices))}, with {level} intervals")
         # Where each row has one label, a micro average only repeats the accuracy.
         averages = [
             average
@@ -178,39 +178,39 @@ class ByClass(Section):
             if (average != "micro" or not analysis.has_matrix or self.classes.has_nothing)
             and card.averages[average].keys() & keys
         ]
-        names = [class_title(self.classes, place) for place in places]
+        names = [class_title(self.classes, index) for index in indices]
         names += [_AVERAGE_TITLES.get(average, f"{average} avg") for average in averages]
-        starred = [row for row, place in enumerate(places) if place in aside]
+        starred = [row for row, index in enumerate(indices) if index in aside]
         columns = [
             Column(analysis.nouns[0], names, starred=starred),
             Column(
                 "rows",
-                [*analysis.class_counts(places)["support"], *[None] * len(averages)],
+                [*analysis.class_counts(indices)["support"], *[None] * len(averages)],
                 "amount",
             ),
         ]
         for key in keys:
             title, estimates, _ = card.by_class[key]
             means = [card.averages[average].get(key) for average in averages]
-            columns.append(Column(title, [*map(estimates.at, places), *means], "figure"))
-        yield Table(columns, strong=range(len(places), len(names)))
+            columns.append(Column(title, [*map(estimates.at, indices), *means], "figure"))
+        yield Table(columns, strong=range(len(indices), len(names)))
         if starred:
             yield Paragraph("* Ignored or background: in no average.", "quiet")
 
     def data(self) -> Iterator[Block]:
-        analysis, classes, places = self.analysis, self.classes, listed_places(self.analysis)
+        analysis, classes, indices = self.analysis, self.classes, listed_indices(self.analysis)
         for average, estimates in self.card.averages.items():
             figures = {key: MetricValue("", estimate) for key, estimate in estimates.items()}
             yield Figures(figures, f"averages/{average}")
         columns = [
-            Column(None, [classes.labels[place] for place in places], "label", "label", "actual"),
-            Column(None, list(map(classes.title, places)), "text", "name", "name"),
+            Column(None, [classes.labels[index] for index in indices], "label", "label", "actual"),
+            Column(None, list(map(classes.title, indices)), "text", "name", "name"),
             *(
                 Column(None, values, "amount", key)
-                for key, values in analysis.class_counts(places).items()
+                for key, values in analysis.class_counts(indices).items()
             ),
             *(
-                Column(None, one.estimates.take(places), "figure", f"metrics/{key}")
+                Column(None, one.estimates.take(indices), "figure", f"metrics/{key}")
                 for key, one in self.card.by_class.items()
             ),
         ]
@@ -222,16 +222,16 @@ class ByClass(Section):
         never[list(self.classes.aside)] = False
         if self.classes.uncounted is not None:
             never[self.classes.uncounted] = False
-        if places := never.nonzero()[0].tolist():
-            titles = [class_title(self.classes, place) for place in places[:3]]
+        if indices := never.nonzero()[0].tolist():
+            titles = [class_title(self.classes, index) for index in indices[:3]]
             undefined = (
                 f" {self.card.by_class['precision'].title} is undefined there, and counts as 0 in "
                 "averages."
             )
             yield Finding(
                 "never_predicted",
-                f"The model never predicts {some(titles, len(places), *analysis.nouns)} "
-                f"({counted(int(support[places].sum()), 'row')})."
+                f"The model never predicts {some(titles, len(indices), *analysis.nouns)} "
+                f"({counted(int(support[indices].sum()), 'row')})."
                 + undefined
                 * self.classes.has_truth,
             )
@@ -252,20 +252,20 @@ class ByClass(Section):
             apart = np.where(judged & (high >= _HIGH) & (low <= _LOW), high - low, 0)
             return int(apart.argmax()) if apart.max() >= _APART else None
 
-        if (place := furthest(recall, precision)) is not None:
-            word = class_word(classes, place)
+        if (index := furthest(recall, precision)) is not None:
+            word = class_word(classes, index)
             yield Finding(
                 "high_recall_low_precision",
-                f"High {found}, low {trusted}: the model finds {percent(recall[place])} of {word} "
-                f"cases, but {percent(1 - precision[place])} of what it calls {word} is not.",
+                f"High {found}, low {trusted}: the model finds {percent(recall[index])} of {word} "
+                f"cases, but {percent(1 - precision[index])} of what it calls {word} is not.",
             )
-        if (place := furthest(precision, recall)) is not None:
-            word = class_word(classes, place)
+        if (index := furthest(precision, recall)) is not None:
+            word = class_word(classes, index)
             yield Finding(
                 "high_precision_low_recall",
                 f"High {trusted}, low {found}: when the model says {word} it is right "
-                f"{percent(precision[place])} of the time, but it misses "
-                f"{percent(1 - recall[place])} of {word} cases.",
+                f"{percent(precision[index])} of the time, but it misses "
+                f"{percent(1 - recall[index])} of {word} cases.",
             )
 
     def pictures(self) -> Iterator[Offer]:
@@ -273,17 +273,17 @@ class ByClass(Section):
 
     def _forest(self) -> Forest:
         card, noun = self.card, self.analysis.nouns[0]
-        places = drawn_rows(self.size, self.worst, self.settings.top)
+        indices = drawn_rows(self.size, self.worst, self.settings.top)
         panels = [
-            Panel(title, list(map(estimates.at, places)), card.averages["macro"].get(key))
+            Panel(title, list(map(estimates.at, indices)), card.averages["macro"].get(key))
             for key in card.shown_by_class or ("precision", "recall", "f1")
             for title, estimates, _ in [card.by_class[key]]
         ]
         return Forest(
-            f"By {noun}" if len(places) == self.size else self._title(len(places)),
+            f"By {noun}" if len(indices) == self.size else self._title(len(indices)),
             noun.capitalize(),
-            [class_title(self.classes, place) for place in places],
-            self.analysis.support[places],
+            [class_title(self.classes, index) for index in indices],
+            self.analysis.support[indices],
             panels,
             ["Dashed: the macro average."] if any(one.line for one in panels) else [],
             is_alike=True,

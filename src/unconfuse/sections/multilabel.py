@@ -34,12 +34,12 @@ class LabelHeadline(_OfSets):
 
 class LabelErrors(_OfSets):
     def blocks(self) -> Iterator[Block]:
-        places = list(self.analysis.once(ByClass).listed(self.settings.top))
+        indices = list(self.analysis.once(ByClass).listed(self.settings.top))
         titles = "TP found", "FN missed", "FP spurious", "TN"
         counts = zip(titles, self.analysis.counts, strict=False)
-        labels = Column("label", list(map(self.classes.title, places)))
+        labels = Column("label", list(map(self.classes.title, indices)))
         yield Table(
-            [labels, *(Column(title, np.asarray(one)[places], "amount") for title, one in counts)]
+            [labels, *(Column(title, np.asarray(one)[indices], "amount") for title, one in counts)]
         )
         missed, spurious, rows, shares = self.sets.top_pairs(self.settings.top)
         if len(rows):

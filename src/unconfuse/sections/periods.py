@@ -64,9 +64,9 @@ class ByPeriod(Section):
         if name == "standardised_accuracy":
             return f"{self.analysis.title(query)} at a fixed mix of classes"
         title = self.analysis.title(query)
-        if query.place in (None, self.classes.positive):
+        if query.class_index in (None, self.classes.positive):
             return title
-        return f"{title} of {self.classes.title(query.place or 0)}"
+        return f"{title} of {self.classes.title(query.class_index or 0)}"
 
     @cached_property
     def shown(self) -> list[str]:
@@ -310,11 +310,11 @@ class ByPeriod(Section):
             is_long=True,
         )
 
-    def _marks(self, places: Floats) -> list[Guide]:
+    def _marks(self, indices: Floats) -> list[Guide]:
         """An upright line at each change. Models that share a chart do not share their changes."""
         timeline = self.timeline
         changed = {change.start for _, change in timeline.changes if timeline.models == 1}
-        marked = places[[start in changed for start in timeline.starts]].tolist()
+        marked = indices[[start in changed for start in timeline.starts]].tolist()
         return [Guide("" if order else "A change", [x]) for order, x in enumerate(marked)]
 
     def _ticks(self, days: Floats) -> list[tuple[float, str]]:

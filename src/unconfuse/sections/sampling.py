@@ -14,7 +14,7 @@ from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import Array, Bools, Floats, Ints, sum_by
 from unconfuse.tally.clean import CleanLabels
 from unconfuse.tally.tally import ACTUAL, PREDICTED, SCORE
-from unconfuse.tally.viewing import class_places
+from unconfuse.tally.viewing import class_indices
 
 # Clusters are a few if there are at most so many, and they are at most this share of all.
 _MOST_NAMED, _MOST_SHARE = 10, 0.25
@@ -117,9 +117,9 @@ class Selection(Section):
             return unlabelled & (scores >= threshold), unlabelled & (scores < threshold)
         if PREDICTED not in tally.keys:
             return None
-        places, key = class_places(self.view)[PREDICTED], tally.keys[PREDICTED]
+        indices, key = class_indices(self.view)[PREDICTED], tally.keys[PREDICTED]
         flagged, cleared = (
-            unlabelled & np.array([places.get(label) == side for label in key.labels])[key.codes]
+            unlabelled & np.array([indices.get(label) == side for label in key.labels])[key.codes]
             for side in (positive, 1 - positive)
         )
         return flagged, cleared
@@ -134,12 +134,12 @@ class Selection(Section):
         if not verified.all() or not _differ(verified, every, self.settings.confidence.level):
             return None
         # Begg and Greenes: each answer's verified rows stand for all the rows with that answer.
-        mass = view.measures.mass
+        weight = view.measures.weight_or_rows
         with np.errstate(divide="ignore", invalid="ignore"):
-            scale = 1 + _sums(measures.mass, list(cells)) / _sums(mass, answers)
-            mass = mass * np.select(answers, scale, 1)
+            scale = 1 + _sums(measures.weight_or_rows, list(cells)) / _sums(weight, answers)
+            weight = weight * np.select(answers, scale, 1)
             recall, specificity = (
-                mass[answer & (view.actual == side)].sum() / mass[view.actual == side].sum()
+                weight[answer & (view.actual == side)].sum() / weight[view.actual == side].sum()
                 for answer, side in zip(answers, (positive, 1 - positive), strict=True)
             )
         yes, no = (class_word(self.classes, side) for side in (positive, 1 - positive))

@@ -31,9 +31,9 @@ class WorstSlices(Section):
         super().__init__(analysis)
         self.search = search = analysis.once(Search)
         self.shown = search.slices[: self.settings.top]
-        self.title, place = analysis.title(search.query), search.query.place
-        if place is not None and place != self.classes.positive:
-            self.title += f" of {class_title(self.classes, place)}"
+        self.title, index = analysis.title(search.query), search.query.class_index
+        if index is not None and index != self.classes.positive:
+            self.title += f" of {class_title(self.classes, index)}"
         self.rate, self.errors = in_sentence(self.title), f"{error_word(self.classes)}s"
 
     def blocks(self) -> Iterator[Block]:

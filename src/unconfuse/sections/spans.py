@@ -68,7 +68,7 @@ class Tokens(Section):
             )
 
 
-class Ranking(Section):
+class Leaderboard(Section):
     """The models from best to worst in the leading figure, and which differences are real."""
 
     def __init__(self, analysis: Analysis) -> None:

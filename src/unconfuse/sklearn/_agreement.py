@@ -58,16 +58,16 @@ def confusion_matrix(
     check_choice("normalize", normalize, ("true", "pred", "all", None))
     targets, listed = as_targets(y_true, y_pred, sample_weight, multilabel=False), as_labels(labels)
     table = _warned_of_one_label(restricted(count_pairs(targets), listed))
-    mass = table.mass
+    weight = table.weight
     if normalize:
         lines = {"true": table.actual, "pred": table.predicted, "all": 0 * table.actual}[normalize]
         with np.errstate(divide="ignore", invalid="ignore"):
-            mass = np.nan_to_num(mass / sum_by(lines, mass, table.size)[lines])
+            weight = np.nan_to_num(weight / sum_by(lines, weight, table.size)[lines])
     elif targets.weights is not None and targets.weights.dtype.kind == "i":
         exact = np.abs(targets.weights).sum(dtype=float) < LARGEST_EXACT_FLOAT
-        mass = mass.astype(np.int64) if exact else _in_pieces(targets, targets.weights, listed)
-    matrix = np.zeros((table.size, table.size), mass.dtype)
-    matrix[table.actual, table.predicted] = mass
+        weight = weight.astype(np.int64) if exact else _in_pieces(targets, targets.weights, listed)
+    matrix = np.zeros((table.size, table.size), weight.dtype)
+    matrix[table.actual, table.predicted] = weight
     return matrix
 
 
@@ -75,7 +75,7 @@ def _in_pieces(targets: Targets, weights: Array, labels: Array | None) -> Array:
     """The cells' sums of integer weights too large for floats, counted a few bits at a time."""
     shifts = range(0, 64, _PIECE_BITS)
     pieces = [targets._replace(weights=weights >> at & (1 << _PIECE_BITS) - 1) for at in shifts]
-    sums = [restricted(count_pairs(piece), labels).mass.astype(np.int64) for piece in pieces]
+    sums = [restricted(count_pairs(piece), labels).weight.astype(np.int64) for piece in pieces]
     total: Array = np.sum([part << at for part, at in zip(sums, shifts, strict=True)], axis=0)
     return total
 
@@ -164,7 +164,7 @@ def cohen_kappa_score(
     if not is_within(replace_undefined_by, -1, 1, nan=True):
         raise bad_argument("replace_undefined_by", replace_undefined_by, "NaN or from -1 to 1")
     table = _table(y1, y2, sample_weight, labels)
-    if not table.mass.sum():
+    if not table.weight.sum():
         reason = warnings.KAPPA_NO_ROWS
     elif np.isfinite(score := _figure(_KAPPAS[weights], table)):
         return score

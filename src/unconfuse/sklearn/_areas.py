@@ -202,10 +202,10 @@ def _scored_classes(scores: Array, found: list[Any], labels: Array | None) -> li
 
 def _one_against_one(truth: Bools, scores: Array, *, weighted: bool) -> float:
     """Hand and Till's (2001) mean over the pairs of classes that occur."""
-    members = {place: column.nonzero()[0] for place, column in enumerate(truth.T) if column.any()}
+    members = {index: column.nonzero()[0] for index, column in enumerate(truth.T) if column.any()}
     areas, sizes = [], []
     for pair in combinations(members, 2):
-        rows = np.concatenate([members[place] for place in pair])
+        rows = np.concatenate([members[index] for index in pair])
         areas.append(sum(_auc(truth[rows, one], scores[rows, one], None) for one in pair) / 2)
         sizes.append(len(rows))
     return np.float64(mean(np.array(areas), np.array(sizes) if weighted else None))

@@ -62,24 +62,24 @@ def count_pairs(targets: Targets) -> Counted:
     labels = np.array(
         union, found[0].dtype if len(union) == len(found[0]) else np.result_type(*found)
     )
-    places = []
+    indices = []
     for coder, codes, occurring, own in zip(coders, sides, used, found, strict=True):
         moves = np.empty(coder.size, np.intp)
         moves[occurring] = labels.searchsorted(own)
-        places.append(moves[codes])
-    return Counted(labels, numbered(len(labels), places[0], places[1], measures.mass))
+        indices.append(moves[codes])
+    return Counted(labels, numbered(len(labels), indices[0], indices[1], measures.weight_or_rows))
 
 
-def numbered(size: int, actual: Codes, predicted: Codes, mass: Array) -> SparseTable:
-    return SparseTable(Classes(tuple(range(size)), "numeric"), actual, predicted, mass)
+def numbered(size: int, actual: Codes, predicted: Codes, weight: Array) -> SparseTable:
+    return SparseTable(Classes(tuple(range(size)), "numeric"), actual, predicted, weight)
 
 
-def places_of(wanted: Array, labels: Array, *, as_text: bool = True) -> Codes:
+def indices_of(wanted: Array, labels: Array, *, as_text: bool = True) -> Codes:
     """Where each wanted label is among the labels, or -1. `as_text`: 1 is found as "1"."""
     if as_text and is_text(wanted) != is_text(labels):
         wanted, labels = wanted.astype(str), labels.astype(str)
-    places = dict(zip(labels.tolist(), range(len(labels)), strict=True))
-    return np.array([places.get(label, -1) for label in wanted.tolist()], np.intp)
+    indices = dict(zip(labels.tolist(), range(len(labels)), strict=True))
+    return np.array([indices.get(label, -1) for label in wanted.tolist()], np.intp)
 
 
 def restricted(counted: Counted, labels: Array | None) -> SparseTable:
@@ -89,18 +89,20 @@ def restricted(counted: Counted, labels: Array | None) -> SparseTable:
         return table
     if not len(labels):
         raise InputError("labels is empty.", "List at least one label.")
-    if not np.isin(places_of(labels, counted.labels), table.actual).any():
+    if not np.isin(indices_of(labels, counted.labels), table.actual).any():
         raise InputError("None of the labels is in y_true.", "List at least one that is.")
-    moves = places_of(counted.labels, labels, as_text=False)
+    moves = indices_of(counted.labels, labels, as_text=False)
     actual, predicted = moves[table.actual], moves[table.predicted]
     kept = (actual >= 0) & (predicted >= 0)
-    return numbered(len(labels), actual[kept], predicted[kept], table.mass[kept])
+    return numbered(len(labels), actual[kept], predicted[kept], table.weight[kept])
 
 
 def right_or_wrong(wrong: Bools, weights: Array | None) -> SparseTable:
     """A table that tells only whether each row's answer is right."""
     cells, measures = count_cells([Coded(wrong.view(np.uint8), (False, True))], None, weights)
-    return SparseTable(_RIGHT_OR_WRONG, _ALL_ONE_CLASS[: len(cells)], cells, measures.mass)
+    return SparseTable(
+        _RIGHT_OR_WRONG, _ALL_ONE_CLASS[: len(cells)], cells, measures.weight_or_rows
+    )
 
 
 def class_outcomes(counted: Counted, labels: Array | None) -> Outcomes:
@@ -112,11 +114,11 @@ def class_outcomes(counted: Counted, labels: Array | None) -> Outcomes:
         outcomes = table.outcomes
     if labels is None:
         return outcomes
-    places = places_of(labels, counted.labels)
-    outcomes = outcomes.take(places)
-    if np.count_nonzero(absent := places < 0):
-        for part, mass in zip(outcomes[:4], (0, 0, 0, table.mass.sum()), strict=True):
-            part[absent] = mass
+    indices = indices_of(labels, counted.labels)
+    outcomes = outcomes.take(indices)
+    if np.count_nonzero(absent := indices < 0):
+        for part, weight in zip(outcomes[:4], (0, 0, 0, table.weight.sum()), strict=True):
+            part[absent] = weight
     return outcomes
 
 

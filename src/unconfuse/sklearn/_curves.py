@@ -81,12 +81,12 @@ def _thinned(cuts: Cuts, matters: Callable[[Array, Array], Bools]) -> Cuts:
     kept = np.ones(len(cuts.tp), bool)
 
     def judge(block: slice) -> None:
-        tp, fp = (mass[block.start - 1 : block.stop + 1] for mass in (cuts.tp, cuts.fp))
+        tp, fp = (weight[block.start - 1 : block.stop + 1] for weight in (cuts.tp, cuts.fp))
         kept[block] = matters(tp[1:] - tp[:-1], fp[1:] - fp[:-1])
 
     in_parallel(judge, blocks(slice(1, len(kept) - 1), BLOCK), len(kept))
-    places = kept.nonzero()[0]
-    return Cuts._make(in_parallel(lambda part: part[places], cuts, len(places)))
+    indices = kept.nonzero()[0]
+    return Cuts._make(in_parallel(lambda part: part[indices], cuts, len(indices)))
 
 
 def _rates(names: tuple[str, str], cuts: Cuts) -> Floats:

@@ -60,7 +60,7 @@ def combine(columns: Sequence[Codes], sizes: Sequence[int]) -> tuple[Ints, int]:
 
 
 def distinct(codes: Codes, bound: int) -> tuple[Ints, Ints]:
-    """Each code's rank among the codes that occur, and for each rank one place that holds it."""
+    """Each code's rank among the codes that occur, and for each rank one index that holds it."""
     length = len(codes)
     if bound <= 4 * length + 4096:
         holder = np.full(bound, -1)
@@ -81,19 +81,19 @@ def sorting_order(codes: Codes, bound: int) -> Ints:
         return np.argsort(codes.astype(np.uint16), kind="stable")
     if bound << shift > _WIDEST_CODE:
         return np.argsort(codes, kind="stable")
-    # Sorting values is several times faster than sorting places, so the place rides along.
+    # Sorting values is several times faster than sorting indices, so the index rides along.
     packed = codes.astype(np.int64) << shift | np.arange(len(codes))
     packed.sort()
     return packed & ((1 << shift) - 1)
 
 
 def sorted_with_order(values: Floats) -> tuple[Floats, Ints]:
-    """Floats in rising order, NaN last, and the place that each came from."""
+    """Floats in rising order, NaN last, and the index that each came from."""
     length = len(values)
     if length < _FEWEST_PACKED or values.dtype.kind != "f" or np.isnan(values.min()):
         order = values.argsort()
         return values.take(order), order
-    # As above the place rides along, here in the last digits, which a second sort makes up for.
+    # As above the index rides along, here in the last digits, which a second sort makes up for.
     last = (1 << length.bit_length()) - 1
     packed = values.astype(np.float64).view(np.int64)
     for block in blocks(slice(0, length), _BLOCK):
@@ -109,7 +109,7 @@ def sorted_with_order(values: Floats) -> tuple[Floats, Ints]:
     shared = shared[run_starts(shared)]
     starts = packed.searchsorted(shared)
     sizes = packed.searchsorted(shared | last, "right") - starts
-    places = (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
-    again = places[ordered[places].argsort(kind="stable")]
-    ordered[places], order[places] = ordered[again], order[again]
+    indices = (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
+    again = indices[ordered[indices].argsort(kind="stable")]
+    ordered[indices], order[indices] = ordered[again], order[again]
     return ordered, order

@@ -114,7 +114,7 @@ class BoxSet:
 
 
 def ranks(ids: Sequence[Label]) -> Ints:
-    """Each id's place among the different ones, in their order."""
+    """Each id's index among the different ones, in their order."""
     rank = {one: at for at, one in enumerate(in_order(set(ids))[0])}
     return np.array([rank[one] for one in ids], np.int64)
 
@@ -126,9 +126,9 @@ def _image_groups(tally: Tally, key: str) -> list[Label]:
     labels, (titles, edges) = list(column.labels), ranged(key, tally.keys[key], tally)
     if edges:
         numbers = as_numbers(labels, from_text=True)
-        places = np.searchsorted(np.array(edges[1:-1], float), numbers, "right")
+        indices = np.searchsorted(np.array(edges[1:-1], float), numbers, "right")
         for at in np.flatnonzero(~np.isnan(numbers)).tolist():
-            labels[at] = titles.labels[places[at]]
+            labels[at] = titles.labels[indices[at]]
     return [labels[at] for at in column.codes.tolist()]
 
 

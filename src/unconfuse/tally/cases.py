@@ -175,6 +175,6 @@ def stacked_cases(parts: Sequence[Cases]) -> Cases:
 
 
 def _united(lists: Sequence[Sequence[Label]]) -> tuple[list[Label], list[Codes]]:
-    """The labels of all the lists, and the places of each list's among them."""
-    places = {label: at for at, label in enumerate(dict.fromkeys(chain(*lists)))}
-    return list(places), [np.fromiter(map(places.get, one), np.int32, len(one)) for one in lists]
+    """The labels of all the lists, and the indices of each list's among them."""
+    indices = {label: at for at, label in enumerate(dict.fromkeys(chain(*lists)))}
+    return list(indices), [np.fromiter(map(indices.get, one), np.int32, len(one)) for one in lists]

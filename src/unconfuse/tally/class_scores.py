@@ -27,7 +27,7 @@ _DEEP = -600.0
 class ScoredClasses(NamedTuple):
     """What a view takes from the scores."""
 
-    #: The place of the class with the highest score, or of no answer.
+    #: The index of the class with the highest score, or of no answer.
     predicted: Codes
     #: A column for each class, in the classes' order. Logits have become probabilities.
     scores: Floats
@@ -37,19 +37,19 @@ class ScoredClasses(NamedTuple):
 
 
 def scored_classes(
-    tally: Tally, score_classes: Sequence[Label], places: Mapping[Label, int]
+    tally: Tally, score_classes: Sequence[Label], indices: Mapping[Label, int]
 ) -> ScoredClasses:
-    """Reads a tally's scores, given the class of each column and the place of each class."""
-    if outside := [label for label in score_classes if label not in places]:
+    """Reads a tally's scores, given the class of each column and the index of each class."""
+    if outside := [label for label in score_classes if label not in indices]:
         raise InputError(
             f"There are scores for {listed(outside)}, which {option('labels')} lacks.",
             "List every class that has a score.",
         )
     scores, logits = tally.scores[CLASS_SCORES], tally.declared.logits
-    columns = [places[label] for label in score_classes]
+    columns = [indices[label] for label in score_classes]
     highest = scores.argmax(axis=1)
     answered = ~np.isnan(scores[np.arange(len(scores)), highest])
-    predicted = np.where(answered, np.array(columns)[highest], len(places))
+    predicted = np.where(answered, np.array(columns)[highest], len(indices))
     known = scores if answered.all() else scores[answered]
     adds = _add_up(known, 1) or _add_up(known, 100)
     notes: tuple[str, ...] = ()
@@ -65,7 +65,9 @@ def scored_classes(
             + either(command="--no-logits", python="logits=False")
             + " to use them as they are"
         )
-    return ScoredClasses(predicted, _by_class(scores, columns, len(places), adds), notes, unsettled)
+    return ScoredClasses(
+        predicted, _by_class(scores, columns, len(indices), adds), notes, unsettled
+    )
 
 
 def softmax(logits: Floats) -> Floats:

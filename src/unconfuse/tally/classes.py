@@ -14,7 +14,7 @@ from unconfuse.tally.labels import (
     in_order,
     known_pair,
     longer_order,
-    positive_place,
+    positive_index,
 )
 from unconfuse.tally.spelling import blame
 from unconfuse.tally.tally import ACTUAL
@@ -49,7 +49,7 @@ def classes_of(
             found = dict.fromkeys(pair)
         numeric = clean.types <= {int, bool} and not clean.score_classes
         order, ordering = (sorted(found), "numeric") if numeric else in_order(found)  # type: ignore[type-var]
-    classes = Classes(tuple(order), ordering, positive_place(order), from_text=clean.from_text)
+    classes = Classes(tuple(order), ordering, positive_index(order), from_text=clean.from_text)
     return classes, is_listed
 
 

@@ -1,4 +1,4 @@
-"""Running totals down a score: the mass that each observed score flags as a threshold."""
+"""Running totals down a score: the weight that each observed score flags as a threshold."""
 
 from typing import NamedTuple
 
@@ -12,25 +12,25 @@ _BLOCK = 1 << 15
 
 
 class Cuts(NamedTuple):
-    """Every observed score as a threshold, strictest first, with the mass flagged at each."""
+    """Every observed score as a threshold, strictest first, with the weight flagged at each."""
 
     thresholds: Floats
     tp: Array
     fp: Array
 
 
-def cuts_of(positive: Bools, scores: Array, mass: Array | None) -> Cuts:
-    """Of cells in any order; with no `mass`, each is one row. Thresholds keep the scores' type."""
-    if mass is not None:
+def cuts_of(positive: Bools, scores: Array, weight: Array | None) -> Cuts:
+    """Of cells in any order; with no `weight`, each is one row. Cuts keep the scores' type."""
+    if weight is not None:
         ordered, order = sorted_with_order(scores)
         ordered, order = ordered[::-1], order[::-1]
-        hits, mass = positive[order], mass[order]
+        hits, weight = positive[order], weight[order]
         ends = np.append(run_starts(ordered).nonzero()[0][1:], len(ordered))[: len(ordered)] - 1
-        kind = np.result_type(mass, np.int64)
-        tp, fp = ((mass * side).cumsum(dtype=kind)[ends] for side in (hits, ~hits))
+        kind = np.result_type(weight, np.int64)
+        tp, fp = ((weight * side).cumsum(dtype=kind)[ends] for side in (hits, ~hits))
         return Cuts(ordered[ends], tp, fp)
 
-    # Sorting values twice is several times faster than sorting places once.
+    # Sorting values twice is several times faster than sorting indices once.
     def sort(rows: Bools | None) -> Array:
         return np.sort(scores if rows is None else scores.compress(rows))
 

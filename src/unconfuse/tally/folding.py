@@ -54,8 +54,8 @@ def with_positive(view: View, find: Callable[[Label], Label]) -> View:
     folds = len(positive or rest) > 1 or len(negative or rest) > 1 or bool(ignored & set(labels))
     pair, ordering = ([no, yes], classes.ordering) if folds else in_order([no, yes])
     flagged = named_side(positive, find) or set(rest)
-    places = [2 if one in ignored else pair.index(yes if one in flagged else no) for one in labels]
-    moves = np.array([*places, 2], np.int8)
+    indices = [2 if one in ignored else pair.index(yes if one in flagged else no) for one in labels]
+    moves = np.array([*indices, 2], np.int8)
     return view._replace(
         classes=Classes(
             tuple(pair),

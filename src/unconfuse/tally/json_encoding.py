@@ -208,8 +208,8 @@ def by_name(items: Any) -> dict[str, Any]:
 def _encode_floats(values: Floats) -> list[Any]:
     flat = values.astype(np.float64, copy=False).ravel()
     items: list[Any] = flat.tolist()
-    for place in (~np.isfinite(flat)).nonzero()[0].tolist():
-        items[place] = _NOT_FINITE[repr(items[place])]
+    for index in (~np.isfinite(flat)).nonzero()[0].tolist():
+        items[index] = _NOT_FINITE[repr(items[index])]
     return items
 
 

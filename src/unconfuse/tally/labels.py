@@ -132,7 +132,7 @@ def known_pair(labels: Iterable[Label]) -> tuple[Label, Label] | None:
     return None
 
 
-def positive_place(labels: Sequence[Label]) -> int | None:
+def positive_index(labels: Sequence[Label]) -> int | None:
     """Which of two classes is the positive one, if they are a known pair."""
     if len(labels) != 2:
         return None

@@ -33,9 +33,9 @@ class Marks(NamedTuple):
             rows = np.arange(length).repeat(np.diff(outcomes.indptr))
             return cls((length, width), rows, outcomes.indices, outcomes.data)
         flat = outcomes.ravel()
-        places = (flat != 0).nonzero()[0]
-        rows = places // max(width, 1)
-        return cls((length, width), rows, places - rows * width, flat.take(places))
+        indices = (flat != 0).nonzero()[0]
+        rows = indices // max(width, 1)
+        return cls((length, width), rows, indices - rows * width, flat.take(indices))
 
     def take(self, chosen: Codes) -> "Marks":
         """Those of some rows, which are numbered afresh in that order."""
@@ -49,13 +49,13 @@ class Marks(NamedTuple):
         """With label `i` as `moves[i]`, among `size` labels."""
         return self._replace(shape=(self.shape[0], size), labels=moves[self.labels])
 
-    def by_label(self, mass: Array | None) -> Array:
-        """Outcomes by labels: the rows of each or, given every row's mass, their sum of that."""
+    def by_label(self, weight: Array | None) -> Array:
+        """Outcomes by labels: the rows of each or, given every row's weight, their sum of that."""
         joint, bound = self.labels * np.intp(_OUTCOMES), _OUTCOMES * self.shape[1]
         joint += self.outcomes
-        if mass is None:
+        if weight is None:
             return np.bincount(joint, minlength=bound).reshape(-1, _OUTCOMES).T
-        return sum_by(joint, mass.take(self.rows), bound).reshape(-1, _OUTCOMES).T
+        return sum_by(joint, weight.take(self.rows), bound).reshape(-1, _OUTCOMES).T
 
     def by_row(self) -> tuple[Ints, Ints, Ints]:
         """How many labels each row has found, missed and spurious."""

@@ -63,7 +63,7 @@ def _shared(views: Mapping[str, View]) -> Classes:
     labels = widest.labels
     if len(every) > len(labels):
         labels = (*in_order(every - {NOTHING})[0], *every & {NOTHING})
-    places = {label: at for at, label in enumerate(labels)}
+    indices = {label: at for at, label in enumerate(labels)}
     positives = {one.labels[one.positive] for one in each if one.positive is not None}
     if len(positives) > 1:
         raise InputError(
@@ -72,10 +72,10 @@ def _shared(views: Mapping[str, View]) -> Classes:
         )
     return widest._replace(
         labels=labels,
-        positive=places[positives.pop()] if positives and len(labels) == 2 else None,
-        aside=tuple(sorted({places[one.labels[at]] for one in each for at in one.aside})),
+        positive=indices[positives.pop()] if positives and len(labels) == 2 else None,
+        aside=tuple(sorted({indices[one.labels[at]] for one in each for at in one.aside})),
         names={label: name for one in each for label, name in one.names.items()},
-        uncounted=None if widest.uncounted is None else places[widest.labels[widest.uncounted]],
+        uncounted=None if widest.uncounted is None else indices[widest.labels[widest.uncounted]],
     )
 
 
@@ -116,8 +116,8 @@ def _recoded(view: View, classes: Classes, name: str) -> View:
     own = view.classes
     if own.labels == classes.labels:
         return view._replace(classes=classes)
-    places = {label: at for at, label in enumerate(classes.labels)}
-    moves = np.array([*(places[label] for label in own.labels), len(places)], np.intp)
+    indices = {label: at for at, label in enumerate(classes.labels)}
+    moves = np.array([*(indices[label] for label in own.labels), len(indices)], np.intp)
     known = set(own.labels)
     absent: list[Label] = [label for label in classes.labels if label not in known]
     note = f"The rows of {name} have no {listed(absent)}, so its averages are over fewer classes."

@@ -168,7 +168,7 @@ class SetView:
         return same
 
     @cached_property
-    def _places(self) -> dict[Label, int]:
+    def _indices(self) -> dict[Label, int]:
         """The index of each label as it was counted."""
         index = {label: at for at, label in enumerate(self.classes.labels)}
         return {
@@ -183,7 +183,7 @@ class SetView:
         """Two spellings from different parts of a sum may have become one label."""
         tally, size = self.tallies.pairs, self.rows.size
         missed, spurious = (
-            np.array([self._places[label] for label in key.labels], np.intp)[key.codes]
+            np.array([self._indices[label] for label in key.labels], np.intp)[key.codes]
             for key in (tally.keys[ACTUAL], tally.keys[PREDICTED])
         )
         cells, holders = distinct(*combine([missed, spurious], [size, size]))
@@ -196,7 +196,7 @@ class SetView:
         assert cases is not None
         labels = list(map(Text, classes.labels)) if classes.from_text else classes.labels
         # A label that is no class has no marks.
-        return cases.recoded(labels, [self._places.get(label, 0) for label in cases.labels])
+        return cases.recoded(labels, [self._indices.get(label, 0) for label in cases.labels])
 
     @cached_property
     def cases(self) -> Cases:
@@ -229,9 +229,9 @@ class SetView:
     def top_pairs(self, most: int) -> tuple[Codes, Codes, Ints, Floats]:
         """The commonest (missed, spurious) pairs, their rows, and their share of those misses."""
         missed, spurious, measures = self.pairs
-        top = np.argsort(-measures.mass, kind="stable")[:most]
+        top = np.argsort(-measures.weight_or_rows, kind="stable")[:most]
         with np.errstate(invalid="ignore"):
-            shares = measures.mass[top] / self.by_label.mass[1, missed[top]]
+            shares = measures.weight_or_rows[top] / self.by_label.weight_or_rows[1, missed[top]]
         return missed[top], spurious[top], measures.rows[top], shares
 
     def says_the_same_as(self, other: "SetView") -> bool:
@@ -256,7 +256,7 @@ class SetView:
             *(self.sizes[:, order], self.answered[order], self.pairs.missed, self.pairs.spurious),
             *(one.rows for one in sums),
             # Sums of weights differ in their last digits with the order of the rows.
-            *(one.mass.astype(np.float32) for one in sums),
+            *(one.weight_or_rows.astype(np.float32) for one in sums),
         ]
 
 

@@ -163,16 +163,16 @@ def ranged(name: str, key: Key, tally: Tally) -> Ranged:
     inner = _round_edges(values, sum_by(ranks, rows[known], len(values)), tail)
     edges: list[float | None] = [None, *map(plain, inner), None]  # type: ignore[list-item]
     titles = [_title(*ends) for ends in pairwise(edges)]
-    places: dict[Label, int] = dict(zip(titles, count()))
+    indices: dict[Label, int] = dict(zip(titles, count()))
     moves = np.searchsorted(inner, numbers, "right")
     for code in (~known).nonzero()[0].tolist():
         label = key.labels[code]
         is_missing = str(label).casefold() in MISSING_AMONG_NUMBERS and not tally.declared.no_na
-        moves[code] = places.setdefault(
-            None if is_missing or is_declared[code] else label, len(places)
+        moves[code] = indices.setdefault(
+            None if is_missing or is_declared[code] else label, len(indices)
         )
-    order = (*titles, *sorted(places.keys() - {None, *titles}, key=str))
-    return Ranged(Key(list(places), moves[key.codes], order), edges)
+    order = (*titles, *sorted(indices.keys() - {None, *titles}, key=str))
+    return Ranged(Key(list(indices), moves[key.codes], order), edges)
 
 
 def _were_shortened(numbers: Floats) -> bool:

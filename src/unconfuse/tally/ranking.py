@@ -47,17 +47,17 @@ class Side:
 
     @cached_property
     def from_top(self) -> Array:
-        """`from_top[i]` is the mass of `scores[i:]`; the last entry is 0."""
-        mass = self.measures.mass
-        sums = np.zeros(len(mass) + 1, mass.dtype)
-        np.cumsum(mass[::-1], out=sums[-2::-1])
+        """`from_top[i]` is the weight of `scores[i:]`; the last entry is 0."""
+        weight = self.measures.weight_or_rows
+        sums = np.zeros(len(weight) + 1, weight.dtype)
+        np.cumsum(weight[::-1], out=sums[-2::-1])
         return sums
 
     @cached_property
     def total(self) -> float:
-        return float(self.from_top[0] + self.unanswered.mass.sum())
+        return float(self.from_top[0] + self.unanswered.weight_or_rows.sum())
 
-    def places(self, scores: Floats) -> Ints:
+    def indices(self, scores: Floats) -> Ints:
         """How many of this side's scores lie under each of `scores`. Quickest if those rise."""
         parts = in_parallel(
             lambda share: np.searchsorted(self.scores, scores[share]),
@@ -97,17 +97,19 @@ class Ranking:
             return False
         ends = -np.inf, max(self.sign * self.grid[0], self.sign * self.grid[-1])
         positives, negatives = (
-            np.array([side.measures.mass[side.scores == end].sum() for end in ends], float)
+            np.array(
+                [side.measures.weight_or_rows[side.scores == end].sum() for end in ends], float
+            )
             for side in (self.positives, self.negatives)
         )
         pairs = self.positives.total * self.negatives.total
         return bool(positives @ negatives > _MOST_TIED_OUTSIDE * pairs)
 
     def at(self, thresholds: Floats) -> Cuts:
-        """The mass flagged at thresholds in the score's own units."""
+        """The weight flagged at thresholds in the score's own units."""
         # Thresholds mostly come strictest first, and are found quicker the other way round.
         turned, sides = self.sign * thresholds[::-1], (self.positives, self.negatives)
-        tp, fp = (side.from_top[side.places(turned)[::-1]] for side in sides)
+        tp, fp = (side.from_top[side.indices(turned)[::-1]] for side in sides)
         return Cuts(thresholds, tp, fp)
 
     @cached_property
@@ -118,8 +120,10 @@ class Ranking:
         single = all(
             side.measures.weight is None and side.from_top[0] == len(side.scores) for side in sides
         )
-        mass = None if single else np.concatenate([side.measures.mass for side in sides])
-        cuts = cuts_of(positive, scores, mass)
+        weight = (
+            None if single else np.concatenate([side.measures.weight_or_rows for side in sides])
+        )
+        cuts = cuts_of(positive, scores, weight)
         return cuts if self.sign > 0 else cuts._replace(thresholds=0.0 - cuts.thresholds)
 
 

@@ -48,7 +48,7 @@ def settled(view: View, moves: dict[Label, Label] | None = None, *, whole: bool 
         if is_closed or declared.negative:
             negative = (labels[1 - classes.positive],)
     find = Finder(classes.labels, from_text=classes.from_text)
-    judged = {label for place, label in enumerate(labels) if place not in classes.aside}
+    judged = {label for index, label in enumerate(labels) if index not in classes.aside}
 
     def still_aside(given: tuple[Label, ...]) -> tuple[Label, ...]:
         moved = (moves.get(label, label) for label in map(find, given))

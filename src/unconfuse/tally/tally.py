@@ -108,11 +108,11 @@ class Key(NamedTuple):
 
     def relabelled(self, labels: Sequence[Label]) -> "Key":
         """With a new label in the place of each old one; equal ones become one."""
-        places: dict[Label, int] = {}
-        moves = [places.setdefault(label, len(places)) for label in labels]
-        if len(places) == len(labels):
+        indices: dict[Label, int] = {}
+        moves = [indices.setdefault(label, len(indices)) for label in labels]
+        if len(indices) == len(labels):
             return Key(labels, self.codes, self.order)
-        return Key(list(places), np.array(moves)[self.codes], self.order)
+        return Key(list(indices), np.array(moves)[self.codes], self.order)
 
 
 class Measures(NamedTuple):
@@ -123,7 +123,7 @@ class Measures(NamedTuple):
     squares: Floats | None = None
 
     @property
-    def mass(self) -> Array:
+    def weight_or_rows(self) -> Array:
         """What metrics are computed from."""
         return self.rows if self.weight is None else self.weight
 
@@ -210,8 +210,8 @@ class Origin(NamedTuple):
             kind, _, name = key.removeprefix(DETAIL).partition(":")
             return f"{kind} {quoted(name)}" if name else kind
         files = [source.name for source in self.files]
-        place = f" in {files[0] if len(files) == 1 else listed(files, 3)}" if files else ""
-        return f"column {quoted(column)}{place}"
+        location = f" in {files[0] if len(files) == 1 else listed(files, 3)}" if files else ""
+        return f"column {quoted(column)}{location}"
 
     def without(self, part: str) -> "Origin":
         """Without the score or the predictions, or the claim that one gives the other."""
@@ -337,11 +337,11 @@ def _shape(tally: Tally) -> list[str]:
 
 
 def _stacked(keys: Sequence[Key]) -> Key:
-    places: dict[Label, int] = {}
+    indices: dict[Label, int] = {}
     codes = []
     for key in keys:
-        moves = [places.setdefault(label, len(places)) for label in key.labels]
+        moves = [indices.setdefault(label, len(indices)) for label in key.labels]
         codes.append(np.array(moves, np.int32)[key.codes])
     orders = sorted({key.order for key in keys if key.order is not None}, key=len)
     agreed = orders and all(longer_order(order, orders[-1]) for order in orders)
-    return Key(list(places), np.concatenate(codes), orders[-1] if agreed else None)
+    return Key(list(indices), np.concatenate(codes), orders[-1] if agreed else None)

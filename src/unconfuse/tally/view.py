@@ -31,7 +31,7 @@ class Classes(NamedTuple):
 
     labels: tuple[Label, ...]
     ordering: Ordering
-    #: The place of the positive class. There is one only where there are two classes.
+    #: The index of the positive class. There is one only where there are two classes.
     positive: int | None = None
     #: Places of the ignored and background classes, which join no average.
     aside: tuple[int, ...] = ()
@@ -54,22 +54,22 @@ class Classes(NamedTuple):
 
     @property
     def real(self) -> range:
-        """The places of the classes proper."""
+        """The indices of the classes proper."""
         return range(len(self.labels) - self.has_nothing)
 
-    def title(self, place: int) -> str:
+    def title(self, index: int) -> str:
         """What to call a class, as an actual one."""
-        label = self.labels[place]
+        label = self.labels[index]
         return "spurious" if label is NOTHING else self.names.get(label) or str(label)
 
-    def answer_title(self, place: int) -> str:
+    def answer_title(self, index: int) -> str:
         """What to call a column of the matrix, which may be that of no answer."""
-        if place == len(self.labels):
+        if index == len(self.labels):
             return self.no_answer
-        return "missed" if self.labels[place] is NOTHING else self.title(place)
+        return "missed" if self.labels[index] is NOTHING else self.title(index)
 
-    def place(self, value: Label) -> int:
-        """The place of the class that a user's value names."""
+    def index_of(self, value: Label) -> int:
+        """The index of the class that a user's value names."""
         if isinstance(value, list | set | dict):
             raise InputError(f"{quoted(value)} is not one class.", "Name them one at a time.")
         label = plain(value)
@@ -99,7 +99,7 @@ class Classes(NamedTuple):
 
 
 class View(NamedTuple):
-    """Cells coded by their place in `classes`. The place after the last class is no answer."""
+    """Cells coded by their index in `classes`. The index after the last class is no answer."""
 
     classes: Classes
     actual: Codes
@@ -207,13 +207,13 @@ class View(NamedTuple):
             keys = [*part.groups.values(), *part.details.values(), *filter(None, [part.cluster])]
             for codes in (part.actual, *part.predicted.values(), *(key.codes for key in keys)):
                 starts |= run_starts(codes)
-        places = starts.nonzero()[0]
+        indices = starts.nonzero()[0]
         measures = Measures._make(
-            None if part is None else np.add.reduceat(part, places) for part in self.measures
+            None if part is None else np.add.reduceat(part, indices) for part in self.measures
         )
 
         def runs(part: View) -> View:
-            return part._replace(scores={}, unfolded=None).take(places)._replace(measures=measures)
+            return part._replace(scores={}, unfolded=None).take(indices)._replace(measures=measures)
 
         return runs(self)._replace(unfolded=self.unfolded and runs(self.unfolded))
 
@@ -286,7 +286,7 @@ class View(NamedTuple):
         )
 
     def group_codes(self) -> tuple[list[tuple[Label, ...]], Codes]:
-        """The crossed groups that occur, in order, and each cell's place among them."""
+        """The crossed groups that occur, in order, and each cell's index among them."""
         keys = list(self.groups.values())
         codes, holders = distinct(
             *combine([key.codes for key in keys], [len(key.labels) for key in keys])

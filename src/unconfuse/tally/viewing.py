@@ -24,7 +24,7 @@ from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.codings import Overlap, check_codings, proves_one_coding
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
 from unconfuse.tally.folding import named_side, with_positive
-from unconfuse.tally.labels import NOTHING, Label, Nothing, Text, in_order, positive_place
+from unconfuse.tally.labels import NOTHING, Label, Nothing, Text, in_order, positive_index
 from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.ranges import ranged
 from unconfuse.tally.spelling import read_groups
@@ -135,7 +135,7 @@ def _of_integers(tally: Tally) -> View | None:
             answers[name], are_alike = key.codes, are_alike and key.labels == labels
     if not are_alike:
         return _of_differing_integers(tally) if is_matrix and not is_listed else None
-    classes = Classes(tuple(labels), "declared" if is_listed else "numeric", positive_place(labels))
+    classes = Classes(tuple(labels), "declared" if is_listed else "numeric", positive_index(labels))
     cells = actual.codes, answers, tally.measures
     result = View(classes, *cells, tally, tally.left_out, scores, is_matrix=is_matrix)
     if len(keys) > 1 + len(answers):
@@ -162,7 +162,7 @@ def _of_differing_integers(tally: Tally) -> View | None:
     unknown = dict(zip(labels[strays > 0].tolist(), strays[strays > 0].tolist(), strict=True))
     order = tuple(labels.tolist())
     return View(
-        Classes(order, "numeric", positive_place(order), unknown=set(unknown)),
+        Classes(order, "numeric", positive_index(order), unknown=set(unknown)),
         truth,
         {PREDICTED: answers},
         tally.measures,
@@ -267,7 +267,7 @@ def coded(clean: CleanLabels, classes: Classes) -> View:
     )
 
 
-def class_places(result: View) -> dict[str, dict[Label, int | None]]:
+def class_indices(result: View) -> dict[str, dict[Label, int | None]]:
     """For each label key, the class index of each label as it came; None where its rows leave."""
     tally, declared = result.tally, result.tally.declared
     labelling = _labelling(tally)
@@ -300,9 +300,9 @@ def _with_groups(result: View) -> View:
             key = ranged(name, key, tally).key
             present = set(key.labels) - {None}
             ordered = key.order if key.order and present <= set(key.order) else in_order(present)[0]
-            places = {label: place for place, label in enumerate([*ordered, None])}
-            moves = np.array([places[label] for label in key.labels], np.int32)
-            groups[name] = Key(list(places), moves[key.codes], key.order)
+            indices = {label: index for index, label in enumerate([*ordered, None])}
+            moves = np.array([indices[label] for label in key.labels], np.int32)
+            groups[name] = Key(list(indices), moves[key.codes], key.order)
     cluster = read_groups(tally.keys[CLUSTER], tally) if CLUSTER in tally.keys else None
     details = {name_of(name): key for name, key in tally.keys.items() if is_detail(name)}
     if "time" in details:

@@ -66,20 +66,20 @@ def _boxes(
     numbers, sizes = _column(images, "boxes", title)
     image = np.arange(len(sizes)).repeat(sizes)
 
-    def place(at: int) -> str:
+    def location(at: int) -> str:
         return f"box {at - sum(sizes[: image[at]])} of {title}[{image[at]}]"
 
     key = coded(_column(images, "labels", title, sizes)[0], f"the labels of {title}")
     is_faulty = [one is None or isinstance(one, float) for one in map(plain, key.labels)]
     if any(is_faulty):
         remedy = "Give every box its class, as a whole number or a name."
-        refuse(np.array(is_faulty)[key.codes], "a missing or fractional label", place, remedy)
+        refuse(np.array(is_faulty)[key.codes], "a missing or fractional label", location, remedy)
     moves = np.array([classes.setdefault(label, len(classes)) for label in key.labels], np.intp)
     numbers = _numbers(numbers.reshape(-1, 4), "boxes", title)
     score = None
     if scored:
         score = _numbers(_column(images, "scores", title, sizes)[0], "scores", title)
-    return checked_boxes(image, moves.take(key.codes), numbers, score, box_format, place)
+    return checked_boxes(image, moves.take(key.codes), numbers, score, box_format, location)
 
 
 def _parts(images: Sequence[Any], field: str, title: str) -> list[Any]:

@@ -21,7 +21,12 @@ Place = Callable[[int], str]
 
 
 def checked_boxes(
-    image: Codes, label: Codes, numbers: Array, score: Array | None, box_format: str, place: Place
+    image: Codes,
+    label: Codes,
+    numbers: Array,
+    score: Array | None,
+    box_format: str,
+    location: Place,
 ) -> Boxes:
     """`numbers` has a row of four for each box, and may be overwritten. The truth has no score."""
     xywh = np.ascontiguousarray(numbers, np.float64)
@@ -37,32 +42,32 @@ def checked_boxes(
         refuse(
             ~np.isfinite(xywh).all(axis=1),
             "a coordinate that is missing or not finite",
-            place,
+            location,
             "Give every box four numbers.",
         )
     if xywh.min(initial=0) < 0:
         refuse(
             (size.real < 0) | (size.imag < 0),
             "a negative width or height",
-            place,
+            location,
             f"The numbers were read as {FORMATS[box_format]} ({box_format}). Check that they are.",
         )
     score = np.ones(len(image)) if score is None else score.astype(np.float64, copy=False)
     refuse(
         ~np.isfinite(score),
         "a score that is missing or not finite",
-        place,
+        location,
         "Give every detection its confidence.",
     )
     return Boxes(image, label, xywh, score)
 
 
-def refuse(is_faulty: Bools | np.bool_, fault: str, place: Place, remedy: str) -> None:
+def refuse(is_faulty: Bools | np.bool_, fault: str, location: Place, remedy: str) -> None:
     """Stops if any box has the fault, and says where the first one is."""
     if number := int(np.count_nonzero(is_faulty)):
         raise InputError(
             f"{counted(number, 'box has', 'boxes have')} {fault}. "
-            f"{'It is' if number == 1 else 'The first is'} {place(int(is_faulty.argmax()))}.",
+            f"{'It is' if number == 1 else 'The first is'} {location(int(is_faulty.argmax()))}.",
             remedy,
         )
 

@@ -208,22 +208,22 @@ class Dataset:
                         "Write the detections with the ids of the truth.",
                     )
 
-    def _boxes(self, columns: Listed, place: Place) -> Boxes:
-        image = self._found(columns.image, self._image_ids, "image_id", place)
-        label = self._found(columns.category, self._category_ids, "category_id", place)
-        return checked_boxes(image, label, columns.bbox, columns.score, "xywh", place)
+    def _boxes(self, columns: Listed, location: Place) -> Boxes:
+        image = self._found(columns.image, self._image_ids, "image_id", location)
+        label = self._found(columns.category, self._category_ids, "category_id", location)
+        return checked_boxes(image, label, columns.bbox, columns.score, "xywh", location)
 
-    def _found(self, key: Key, known: Mapping[Label, int], field: str, place: Place) -> Ints:
+    def _found(self, key: Key, known: Mapping[Label, int], field: str, location: Place) -> Ints:
         moves = np.array([known.get(label, -1) for label in key.labels], np.intp)
         codes: Ints = moves[key.codes]
         if unknown := [label for label in key.labels if label not in known]:
             if None in unknown:
                 lacking = key.codes == key.labels.index(None)
-                refuse(lacking, f"no {field}", place, "Give each an image_id and a category_id.")
+                refuse(lacking, f"no {field}", location, "Give each an image_id and a category_id.")
             refuse(
                 codes < 0,
                 f"an unknown {field}: {listed(unknown)}",
-                place,
+                location,
                 f"Use the ids that {self._name} lists, which are {listed(in_order(known)[0], 4)}.",
             )
         return codes

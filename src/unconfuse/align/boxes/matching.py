@@ -24,23 +24,23 @@ _HIGHEST_IOU = 1 - 1e-10
 _PAIRS_A_BLOCK = 1 << 16
 
 
-class Pairs(NamedTuple):
+class Overlaps(NamedTuple):
     """Indices of a detection and of a true box, and their IoU."""
 
     detection: Ints
     truth: Ints
     iou: Floats
 
-    def take(self, some: Array) -> "Pairs":
+    def take(self, some: Array) -> "Overlaps":
         """Some of the pairs, by a mask or their indices."""
         indices = some.nonzero()[0] if some.dtype == bool else some
-        return Pairs._make(part.take(indices) for part in self)
+        return Overlaps._make(part.take(indices) for part in self)
 
-    def reaching(self, iou: float) -> "Pairs":
+    def reaching(self, iou: float) -> "Overlaps":
         """The pairs with at least this IoU."""
         return self.take(self.iou >= min(iou, _HIGHEST_IOU))
 
-    def by_preference(self, score: Floats) -> "Pairs":
+    def by_preference(self, score: Floats) -> "Overlaps":
         """Most confident first, then by IoU. The earlier detection and the later box win a tie."""
         order = np.arange(len(self.iou))
         # `overlaps` lists the pairs by detection, and few detections have several to choose from.
@@ -61,14 +61,14 @@ def falling(score: Floats) -> Ints:
 
 def overlaps(
     detections: Boxes, truth: Boxes, least: float, *, classes: int = 0, crowds: bool = False
-) -> Pairs:
+) -> Overlaps:
     """The pairs in one image whose IoU is at least `least`.
 
     Given the number of `classes`, only boxes of one class pair. With `crowds`, the IoU is the
     share of the detection that lies in the region.
     """
     if not (len(detections.image) and len(truth.image)):
-        return Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        return Overlaps(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
     own, theirs = (
         boxes.image * np.int64(classes) + boxes.label if classes else boxes.image
         for boxes in (detections, truth)
@@ -77,7 +77,7 @@ def overlaps(
     left, top, width, height = truth.xywh.take(order, axis=0).T.copy()
     right, bottom, area = left + width, top + height, width * height
 
-    def overlapping(block: slice) -> Pairs:
+    def overlapping(block: slice) -> Overlaps:
         x, y, w, h = detections.xywh[block].T.copy()
         size = sizes[block]
         found = np.arange(len(size)).repeat(size)
@@ -96,14 +96,14 @@ def overlaps(
         union = (w * h).take(found)
         if not crowds:
             union = union + area.take(true) - shared
-        pairs = Pairs(found, true, shared / union).reaching(least)
-        return Pairs(pairs.detection + block.start, order.take(pairs.truth), pairs.iou)
+        pairs = Overlaps(found, true, shared / union).reaching(least)
+        return Overlaps(pairs.detection + block.start, order.take(pairs.truth), pairs.iou)
 
     ends = sizes.cumsum()
     cuts = np.searchsorted(ends, np.arange(_PAIRS_A_BLOCK, ends[-1], _PAIRS_A_BLOCK)).tolist()
     blocks = list(map(slice, [0, *cuts], [*cuts, len(sizes)]))
     parts = in_parallel(overlapping, blocks, int(ends[-1]))
-    return Pairs._make(map(np.concatenate, zip(*parts, strict=True)))
+    return Overlaps._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _runs(own: Codes, theirs: Codes) -> tuple[Ints, Ints, Ints]:
@@ -118,7 +118,7 @@ def _runs(own: Codes, theirs: Codes) -> tuple[Ints, Ints, Ints]:
     return order, starts, ordered.searchsorted(own, "right") - starts
 
 
-def greedy(pairs: Pairs) -> Pairs:
+def greedy(pairs: Overlaps) -> Overlaps:
     """The pairs that are taken by going down a list and using each box at most once."""
     taken = [pairs.take(np.empty(0, np.intp))]
     if not len(pairs.iou):
@@ -133,7 +133,7 @@ def greedy(pairs: Pairs) -> Pairs:
         taken.append(pairs.take(run_starts(pairs.detection) & (first[pairs.truth] == indices)))
         is_seeking[taken[-1].detection] = is_free[taken[-1].truth] = False
         pairs = pairs.take(is_seeking[pairs.detection] & is_free[pairs.truth])
-    return Pairs._make(map(np.concatenate, zip(*taken, strict=True)))
+    return Overlaps._make(map(np.concatenate, zip(*taken, strict=True)))
 
 
 class WithinClasses:
@@ -160,7 +160,7 @@ class Matching(NamedTuple):
     """What became of each detection."""
 
     #: First within classes, and then the leftovers across classes.
-    pairs: Pairs
+    pairs: Overlaps
     #: For each detection: `RIGHT`, `ON_CROWD` or its index in `KINDS`.
     outcome: Codes
 
@@ -180,4 +180,4 @@ def match(detections: Boxes, truth: Boxes, crowds: Boxes, classes: int, iou: flo
     is_free[right.truth] = False
     wrong = greedy(enough.take((outcome[enough.detection] == DUPLICATE) & is_free[enough.truth]))
     outcome[wrong.detection] = WRONG_CLASS
-    return Matching(Pairs._make(map(np.concatenate, zip(right, wrong, strict=True))), outcome)
+    return Matching(Overlaps._make(map(np.concatenate, zip(right, wrong, strict=True))), outcome)

@@ -128,7 +128,7 @@ def _boxes(
     file = np.arange(len(paths)).repeat(list(map(len, texts)))
     filled = np.fromiter(map(bool, map(str.strip, lines)), bool, len(lines)).nonzero()[0]
 
-    def place(at: int) -> str:
+    def location(at: int) -> str:
         own = file[filled[at]]
         return f"line {filled[at] - file.searchsorted(own) + 1} of {paths[own]}"
 
@@ -137,22 +137,22 @@ def _boxes(
         numbers = numbers.reshape(len(filled), width)
     except ValueError:
         at = next(at for at, line in enumerate(filled) if not _is_box(lines[line], width))
-        raise _not_a_box(lines[filled[at]], place(at), scored=scored) from None
+        raise _not_a_box(lines[filled[at]], location(at), scored=scored) from None
     label, bbox = numbers[:, 0], numbers[:, 1:5]
     is_class = (label == np.floor(label)) & (label >= 0) & (label < 1 << 53)
-    refuse(~is_class, "a class that is no whole number", place, "Number the classes from 0.")
+    refuse(~is_class, "a class that is no whole number", location, "Number the classes from 0.")
     if names:
         remedy = f"It names the classes from 0 to {len(names) - 1}."
-        refuse(label >= len(names), f"a class that {_NAMES} does not list", place, remedy)
+        refuse(label >= len(names), f"a class that {_NAMES} does not list", location, remedy)
     refuse(
         (bbox > _LARGEST_SHARE).any(axis=1),
         "a coordinate far above 1",
-        place,
+        location,
         "YOLO's files give the centre, width and height as shares of the image, not in pixels.",
     )
     image = np.array([images[name] for name in files], np.intp)[file[filled]]
     score = numbers[:, 5].copy() if scored else None
-    return checked_boxes(image, label.astype(np.int64), bbox, score, "cxcywh", place)
+    return checked_boxes(image, label.astype(np.int64), bbox, score, "cxcywh", location)
 
 
 def _is_box(line: str, width: int) -> bool:
@@ -162,7 +162,7 @@ def _is_box(line: str, width: int) -> bool:
         return False
 
 
-def _not_a_box(line: str, place: str, *, scored: bool) -> InputError:
+def _not_a_box(line: str, location: str, *, scored: bool) -> InputError:
     form = "the class, the centre's x and y, the width and the height"
     remedy = f"A true box is five numbers: {form}. Polygons and rotated boxes are not read."
     if scored:
@@ -172,4 +172,4 @@ def _not_a_box(line: str, place: str, *, scored: bool) -> InputError:
         )
     if len(line.split()) == (5 if scored else 6):
         remedy += " Check too that the truth and the detections have not changed places."
-    return InputError(f"{place[0].upper()}{place[1:]} is not a box: {quoted(line)}.", remedy)
+    return InputError(f"{location[0].upper()}{location[1:]} is not a box: {quoted(line)}.", remedy)

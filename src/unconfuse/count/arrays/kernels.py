@@ -54,12 +54,12 @@ def joint_codes(coders: Sequence[Coder], rows: slice, out: Codes, spare: Codes) 
     """One code for each row's labels, in `out`, whose type is the narrowest that holds them."""
     length = rows.stop - rows.start
     out, spare = out[:length], spare[:length]
-    for place, coder in enumerate(coders):
-        target = spare if place else out
+    for index, coder in enumerate(coders):
+        target = spare if index else out
         # A block is checked and then narrowed, and stays in the cache in between.
         for block in blocks(rows, BLOCK * max(8 // coder.values[:1].nbytes, 1)):
             target[block.start - rows.start : block.stop - rows.start] = coder.codes(block)
-        if place and coder.size > 1:
+        if index and coder.size > 1:
             # A factor too wide for the type only ever meets zeros.
             out *= coder.size % 256**out.itemsize
             out += spare
@@ -280,11 +280,11 @@ def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
 def _runs(ordered: Array, starts: Bools) -> tuple[Array, Measures]:
     if starts.all():
         return ordered, row_measures(slice(0, len(ordered)), None, None)
-    places = starts.nonzero()[0]
-    rows = np.empty(len(places), np.int64)
-    np.subtract(places[1:], places[:-1], out=rows[:-1])
-    rows[-1] = len(ordered) - places[-1]
-    return ordered.take(places), Measures(rows)
+    indices = starts.nonzero()[0]
+    rows = np.empty(len(indices), np.int64)
+    np.subtract(indices[1:], indices[:-1], out=rows[:-1])
+    rows[-1] = len(ordered) - indices[-1]
+    return ordered.take(indices), Measures(rows)
 
 
 def _pooled(parts: list[Cells], bound: int) -> Cells:
@@ -366,7 +366,7 @@ def count_scores(
 
 
 def _members(joint: Codes, bound: int) -> tuple[Codes, list[Array]]:
-    """Codes, and the rows of each: a mask where the codes are few, else the rows' places."""
+    """Codes, and the rows of each: a mask where the codes are few, else the rows' indices."""
     if bound <= 4:
         return np.arange(bound), [joint == code for code in range(bound)]
     order = sorting_order(joint, bound)

@@ -59,21 +59,21 @@ def code_objects(values: Sequence[Any] | Array) -> Coder:
             return coder_for(np.frombuffer(array("q", values), np.int64))
     if len(values) > _FEWEST_BY_IDENTITY and (coder := _code_by_identity(values)):
         return coder
-    places: dict[Any, int] = defaultdict(count().__next__)
+    indices: dict[Any, int] = defaultdict(count().__next__)
     codes = np.empty(len(values), np.uint8)
     limit = MAX_LABELS
     for block in blocks(slice(0, len(values)), _OBJECT_BLOCK):
         items = values[block]
         # One getter for a whole block is the quickest way to look many items up.
-        found = itemgetter(*(items.tolist() if isinstance(items, np.ndarray) else items))(places)
+        found = itemgetter(*(items.tolist() if isinstance(items, np.ndarray) else items))(indices)
         found = found if len(items) > 1 else (found,)
-        codes = _wide_enough(codes, len(places))
-        codes[block] = np.frombuffer(bytearray(found), np.uint8) if len(places) <= 256 else found
-        if len(places) > limit:
+        codes = _wide_enough(codes, len(indices))
+        codes[block] = np.frombuffer(bytearray(found), np.uint8) if len(indices) <= 256 else found
+        if len(indices) > limit:
             # Each NaN, and each tensor, is a key of its own until it is made plain.
-            _refuse_too_many(set(map(plain, places)))
+            _refuse_too_many(set(map(plain, indices)))
             limit *= 2
-    return Coded(codes, list(map(plain, places)))
+    return Coded(codes, list(map(plain, indices)))
 
 
 def _code_by_identity(values: Sequence[Any] | Array) -> Coder | None:
@@ -157,16 +157,16 @@ def code_polars(column: Any) -> Coder:
 def _code_in_blocks(
     factorise: Factorise, length: int, order: tuple[Label, ...] | None = None
 ) -> Coder:
-    places: dict[Label, int] = defaultdict(count().__next__)
+    indices: dict[Label, int] = defaultdict(count().__next__)
     codes = np.empty(length, np.uint8)
     for block in blocks(slice(0, length), _FRAME_BLOCK):
         labels, found = factorise(block)
-        moves = [places[plain(label)] for label in (*labels, None)]
-        _refuse_too_many(places.keys() - {None})
-        codes = _wide_enough(codes, len(places))
+        moves = [indices[plain(label)] for label in (*labels, None)]
+        _refuse_too_many(indices.keys() - {None})
+        codes = _wide_enough(codes, len(indices))
         unmoved = moves == list(range(len(moves))) and found.min() >= 0
         codes[block] = found if unmoved else np.array(moves, codes.dtype)[found]
-    return Coded(codes, list(places), order)
+    return Coded(codes, list(indices), order)
 
 
 def _wide_enough(codes: Array, size: int) -> Array:

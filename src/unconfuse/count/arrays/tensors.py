@@ -99,7 +99,7 @@ def _looks_one_hot(given: Mapping[str, Any]) -> bool:
 def _on_device(request: Request, device: Any) -> tuple[dict[str, Tensor], dict[str, Coder]]:
     """Flat tensors, and the coders of the labels that had to be sent as codes."""
     given, origin = request.columns(), request.origin
-    # Arrays that have a shape but no memory take the tensors' place in the checks of shapes.
+    # Arrays that have a shape but no memory take the tensors' index in the checks of shapes.
     checked = flat_columns(
         {
             name: np.broadcast_to(0, values.shape) if isinstance(values, torch.Tensor) else values
@@ -196,8 +196,8 @@ def _sums(cells: Tensor, size: int, counts: Tensor, weights: Tensor) -> list[Ten
     if weights is None:
         return [rows]
     weights = weights.double()
-    mass = weights if counts is None else weights * counts
-    return [rows, total(mass), total(mass * weights)]
+    weight = weights if counts is None else weights * counts
+    return [rows, total(weight), total(weight * weights)]
 
 
 def _histogram(cells: Tensor, size: int) -> Tensor:
@@ -209,10 +209,10 @@ def _histogram(cells: Tensor, size: int) -> Tensor:
 
 
 def ranked(column: Tensor) -> tuple[Tensor, Tensor]:
-    """A column's distinct values, and each row's place among them."""
+    """A column's distinct values, and each row's index among them."""
     # Bits are compared, since NaN differs from itself and few kernels take every type.
-    values, places = torch.unique(column.view(_SIGNED[column.element_size()]), return_inverse=True)
-    return values.view(column.dtype), places
+    values, indices = torch.unique(column.view(_SIGNED[column.element_size()]), return_inverse=True)
+    return values.view(column.dtype), indices
 
 
 def _by_sorting(request: Request, columns: Mapping[str, Tensor]) -> Tally:
@@ -224,16 +224,16 @@ def _by_sorting(request: Request, columns: Mapping[str, Tensor]) -> Tally:
         column = columns[name]
         if declared.grid and name in request.scores:
             column = _floored(column.double(), bucket_floors(name, declared))
-        values, places = ranked(column)
+        values, indices = ranked(column)
         if name in request.keys and len(values) > MAX_LABELS:
             raise TooManyLabels(column.is_floating_point()).about(origin.describe(name))
         if bound * len(values) > _WIDEST_JOINT:
             joint, bound = ranked(joint)[1], length
-        joint, bound, parts[name] = joint * len(values) + places, bound * len(values), column
-    cells, places = ranked(joint)
-    holders = places.new_empty(len(cells))
-    holders[places] = torch.arange(length, device=places.device)
-    sums = _sums(places, len(cells), columns.get(COUNTS), columns.get(WEIGHTS))
+        joint, bound, parts[name] = joint * len(values) + indices, bound * len(values), column
+    cells, indices = ranked(joint)
+    holders = indices.new_empty(len(cells))
+    holders[indices] = torch.arange(length, device=indices.device)
+    sums = _sums(indices, len(cells), columns.get(COUNTS), columns.get(WEIGHTS))
     held = {
         name: as_column(
             column.view(_SIGNED[column.element_size()])[holders].view(column.dtype), name

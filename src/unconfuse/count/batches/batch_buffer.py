@@ -110,5 +110,5 @@ class _Allowed:
         self._table[np.array(known, np.intp) - self._below] = True
 
     def holds(self, values: Any) -> bool:
-        places = np.subtract(values, self._below, dtype=np.int64)
-        return bool(np.count_nonzero(self._table.take(places, mode="clip")) == len(places))
+        indices = np.subtract(values, self._below, dtype=np.int64)
+        return bool(np.count_nonzero(self._table.take(indices, mode="clip")) == len(indices))

@@ -43,8 +43,8 @@ def count_ranks(request: Request) -> Tally:
     else:
         refuse_other_order(headings, classes)
     labels, codes = _coded(actual)
-    places = library.asarray(_places(labels, classes, request.declared), device=scores.device)
-    own = places[library.asarray(codes, device=scores.device)].reshape(scores[:, :1].shape)
+    indices = library.asarray(_indices(labels, classes, request.declared), device=scores.device)
+    own = indices[library.asarray(codes, device=scores.device)].reshape(scores[:, :1].shape)
     top, rank = _top_and_rank(library, along, scores, own)
     keys = {**request.keys, ACTUAL: actual, PREDICTED: top, RANK: rank}
     declared = request.declared._replace(labels=classes)
@@ -92,11 +92,11 @@ def _coded(actual: Any) -> tuple[Sequence[Label], Any]:
     return key.labels, key.codes
 
 
-def _places(labels: Sequence[Label], classes: Sequence[Label], declared: Declared) -> Any:
+def _indices(labels: Sequence[Label], classes: Sequence[Label], declared: Declared) -> Any:
     """The column of each actual label. Those that have none leave or are refused on viewing."""
-    places = {label: place for place, label in enumerate(classes)}
+    indices = {label: index for index, label in enumerate(classes)}
     spared = {None, *declared.ignore}
-    unscored = [label for label in labels if label not in places and label not in spared]
+    unscored = [label for label in labels if label not in indices and label not in spared]
     if unscored and not declared.labels:
         raise InputError(
             f"There are scores for the classes 0 to {len(classes) - 1}, but actual also holds "
@@ -104,7 +104,7 @@ def _places(labels: Sequence[Label], classes: Sequence[Label], declared: Declare
             f"Pass {option('labels')} with the class of each column, or {option('ignore')} "
             "for padding.",
         )
-    return np.array([places.get(label, 0) for label in labels], np.int64)
+    return np.array([indices.get(label, 0) for label in labels], np.int64)
 
 
 def _top_and_rank(
@@ -122,5 +122,5 @@ def _top_and_rank(
 
 
 def _renamed(key: Key, labels: Sequence[Label]) -> Key:
-    places: Any = key.labels
-    return Key([labels[place] for place in places], key.codes)
+    indices: Any = key.labels
+    return Key([labels[index] for index in indices], key.codes)

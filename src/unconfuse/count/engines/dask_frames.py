@@ -25,18 +25,18 @@ def count_partitions(frame: Any, request: Request, count: Counter) -> Tally:
 
     # Dask searches a task's arguments for its own objects, but leaves a partial alone.
     count_one, add = delayed(partial(_count_one, count, request)), delayed(partial(_add, request))
-    parts = [count_one(part, place) for place, part in enumerate(frame.to_delayed())]
+    parts = [count_one(part, index) for index, part in enumerate(frame.to_delayed())]
     while len(parts) > 1:
         parts = [add(*parts[at : at + _BRANCHES]) for at in range(0, len(parts), _BRANCHES)]
     tally: Tally = parts[0].compute()
     return tally
 
 
-def _count_one(count: Counter, request: Request, rows: Any, place: int) -> Tally:
+def _count_one(count: Counter, request: Request, rows: Any, index: int) -> Tally:
     try:
         tally = count(request, rows)
     except InputError as error:
-        raise InputError(f"{error.cause} That is in partition {place:,}.", error.remedy) from None
+        raise InputError(f"{error.cause} That is in partition {index:,}.", error.remedy) from None
     return within_limits(_without_repeats(tally), request)
 
 

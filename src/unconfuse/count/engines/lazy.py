@@ -36,7 +36,7 @@ class Dialect(Protocol):
     collecting: Mapping[str, Any]
     most_cells: int
 
-    def select(self, frame: Any, places: Mapping[str, int]) -> Any:
+    def select(self, frame: Any, indices: Mapping[str, int]) -> Any:
         """Columns by position, under new names. Both engines read meaning into odd names."""
 
     def floored(self, frame: Any, column: str, floors: Floats) -> Any:
@@ -54,11 +54,11 @@ class Spark:
     # One executor sends them all, and many more would overflow its default heap of 1 GB.
     most_cells = 2_000_000
 
-    def select(self, frame: Any, places: Mapping[str, int]) -> Any:
+    def select(self, frame: Any, indices: Mapping[str, int]) -> Any:
         if hasattr(type(frame), "to_spark"):  # A frame of the pandas API on Spark.
             frame = frame.to_spark()
-        numbered = frame.toDF(*(f"at{place}" for place in range(len(frame.columns))))
-        return numbered.selectExpr(*(f"at{place} AS {name}" for name, place in places.items()))
+        numbered = frame.toDF(*(f"at{index}" for index in range(len(frame.columns))))
+        return numbered.selectExpr(*(f"at{index} AS {name}" for name, index in indices.items()))
 
     def floored(self, frame: Any, column: str, floors: Floats) -> Any:
         from pyspark.sql import functions
@@ -68,12 +68,12 @@ class Spark:
         padded = np.pad(floors, (0, (1 << depth) - len(floors)), "edge").tolist()
         table = functions.split(functions.lit(",".join(map(repr, padded))), ",")
         table = table.cast("array<double>")
-        score, place = functions.col(column), functions.col("place")
+        score, index = functions.col(column), functions.col("place")
         frame = frame.withColumn("place", functions.lit(0))
         for step in (1 << bit for bit in reversed(range(depth))):
-            reached = (table[place + step] <= score).cast("int")
-            frame = frame.withColumn("place", place + reached * step)
-        return frame.withColumn(column, functions.when(~functions.isnan(score), table[place]))
+            reached = (table[index + step] <= score).cast("int")
+            frame = frame.withColumn("place", index + reached * step)
+        return frame.withColumn(column, functions.when(~functions.isnan(score), table[index]))
 
     def shortened(self, frame: Any, column: str, digits: int, na: Sequence[str]) -> Any:
         from pyspark.sql import functions
@@ -94,10 +94,10 @@ class Polars:
     collecting: Mapping[str, Any] = {"engine": "streaming"}
     most_cells = MAX_CELLS
 
-    def select(self, frame: Any, places: Mapping[str, int]) -> Any:
+    def select(self, frame: Any, indices: Mapping[str, int]) -> Any:
         import polars
 
-        return frame.select(polars.nth(place).alias(name) for name, place in places.items())
+        return frame.select(polars.nth(index).alias(name) for name, index in indices.items())
 
     def floored(self, frame: Any, column: str, floors: Floats) -> Any:
         import polars
@@ -154,17 +154,17 @@ _CARRY = 1 << 31
 Aliases = Mapping[str, Sequence[str]]
 
 
-def count_lazy(data: Any, request: Request, places: Mapping[str, Sequence[int]]) -> Tally:
-    """`places` has, for each part of the request, the positions of its columns in `data`."""
+def count_lazy(data: Any, request: Request, indices: Mapping[str, Sequence[int]]) -> Tally:
+    """`indices` has, for each part of the request, the positions of its columns in `data`."""
     dialect: Dialect = Polars() if library_of(data) == "polars" else Spark()
     aliases = {
-        part: [f"part{number}_{place}" for place in places[part]]
-        for number, part in enumerate(places)
+        part: [f"part{number}_{index}" for index in indices[part]]
+        for number, part in enumerate(indices)
     }
     renamed = {
-        alias: place
-        for part in places
-        for alias, place in zip(aliases[part], places[part], strict=True)
+        alias: index
+        for part in indices
+        for alias, index in zip(aliases[part], indices[part], strict=True)
     }
     selected = dialect.select(data, renamed)
     for part, digits in request.digits.items():

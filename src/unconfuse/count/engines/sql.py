@@ -22,7 +22,7 @@ from unconfuse.count.engines.sql_expressions import (
     WIDE_INTEGERS,
     as_double,
     count_value,
-    grid_place,
+    grid_index,
     identifier,
     label_text,
     native,
@@ -60,7 +60,7 @@ class FileRules(NamedTuple):
     """How a file's columns differ from those of a user's own relation."""
 
     #: Where a row, counted from 1, lies in the file.
-    place: Callable[[int], str]
+    location: Callable[[int], str]
     #: The columns whose numbers have a decimal comma.
     decimal_commas: frozenset[str] = frozenset()
     #: Whether scores are so seldom equal that grouping by them would cost more than it saves.
@@ -217,7 +217,7 @@ def _count_grouped(
     inputs = [f"{identifier(column)} AS {alias}" for alias, column in keys.items()]
     inputs += [f"{one.checked()} AS {alias}" for alias, one in zip(aliases, numbers, strict=True)]
     scores = {
-        alias: grid_place(alias, declared.grid, lower=one.part in declared.lower_is_positive)
+        alias: grid_index(alias, declared.grid, lower=one.part in declared.lower_is_positive)
         if declared.grid
         else alias
         for alias, one in zip(aliases, numbers, strict=True)
@@ -227,8 +227,8 @@ def _count_grouped(
     if COUNTS in aliases:
         sums = [f"coalesce(try_cast(sum({COUNTS}) AS BIGINT), -1) AS n"]
     if WEIGHTS in aliases:
-        mass = f"{WEIGHTS} * {COUNTS}" if COUNTS in aliases else WEIGHTS
-        sums += [f"sum({mass}) AS weight", f"sum({mass} * {WEIGHTS}) AS squares"]
+        weight = f"{WEIGHTS} * {COUNTS}" if COUNTS in aliases else WEIGHTS
+        sums += [f"sum({weight}) AS weight", f"sum({weight} * {WEIGHTS}) AS squares"]
     labels = [
         f"{(label_text if as_text else native)(alias, kinds[column])} AS {alias}"
         for alias, column in keys.items()
@@ -381,7 +381,7 @@ def _bad_value(
                 f"Each value of {request.origin.describe(number.part)} must be {number.expected}, "
                 f"but {counted(count, 'is', 'are')} not. The first is "
                 f"{quoted(value) if value else 'missing'}, "
-                f"{rules.place(row) if rules else f'at position {row - 1:,}'}.",
+                f"{rules.location(row) if rules else f'at position {row - 1:,}'}.",
                 number.remedy,
             )
     return BadValue("A score, count or weight is not a fit number.", "Mend or leave out its row.")

@@ -99,7 +99,7 @@ def shortened_sql(number: str, digits: int, na: Iterable[str]) -> str:
     )
 
 
-def grid_place(score: str, grid: tuple[float, ...], *, lower: bool) -> str:
+def grid_index(score: str, grid: tuple[float, ...], *, lower: bool) -> str:
     """SQL for how many of the grid's thresholds flag a score, or -1 if it is NaN."""
     points = [-point for point in reversed(grid)] if lower else list(grid)
     turned = f"(-{score})" if lower else score
@@ -118,7 +118,7 @@ def grid_place(score: str, grid: tuple[float, ...], *, lower: bool) -> str:
         # The nearest threshold is found by rounding, and then compared with the score exactly.
         nearest = f"floor(least(greatest({score}, 0), 1) * {steps} + 0.5)"
         flags = f"({score} {'<=' if lower else '>='} {nearest} / {steps})::INTEGER"
-        place = f"({f'{steps} - {nearest}' if lower else nearest})::INTEGER + {flags}"
+        index = f"({f'{steps} - {nearest}' if lower else nearest})::INTEGER + {flags}"
     else:
-        place = halving(0, len(points))
-    return f"CASE WHEN isnan({score}) THEN -1 ELSE {place} END"
+        index = halving(0, len(points))
+    return f"CASE WHEN isnan({score}) THEN -1 ELSE {index} END"

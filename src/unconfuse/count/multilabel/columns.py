@@ -59,10 +59,10 @@ class Batch(NamedTuple):
     columns: Mapping[str, Sets]
     #: Of each row.
     measures: Measures
-    place: Place
+    location: Place
     #: The groups and the cluster.
     keys: Mapping[str, Key] = {}
-    #: Where equal rows have been made one: the rows as they came, which `place` counts.
+    #: Where equal rows have been made one: the rows as they came, which `index` counts.
     singly: Callable[[], "Batch"] | None = None
 
 
@@ -81,7 +81,7 @@ def read_request(request: Request, data: Any, separator: str | None) -> tuple[Ba
     return batch_of(request, separator), request.origin
 
 
-def batch_of(request: Request, separator: str | None, place: Place = _position) -> Batch:
+def batch_of(request: Request, separator: str | None, location: Place = _position) -> Batch:
     """Of a request that holds the columns' values."""
     if separator == "":
         raise InputError(f"{option('label_separator').rstrip('=')} is empty.", "Pass one, as ';'.")
@@ -107,10 +107,10 @@ def batch_of(request: Request, separator: str | None, place: Place = _position) 
 
     def batch(rows: Iterable[Any], measures: Measures) -> Batch:
         sets = {
-            name: _as_sets(mine, values, origin.describe(name), separator, place)
+            name: _as_sets(mine, values, origin.describe(name), separator, location)
             for (name, values), mine in zip(sources.items(), rows, strict=True)
         }
-        return Batch(sets, measures, place, keys)
+        return Batch(sets, measures, location, keys)
 
     def singly() -> Batch:
         return batch(held.values(), row_measures(slice(0, length), counts, weights))
@@ -151,9 +151,9 @@ def _as_rows(values: Any, title: str) -> Any:
     return list(convert() if convert else column)
 
 
-def _as_sets(rows: Any, source: Any, title: str, separator: str | None, place: Place) -> Sets:
+def _as_sets(rows: Any, source: Any, title: str, separator: str | None, location: Place) -> Sets:
     if isinstance(rows, list):
-        return _listed(rows, title, separator, place)
+        return _listed(rows, title, separator, location)
     if not isinstance(rows, np.ndarray):
         matrix = rows.tocsr(copy=True)
         matrix.sum_duplicates()
@@ -162,10 +162,10 @@ def _as_sets(rows: Any, source: Any, title: str, separator: str | None, place: P
         sets = Sets(np.diff(matrix.indptr), Key(names, matrix.indices), names)
         return _checked_indicators(sets, matrix.data, title)
     marked = rows != 0 if rows.dtype.kind in "biuf" else np.vectorize(_is_mark)(rows)
-    owners, places = np.divmod(np.flatnonzero(marked), max(rows.shape[1], 1))
+    owners, indices = np.divmod(np.flatnonzero(marked), max(rows.shape[1], 1))
     labels = list(map(plain, column_names(source) or range(rows.shape[1])))
-    sets = Sets(np.bincount(owners, minlength=len(rows)), Key(labels, places), labels)
-    return _checked_indicators(sets, rows[owners, places], title)
+    sets = Sets(np.bincount(owners, minlength=len(rows)), Key(labels, indices), labels)
+    return _checked_indicators(sets, rows[owners, indices], title)
 
 
 def _is_mark(value: Any) -> bool:
@@ -187,7 +187,7 @@ def _checked_indicators(sets: Sets, values: Array, title: str) -> Sets:
     return sets
 
 
-def _listed(rows: list[Any], title: str, separator: str | None, place: Place) -> Sets:
+def _listed(rows: list[Any], title: str, separator: str | None, location: Place) -> Sets:
     def members(at: int, row: Any) -> Any:
         if isinstance(row, str) and separator is not None:
             return [part for part in parts_of(row, separator) if part.strip()]
@@ -196,7 +196,7 @@ def _listed(rows: list[Any], title: str, separator: str | None, place: Place) ->
             return row.tolist() if hasattr(row, "tolist") else list(row)
         if (value := row if isinstance(row, Mapping) else plain(row)) is not None:
             raise InputError(
-                f"{title} holds {quoted(value)} {place(at)}, which is not a set of labels.",
+                f"{title} holds {quoted(value)} {location(at)}, which is not a set of labels.",
                 f"Give each row a list, or part text with {option('label_separator', ';')}."
                 + either(command="", python=" For one label a row use uc.confusion_matrix."),
             )

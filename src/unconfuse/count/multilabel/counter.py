@@ -61,7 +61,7 @@ class SetCounter:
         meant = {label: None for column in clean.meanings.values() for label in column}
         #: What the labels of the cases mean.
         self.known = [one for one in meant if one is not None and one not in clean.ignored]
-        self._places = dict(zip(self.known, range(len(self.known)), strict=True))
+        self._indices = dict(zip(self.known, range(len(self.known)), strict=True))
         self._labels = list(map(Text, self.known)) if clean.from_text else self.known
         kept = [one for one in declared.labels if clean.find(one) not in clean.ignored]
         self._declared = declared._replace(labels=tuple(kept))
@@ -130,8 +130,8 @@ class SetCounter:
         return batch._replace(columns=self._indicators.applied(batch))
 
     def _cells(self, sets: Sets, meant: Sequence[Label], chosen: Bools) -> tuple[Codes, Codes]:
-        places = np.array([self._places.get(label, -1) for label in meant], np.int32)
-        rows, codes = sets.rows, places[sets.members.codes]
+        indices = np.array([self._indices.get(label, -1) for label in meant], np.int32)
+        rows, codes = sets.rows, indices[sets.members.codes]
         kept = chosen[rows] & (codes >= 0)
         return (rows, codes) if kept.all() else (rows[kept], codes[kept])
 
@@ -206,7 +206,7 @@ def _located(error: InputError, batches: Iterable[Batch]) -> InputError:
         sets = batch.columns[name]
         guilty = sets.holding([label in wanted for label in sets.members.labels])
         if guilty.any():
-            return error.first_at(batch.place(int(guilty.argmax())))
+            return error.first_at(batch.location(int(guilty.argmax())))
     return error
 
 

@@ -79,7 +79,7 @@ class Indicators:
             if sets is None:
                 raise InputError(
                     f"The first rows of {self._origin.describe(name)} are {len(head):,} "
-                    f"indicators each, but not all the rows from that {batch.place(0)} on.",
+                    f"indicators each, but not all the rows from that {batch.location(0)} on.",
                     "Write every row in the same way.",
                 )
             columns[name] = sets._replace(members=Key([*head, None], sets.members.codes).pruned())
@@ -143,8 +143,8 @@ def _as_indicators(sets: Sets, width: int = 0) -> Sets | None:
     if width < 2 or (widths != width).any():
         return None
     rows = sets.rows
-    places = np.arange(len(rows)) - (sets.sizes.cumsum() - sets.sizes)[rows]
-    places[np.array([label is None for label in labels], bool)[codes]] = width
+    indices = np.arange(len(rows)) - (sets.sizes.cumsum() - sets.sizes)[rows]
+    indices[np.array([label is None for label in labels], bool)[codes]] = width
     kept = np.array([value != 0 for value in values], bool)[codes]
     sizes = np.bincount(rows[kept], minlength=len(sets.sizes))
-    return Sets(sizes, Key([*range(width), None], places[kept]), range(width))
+    return Sets(sizes, Key([*range(width), None], indices[kept]), range(width))

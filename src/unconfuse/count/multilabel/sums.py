@@ -149,10 +149,10 @@ def _by_label(marks: Marks, each: Measures, answered: Bools, labels: Sequence[La
     marks = marks._replace(outcomes=marks.outcomes * answered[marks.rows])
     measures = Measures._make(None if one is None else marks.by_label(one).ravel() for one in each)
     size = len(labels)
-    outcomes, places = np.indices((FOUND + 1, size)).reshape(2, -1)
+    outcomes, indices = np.indices((FOUND + 1, size)).reshape(2, -1)
     keys = {
-        ACTUAL: Key([*labels, None], np.where(outcomes == SPURIOUS, size, places)),
-        PREDICTED: Key([*labels, None], np.where(outcomes >= SPURIOUS, places, size)),
+        ACTUAL: Key([*labels, None], np.where(outcomes == SPURIOUS, size, indices)),
+        PREDICTED: Key([*labels, None], np.where(outcomes >= SPURIOUS, indices, size)),
         ANSWERED: Key((False, True), np.minimum(outcomes, 1)),
     }
     return Tally(keys, measures).compact()
@@ -173,7 +173,7 @@ def _pairs(marks: Marks, each: Measures, labels: Sequence[Label], meetings: floa
         (marks.rows[side], marks.labels[side])
         for side in ((marks.outcomes == outcome).nonzero()[0] for outcome in (MISSED, SPURIOUS))
     )
-    sides = [np.count_nonzero(np.bincount(places)) for _, places in (missed, spurious)]
+    sides = [np.count_nonzero(np.bincount(indices)) for _, indices in (missed, spurious)]
     _refuse_too_many_pairs(min(meetings, int(sides[0]) * int(sides[1])))
 
     length, size = marks.shape

@@ -28,7 +28,7 @@ class HeadedTable(NamedTuple):
     #: What messages call the table.
     name: str
     #: What messages call each row, such as `line 3`.
-    places: Sequence[str]
+    locations: Sequence[str]
 
     def take(self, rows: Sequence[int], columns: Sequence[int]) -> "HeadedTable":
         """Only these rows and columns."""
@@ -39,7 +39,7 @@ class HeadedTable(NamedTuple):
             [self.columns[at] for at in columns],
             self.cells[np.ix_(rows, columns)],
             self.name,
-            [self.places[at] for at in rows],
+            [self.locations[at] for at in rows],
         )
 
 
@@ -61,10 +61,10 @@ def is_count(cell: Cell) -> bool:
     return isinstance(cell, Number) and 0 <= cell <= MAX_ROWS and cell == int(cell)
 
 
-def _needs_number(cell: Cell, place: str, name: str) -> InputError:
+def _needs_number(cell: Cell, location: str, name: str) -> InputError:
     """For a cell that holds text or nothing."""
     return InputError(
-        f"{place[:1].upper()}{place[1:]} of {name} has "
+        f"{location[:1].upper()}{location[1:]} of {name} has "
         f"{quoted(cell) if cell else 'an empty cell'} where its table needs a number.",
         "Put a plain number in each cell.",
     )
@@ -74,10 +74,10 @@ def filled_in(table: HeadedTable) -> HeadedTable:
     """The same table, if it has a number in every cell."""
     if table.cells.dtype != object:
         return table
-    for place, row in zip(table.places, table.cells.tolist(), strict=True):
+    for location, row in zip(table.locations, table.cells.tolist(), strict=True):
         for cell in row:
             if not isinstance(cell, Number):
-                raise _needs_number(cell, place, table.name)
+                raise _needs_number(cell, location, table.name)
     return table
 
 
@@ -88,13 +88,13 @@ def as_counts(table: HeadedTable) -> Ints:
         return cells.astype(np.int64, copy=False)
     rows = cells.tolist()
     odd = [
-        (cell, place)
-        for place, row in zip(table.places, rows, strict=True)
+        (cell, location)
+        for location, row in zip(table.locations, rows, strict=True)
         for cell in row
         if type(cell) is not int or not 0 <= cell <= MAX_ROWS
     ]
     _refuse_other_values(odd, table.name, has_digits_alone=len(odd) < cells.size)
-    gaps = [place for cell, place in odd if cell is None]
+    gaps = [location for cell, location in odd if cell is None]
     if gaps and any(0 in row for row in rows):
         raise InputError(
             f"{gaps[0][:1].upper()}{gaps[0][1:]} of {table.name} has a cell with no count, "
@@ -112,24 +112,26 @@ def as_counts(table: HeadedTable) -> Ints:
 def _refuse_other_values(
     odd: Sequence[tuple[Cell, str]], name: str, *, has_digits_alone: bool
 ) -> None:
-    for cell, place in odd:
+    for cell, location in odd:
         if isinstance(cell, str):
-            raise _needs_number(cell, place, name)
-    numbers = [(cell, place) for cell, place in odd if cell and isinstance(cell, int | Decimal)]
+            raise _needs_number(cell, location, name)
+    numbers = [
+        (cell, location) for cell, location in odd if cell and isinstance(cell, int | Decimal)
+    ]
     if numbers and has_digits_alone and all(may_have_thousands(str(one)) for one, _ in numbers):
         raise InputError(
             f"There is {quoted(str(numbers[0][0]))} in {numbers[0][1]} of {name}, which may have "
             "decimals or thousands.",
             "Write counts in digits alone.",
         )
-    for number, place in numbers:
+    for number, location in numbers:
         if not 0 <= number <= MAX_ROWS:
             raise InputError(
-                f"There is {quoted(str(number))} in {place} of {name}, which is no count.",
+                f"There is {quoted(str(number))} in {location} of {name}, which is no count.",
                 f"A count is a whole number from 0 to {MAX_ROWS:,}.",
             )
         if not is_count(number):
-            raise _rates(name, f"{quoted(str(number))} in {place}")
+            raise _rates(name, f"{quoted(str(number))} in {location}")
 
 
 def _rates(name: str, sign: str) -> InputError:

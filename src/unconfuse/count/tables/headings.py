@@ -191,7 +191,7 @@ def class_key(heading: str) -> object:
 
 
 def counterparts(headings: Sequence[str], others: Sequence[str]) -> list[int | None]:
-    """For each heading, the place of the same class on the other side.
+    """For each heading, the index of the same class on the other side.
 
     A heading that comes twice, as when a class and a margin are both `All`, is paired in order.
     """

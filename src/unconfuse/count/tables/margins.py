@@ -34,7 +34,7 @@ class SquareLine(NamedTuple):
 
 
 class SquareClasses(NamedTuple):
-    """The places of the rows and the columns that are classes, and their counts."""
+    """The indices of the rows and the columns that are classes, and their counts."""
 
     rows: list[int]
     columns: list[int]
@@ -96,7 +96,7 @@ class _Lines:
         return found
 
     def kept(self, side: int, passed: Collection[SquareLine]) -> list[int]:
-        """The places of the other lines on one side."""
+        """The indices of the other lines on one side."""
         return [at for at in range(len(self._headings[side])) if (side, at) not in passed]
 
     def without_counts(self) -> set[SquareLine]:
@@ -196,8 +196,8 @@ class _Lines:
         numbers = [cell for cell in cells if not isinstance(cell, str)]
         counts = self._counts if line.side else self._counts.T
         counts = counts[np.ix_(across, along)]
-        places: dict[int | None, int] = {at: place for place, at in enumerate(along)}
-        own = np.array([places.get(self._pairs[1 - line.side][at], -1) for at in across])
+        indices: dict[int | None, int] = {at: index for index, at in enumerate(along)}
+        own = np.array([indices.get(self._pairs[1 - line.side][at], -1) for at in across])
         right = np.where(own < 0, 0, counts[np.arange(len(across)), own])
         other = np.where(own < 0, 0, counts.sum(axis=0)[own])
         return len(numbers) == len(cells) and holds_metric(
@@ -210,9 +210,9 @@ class _Lines:
         classes = [self._headings[side][at] for side in (ROWS, COLUMNS) for at in kept[side]]
         # A line of sums is as large as all the others together.
         halves = {
-            SquareLine(side, kept[side][place])
+            SquareLine(side, kept[side][index])
             for side, sizes in enumerate((counts.sum(axis=1), counts.sum(axis=0)))
-            for place in np.flatnonzero(sizes == sizes.sum() - sizes)
+            for index in np.flatnonzero(sizes == sizes.sum() - sizes)
         }
         for line in self._undeclared(passed):
             if doubt := self._doubt(line, kept, halves):

@@ -181,7 +181,7 @@ def _sums(tally: Tally, names: _Names) -> tuple[Bools, Sums]:
 
 def _sums_over(tally: Tally, span: Bools, totals: Bools, others: Bools) -> Sums:
     """The totals beside the sums of the other cells, over the keys that `span` marks."""
-    rows = tally.measures.mass
+    rows = tally.measures.weight_or_rows
     columns, sizes = [np.zeros(len(rows), np.int64)], [1]
     for key, is_summed in zip(tally.keys.values(), span, strict=True):
         if not is_summed:

@@ -60,15 +60,15 @@ class Agreements:
             lambda text: None if tidy(text).casefold() in missing else likeness(tidy(text))
         )
 
-    def of(self, places: Sequence[int], reference: int) -> dict[int, Agreement]:
+    def of(self, indices: Sequence[int], reference: int) -> dict[int, Agreement]:
         """Each column against the reference. Those that may hold its classes share one pass."""
-        new = [at for at in places if (at, reference) not in self._known]
+        new = [at for at in indices if (at, reference) not in self._known]
         self._known |= {(at, reference): self.in_sample(at, reference) for at in new}
         if not (self._table.is_whole or self.holds_ids(reference)):
             alike = [at for at in new if self._may_be_alike(at, reference)]
             for at, pairs in self._counted(alike, reference).items():
                 self._known[at, reference] = self._measured(pairs)
-        return {at: self._known[at, reference] for at in places}
+        return {at: self._known[at, reference] for at in indices}
 
     def in_sample(self, at: int, reference: int) -> Agreement:
         """From the first rows only, which is enough for advice."""
@@ -87,9 +87,9 @@ class Agreements:
         return first.within >= 0.3 or (0 < first.classes <= FEW_CLASSES and first.covering > 0)
 
     def _counted(self, columns: Sequence[int], reference: int) -> dict[int, Pairs]:
-        def select(table: FileTable, places: list[int]) -> str:
-            counts = (f"histogram(coalesce({table.label(places[at])}, ''))" for at in columns)
-            return ", ".join([table.label(places[reference]), *counts])
+        def select(table: FileTable, indices: list[int]) -> str:
+            counts = (f"histogram(coalesce({table.label(indices[at])}, ''))" for at in columns)
+            return ", ".join([table.label(indices[reference]), *counts])
 
         pairs: dict[int, Counter[tuple[str, str]]] = {at: Counter() for at in columns}
         for theirs, *histograms in self._table.ask(select, "GROUP BY ALL") if columns else ():

@@ -65,17 +65,17 @@ class Columns:
         if table.is_whole or len(set(table.values(at))) > 1 or not self.is_numeric(at):
             return self.is_fractional(at)
         # In a file that is sorted by its score, the first rows may all be 0.
-        found = table.ask(lambda file, places: f"bool_or({file.number(places[at])} % 1 > 0)")
+        found = table.ask(lambda file, indices: f"bool_or({file.number(indices[at])} % 1 > 0)")
         return any(is_found for (is_found,) in found)
 
-    def without_groups(self, places: Iterable[int]) -> list[int]:
-        places = list(places)
-        return [at for at in places if at not in self.groups] or places
+    def without_groups(self, indices: Iterable[int]) -> list[int]:
+        indices = list(indices)
+        return [at for at in indices if at not in self.groups] or indices
 
     def alike(self, reference: int, among: Iterable[int] | None = None) -> dict[int, Agreement]:
         """The columns that hold another's classes, with those that agree best first."""
         names = self.table.names
-        places = [
+        indices = [
             at
             for at in (self.free if among is None else among)
             if at != reference
@@ -83,9 +83,9 @@ class Columns:
             and not headings.is_verdict(names[at])
             and not self.is_fractional(at)
         ]
-        found = self.agreements.of(places, reference)
+        found = self.agreements.of(indices, reference)
         # A copy is seldom what was meant, so it comes last.
-        ranked = sorted(places, key=lambda at: (found[at].is_copy, -found[at].kappa))
+        ranked = sorted(indices, key=lambda at: (found[at].is_copy, -found[at].kappa))
         return {
             at: found[at]
             for at in ranked
@@ -137,7 +137,7 @@ class Candidates:
     def _distinct(self, at: int) -> list[str]:
         def labels(*, sifted: bool) -> list[str]:
             rows = self.table.ask(
-                lambda file, places: f"DISTINCT {file.label(places[at])}",
+                lambda file, indices: f"DISTINCT {file.label(indices[at])}",
                 f"LIMIT {_MOST_CLASSES}",
                 sifted=sifted,
             )
@@ -167,7 +167,7 @@ class Candidates:
         if named and self.columns.is_fractional(self.actual):
             return []
         names = self.table.names
-        # A list of scores has a column for each of its places.
+        # A list of scores has a column for each of its indices.
         return [
             at
             for at in named
@@ -176,8 +176,8 @@ class Candidates:
         ]
 
     def _has_scores_in(self, name: str) -> bool:
-        places = [at for at in self.free if self.table.names[at].startswith(f"{name}[")]
-        return any(map(self.columns.is_fractional, places))
+        indices = [at for at in self.free if self.table.names[at].startswith(f"{name}[")]
+        return any(map(self.columns.is_fractional, indices))
 
     @cached_property
     def predicted(self) -> list[int]:
@@ -202,9 +202,9 @@ class Candidates:
             found = [at for at in alike if not headings.actual_rank(names[at])]
         return columns.without_groups(found)
 
-    def _overlapping(self, places: Sequence[int]) -> list[int]:
-        found = self.columns.agreements.of(places, self.actual)
-        return [at for at in places if self.table.kinds[at] in LISTS or found[at].overlaps]
+    def _overlapping(self, indices: Sequence[int]) -> list[int]:
+        found = self.columns.agreements.of(indices, self.actual)
+        return [at for at in indices if self.table.kinds[at] in LISTS or found[at].overlaps]
 
     @cached_property
     def scores(self) -> list[int]:

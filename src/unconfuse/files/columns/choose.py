@@ -158,7 +158,7 @@ def _for_report(plan: Plan, found: Candidates, predicted: list[int], scores: lis
         folded = plan.declared.positive or plan.declared.negative
         family = find_family(found)
         has_positive = folded or known_pair(family.values())
-        # One place in a list of two is a score of its own only if it is a probability.
+        # One index in a list of two is a score of its own only if it is a probability.
         is_list = any(
             table.names[at].endswith("[1]") and not headings.is_probability(table.names[at])
             for at in family
@@ -230,9 +230,9 @@ def _refuse_doubtful(found: Candidates, at: int) -> None:
         )
 
 
-def _several(found: Candidates, what: str, keyword: str, places: Sequence[int]) -> InputError:
+def _several(found: Candidates, what: str, keyword: str, indices: Sequence[int]) -> InputError:
     table, wanted = found.table, found.wanted
-    names = [table.names[at] for at in places]
+    names = [table.names[at] for at in indices]
     actual = table.names[found.actual]
     likeliest = max(names, key=lambda name: headings.shares_topic(actual, name))
     return InputError(

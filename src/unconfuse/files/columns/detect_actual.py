@@ -15,7 +15,7 @@ _MOST_PAIRED = 30
 
 
 def find_actual(columns: Columns) -> int:
-    """The place of the column that the user named, or of the only one with evidence."""
+    """The index of the column that the user named, or of the only one with evidence."""
     table, wanted, names = columns.table, columns.wanted, columns.table.names
     if len(names) == 1:
         raise InputError(
@@ -66,11 +66,11 @@ def find_actual(columns: Columns) -> int:
     return actual
 
 
-def _against(columns: Columns, places: Sequence[int], predicted: Sequence[int]) -> list[Agreement]:
+def _against(columns: Columns, indices: Sequence[int], predicted: Sequence[int]) -> list[Agreement]:
     """Each column against the predictions that it agrees with best."""
-    found = [columns.agreements.of(places, at) for at in predicted]
+    found = [columns.agreements.of(indices, at) for at in predicted]
     return [
-        max((one[at] for one in found), key=lambda one: (one.overlaps, one.kappa)) for at in places
+        max((one[at] for one in found), key=lambda one: (one.overlaps, one.kappa)) for at in indices
     ]
 
 
@@ -179,16 +179,16 @@ def _none(columns: Columns, predicted: Sequence[int]) -> InputError:
     return _unsure(columns, cause, likely or _likeliest(columns, others))
 
 
-def _likeliest(columns: Columns, places: Sequence[int]) -> list[int]:
+def _likeliest(columns: Columns, indices: Sequence[int]) -> list[int]:
     """For advice only: the two columns that agree best, or else the last with two classes."""
     table, agreements = columns.table, columns.agreements
-    places = [at for at in places if not (agreements.holds_ids(at) or columns.is_fractional(at))]
-    pairs = {pair: agreements.in_sample(*pair) for pair in combinations(places[:_MOST_PAIRED], 2)}
+    indices = [at for at in indices if not (agreements.holds_ids(at) or columns.is_fractional(at))]
+    pairs = {pair: agreements.in_sample(*pair) for pair in combinations(indices[:_MOST_PAIRED], 2)}
     alike = [pair for pair, one in pairs.items() if one.has_same_classes and not one.is_copy]
     if alike and not columns.wanted.judged_columns():
         pair = max(alike, key=lambda pair: pairs[pair].kappa)
         return sorted(pair, key=lambda at: -headings.actual_rank(table.names[at]))
-    two = [at for at in places if len(set(table.values(at))) == 2]
+    two = [at for at in indices if len(set(table.values(at))) == 2]
     known = [at for at in two if known_pair(set(table.values(at)))]
     return sorted(known or two, key=lambda at: (-headings.actual_rank(table.names[at]), -at))
 

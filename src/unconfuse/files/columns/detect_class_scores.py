@@ -64,22 +64,22 @@ def _as_typed(names: list[str]) -> object:
 
 
 def _by_position(found: Candidates) -> Family:
-    """The places of one list of scores, such as `logits[0]` and `logits[1]`, with their classes."""
+    """The columns of one list of scores, such as `logits[0]` and `logits[1]`, and their classes."""
     names, patterns = found.table.names, found.wanted.class_scores
     lists: dict[str, list[int]] = {}
     for at in found.free:
-        if place := re.fullmatch(r"(.+)\[(\d+)\]", names[at]):
-            lists.setdefault(place[1], []).append(at)
+        if index := re.fullmatch(r"(.+)\[(\d+)\]", names[at]):
+            lists.setdefault(index[1], []).append(at)
     lists = {
-        stem: places
-        for stem, places in lists.items()
+        stem: indices
+        for stem, indices in lists.items()
         if (
             any(headings.matches(one, [stem]) for one in patterns)
             if patterns
-            else places[0] in found.scores
+            else indices[0] in found.scores
         )
-        and [names[at] for at in places] == [f"{stem}[{at}]" for at in range(len(places))]
-        and len(places) > 1
+        and [names[at] for at in indices] == [f"{stem}[{at}]" for at in range(len(indices))]
+        and len(indices) > 1
     }
     if len(lists) > 1:
         raise InputError(
@@ -88,14 +88,14 @@ def _by_position(found: Candidates) -> Family:
         )
     return {
         at: label
-        for stem, places in lists.items()
-        for at, label in zip(places, _classes_in_order(found, stem, places), strict=True)
+        for stem, indices in lists.items()
+        for at, label in zip(indices, _classes_in_order(found, stem, indices), strict=True)
     }
 
 
-def _classes_in_order(found: Candidates, stem: str, places: Sequence[int]) -> list[str]:
-    """The class of each place: from `labels`, 0 to K-1, or sorted if the scores bear that out."""
-    table, declared, size = found.table, found.wanted.declared, len(places)
+def _classes_in_order(found: Candidates, stem: str, indices: Sequence[int]) -> list[str]:
+    """The class of each index: from `labels`, 0 to K-1, or sorted if the scores bear that out."""
+    table, declared, size = found.table, found.wanted.declared, len(indices)
     if len(declared.labels) == size:
         return list(map(str, declared.labels))
     meanings = typed(found.classes - {*map(str, declared.ignore), *declared.na})
@@ -107,7 +107,7 @@ def _classes_in_order(found: Candidates, stem: str, places: Sequence[int]) -> li
             return [spelled.get(at, str(at)) for at in range(size)]
         are_numbers = all(map(is_numeral, ordered))
         ordered = ordered if are_numbers else sorted(ordered)
-        if len(ordered) == size and (are_numbers or _scores_favour(found, places, ordered)):
+        if len(ordered) == size and (are_numbers or _scores_favour(found, indices, ordered)):
             return ordered
     example = (
         f", as in {option('labels', _as_typed(ordered))}" if len(ordered) == size <= 20 else ""
@@ -119,10 +119,10 @@ def _classes_in_order(found: Candidates, stem: str, places: Sequence[int]) -> li
     )
 
 
-def _scores_favour(found: Candidates, places: Sequence[int], classes: Sequence[str]) -> bool:
-    """Whether the first rows of each class give that class's place the highest score on average."""
+def _scores_favour(found: Candidates, indices: Sequence[int], classes: Sequence[str]) -> bool:
+    """Whether the first rows of each class give that class's index the highest score on average."""
     rows = found.table.sample
-    scores = np.array([[as_float(row[at]) or 0 for at in places] for row in rows], float)
+    scores = np.array([[as_float(row[at]) or 0 for at in indices] for row in rows], float)
     actual = np.array([row[found.actual].strip() for row in rows])
     return all(
         (actual == label).any() and scores[actual == label].mean(axis=0).argmax() == at
@@ -192,19 +192,19 @@ def _named(found: Candidates, patterns: Sequence[str]) -> Family:
             family[by_name[pattern]] = classes.read(pattern)[1]
             continue
         prefix, _, suffix = pattern.partition("*")
-        places = [
+        indices = [
             at
             for at in found.free
             if (names[at].startswith(prefix) and names[at].endswith(suffix))
             or fnmatch.fnmatchcase(names[at], pattern)
         ]
-        places = [at for at in places if found.columns.is_numeric(at)]
-        if not places:
+        indices = [at for at in indices if found.columns.is_numeric(at)]
+        if not indices:
             raise InputError(
                 f"No column of numbers in {found.table.name} matches {quoted(pattern)}.",
                 found.table.listing(),
             )
-        for at in places:
+        for at in indices:
             rest = names[at].removeprefix(prefix).removesuffix(suffix)
             is_whole = rest == names[at] and prefix
             family[at] = (

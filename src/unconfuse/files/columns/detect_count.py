@@ -61,12 +61,12 @@ def _has_digits(table: FileTable, at: int) -> bool:
 
 def _never_repeat(stack: Stack, columns: Sequence[int]) -> bool:
     """Whether no file has two rows that are alike in these columns."""
-    for table, places in stack.files:
-        own = [places[at] for at in columns]
+    for table, indices in stack.files:
+        own = [indices[at] for at in columns]
         if len({tuple(row[at] for at in own) for row in table.sample}) < len(table.sample):
             return False
     return all(table.is_whole for table, _ in stack.files) or not stack.ask(
-        lambda _, places: ", ".join(column(places[at]) for at in columns),
+        lambda _, indices: ", ".join(column(indices[at]) for at in columns),
         "GROUP BY ALL HAVING count(*) > 1 LIMIT 1",
     )
 
@@ -99,12 +99,12 @@ def _refuse_unnamed_count(
             continue
         rest = [one for one in others if one != at and one not in rates]
         sites = given + [one for one in rest if _may_be_site(table, one)]
-        places = len({tuple(row[one] for one in sites) for row in table.sample})
-        cells = len(values) / places / len(table.files)
+        indices = len({tuple(row[one] for one in sites) for row in table.sample})
+        cells = len(values) / indices / len(table.files)
         is_whole = all(value.is_integer() for value in values)
         is_full = len(values) > 3 and cells >= max(classes * classes // 2, 3)
         # Four rows beside some features may as well be four cases.
-        is_bare = classes > 2 or places > 1 or set(rest) <= set(sites)
+        is_bare = classes > 2 or indices > 1 or set(rest) <= set(sites)
         by_shape = is_full and is_bare and (at in rates or (is_whole and max(values) > 9))
         by_values = cells >= 1.5 * classes and _is_diagonal(table, pair, values)
         if not ((by_shape and at in others) or by_values):
@@ -187,11 +187,11 @@ def _holds_rates(found: Candidates, at: int, classes: int) -> bool:
     return any(abs(total / whole - 1) < 0.011 for whole in (1, 100, classes, 100 * classes))
 
 
-def _may_be_count(found: Candidates, places: Sequence[int], why: str) -> InputError:
+def _may_be_count(found: Candidates, indices: Sequence[int], why: str) -> InputError:
     table = found.table
-    names = [table.names[at] for at in places]
+    names = [table.names[at] for at in indices]
     return InputError(
-        f"In {table.name}, {table.titles(places)} may say how many cases a row stands for. {why}.",
+        f"In {table.name}, {table.titles(indices)} may say how many cases a row stands for. {why}.",
         "Name the count, or name none if each row is one case"
         + to_type_one_of(found.wanted, [{"counts": name} for name in [*names[:2], ""]]),
     )

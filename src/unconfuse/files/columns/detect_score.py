@@ -27,7 +27,7 @@ from unconfuse.tally.tally import (
     score_note,
 )
 from unconfuse.tally.view import View
-from unconfuse.tally.viewing import class_places, view
+from unconfuse.tally.viewing import class_indices, view
 
 MOST_PROVED = 16
 
@@ -75,11 +75,11 @@ def gather_all(found: Candidates, keys: dict[str, int], scores: Sequence[int]) -
     return [
         gather(
             table,
-            {part: places[at] for part, at in keys.items()},
-            [places[at] for at in scores],
+            {part: indices[at] for part, at in keys.items()},
+            [indices[at] for at in scores],
             declared,
         )
-        for table, places in found.table.files
+        for table, indices in found.table.files
     ]
 
 
@@ -102,10 +102,10 @@ def proofs(files: Sequence[Evidence], *, named: bool = False) -> list[bool] | No
     result = binary_view(tally)
     if result is None:
         return None
-    places, positive = class_places(result), result.classes.need_positive("A score")
+    indices, positive = class_indices(result), result.classes.need_positive("A score")
     sides = np.array(
         [
-            None if places[ACTUAL][actual] is None else places[PREDICTED][answer]
+            None if indices[ACTUAL][actual] is None else indices[PREDICTED][answer]
             for evidence in files
             for actual, answer in evidence.labels
         ],

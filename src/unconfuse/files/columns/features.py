@@ -145,12 +145,12 @@ def with_features(plans: Sequence[Plan], wanted: ReadOptions) -> list[Plan]:
     plan = max(plans, key=lambda one: len(one.table.sample))
     table, are_named = plan.table, wanted.options["features"] is not True
     if are_named:
-        places = list(dict.fromkeys(map(table.find, wanted.options["features"])))
+        indices = list(dict.fromkeys(map(table.find, wanted.options["features"])))
     else:
         used = {*added_columns(table.names), *(at for _, at in plan.parts())}
-        places = [at for at in range(len(table.names)) if at not in used]
+        indices = [at for at in range(len(table.names)) if at not in used]
     samples = {
-        table.names[at]: None if table.kinds[at] in _NESTED else plan.sample(at) for at in places
+        table.names[at]: None if table.kinds[at] in _NESTED else plan.sample(at) for at in indices
     }
     features, notes = chosen_features(
         samples,

@@ -48,7 +48,7 @@ WIDE = 20
 
 
 def matches(name: str, names: Sequence[str]) -> list[int]:
-    """The places of the names that are closest to one that a user typed."""
+    """The indices of the names that are closest to one that a user typed."""
     exact = [at for at, other in enumerate(names) if other.strip() == name.strip()]
     return exact or [at for at, other in enumerate(names) if folded(other) == folded(name)]
 

@@ -130,7 +130,7 @@ class Conll(FileTable):
         """The line of each row, counted from 1."""
         return np.array(self._rows("number"), np.int64).ravel()
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         ((number,),) = self._rows("number", f"LIMIT 1 OFFSET {row - 1}")
         return f"in line {number:,} of {self.name}"
 

@@ -183,7 +183,7 @@ class Delimited(FileTable):
         first, labels = self.sample[0][at].strip(), Counter(self.values(at))
         if labels.total() > 5 and labels[first] == 1 and _UNIT.fullmatch(first):
             raise InputError(
-                f"The label {quoted(first)} {self.place(1)} looks like part of the header.",
+                f"The label {quoted(first)} {self.location(1)} looks like part of the header.",
                 "Remove that line, or move it down if it is a row of data.",
             )
         for row in self._title:
@@ -302,14 +302,14 @@ class Delimited(FileTable):
             writer.writerows(map(self._checked_cells, self._data_rows()))
         self._tidy_copy = copy
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         found = (
             next(islice(self._data_rows(), row - 1, None), None)
             if row <= _MOST_ROWS_SEARCHED
             else None
         )
         if found is None:
-            return super().place(row)
+            return super().location(row)
         return f"in {self.unit} {found.number:,} of {self.name}"
 
 

@@ -1,7 +1,7 @@
 """JSON with one object at the top, which holds its table somewhere inside.
 
 The table may be columns of arrays, pandas' columns or rows by their ids, a list of records, or a
-matrix. Each such place in the object is a candidate, and the names of its fields choose among them.
+matrix. Each such index in the object is a candidate, and the names of its fields choose among them.
 """
 
 import json
@@ -104,26 +104,28 @@ def _open(source: RawFile) -> FileTable:
     top = _lone_object(source)
     if top is None or {"schema", "checksum", "tallies"} <= top.keys():
         return Json(source)
-    places = list(_places((), top, source, {}))
-    if not places:
+    locations = list(_locations((), top, source, {}))
+    if not locations:
         return _of_plain_values(top, source)
-    place = _chosen(places, source)
-    table = place.open()
-    if place.path != TOP:
-        table.notes += (f"Read what {source.name} holds under {quoted(place.path)}.",)
+    location = _chosen(locations, source)
+    table = location.open()
+    if location.path != TOP:
+        table.notes += (f"Read what {source.name} holds under {quoted(location.path)}.",)
     return table
 
 
-def _chosen(places: Sequence[_Place], source: RawFile) -> _Place:
+def _chosen(locations: Sequence[_Place], source: RawFile) -> _Place:
     asked = source.wanted.options.get("records")
-    ranked = sorted(places, key=lambda place: (-place.evidence, place.path == TOP))
-    if named := [place for place in ranked if asked and place.path == (asked.strip("$.") or TOP)]:
+    ranked = sorted(locations, key=lambda location: (-location.evidence, location.path == TOP))
+    if named := [
+        location for location in ranked if asked and location.path == (asked.strip("$.") or TOP)
+    ]:
         return named[0]
-    best = [place for place in ranked if place.evidence == ranked[0].evidence]
+    best = [location for location in ranked if location.evidence == ranked[0].evidence]
     # Cases say more than the matrix that was made from them.
-    sizes = {place.size for place in best if not place.is_matrix}
-    best = [place for place in best if not (place.is_matrix and place.size in sizes)]
-    paths = list(dict.fromkeys(place.path for place in best))
+    sizes = {location.size for location in best if not location.is_matrix}
+    best = [location for location in best if not (location.is_matrix and location.size in sizes)]
+    paths = list(dict.fromkeys(location.path for location in best))
     # With a file of truth, the path may be meant for the other file.
     if len(paths) == 1 and (not asked or "truth" in source.wanted.options):
         return best[0]
@@ -148,7 +150,7 @@ def _of_plain_values(top: _Record, source: RawFile) -> FileTable:
     return _records(source, [{_id_name(source): key, name: value} for key, value in top.items()])
 
 
-def _places(path: Path, value: Any, source: RawFile, above: _Lists) -> Iterator[_Place]:
+def _locations(path: Path, value: Any, source: RawFile, above: _Lists) -> Iterator[_Place]:
     """Every table in a value. `above` are the lists of the objects round it."""
     if isinstance(value, list) and any(isinstance(one, dict) for one in value[:_MOST_SEARCHED]):
         evidence = _evidence(_usual_fields(value), source)
@@ -156,8 +158,8 @@ def _places(path: Path, value: Any, source: RawFile, above: _Lists) -> Iterator[
         # A list of a few runs or folds may hold a table in each.
         if evidence < 2 and len(value) <= _MOST_SEARCHED and len(path) < MAX_NESTING:
             for at, item in enumerate(value):
-                inside = _places((*path, at), item, source, above)
-                yield from (place for place in inside if place.evidence == 2)
+                inside = _locations((*path, at), item, source, above)
+                yield from (location for location in inside if location.evidence == 2)
     elif isinstance(value, dict):
         lists = {
             key: one
@@ -169,7 +171,7 @@ def _places(path: Path, value: Any, source: RawFile, above: _Lists) -> Iterator[
         if len(path) < MAX_NESTING and not (own and len(value) > _MOST_SEARCHED):
             around = lists | above
             for key, inner in value.items():
-                yield from _places((*path, key), inner, source, around)
+                yield from _locations((*path, key), inner, source, around)
 
 
 def _of_lists(

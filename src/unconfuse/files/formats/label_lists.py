@@ -55,7 +55,7 @@ class LabelList(FileTable):
     def grid(self) -> Iterator[Row]:
         return (Row(row.number + self._above, row.cells) for row in super().grid() if row.number)
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         return f"in {self.unit} {row + self._above:,} of {self.name}"
 
 

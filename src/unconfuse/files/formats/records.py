@@ -102,7 +102,7 @@ def _lists_of_scores(
 
 
 def _each_score(field: _Field, size: int, kind: str, name: str) -> list[_Field]:
-    """A field for each place in a list. A longer or a shorter list fails the query."""
+    """A field for each index in a list. A longer or a shorter list fails the query."""
     refuse_too_wide(name, size)
     path, sql, _ = field
     scores = [f"({sql})[{at + 1}]" for at in range(size)]
@@ -275,7 +275,7 @@ class Json(_Records):
                 )
         return records
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         return f"in record {row:,} of {self.name}"
 
     def recover(self, error: duckdb.Error) -> None:

@@ -112,14 +112,14 @@ def _chosen_sheet(
     merges = not is_open_document(source)
     titles = book.sheet_names
     if sheet is not None:
-        places = matches(sheet, titles)
-        if not places and sheet.isdecimal() and 1 <= int(sheet) <= len(titles):
-            places = [int(sheet) - 1]
-        if len(places) != 1:
+        indices = matches(sheet, titles)
+        if not indices and sheet.isdecimal() and 1 <= int(sheet) <= len(titles):
+            indices = [int(sheet) - 1]
+        if len(indices) != 1:
             raise InputError(
                 f"{name} has no sheet {quoted(sheet)}.", f"Its sheets are {listed(titles, 20)}."
             )
-        return book.get_sheet_by_index(places[0], load_merged_cells=merges), ()
+        return book.get_sheet_by_index(indices[0], load_merged_cells=merges), ()
     shown = [
         book.get_sheet_by_name(about.name, load_merged_cells=merges)
         for about in book.sheets_metadata

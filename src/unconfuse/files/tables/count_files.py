@@ -71,8 +71,8 @@ def headed_table(square: Square, table: FileTable) -> HeadedTable:
             is_whole = False
     cells = np.array(rows, np.int64 if is_whole else object)
     columns = spelled_as_rows(square.columns, square.rows, table.name)
-    places = [f"{table.unit} {row.number:,}" for row in square.cells]
-    return HeadedTable(square.rows, columns, cells, table.name, places)
+    indices = [f"{table.unit} {row.number:,}" for row in square.cells]
+    return HeadedTable(square.rows, columns, cells, table.name, indices)
 
 
 def refuse_short_rows(rows: Iterable[Row], width: int, table: FileTable) -> None:
@@ -159,8 +159,8 @@ def _refuse_options(table: FileTable, wanted: ReadOptions, *, allowed: str = "")
 
 def tally_of_outcomes(table: FileTable, wanted: ReadOptions) -> Tally | None:
     """The tally of TP, FP, TN and FN, if a file has them as columns or as lines."""
-    places = _outcome_places(table.names)
-    if len(places) > 2:
+    indices = _outcome_indices(table.names)
+    if len(indices) > 2:
         table.check_sample()
         lines = list(islice(table.grid(), 2 * SAMPLE_ROWS))[-len(table.sample) :]
         if not (table.is_whole and table.sample):
@@ -173,28 +173,28 @@ def tally_of_outcomes(table: FileTable, wanted: ReadOptions) -> Tally | None:
         pairs = [
             [cell for cell in row.cells if cell.strip()][-2:] for row in islice(table.grid(), 40)
         ]
-        places = _outcome_places([pair[0] if len(pair) == 2 else "" for pair in pairs])
-        if len(places) < 3 or sum(outcome(pair[0]) is not None for pair in pairs if pair) > 4:
+        indices = _outcome_indices([pair[0] if len(pair) == 2 else "" for pair in pairs])
+        if len(indices) < 3 or sum(outcome(pair[0]) is not None for pair in pairs if pair) > 4:
             return None
         lines = [Row(1, [pair[-1] if pair else "" for pair in pairs])]
     if (square := find_square(table)) and square.is_plain and not square.is_several:
         # They are classes of a square, or stand beside one.
         return None
-    if absent := [name.upper() for name in _CELLS if name not in places]:
+    if absent := [name.upper() for name in _CELLS if name not in indices]:
         raise InputError(
             f"{table.name} has no {absent[0]}, and a confusion matrix needs all four counts.",
             "Add it.",
         )
     _refuse_options(table, wanted, allowed="groups")
-    return _of_outcomes(table, wanted, lines, places)
+    return _of_outcomes(table, wanted, lines, indices)
 
 
-def _outcome_places(names: Sequence[str]) -> dict[str, int]:
+def _outcome_indices(names: Sequence[str]) -> dict[str, int]:
     return {kind: at for at, name in enumerate(names) if (kind := outcome(name))}
 
 
 def _of_outcomes(
-    table: FileTable, wanted: ReadOptions, lines: Sequence[Row], places: Mapping[str, int]
+    table: FileTable, wanted: ReadOptions, lines: Sequence[Row], indices: Mapping[str, int]
 ) -> Tally:
     groups = list(map(table.find, wanted.groups))
     cells = [[*line.cells, *[""] * len(table.names)] for line in lines]
@@ -207,7 +207,7 @@ def _of_outcomes(
             + (to_type(wanted, groups=others[0]) if others else f" with {option('groups')}."),
         )
     four = [
-        Row(line.number, [row[places[kind]].strip() for kind in _CELLS])
+        Row(line.number, [row[indices[kind]].strip() for kind in _CELLS])
         for line, row in zip(lines, cells, strict=True)
     ]
     square = Square([str(at) for at in range(len(four))], list(_CELLS), four)

@@ -45,12 +45,12 @@ def _comes_again(header: Sequence[str], below: Sequence[Row], left: int) -> bool
     below = list(takewhile(lambda row: not heads_metrics(row.cells, header), below))
     below = [row for row in below if len(row.cells) > left + 2 and row.cells[left]]
     labels = {class_key(row.cells[left]) for row in below}
-    places = [
+    indices = [
         at
         for at, heading in enumerate(header)
         if at > left and class_key(heading) in labels and kind_of(heading) == "class"
     ]
-    across = [class_key(header[at]) for at in places]
+    across = [class_key(header[at]) for at in indices]
     classes = set(across)
     size = len(classes)
     if size < 2 or class_key(header[left]) in classes:
@@ -60,7 +60,7 @@ def _comes_again(header: Sequence[str], below: Sequence[Row], left: int) -> bool
     rows = [row for row in below if class_key(row.cells[left]) in classes]
     down = [class_key(row.cells[left]) for row in rows]
     cells = [
-        read_cell(row.cells[at]) for row in rows[:size] for at in places if at < len(row.cells)
+        read_cell(row.cells[at]) for row in rows[:size] for at in indices if at < len(row.cells)
     ]
     # Cases with a column of 0 and 1 for each class may repeat their labels in the same way.
     if not all(is_count(cell or 0) for cell in cells) or set(cells) <= {0, 1, None}:

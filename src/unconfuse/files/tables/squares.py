@@ -79,7 +79,7 @@ def find_square(table: FileTable) -> Square | None:
 
 
 def _is_title(rows: Sequence[Row], start: int) -> bool:
-    """Whether the lines above a place may be passed over, and are not the start of the data."""
+    """Whether the lines above an index may be passed over, and are not the start of the data."""
     width = max(filled(rows[start].cells), 3)
     return not any(
         is_header(row.cells, ())
@@ -149,7 +149,7 @@ def _keys(headings: Iterable[str]) -> set[object]:
 
 
 def _header_by_recurrence(rows: list[Row]) -> int | None:
-    """The place of the row whose headings come again down the first column."""
+    """The index of the row whose headings come again down the first column."""
     firsts = [class_key(row.cells[0]) for row in rows]
     for at, row in enumerate(rows[: min(_MARGIN, len(rows) - 1)]):
         cells, below = _used(row.cells), set(firsts[at + 1 :])
@@ -172,13 +172,13 @@ def _header_by_recurrence(rows: list[Row]) -> int | None:
 def _bare(rows: Sequence[Row], table: FileTable) -> Square | None:
     """Numbers alone, or under a row of headings."""
     end = next((at for at in range(2, len(rows)) if heads_metrics(rows[at].cells, ())), len(rows))
-    places = [at for at in range(end) if all(map(is_number, _used(rows[at].cells)))]
-    body = [Row(rows[at].number, _used(rows[at].cells)) for at in places]
+    indices = [at for at in range(end) if all(map(is_number, _used(rows[at].cells)))]
+    body = [Row(rows[at].number, _used(rows[at].cells)) for at in indices]
     width = max((len(row.cells) for row in body), default=0)
-    if width < 2 or places[-1] - places[0] >= len(places):
+    if width < 2 or indices[-1] - indices[0] >= len(indices):
         return None
-    headings = _used(rows[places[0] - 1].cells) if places[0] else []
-    if not _is_title(rows, places[0] - (len(headings) > 1)):
+    headings = _used(rows[indices[0] - 1].cells) if indices[0] else []
+    if not _is_title(rows, indices[0] - (len(headings) > 1)):
         return None
     if len(body) == width + 1 and len(headings) < width:
         headings = body.pop(0).cells
@@ -190,7 +190,7 @@ def _bare(rows: Sequence[Row], table: FileTable) -> Square | None:
             return None
     if len(body) != width or (len(headings) > 1 and filled(headings) != width):
         return None
-    notes = _passed_over(rows[places[-1] + 1 :], table)
+    notes = _passed_over(rows[indices[-1] + 1 :], table)
     if len(headings) < 2:
         labels = list(map(str, range(width)))
         return Square(labels, labels, body, notes=notes)
@@ -238,9 +238,9 @@ def _labelled(rows: list[Row], at: int, said: list[Axis], table: FileTable) -> S
     classes = [one for one in down if kind_of(one) == "class"]
     if len(set(classes)) < len(classes) or len(set(down)) < len(down) - 1:
         return None
-    places = [at for at, one in enumerate(across, 1) if class_key(one) in shared]
+    indices = [at for at, one in enumerate(across, 1) if class_key(one) in shared]
     if shared:
-        crossed = ([row.cells[at] for at in places if at < len(row.cells)] for row in body)
+        crossed = ([row.cells[at] for at in indices if at < len(row.cells)] for row in body)
         numeric = list(map(_is_numbers, crossed))
     else:
         numeric = [_is_numbers(row.cells[1:]) for row in body]

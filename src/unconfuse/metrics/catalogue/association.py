@@ -22,7 +22,7 @@ def phi_squared(t: SparseTable) -> Floats:
     """
     actual, predicted = margins(t)
     expected = shares(actual)[t.actual] * shares(predicted)[t.predicted]
-    gaps = np.where(expected > 0, (shares(t.mass) - expected) ** 2 / expected, 0)
+    gaps = np.where(expected > 0, (shares(t.weight) - expected) ** 2 / expected, 0)
     # A cell that the table does not hold adds its expected share. These are summed row by row.
     unmet = np.add.reduce(predicted) - sum_by(t.actual, predicted[t.predicted], t.size + 1)
     phi: Floats = np.add.reduce(gaps) + np.add.reduce(shares(actual) * np.maximum(unmet, 0)) / t.n
@@ -95,10 +95,10 @@ def pearson_c(t: SparseTable) -> Floats:
     return np.sqrt(phi / (phi + 1))
 
 
-def _errors_saved(mass: Array, known: Codes, known_totals: Array, other_totals: Array) -> Floats:
+def _errors_saved(weight: Array, known: Codes, known_totals: Array, other_totals: Array) -> Floats:
     """The share of errors in guessing one side's label that knowing the other side's avoids."""
     likeliest = np.zeros_like(known_totals)
-    np.maximum.at(likeliest, known, mass)
+    np.maximum.at(likeliest, known, weight)
     blind = np.add.reduce(other_totals) - other_totals.max(axis=0)
     saved: Floats = np.maximum(1 - np.add.reduce(known_totals - likeliest) / blind, 0)
     return saved
@@ -115,7 +115,7 @@ def lambda_a(t: SparseTable) -> Floats:
     Source: Goodman and Kruskal 1963
     """
     actual, predicted = margins(t)
-    return _errors_saved(t.mass, t.predicted, predicted, actual)
+    return _errors_saved(t.weight, t.predicted, predicted, actual)
 
 
 @overall("Lambda B", peers={"pycm": "Lambda B"})
@@ -129,7 +129,7 @@ def lambda_b(t: SparseTable) -> Floats:
     Misleads: It rewards a model that is predictable, even if it is predictably wrong.
     Source: Goodman and Kruskal 1963
     """
-    return _errors_saved(t.mass, t.actual, *margins(t))
+    return _errors_saved(t.weight, t.actual, *margins(t))
 
 
 @overall(
@@ -151,10 +151,10 @@ def adjusted_rand(t: SparseTable) -> Floats:
     Source: Rand 1971; Hubert and Arabie 1985
     """
     actual, predicted = margins(t)
-    row, column = actual[t.actual], predicted[t.predicted] - t.mass
+    row, column = actual[t.actual], predicted[t.predicted] - t.weight
     # For a row in each cell, the other rows that share both its labels, one of them or neither.
-    partners = (t.mass - 1, row - t.mass, column, np.add.reduce(actual) - row - column)
-    cells = shares(t.mass)
+    partners = (t.weight - 1, row - t.weight, column, np.add.reduce(actual) - row - column)
+    cells = shares(t.weight)
     both, split, joined, apart = (np.add.reduce(cells * count) for count in partners)
     ceiling = (both + split) * (split + apart) + (both + joined) * (joined + apart)
     index: Floats = 2 * (both * apart - split * joined) / ceiling

@@ -18,14 +18,14 @@ _CONFUSION = (0, log2(3))
 
 
 def _bits(part: Array, whole: Array) -> Floats:
-    """log2(whole / part), without a quotient, which the tiny masses of draws would overflow."""
+    """log2(whole / part), without a quotient, which the tiny weights of draws would overflow."""
     bits: Floats = np.log2(whole) - np.log2(part)
     return bits
 
 
-def _mean_bits(mass: Array, bits: Floats) -> Floats:
+def _mean_bits(weight: Array, bits: Floats) -> Floats:
     """Each mean that is taken here is below 0 only by rounding."""
-    return np.maximum(mean(bits, mass.astype(float)), 0)
+    return np.maximum(mean(bits, weight.astype(float)), 0)
 
 
 def _entropy(parts: Array) -> Floats:
@@ -77,7 +77,7 @@ def joint_entropy(t: SparseTable) -> Floats:
     Misleads: A perfect model and one that always gives the same answer get the same value.
     Source: Shannon 1948
     """
-    return _entropy(t.mass)
+    return _entropy(t.weight)
 
 
 @overall("Conditional entropy", bounds=_BITS, better="lower", peers={"pycm": "Conditional Entropy"})
@@ -89,7 +89,7 @@ def conditional_entropy(t: SparseTable) -> Floats:
     Misleads: A model that always gives the same answer scores 0, as a perfect one does.
     Source: Shannon 1948
     """
-    return _mean_bits(t.mass, _bits(t.mass, margins(t)[0][t.actual]))
+    return _mean_bits(t.weight, _bits(t.weight, margins(t)[0][t.actual]))
 
 
 @overall("Mutual information", aliases=("mi",), bounds=_BITS, peers={"pycm": "Mutual Information"})
@@ -104,7 +104,7 @@ def mutual_information(t: SparseTable) -> Floats:
     """
     actual, predicted = margins(t)
     before = _bits(actual, np.add.reduce(actual))[t.actual]
-    return _mean_bits(t.mass, before - _bits(t.mass, predicted[t.predicted]))
+    return _mean_bits(t.weight, before - _bits(t.weight, predicted[t.predicted]))
 
 
 @overall(
@@ -181,7 +181,7 @@ def _confusion(t: SparseTable, within: Label, *, modified: bool) -> Floats:
     c = t.outcomes
     # The modified form counts a right answer once, and the original once for each side.
     named = c.positives + (c.fp if modified else c.flagged)
-    wrong = t.mass * t.along(t.actual != t.predicted)
+    wrong = t.weight * t.along(t.actual != t.predicted)
     spread = np.zeros_like(named)
     for side in (t.actual, t.predicted):
         bits = np.where(wrong > 0, _bits(wrong, named.take(side, axis=0, mode="clip")), 0)
@@ -193,8 +193,8 @@ def _confusion(t: SparseTable, within: Label, *, modified: bool) -> Floats:
         totals = np.where(classes > 2, named, c.positives + c.flagged)
         part, whole = np.add.reduce(entropies), np.add.reduce(totals)
     else:
-        place = t.classes.place(within)
-        part, whole = entropies[place], named[place]
+        index = t.classes.index_of(within)
+        part, whole = entropies[index], named[index]
     entropy: Floats = part / whole
     return entropy
 

@@ -7,11 +7,11 @@ from unconfuse.tally.arrays import Array, Floats, sum_by
 
 
 def margins(t: SparseTable) -> tuple[Array, Array]:
-    """The mass of each actual row and predicted column, with no answer as the last of both.
+    """The weight of each actual row and predicted column, with no answer as the last of both.
 
-    They keep the mass's own type, so that differences of counts are exact.
+    They keep the weight's own type, so that differences of counts are exact.
     """
-    return sum_by(t.actual, t.mass, t.size + 1), sum_by(t.predicted, t.mass, t.size + 1)
+    return sum_by(t.actual, t.weight, t.size + 1), sum_by(t.predicted, t.weight, t.size + 1)
 
 
 def shares(parts: Array) -> Floats:

@@ -43,7 +43,7 @@ def _weighted_kappa(t: SparseTable, power: int) -> Floats:
         + _rising(predicted, actual, gaps, power)
         + answers[-1] * np.add.reduce(positives * t.along(_farthest(positions) ** power))
     )
-    seen = np.add.reduce(t.mass * _distances(t, positions) ** power)
+    seen = np.add.reduce(t.weight * _distances(t, positions) ** power)
     kappa: Floats = np.maximum(1 - seen * t.n / by_chance, -1)
     return kappa
 
@@ -114,5 +114,5 @@ def macro_mae(t: SparseTable) -> Floats:
     Source: Baccianella, Esuli and Sebastiani 2009
     """
     cases = t.outcomes.positives
-    off = sum_by(t.actual, t.mass * _distances(t, t.positions), t.size)
+    off = sum_by(t.actual, t.weight * _distances(t, t.positions), t.size)
     return mean(off / cases, (cases > 0) & t.along(t.joins))

@@ -50,7 +50,7 @@ def kappa_se(t: SparseTable) -> Floats:
     actual, predicted = map(shares, margins(t))
     by_chance = predicted[t.actual] + actual[t.predicted]
     influence = t.along(t.actual == t.predicted) - (1 - kappa(t)) * by_chance
-    cells = shares(t.mass)
+    cells = shares(t.weight)
     variance = np.add.reduce(cells * (influence - np.add.reduce(cells * influence)) ** 2)
     error: Floats = np.sqrt(variance / t.n) / _chance_error(t)
     return error
@@ -95,11 +95,11 @@ def mcnemar_p(t: SparseTable) -> Floats:
     from scipy.special import chdtrc
 
     confused = (t.actual != t.predicted) & (t.predicted < t.size)
-    actual, predicted, mass = t.actual[confused], t.predicted[confused], t.mass[confused]
+    actual, predicted, weight = t.actual[confused], t.predicted[confused], t.weight[confused]
     ends = [np.minimum(actual, predicted), np.maximum(actual, predicted)]
     pair, holders = distinct(*combine(ends, [t.size, t.size]))
-    both_ways = sum_by(pair, mass, len(holders))
-    lean = abs(sum_by(pair, np.where(t.along(actual < predicted), mass, -mass), len(holders)))
+    both_ways = sum_by(pair, weight, len(holders))
+    lean = abs(sum_by(pair, np.where(t.along(actual < predicted), weight, -weight), len(holders)))
     lean = np.maximum(lean - (classes_in_use(t) == 2), 0).astype(float)
     statistic = np.add.reduce(np.where(both_ways > 0, lean**2 / both_ways, 0))
     pairs = filled(both_ways)

@@ -121,14 +121,14 @@ def _matrix(section: Matrix) -> Iterator[Part]:
         return
     yield Beside([metrics, confusions])
     blocks = worst_blocks(section.cells, len(real), _IN_BLOCKS)
-    if places := [place for block in blocks for place in block.places]:
+    if indices := [index for block in blocks for index in block.indices]:
         yield Heading("Classes that are confused with each other")
         yield Paragraph(
-            f"The worst blocks of the matrix: {len(places)} of its "
+            f"The worst blocks of the matrix: {len(indices)} of its "
             f"{len(real):,} classes. Shares count the other classes too."
         )
         # Missed and spurious come last, as in the whole matrix.
-        yield from (menu, heatmap(analysis, [*places, *range(len(real), size)]))
+        yield from (menu, heatmap(analysis, [*indices, *range(len(real), size)]))
 
 
 def _group_matrices(section: ByGroup) -> Iterator[Part]:

@@ -22,9 +22,9 @@ _FIXED_GRAVEST = 0.5
 _LONGEST_TITLE = 80
 
 
-def short_title(classes: Classes, place: int, side: str) -> str:
+def short_title(classes: Classes, index: int, side: str) -> str:
     """For where a class is named over and over: a free-text answer may fill a page."""
-    title = classes.title(place) if side == "actual" else classes.answer_title(place)
+    title = classes.title(index) if side == "actual" else classes.answer_title(index)
     half = _LONGEST_TITLE // 2
     return title if len(title) <= _LONGEST_TITLE else f"{title[:half]}…{title[1 - half :]}"
 
@@ -57,7 +57,7 @@ def heatmap(
         grid[row[inside], column[inside]] = values[inside]
         return grid
 
-    rows, mass = dense(cells.rows), dense(cells.mass)
+    rows, weights = dense(cells.rows), dense(cells.weight_or_rows)
     wholes = {
         "actual": cells.totals("actual")[actuals, None],
         "predicted": cells.totals("predicted")[None, answers],
@@ -67,33 +67,33 @@ def heatmap(
         side: np.where(wholes[side] > 0, dense(cells.shares(side)), np.nan)
         for side in get_args(Normalize)
     }
-    is_right = np.eye(*mass.shape, dtype=np.bool_)
+    is_right = np.eye(*weights.shape, dtype=np.bool_)
     shades = {
         side: _shades(share, is_right, fixed_scale=fixed_scale) for side, share in shares.items()
     }
 
     def tile(i: int, j: int) -> Tile:
         of = {side: float(share[i, j]) for side, share in shares.items()}
-        views = {"counts": (amount(mass[i, j].item()), int(shades["actual"][i, j]))} | {
+        views = {"counts": (amount(weights[i, j].item()), int(shades["actual"][i, j]))} | {
             side: ("-" if share != share else percent(share), int(shades[side][i, j]))
             for side, share in of.items()
         }
         if actuals[i] == answers[j] == classes.uncounted:
             return Tile(dict.fromkeys(views, ("-", 0)), True, "True negatives were not counted.")
-        weight = float(mass[i, j]) if analysis.is_weighted else None
+        weight = float(weights[i, j]) if analysis.is_weighted else None
         meaning = _meaning(classes, actuals[i], answers[j], int(rows[i, j]), weight, of)
         return Tile(views, i == j, meaning, cell_name(classes, actuals[i], answers[j]))
 
     tiles = [[tile(i, j) for j in range(len(answers))] for i in range(len(actuals))]
-    axes, places = ("actual", "predicted"), (actuals, answers)
+    axes, indices = ("actual", "predicted"), (actuals, answers)
     if analysis.settings.layout == "predicted-rows":
         tiles = [list(line) for line in zip(*tiles, strict=True)]
-        axes, places = axes[::-1], places[::-1]
+        axes, indices = axes[::-1], indices[::-1]
     down, across = (wholes[axis].ravel() for axis in axes)
     totals = ([], []) if among else (down, [*across, wholes["all"]])
     row_titles, column_titles = (
         [short_title(classes, one, axis) for one in side]
-        for axis, side in zip(axes, places, strict=True)
+        for axis, side in zip(axes, indices, strict=True)
     )
     row_totals, column_totals = ([total_text(one.item()) for one in side] for side in totals)
     menu = show_menu(analysis)
@@ -118,9 +118,9 @@ def _meaning(
 ) -> str:
     truth, answer = (
         "nothing"
-        if classes.has_nothing and place == classes.uncounted
-        else short_title(classes, place, side)
-        for place, side in ((actual, "actual"), (predicted, "predicted"))
+        if classes.has_nothing and index == classes.uncounted
+        else short_title(classes, index, side)
+        for index, side in ((actual, "actual"), (predicted, "predicted"))
     )
     has_answer = predicted < len(classes.labels)
     given = f"predicted {answer}" if has_answer else f"with {answer}"

@@ -42,15 +42,15 @@ def slider_parts(section: ScoreQuality) -> Iterator[Part]:
         # A log axis has no 0, so such a point stands on its edge, as the curve does.
         points.append(spots(across(curve.metrics[x]).clip(0, 1), up(curve.metrics[y])))
     stops = []
-    for place, threshold in enumerate(curve.thresholds):
-        counts = curve.outcomes.take(place)
+    for index, threshold in enumerate(curve.thresholds):
+        counts = curve.outcomes.take(index)
         stops.append(
             Stop(
                 threshold=threshold_text(threshold),
                 sentence=visible(headline(classes, counts, weighted=analysis.is_weighted)),
                 counts={name: amount(getattr(counts, name).item()) for name in OUTCOMES},
-                metrics=[texts[place] for texts in metrics.values()],
-                points=[chart[place] for chart in points],
+                metrics=[texts[index] for texts in metrics.values()],
+                points=[chart[index] for chart in points],
             )
         )
     start = _start(analysis, curve, positive)
@@ -122,7 +122,7 @@ def _metrics(analysis: Analysis, curve: Curve) -> dict[str, list[str]]:
 
 def _matrix(analysis: Analysis) -> Grid:
     classes, is_turned = analysis.classes, analysis.settings.layout == "predicted-rows"
-    titles = [class_title(classes, place) for place in (0, 1)]
+    titles = [class_title(classes, index) for index in (0, 1)]
     step = -1 if is_turned else 1
     rows = [
         [Cell(titles[row]), *(Cell(outcome_name(classes, *(row, one)[::step])) for one in (0, 1))]

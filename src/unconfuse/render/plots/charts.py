@@ -21,7 +21,7 @@ def draw_chart(sheet: Sheet, chart: Chart) -> None:
     sheet.bare(ax, "left", "bottom")
     sheet.ruled(ax)
     drawn = sum(line.get_label() == _FIRST for line in ax.lines)
-    lines = [_line(sheet, line, place) for place, line in enumerate(chart.lines, drawn)]
+    lines = [_line(sheet, line, index) for index, line in enumerate(chart.lines, drawn)]
     entries = [(artist, line.title) for artist, line in zip(lines, chart.lines, strict=True)]
     points = [(_point(sheet, point, lines), point.title) for point in chart.points]
     entries += points if len({title for _, title in points}) > 1 else points[:1]
@@ -50,10 +50,10 @@ def _frame(sheet: Sheet, side: str, axis: Axis) -> None:
     ax.set(**{f"{side}lim": (low, high)})
 
 
-def _line(sheet: Sheet, line: Line, place: int) -> Line2D:
+def _line(sheet: Sheet, line: Line, position: int) -> Line2D:
     """Lines differ in their dashes too, for print in grey."""
-    colour = LINES[place % len(LINES)]
-    looks: dict[str, Any] = {"color": colour, "linestyle": DASHES[place % len(DASHES)]}
+    colour = LINES[position % len(LINES)]
+    looks: dict[str, Any] = {"color": colour, "linestyle": DASHES[position % len(DASHES)]}
     if line.style == "dots":
         looks |= {"marker": "o", "markersize": 4.5}
     elif line.style != "plain":

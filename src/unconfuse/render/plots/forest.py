@@ -41,10 +41,10 @@ def draw_forest(sheet: Sheet, forest: Forest, analysis: Analysis) -> None:
     if alike:
         is_share = (spans[:, 0] >= 0) & (spans[:, 1] <= 1)
         spans[is_share] = spans[is_share].min(initial=1), spans[is_share].max(initial=0)
-    for place, panel in enumerate(shown):
-        inset = ax.inset_axes((place * (each + gap), 0, each, 1))
+    for index, panel in enumerate(shown):
+        inset = ax.inset_axes((index * (each + gap), 0, each, 1))
         inset.set_ylim(ax.get_ylim())
-        _draw_panel(sheet, inset, panel, each * width, *spans[place])
+        _draw_panel(sheet, inset, panel, each * width, *spans[index])
     left_out = f" The first {len(shown)} of {len(panels)} metrics." * (len(shown) < len(panels))
     level = exact_percent(analysis.settings.confidence.level)
     weighted = " Rates are weighted." if analysis.is_weighted else ""

@@ -120,5 +120,5 @@ class Lettering:
         short = [self.fitted(text, width, lines) for text in texts]
         times = Counter(short)
         return [
-            f"{text} #{place + 1}" if times[text] > 1 else text for place, text in enumerate(short)
+            f"{text} #{index + 1}" if times[text] > 1 else text for index, text in enumerate(short)
         ]

@@ -46,29 +46,32 @@ def draw_matrix(sheet: Sheet, picture: pictures.Matrices, settings: Settings) ->
 
 def _draw_whole(sheet: Sheet, picture: pictures.Matrices, settings: Settings) -> None:
     classes, cells = picture.classes, picture.cells
-    places: Sequence[int] = range(cells.size)
+    indices: Sequence[int] = range(cells.size)
     order = ""
-    if len(places) > MANY:
-        ordered = np.array(places)
+    if len(indices) > MANY:
+        ordered = np.array(indices)
         if classes.ordering != "declared":
             ordered[classes.real] = neighbourly_order(cells, len(classes.real))
             order = "Classes that are confused with each other sit together."
-        places = ordered[np.isin(ordered, np.append(cells.actual, cells.predicted))].tolist()
-        if empty := len(ordered) - len(places):
+        indices = ordered[np.isin(ordered, np.append(cells.actual, cells.predicted))].tolist()
+        if empty := len(ordered) - len(indices):
             order += f" Not shown: {counted(empty, 'class', 'classes')} with no rows."
-    legend = _draw(sheet, picture, _values(cells, settings), places, settings)
+    legend = _draw(sheet, picture, _values(cells, settings), indices, settings)
     sheet.explain(picture.title, positive_note(classes), legend, order.strip())
 
 
 def _draw_blocks(sheet: Sheet, picture: pictures.Matrices, settings: Settings) -> None:
     cells, size = picture.cells, len(picture.classes.real)
     worst = _blocks(cells, size, settings)
-    places = [place for block in worst for place in block.places]
-    drawn = [*places, *range(size, cells.size)]
+    indices = [index for block in worst for index in block.indices]
+    drawn = [*indices, *range(size, cells.size)]
     legend = _draw(sheet, picture, _values(cells, settings), drawn, settings, worst)
-    part = sum(block.errors for block in worst) / cells.mass[cells.actual != cells.predicted].sum()
+    part = (
+        sum(block.errors for block in worst)
+        / cells.weight_or_rows[cells.actual != cells.predicted].sum()
+    )
     sheet.explain(
-        f"The worst block{'s' * (len(worst) > 1)}: {len(places):,} of {size:,} classes",
+        f"The worst block{'s' * (len(worst) > 1)}: {len(indices):,} of {size:,} classes",
         "Each frame holds classes that are confused with each other.",
         f"The frames hold {percent(part)} of all errors.",
         legend,
@@ -80,7 +83,7 @@ def _draw_difference(
 ) -> None:
     size = len(picture.classes.real)
     change = _subtracted(_values(picture.cells, settings), _values(old, settings), old.size + 1)
-    places: Sequence[int] = range(size)
+    indices: Sequence[int] = range(size)
     worst: list[Block] = []
     scope = ""
     if size > MANY:
@@ -88,17 +91,17 @@ def _draw_difference(
             actual=change.actual, predicted=change.predicted, weight=np.abs(change.amount)
         )
         worst = _blocks(moved, size, settings)
-        places = [place for block in worst for place in block.places] or np.argsort(
-            -sum_by(moved.actual, moved.mass, old.size)[:size], kind="stable"
+        indices = [index for block in worst for index in block.indices] or np.argsort(
+            -sum_by(moved.actual, moved.weight_or_rows, old.size)[:size], kind="stable"
         )[:MANY].tolist()
-        scope = f"Shown: {len(places):,} of {size:,} classes, where the matrices differ most."
+        scope = f"Shown: {len(indices):,} of {size:,} classes, where the matrices differ most."
     if picture.classes.has_nothing and settings.normalize in (None, "actual"):
         # As shares of each model's own total, a count could rise while its share fell.
         is_spurious = change.actual == size
         most = max(cells.totals("actual")[size] for cells in (old, picture.cells))
         change.share[is_spurious] = change.amount[is_spurious] / most
         scope += " The spurious row's shares are of the larger of its two totals."
-    legend = _draw(sheet, picture, change, [*places, *range(size, old.size)], settings, worst)
+    legend = _draw(sheet, picture, change, [*indices, *range(size, old.size)], settings, worst)
     sheet.explain(picture.title, scope.strip(), positive_note(picture.classes), legend)
 
 
@@ -108,8 +111,8 @@ def _blocks(cells: Cells, size: int, settings: Settings) -> list[Block]:
 
 
 def _values(cells: Cells, settings: Settings) -> _Values:
-    shares = np.where(cells.mass == 0, 0, cells.shares(settings.normalize or "actual"))
-    return _Values(cells.actual, cells.predicted, cells.mass, shares)
+    shares = np.where(cells.weight_or_rows == 0, 0, cells.shares(settings.normalize or "actual"))
+    return _Values(cells.actual, cells.predicted, cells.weight_or_rows, shares)
 
 
 def _summed(codes: Array, width: int, amounts: Array, shares: Floats) -> _Values:
@@ -134,16 +137,16 @@ def _draw(
     sheet: Sheet,
     picture: pictures.Matrices,
     values: _Values,
-    places: Sequence[int],
+    indices: Sequence[int],
     settings: Settings,
     frames: Sequence[Block] = (),
 ) -> str:
     """Draws the rows of those classes, and gives the sentence that says what the cells hold."""
     classes, size = picture.classes, picture.cells.size
     position = np.full(size + 1, -1)
-    position[places] = np.arange(len(places))
+    position[indices] = np.arange(len(indices))
     kept = (position[values.actual] >= 0) & ((values.amount != 0) | (values.share != 0))
-    columns = list(places)
+    columns = list(indices)
     if (values.predicted[kept] == size).any():
         position[size] = len(columns)
         columns.append(size)
@@ -159,17 +162,17 @@ def _draw(
     is_filled = (shown.amount != 0) | (np.nan_to_num(shown.share) != 0)
     shown = _Values._make([*(part[is_filled] for part in shown[:4]), values.is_difference])
 
-    titles = list(map(classes.answer_title, columns)) if len(places) <= MOST_NAMED else []
-    many = "" if titles else f" ({len(places) - classes.has_nothing:,} classes)"
+    titles = list(map(classes.answer_title, columns)) if len(indices) <= MOST_NAMED else []
+    many = "" if titles else f" ({len(indices) - classes.has_nothing:,} classes)"
     is_good, scales = _shading(shown, classes, settings, is_fine=not titles)
     whole = values.predicted if settings.normalize == "predicted" else values.actual
     filled = position[whole[values.amount != 0]]
-    lengths = [len(block.places) for block in frames]
+    lengths = [len(block.indices) for block in frames]
     heat = ShadedGrid(
-        shape=(len(places), width),
+        shape=(len(indices), width),
         sides=(f"Actual{many}", f"Predicted{many}"),
         names=(
-            list(map(classes.title, places)) if titles else [],
+            list(map(classes.title, indices)) if titles else [],
             titles + ["(any other)"] * bool(has_rest and titles),
         ),
         row=shown.actual,
@@ -177,7 +180,7 @@ def _draw(
         share=np.abs(np.nan_to_num(shown.share)),
         is_good=is_good,
         scales=scales,
-        words=_words(classes, shown, (len(places), width), settings, filled),
+        words=_words(classes, shown, (len(indices), width), settings, filled),
         frames=list(zip(accumulate([0, *lengths]), lengths, strict=False)),
     )
     figures = draw_heatmap(sheet, heat.turned() if settings.layout == "predicted-rows" else heat)
@@ -223,8 +226,8 @@ def _words(
         side = int(settings.normalize == "predicted")
         empty = np.bincount(filled[filled >= 0], minlength=shape[side]) == 0
         figures |= {cell: (_NO_SHARE, "") for cell in figures if empty[cell[side]]}
-    for row, column, mass, share in zip(*(part.tolist() for part in shown[:4]), strict=True):
-        both = signed(amount, mass), signed(_short_percent, share)
+    for row, column, weight, share in zip(*(part.tolist() for part in shown[:4]), strict=True):
+        both = signed(amount, weight), signed(_short_percent, share)
         figures[row, column] = both[::-1] if settings.normalize else both
     if classes.uncounted is not None and shape[0] <= _MOST_WITH_ZEROS:
         at = shape[0] - 1 if classes.has_nothing else classes.uncounted
@@ -241,12 +244,12 @@ def _short_percent(share: float) -> str:
 
 
 def _legend(figures: int, is_weighted: bool, is_difference: bool, settings: Settings) -> str:
-    mass = "summed weight" if is_weighted else "count"
+    weight = "summed weight" if is_weighted else "count"
     share = f"{'weighted ' * is_weighted}share of {_WHOLES[settings.normalize or 'actual']}"
     change = "change in " * is_difference
     if figures == 2:
-        both = (share, mass) if settings.normalize else (mass, share)
+        both = (share, weight) if settings.normalize else (weight, share)
         return f"Cells: {change}{both[0]}; below it, {change}{both[1]}."
     if figures and not settings.normalize:
-        return f"Cells: {change}{mass}. Shade: {change}{share}."
+        return f"Cells: {change}{weight}. Shade: {change}{share}."
     return f"{'Cells' if figures else 'Shade'}: {change}{share}."

@@ -50,8 +50,8 @@ class _Numeral(Text):
         pen = renderer.new_gc()
         pen.set_linewidth(0)
         pen.set_snap(False)
-        place = Affine2D.from_values(size, 0, 0, size, x, round(y))
-        renderer.draw_path(pen, shape, place, to_rgba(self.get_color(), self.get_alpha()))
+        location = Affine2D.from_values(size, 0, 0, size, x, round(y))
+        renderer.draw_path(pen, shape, location, to_rgba(self.get_color(), self.get_alpha()))
         self.stale = False
 
 

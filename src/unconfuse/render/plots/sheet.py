@@ -129,15 +129,15 @@ class Sheet:
             again = {label for _, label in entries}
             entries = [*(entry for entry in before if entry[1] not in again), *entries]
         labels = [self.letters.legible(label) for _, label in entries]
-        place: dict[str, Any] = {"loc": where, "framealpha": 0.85, "edgecolor": "none"}
+        location: dict[str, Any] = {"loc": where, "framealpha": 0.85, "edgecolor": "none"}
         if where == "beside":
-            place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+            location = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
         # A legend would drop a label that starts with an underscore, so the words come later.
         legend = self.ax.legend(
             [handle for handle, _ in entries],
             [" "] * len(entries),
             fontsize=SMALL * self.em,
-            **place,
+            **location,
         )
         legend.set_in_layout(where == "beside")
         for text, label in zip(legend.get_texts(), labels, strict=True):
