@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from unconfuse.metrics.catalogue.peers import TOOLS, peer_names
-from unconfuse.render.explain import by_theme, span
+from unconfuse.render.explain import TOOLS, by_theme, peer_names, span
 
 PAGE = Path(__file__).with_name("metrics.md")
 MARK = "<!-- make_metrics.py writes everything below. -->"

@@ -8,8 +8,8 @@ from metrics.tables import close, figure, from_grid, per_class, random_rows, tab
 from scipy.stats import contingency
 from support import need
 
-from unconfuse.metrics.catalogue.peers import peer_names
 from unconfuse.metrics.registry import matrix_metrics
+from unconfuse.render.explain import peer_names
 
 pycm = need("pycm")
 imblearn = need("imblearn.metrics")

@@ -8,9 +8,8 @@ from metrics.tables import every_metric, figure, from_counts
 from support import ROOT, need
 
 from unconfuse.errors import InputError
-from unconfuse.metrics.catalogue.peers import peer_names
 from unconfuse.metrics.registry import all_metrics
-from unconfuse.render.explain import explain
+from unconfuse.render.explain import explain, peer_names
 from unconfuse.render.glossary import TERMS
 
 NAMES = [*(metric.name for metric in all_metrics()), *TERMS]

@@ -8,9 +8,9 @@ from pathlib import PurePath
 
 import numpy as np
 
-from unconfuse.align.join_models import model_names
+from unconfuse.align import refuse_others, refuse_purpose
+from unconfuse.align.join.models import model_names
 from unconfuse.align.masks_png import colour_label, is_colour, is_grey, read_mask
-from unconfuse.align.refusals import refuse_others, refuse_purpose
 from unconfuse.count.arrays.rows import count_rows
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, counted, either, listed, option, quoted

@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.analysis.analysis import Analysis, Pair
 from unconfuse.errors import InputError
 from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
-from unconfuse.intervals.jackknife import PARTS, jackknife_difference
+from unconfuse.intervals.studentised import PARTS, jackknife_difference
 from unconfuse.metrics.boxes import average_precisions
 from unconfuse.metrics.query import FigureName, Query, mean
 from unconfuse.metrics.registry import Metric

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unconfuse.align.spans_rows import align_spans, refuse_no_spans
-from unconfuse.align.spans_tags import Spans, Tags, annotation, key_of, sentence_starts
+from unconfuse.align.spans.rows import align_spans, refuse_no_spans
+from unconfuse.align.spans.tags import Spans, Tags, annotation, key_of, sentence_starts
 from unconfuse.api.keywords import Column, Labels, Order, takes_options
 from unconfuse.api.loading import opened, result_of
 from unconfuse.api.sources import are_paths, declared_by, group_keys, path_list, read_options

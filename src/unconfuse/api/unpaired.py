@@ -111,7 +111,7 @@ def compare_files(
     files: Sequence[str], saved: Mapping[str, Saved], wanted: ReadOptions
 ) -> Comparison:
     """The comparison of files of which some are saved results, and so have no rows to pair."""
-    from unconfuse.align.join_models import model_names
+    from unconfuse.align.join.models import model_names
 
     _refuse_options_of_rows(wanted)
     wanted = wanted._replace(purpose="report")

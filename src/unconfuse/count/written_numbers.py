@@ -12,6 +12,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 
+from unconfuse.tally.spelling import number_in, tidy
+
 Number = int | Decimal
 
 _LONGEST = 100
@@ -72,3 +74,9 @@ def may_have_thousands(text: str) -> bool:
 def shows_decimal_comma(texts: Iterable[str]) -> bool:
     """Whether some text, such as `0,5`, has a comma that can only be decimal."""
     return any(_COMMA_IN_NUMBER.fullmatch(one) and not may_have_thousands(one) for one in texts)
+
+
+def missing_numbers(na: Iterable[str]) -> list[float]:
+    """The numbers among the texts that mean missing."""
+    numbers = (number_in(tidy(text)) for text in na)
+    return [float(one) for one in numbers if isinstance(one, int | float) and type(one) is not bool]

@@ -21,9 +21,15 @@ from unconfuse.intervals.influence import (
     side_units,
     with_clusters,
 )
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals
-from unconfuse.intervals.reasons import NO_SPREAD, ONE_SIDED, restated, within, without
+from unconfuse.intervals.reasons import (
+    NO_SPREAD,
+    ONE_SIDED,
+    restated,
+    withheld_for_masks,
+    within,
+    without,
+)
 from unconfuse.metrics.ranking import (
     average_precision,
     class_ranking,

@@ -7,8 +7,8 @@ import numpy as np
 
 from unconfuse.intervals.distributions import normal_tail
 from unconfuse.intervals.estimate import NAN, Confidence
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.paired_proportions import paired_shares
+from unconfuse.intervals.reasons import withheld_for_masks
 from unconfuse.intervals.survey import is_plain
 from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.tally import PREDICTED

@@ -8,10 +8,9 @@ import numpy as np
 
 from unconfuse.intervals.distributions import as_t, critical, crossing, normal_critical, two_sided_p
 from unconfuse.intervals.estimate import NAN, Confidence, Estimate, Estimates
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import Means, mean_intervals, reach
 from unconfuse.intervals.proportions import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
-from unconfuse.intervals.reasons import NO_SPREAD, explained, within, without
+from unconfuse.intervals.reasons import NO_SPREAD, explained, withheld_for_masks, within, without
 from unconfuse.intervals.survey import Clustered, by_cluster, cell_means, is_plain, outcome_means
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by

@@ -15,12 +15,11 @@ from unconfuse.intervals.averages import (
 )
 from unconfuse.intervals.distributions import normal_critical
 from unconfuse.intervals.estimate import Confidence, Estimates
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.matrix import class_intervals, intervals, pooled_outcomes
 from unconfuse.intervals.means import Means, mean_intervals, withheld
 from unconfuse.intervals.per_class import for_classes, holding
 from unconfuse.intervals.proportions import FP, KINDS, POSITIVE, as_kinds, as_outcomes, is_pooled
-from unconfuse.intervals.reasons import UNSTABLE, explained
+from unconfuse.intervals.reasons import UNSTABLE, explained, withheld_for_masks
 from unconfuse.intervals.survey import is_plain
 from unconfuse.intervals.whole_table import ONE_CLASS
 from unconfuse.metrics.query import Query, mean

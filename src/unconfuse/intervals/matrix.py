@@ -8,11 +8,17 @@ import numpy as np
 from unconfuse.intervals.against_rest import AgainstRest
 from unconfuse.intervals.delta import pseudo_rows
 from unconfuse.intervals.estimate import Confidence, Estimate, Estimates
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import Means, mean_intervals
 from unconfuse.intervals.per_class import for_classes
 from unconfuse.intervals.proportions import cell_marks, is_f1, is_pooled
-from unconfuse.intervals.reasons import NO_WEIGHT, restated, undefined, within, without
+from unconfuse.intervals.reasons import (
+    NO_WEIGHT,
+    restated,
+    undefined,
+    withheld_for_masks,
+    within,
+    without,
+)
 from unconfuse.intervals.survey import is_plain
 from unconfuse.intervals.whole_table import Smoothed
 from unconfuse.metrics.query import Query

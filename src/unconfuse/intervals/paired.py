@@ -9,7 +9,6 @@ import numpy as np
 from unconfuse.intervals import delta
 from unconfuse.intervals.against_rest import AgainstRest, against_rest
 from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import withheld
 from unconfuse.intervals.paired_proportions import agreeing, kosinski_p, of_counts, paired_shares
 from unconfuse.intervals.proportions import (
@@ -24,7 +23,14 @@ from unconfuse.intervals.proportions import (
     outcome_marks,
     rests_on_actual,
 )
-from unconfuse.intervals.reasons import NO_WEIGHT, explained, restated, undefined, without
+from unconfuse.intervals.reasons import (
+    NO_WEIGHT,
+    explained,
+    restated,
+    undefined,
+    withheld_for_masks,
+    without,
+)
 from unconfuse.intervals.studentised import Contrast, products
 from unconfuse.intervals.survey import is_plain
 from unconfuse.intervals.whole_table import Smoothed

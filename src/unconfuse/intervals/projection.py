@@ -9,11 +9,10 @@ from unconfuse.intervals import ratios
 from unconfuse.intervals.against_rest import AgainstRest
 from unconfuse.intervals.delta import pseudo_rows
 from unconfuse.intervals.estimate import Confidence, Estimate
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.matrix import intervals
 from unconfuse.intervals.per_class import ratio_counts
 from unconfuse.intervals.proportions import FN, FP, TN, TP, outcome_marks
-from unconfuse.intervals.reasons import ONE_SIDED, undefined, within, without
+from unconfuse.intervals.reasons import ONE_SIDED, undefined, withheld_for_masks, within, without
 from unconfuse.intervals.whole_table import Smoothed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes, SparseTable

@@ -1,18 +1,24 @@
 """Why a figure has no value or no interval."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
-from unconfuse.intervals.estimate import NAN, Estimate, Estimates
+from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
 from unconfuse.intervals.means import withheld
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
+from unconfuse.tally.masks import why_no_intervals
+from unconfuse.tally.view import View
 
 NO_WEIGHT = "the weights add up to 0"
 NO_SPREAD = "these rows show no spread to measure it by"
 ONE_SIDED = "one of the two classes has no rows"
 UNSTABLE = "it is undefined for tables much like this one"
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def undefined(query: Query) -> str:
@@ -51,3 +57,32 @@ def restated(estimate: Estimate, value: float, bounds: tuple[float, float]) -> E
 
 def without(value: float, reason: str) -> Estimate:
     return Estimate(value, NAN, NAN, None, reason)
+
+
+def withheld_for_masks(
+    function: Callable[Concatenate[View, Arguments], Result],
+) -> Callable[Concatenate[View, Arguments], Result]:
+    """Decorates an entry point, so that of such rows it gives only the values and the reason."""
+
+    @wraps(function)
+    def guarded(view: View, /, *args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        result, reason = function(view, *args, **keywords), why_no_intervals(view.tally)
+        return _values_only(result, reason) if reason else result
+
+    return guarded
+
+
+def _values_only(result: Any, reason: str) -> Any:
+    """Floats outside an estimate are p values, and integers are counts."""
+    match result:
+        case Estimate():
+            return result if np.isnan(result.value) else without(result.value, reason)
+        case Estimates():
+            return withheld(result, ~np.isnan(result.value), reason)
+        case Difference():
+            return Difference(_values_only(result.estimate, reason))
+        case dict():
+            return {key: _values_only(one, reason) for key, one in result.items()}
+        case list() | tuple():
+            return type(result)(_values_only(one, reason) for one in result)
+    return result * NAN if np.asarray(result).dtype.kind == "f" else result

@@ -8,9 +8,16 @@ from unconfuse.intervals import areas
 from unconfuse.intervals.distributions import critical, two_sided_p
 from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
 from unconfuse.intervals.influence import Spread, cell_spread, scatter, units
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals, reach
-from unconfuse.intervals.reasons import NO_SPREAD, NO_WEIGHT, restated, undefined, within, without
+from unconfuse.intervals.reasons import (
+    NO_SPREAD,
+    NO_WEIGHT,
+    restated,
+    undefined,
+    withheld_for_masks,
+    within,
+    without,
+)
 from unconfuse.intervals.survey import cell_means, squares
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.scores import (

@@ -5,16 +5,17 @@ influences. Nothing is assumed of the models but that this one metric is equal u
 """
 
 from collections.abc import Mapping, Sequence
+from math import sqrt
 
 import numpy as np
 
 from unconfuse.intervals import delta
 from unconfuse.intervals.averages import LEAST_KNOWN, SMALL_CLASSES, Linear
 from unconfuse.intervals.distributions import critical, two_sided_p
-from unconfuse.intervals.estimate import NAN, Confidence, Estimates
+from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
 from unconfuse.intervals.paired_proportions import agreeing
 from unconfuse.intervals.ratios import LOG
-from unconfuse.intervals.reasons import UNSTABLE
+from unconfuse.intervals.reasons import UNSTABLE, within
 from unconfuse.intervals.survey import squares
 from unconfuse.intervals.whole_table import Smoothed
 from unconfuse.metrics.query import Query
@@ -23,6 +24,8 @@ from unconfuse.tally.view import View
 
 LOG_RATIO, MOVER = "adjusted-log", "mover"
 _INFINITE = "it is infinite for one of the models"
+#: The clusters are dealt into this many parts.
+PARTS = 20
 
 
 def products(rows: Array, weights: Array) -> Array:
@@ -153,3 +156,13 @@ class Contrast:
         }
         low, high = np.where(lost, NAN, [np.minimum(low, value), np.maximum(high, value)])
         return Estimates(value, low, high, method, reasons)
+
+
+def jackknife_difference(value: float, without_each: Floats, level: float) -> Difference:
+    """Of two figures from 0 to 1, given their difference without each part of the clusters."""
+    df = len(without_each) - 1.0
+    error = sqrt(df * without_each.var())
+    if not error > 1e-12:
+        return Difference(Estimate(value, reason="these rows show no spread to measure it by"))
+    half, p = float(critical(level, df)) * error, two_sided_p(np.array(value / error), df)
+    return Difference(within(value, value - half, value + half, "jackknife", (-1, 1)), float(p))

@@ -4,9 +4,8 @@ from math import isnan, sqrt
 
 from unconfuse.intervals.distributions import normal_critical
 from unconfuse.intervals.estimate import NAN, Estimate
-from unconfuse.intervals.masks import withheld_for_masks
 from unconfuse.intervals.means import ONE_CLUSTER
-from unconfuse.intervals.reasons import within, without
+from unconfuse.intervals.reasons import withheld_for_masks, within, without
 from unconfuse.intervals.survey import cell_means
 from unconfuse.tally.tally import PREDICTED
 from unconfuse.tally.view import View

@@ -5,12 +5,12 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 
 from unconfuse.errors import InputError, joined, quoted
 from unconfuse.metrics import catalogue
-from unconfuse.metrics.catalogue.peers import TOOLS, peer_names
 from unconfuse.metrics.query import AVERAGES, Query
 from unconfuse.metrics.registry import INFINITY, Metric, all_metrics, lookup
 from unconfuse.metrics.table import Outcomes, SparseTable
@@ -52,6 +52,14 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 _OPERATORS = {"x", "abs", "ln", "log2", "log10", "max", "min", "pi", "sqrt"}
 # A formula is arithmetic up to its first remark.
 _REMARK = re.compile(r", (?:or|the|where|with) .*|; .*")
+TOOLS = {
+    "sklearn": "scikit-learn",
+    "pycm": "PyCM",
+    "caret": "caret",
+    "yardstick": "yardstick",
+    "imblearn": "imbalanced-learn",
+}
+_ENTRY = re.compile(r"(?P<name>[^ ,\[][^,\[]*?)(?: \[(?P<how>[^]]+)\])?(?:,|$)")
 
 
 def explain(name: str | None, width: int = 80) -> str:
@@ -247,3 +255,22 @@ def _with_numbers(metric: Metric) -> str | None:
     except InputError:
         return None
     return _WORD.sub(lambda w: _number(figures[w[0]]) if w[0] in figures else w[0], formula)
+
+
+class PeerName(NamedTuple):
+    tool: str
+    name: str
+    #: The keyword that makes our metric equal theirs, such as `average="macro"` or `label=`.
+    keyword: str
+
+
+def peer_names(metric: Metric) -> list[PeerName]:
+    return [
+        PeerName(tool, entry["name"], _keyword(entry["how"] or ""))
+        for tool in TOOLS
+        for entry in _ENTRY.finditer(metric.peers.get(tool, ""))
+    ]
+
+
+def _keyword(how: str) -> str:
+    return f'average="{how}"' if how and "=" not in how else how

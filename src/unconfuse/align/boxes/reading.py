@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from unconfuse.align import refuse_others
 from unconfuse.align.boxes import arrays, coco, yolo
 from unconfuse.align.boxes.checks import FORMATS
 from unconfuse.align.boxes.rows import tally_of
-from unconfuse.align.refusals import refuse_others
 from unconfuse.errors import InputError, either, joined, listed, option, quoted
 from unconfuse.files.options import ReadOptions
 from unconfuse.output import PathLike, refuse_overwriting
@@ -86,7 +86,7 @@ def named_detectors(files: Sequence[str], wanted: ReadOptions) -> Detectors:
         return {PREDICTED: files}
     if len(files) < 2:
         raise InputError("There is only one detector here.", "Use `unconfuse report`.")
-    from unconfuse.align.join_models import model_names
+    from unconfuse.align.join.models import model_names
 
     names = model_names(files)
     if len(set(names)) < len(files):

@@ -7,7 +7,7 @@ import numpy as np
 
 from unconfuse.count.arrays.columns import label_coder
 from unconfuse.count.arrays.encoders import Coder, Lookup
-from unconfuse.count.missing_scores import missing_numbers
+from unconfuse.count.written_numbers import missing_numbers
 from unconfuse.tally.arrays import Array, Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.ranges import digits_for, is_named_as_quantity, may_be_ranged, shortened

@@ -20,8 +20,8 @@ from unconfuse.count.arrays.kernels import count_cells, count_scores, row_measur
 from unconfuse.count.arrays.masks import count_masks
 from unconfuse.count.arrays.quantities import key_coder
 from unconfuse.count.grid import on_grid
-from unconfuse.count.missing_scores import missing_numbers
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
+from unconfuse.count.written_numbers import missing_numbers
 from unconfuse.errors import InputError
 from unconfuse.tally.arrays import Array, Codes, Floats
 from unconfuse.tally.tally import (

@@ -20,8 +20,8 @@ from unconfuse.count.arrays.quantities import shortened_unless_missing
 from unconfuse.count.arrays.rows import from_cells
 from unconfuse.count.engines.limits import MAX_CELLS, cell_limit, has_raw_scores, refuse_excess
 from unconfuse.count.grid import bucket_floors, grid_of, on_grid
-from unconfuse.count.missing_scores import missing_numbers
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
+from unconfuse.count.written_numbers import missing_numbers
 from unconfuse.errors import InputError, counted
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.tally import CLASS_SCORES, MAX_ROWS, Measures, Tally, refuse_overflow

@@ -7,7 +7,7 @@ import numpy as np
 from unconfuse.count.arrays.columns import (
     LARGEST_EXACT_FLOAT,
 )
-from unconfuse.count.missing_scores import missing_numbers
+from unconfuse.count.written_numbers import missing_numbers
 from unconfuse.tally.ranges import LARGEST, MARK, SMALLEST
 from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from unconfuse.align.spans_tags import (
+from unconfuse.align.spans.tags import (
     SPAN_FIELDS,
     Spans,
     Tags,

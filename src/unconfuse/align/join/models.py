@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from unconfuse.align.join_ids import by_position, find_ids, own_ids, pairing
-from unconfuse.align.join_tables import Joined, JoinSide, Stored, Taken, stored
+from unconfuse.align.join.ids import by_position, find_ids, own_ids, pairing
+from unconfuse.align.join.tables import Joined, JoinSide, Stored, Taken, stored
 from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.count.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, counted, joined, option, quoted

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from unconfuse.align.join_ids import by_position, find_ids, is_distinct, own_ids, pairing
-from unconfuse.align.join_tables import Copy, Joined, JoinSide, Stored, Taken
+from unconfuse.align.join.ids import by_position, find_ids, is_distinct, own_ids, pairing
+from unconfuse.align.join.tables import Copy, Joined, JoinSide, Stored, Taken
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.files.columns import headings

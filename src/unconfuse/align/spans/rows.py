@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.align.spans_tags import Decoded, Spans, Tags, Where, decode
+from unconfuse.align.spans.tags import Decoded, Spans, Tags, Where, decode
 from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.tally.arrays import Bools, Ints, combine, distinct, run_starts
 from unconfuse.tally.declared import Declared

@@ -30,6 +30,6 @@ def _reading(engine: Engine, files: Sequence[str], wanted: ReadOptions, pooled: 
         )
     if options.keys().isdisjoint(("truth", "on", "model")) and not (is_comparison and files[1:]):
         return Reading(engine, files, wanted, pooled)
-    from unconfuse.align.join_files import Files
+    from unconfuse.align.join.files import Files
 
     return Files(engine, files, wanted, pooled).reading()

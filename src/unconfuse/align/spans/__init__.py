@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unconfuse.align import refuse_others, refuse_purpose
 from unconfuse.align.aligned_table import plan_of_aligned
-from unconfuse.align.refusals import refuse_others, refuse_purpose
-from unconfuse.align.spans_files import SpanFile, SpanRows, open_spans
-from unconfuse.align.spans_rows import AlignedSpans, align_spans, boundary_key, refuse_no_spans
-from unconfuse.align.spans_tags import Spans, Tags, key_of
+from unconfuse.align.spans.files import SpanFile, SpanRows, open_spans
+from unconfuse.align.spans.rows import AlignedSpans, align_spans, boundary_key, refuse_no_spans
+from unconfuse.align.spans.tags import Spans, Tags, key_of
 from unconfuse.errors import InputError, counted, either, listed, option, quoted
 from unconfuse.files.columns import headings
 from unconfuse.files.database import Engine

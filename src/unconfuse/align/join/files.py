@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from unconfuse.align.join_models import ModelsReading, model_names, split
-from unconfuse.align.join_truth import Parts, TruthReading, read_truth
+from unconfuse.align.join.models import ModelsReading, model_names, split
+from unconfuse.align.join.truth import Parts, TruthReading, read_truth
 from unconfuse.errors import InputError, listed, option
 from unconfuse.files.columns import headings
 from unconfuse.files.database import Engine
