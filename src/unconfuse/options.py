@@ -380,7 +380,7 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
     for keyword, value in parsed.items():
         row = OPTIONS[keyword]
         for other in row.conflicts:
-            if _is_given(keyword, value) and _is_given(other, parsed.get(other)):
+            if other in parsed and _is_given(keyword, value) and _is_given(other, parsed[other]):
                 raise InputError(
                     f"{option(keyword)} and {option(other)} conflict.", "Pass one of them."
                 )

@@ -44,7 +44,7 @@ def thread_count() -> int:
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], size: int) -> list[Result]:
     """`work` done for each item, in order. `size` is the number of array elements in all."""
     if len(items) < 2 or size < 2 * _LEAST_SHARE:
-        return [work(item) for item in items]
+        return list(map(work, items))
     from concurrent.futures import ThreadPoolExecutor
 
     # A pool that outlived the call would hang a forked data loader.

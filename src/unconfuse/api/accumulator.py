@@ -148,10 +148,9 @@ class Accumulator:
             clusters: An id for each row, or for each mask. Rows with the same id, in any batch,
                 are not taken as independent. Every batch has them, or none does.
         """
-        is_plain = weights is None and counts is None and clusters is None
         with self._lock:
             batches = self._batches
-            if is_plain and isinstance(batches, Batches) and batches.hold(actual, predicted):
+            if weights is counts is clusters is None and batches.hold(actual, predicted):
                 return
             keys = {ACTUAL: actual, PREDICTED: predicted}
             if clusters is not None:

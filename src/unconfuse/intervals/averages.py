@@ -29,6 +29,8 @@ from unconfuse.tally.arrays import Array, Bools, Codes, Floats
 SMALL_CLASSES = "too many of the classes have too few rows"
 #: An average gets an interval only if this share of it rests on classes that the rows tell of.
 LEAST_KNOWN = 0.5
+#: The sum over the first axis, without the overhead of `sum`.
+add = np.add.reduce
 _OF_MARGINS = ("mcc", "kappa", "balanced_accuracy")
 
 
@@ -85,6 +87,7 @@ class Margins:
         self._squares = self._seen_squares * design_effect + self._as_outcomes(self.added_squares)
         self._neighbourhoods: dict[bool, Neighbourhood] = {}
         self._expansions: dict[object, Expansion] = {}
+        self._terms: dict[object, tuple[Array, ...]] = {}
 
     def _as_outcomes(self, added: Floats) -> Floats:
         others = added.sum(axis=0) - added
@@ -133,27 +136,42 @@ class Margins:
         return self._linear(value, influence[:, None] * self._joins, bias, bend)
 
     def _mean(self, query: Query, joins: Bools) -> Linear:
+        key = (query.metric.name, repr(query.parameters), joins is self._joins)
+        if key not in self._terms:
+            self._terms[key] = self._terms_of_mean(query, joins)
+        known, values, slopes, bias, hidden = self._terms[key]
+        is_weighted = query.average == "weighted"
+        if is_weighted:
+            sizes, rows = self._positives
+            sizes, share = sizes * known, add(rows * known) / add(rows * joins)
+        else:
+            sizes = known * 1.0
+            share = add(sizes) / (self._classes if joins is self._joins else self._counted(joins))
+        total = add(sizes)
+        parts = sizes / total
+        value = add(parts * values)
+        slopes = slopes * parts
+        if is_weighted:
+            slopes[POSITIVE] += (values - value) * known / total
+        linear = self._linear(value, slopes, add(parts * bias), add(parts * parts * hidden))
+        return linear._replace(known=share)
+
+    def _terms_of_mean(self, query: Query, joins: Bools) -> tuple[Array, ...]:
+        """Which classes are known, with their values, slopes, biases and hidden variances."""
         seen = query.of(as_outcomes(self._seen))
         known = joins & ~np.isnan(seen) & ((self._sightings > 0) | (seen != query.metric.worst))
         values, slopes, bias, bend = (np.where(known, part, 0) for part in self._expanded(query))
         if self._is_plain:
             values, known = np.where(known, values, query.metric.worst or 0), joins
-        is_weighted = query.average == "weighted"
-        if is_weighted:
-            sizes, rows = (one[POSITIVE].sum(axis=0) for one in (self._weight, self._seen))
-            sizes, share = sizes * known, (rows * known).sum(axis=0) / (rows * joins).sum(axis=0)
-        else:
-            sizes = known * 1.0
-            share = sizes.sum(axis=0) / (joins.sum(axis=0) + self._unseen(joins))
-        total = sizes.sum(axis=0)
-        parts, many = sizes / total, self.count > 2
-        value = (parts * values).sum(axis=0)
-        hidden = parts * parts * (bend + many * self._lost_variance(query, slopes))
-        slopes *= parts
-        if is_weighted:
-            slopes[POSITIVE] += (values - value) * known / total
-        bias = (parts * bias).sum(axis=0) * (many | (not query.metric.smooth))
-        return self._linear(value, slopes, bias, hidden.sum(axis=0))._replace(known=share)
+        many = self.count > 2
+        if np.count_nonzero(many):
+            bend = bend + many * self._lost_variance(query, slopes)
+        return known, values, slopes, bias * (many | (not query.metric.smooth)), bend
+
+    @cached_property
+    def _positives(self) -> tuple[Floats, Floats]:
+        """Each class's weight, with the pseudo-counts and without."""
+        return add(self._weight[POSITIVE]), add(self._seen[POSITIVE])
 
     def _lost_variance(self, query: Query, slopes: Floats) -> Floats:
         """Bessel's correction for each class. One row shows no variance, and may have the most."""
@@ -167,15 +185,16 @@ class Margins:
         lost: Floats = variance / np.maximum(size - 1, 1) + alone
         return lost
 
-    def _unseen(self, joins: Bools) -> Floats:
-        """Chao's estimate of the classes that the sample missed, less those that join anyway."""
-        none, once, twice = ((joins & one).sum(axis=0) for one in self._rare)
-        unseen: Floats = np.maximum(once * (once - 1) / (2 * (twice + 1)) - none, 0)
-        return 0 * unseen if self._is_plain else unseen
+    def _counted(self, joins: Bools) -> Floats:
+        """The classes that join, and Chao's estimate of the others that the sample missed."""
+        none, once, twice = (add(joins & (self._sightings == times)) for times in range(3))
+        unseen = np.maximum(once * (once - 1) / (2 * (twice + 1)) - none, 0)
+        counted: Floats = add(joins) + (0 if self._is_plain else unseen)
+        return counted
 
     @cached_property
-    def _rare(self) -> list[Bools]:
-        return [self._sightings == times for times in range(3)]
+    def _classes(self) -> Floats:
+        return self._counted(self._joins)
 
     def _agreement(self, *, is_mcc: bool) -> Linear:
         """Both are a covariance over a scale, whose derivatives are known in closed form."""
@@ -205,10 +224,10 @@ class Margins:
     ) -> Linear:
         """From the derivatives by kinds of outcome. A row is a negative to every other class."""
         own = slopes[:TN] - slopes[TN]
-        negative = slopes[TN].sum(axis=0)
-        silent = slopes[UNANSWERED_POSITIVE] - slopes[UNANSWERED] + slopes[UNANSWERED].sum(axis=0)
+        negative = add(slopes[TN])
+        silent = slopes[UNANSWERED_POSITIVE] - slopes[UNANSWERED] + add(slopes[UNANSWERED])
         found = self._from_terms(value, own[TP] + negative, own[FN] + negative, own[FP], silent)
-        return found._replace(bias=bias, hidden=hidden)
+        return Linear(*found[:5], bias, hidden)
 
     def _from_terms(
         self, value: Floats, right: Floats, missed: Floats, alarm: Floats, silent: Floats
@@ -222,14 +241,15 @@ class Margins:
             return result
 
         others, alarms = np.maximum(self.count - 1, 1), alarm * self.present
-        mean = (alarms.sum(axis=0) - alarms) / others
-        variance = (np.square(alarms).sum(axis=0) - alarms * alarms) / others - mean * mean
+        squared = alarms * alarms
+        mean = (add(alarms) - alarms) / others
+        variance = (add(squared) - squared) / others - mean * mean
         return Linear(value, influence, right, missed + mean, np.maximum(variance, 0))
 
     def added_variance(self, linear: Linear) -> Floats:
         """That of the pseudo-counts."""
         squared = linear.right**2 + linear.wrong**2 + linear.wrong_variance
-        variance: Floats = (self.added_squares * squared).sum(axis=0)
+        variance: Floats = add(self.added_squares * squared)
         return variance
 
 

@@ -74,7 +74,8 @@ def f1(c: Outcomes) -> Floats:
     Example: Why a harmonic mean? Precision near 0 with recall 1 is a model that flags everything.
     The plain average would give it 0.5; the harmonic mean stays near the worse of the two, 0.
     """
-    return fbeta(c)
+    twice: Floats = c.tp + c.tp
+    return twice / (twice + c.fn + c.fp)
 
 
 @per_class(

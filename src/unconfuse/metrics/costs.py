@@ -36,5 +36,6 @@ def expected_cost(t: SparseTable, costs: Prices | None = None) -> Floats:
     Misleads: It holds only for these class shares. Project it if real life has others.
     """
     prices = t.actual != t.predicted if costs is None else costs.of(t.actual, t.predicted)
-    cost: Floats = np.add.reduce(t.along(prices.astype(float)) * t.weight) / t.n
+    weight = t.weight.astype(float)
+    cost: Floats = np.add.reduce(t.along(prices) * weight) / np.add.reduce(weight)
     return cost

@@ -34,9 +34,9 @@ _FIGURE = re.compile(
 
 
 class Query(NamedTuple):
-    """With neither `index` nor `average`, a class metric gives an array over the classes.
+    """With neither `class_index` nor `average`, a class metric gives an array over the classes.
 
-    An overall metric with a `index` judges that class against the rest.
+    An overall metric with a `class_index` judges that class against the rest.
     """
 
     metric: Metric
@@ -183,18 +183,16 @@ class FigureName(NamedTuple):
         self, label: Label, average: str | None, parameters: Mapping[str, Any]
     ) -> "FigureName":
         """With what a call's keywords add to the name."""
-        for keyword, own, given in (
-            ("label", self.label, label),
-            ("average", self.average, average),
-        ):
-            if own is not None and given is not None:
-                raise InputError(f"The {keyword} is given twice.", f"Leave out {keyword}=.")
-        query = self.query
+        query, own_label, own_average, across, end, otherwise = self
+        if own_label is not None and label is not None:
+            raise InputError("The label is given twice.", "Leave out label=.")
+        if own_average is not None and average is not None:
+            raise InputError("The average is given twice.", "Leave out average=.")
         if parameters:
             check_parameters(query.metric, parameters)
             query = query._replace(parameters={**query.parameters, **parameters})
-        label = self.label if label is None else label
-        return FigureName(query, label, self.average or average, *self[3:])
+        label = own_label if label is None else label
+        return FigureName(query, label, own_average or average, across, end, otherwise)
 
 
 def ask(classes: Classes, query: Query, label: Label = None, average: str | None = None) -> Query:

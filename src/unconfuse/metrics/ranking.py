@@ -32,9 +32,9 @@ def _beaten(other: Side, scores: Floats) -> tuple[Array, Array]:
     if not len(scores):
         return other.from_top[:0], other.from_top[:0]
     # Searching only the stretch that can match keeps the search inside the cache.
-    start, stop = np.searchsorted(other.scores, (scores[0], scores[-1]))
+    start, stop = other.scores.searchsorted((scores[0], scores[-1]))
     stretch = other.scores[start : stop + 1]
-    indices = np.searchsorted(stretch, scores)
+    indices = stretch.searchsorted(scores)
     tied = stretch.take(indices, mode="clip") == scores if len(stretch) else False
     from_top = other.from_top[start:]
     return from_top[indices + tied], from_top[indices]

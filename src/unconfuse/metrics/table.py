@@ -4,7 +4,7 @@ Classes and cells lie on the first axis. Any further axes (thresholds, groups) p
 every formula untouched.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -62,17 +62,21 @@ class Outcomes(NamedTuple):
         return self.positives + self.negatives
 
     def take(self, classes: int | Array) -> "Outcomes":
-        return Outcomes._make(part[classes] if np.ndim(part) else part for part in self)  # type: ignore[index]
+        return Outcomes._make([part[classes] if _is_array(part) else part for part in self])
 
     def pooled(self, classes: Bools) -> "Outcomes":
         """Summed over some classes, as a micro average takes them."""
         parts = self.take(classes)
-        return Outcomes._make(np.sum(part, axis=0) if np.ndim(part) else part for part in parts)
+        return Outcomes._make([np.add.reduce(part) if _is_array(part) else part for part in parts])
 
     def as_type(self, kind: DTypeLike) -> "Outcomes":
         return Outcomes._make(
             part.astype(kind, copy=False) if isinstance(part, np.ndarray) else part for part in self
         )
+
+
+def _is_array(part: Array | float) -> TypeGuard[Array]:
+    return isinstance(part, np.ndarray) and part.ndim > 0
 
 
 class SparseTable:

@@ -23,7 +23,7 @@ _FLOAT = np.dtype(np.float64)
 
 def sum_by(codes: Codes, values: Array, size: int) -> Array:
     """The sum of `values` along their first axis for each code below `size`. Exact for integers."""
-    if values.ndim == 1 and values.dtype == _FLOAT and len(codes):
+    if values.dtype is _FLOAT and values.ndim == 1 and len(codes):
         return np.bincount(codes, values, size)
     sums = np.zeros((size, *values.shape[1:]), values.dtype)
     if values.ndim == 1:

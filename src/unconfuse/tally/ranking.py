@@ -1,6 +1,7 @@
 """A score's view of a tally: the positive and the negative rows, each sorted by score."""
 
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 
@@ -18,18 +19,18 @@ class Side:
     """The rows of one class: distinct scores in rising order, with the measures of each."""
 
     def __init__(self, scores: Floats, measures: Measures) -> None:
-        self.rows = int(measures.rows.sum())
+        self.rows = int(np.add.reduce(measures.rows))
         if measures.weight is not None and not measures.weight.all():
             # A row of no weight changes no figure, so its score is no threshold.
             weighs = measures.weight > 0
             scores, measures = scores[weighs], measures.take(weighs)
-        if len(scores) and np.isnan(scores.min()):
+        if len(scores) and isnan(np.minimum.reduce(scores)):
             missing = np.isnan(scores)
             unanswered = measures.take(missing)
             scores, measures = scores[~missing], measures.take(~missing)
         else:
             unanswered = measures.take(slice(0))
-        if not (scores[1:] > scores[:-1]).all():
+        if np.count_nonzero(scores[1:] <= scores[:-1]):
             if measures.weight is None and measures.rows.min() == measures.rows.max():
                 # With equal measures there is nothing to carry along, which is much quicker.
                 scores = np.sort(scores)
@@ -50,17 +51,17 @@ class Side:
         """`from_top[i]` is the weight of `scores[i:]`; the last entry is 0."""
         weight = self.measures.weight_or_rows
         sums = np.zeros(len(weight) + 1, weight.dtype)
-        np.cumsum(weight[::-1], out=sums[-2::-1])
+        np.add.accumulate(weight[::-1], out=sums[-2::-1])
         return sums
 
     @cached_property
     def total(self) -> float:
-        return float(self.from_top[0] + self.unanswered.weight_or_rows.sum())
+        return float(self.from_top[0] + np.add.reduce(self.unanswered.weight_or_rows))
 
     def indices(self, scores: Floats) -> Ints:
         """How many of this side's scores lie under each of `scores`. Quickest if those rise."""
         parts = in_parallel(
-            lambda share: np.searchsorted(self.scores, scores[share]),
+            lambda share: self.scores.searchsorted(scores[share]),
             shares(len(scores)),
             len(scores),
         )
@@ -130,8 +131,8 @@ class Ranking:
 def _split(positive: Bools) -> list[Array | slice]:
     """The positive cells and the others; slices, which copy nothing, if they lie apart."""
     count, length = int(np.count_nonzero(positive)), len(positive)
-    if positive[length - count :].all():
+    if np.count_nonzero(positive[length - count :]) == count:
         return [slice(length - count, length), slice(0, length - count)]
-    if positive[:count].all():
+    if np.count_nonzero(positive[:count]) == count:
         return [slice(0, count), slice(count, length)]
     return [positive.nonzero()[0], (~positive).nonzero()[0]]

@@ -136,11 +136,11 @@ class Measures(NamedTuple):
 
     def take(self, cells: Array | slice) -> "Measures":
         """The measures of some cells."""
-        return Measures._make(None if part is None else part[cells] for part in self)
+        return Measures._make([None if part is None else part[cells] for part in self])
 
     def summed(self, codes: Codes, size: int) -> "Measures":
         """The sums for each code below `size`."""
-        return Measures._make(None if part is None else sum_by(codes, part, size) for part in self)
+        return Measures._make([None if one is None else sum_by(codes, one, size) for one in self])
 
 
 class LeftOut(NamedTuple):

@@ -22,6 +22,10 @@ class SetBatches:
         self._sum = RunningSum()
         self._labels: set[Label] = set()
 
+    def hold(self, actual: object, predicted: object) -> bool:
+        """Sets of labels are never kept to be counted later."""
+        return False
+
     def count(self, request: Request) -> None:
         self.add(self._tallies_of(request))
 

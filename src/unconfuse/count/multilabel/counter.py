@@ -47,6 +47,7 @@ class SetCounter:
         after_sets: bool = False,
     ) -> None:
         self._batches, self._is_partial = batches, partial
+        self._latest: tuple[Batch, Batch] | None = None
         self._indicators = Indicators(next(iter(batches())), declared, origin, after_sets)
         declared = self._indicators.declared
         refuse_sequences(map(self._applied, batches()), declared, origin)
@@ -127,7 +128,10 @@ class SetCounter:
         return cases._replace(tally=cases.tally._replace(keys=keys))
 
     def _applied(self, batch: Batch) -> Batch:
-        return batch._replace(columns=self._indicators.applied(batch))
+        # Rows in memory are one batch, which each pass asks for again.
+        if not self._latest or self._latest[0] is not batch:
+            self._latest = batch, batch._replace(columns=self._indicators.applied(batch))
+        return self._latest[1]
 
     def _cells(self, sets: Sets, meant: Sequence[Label], chosen: Bools) -> tuple[Codes, Codes]:
         indices = np.array([self._indices.get(label, -1) for label in meant], np.int32)
