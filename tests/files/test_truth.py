@@ -4,6 +4,7 @@ import csv
 import json
 import shlex
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -225,3 +226,44 @@ def test_groups_by_the_file_that_the_rows_came_from(write, judge):
         ("one.csv", 1),
         ("two.csv", 0),
     ]
+
+
+LONG = 1_020_000
+
+
+@pytest.fixture
+def long_files(tmp_path):
+    """Over a million rows with ids of 16 digits. Every fifth answer is wrong."""
+
+    def make(answers_id="id", where="true", more=""):
+        rows = (
+            f"(SELECT range AS i, printf('%08d%08d', i // 999, i % 999) AS id FROM range({LONG}))"
+        )
+        paths = tmp_path / "answers.csv", tmp_path / "truth.csv"
+        duckdb.execute(
+            f"COPY (SELECT {answers_id} AS id, (i + (i % 5 = 0)::INT) % 2 AS label FROM {rows} "
+            f"WHERE {where} {more} ORDER BY id DESC) TO '{paths[0]}';"
+            f"COPY (SELECT id, i % 2 AS label FROM {rows}) TO '{paths[1]}'"
+        )
+        return paths[0], "--truth", paths[1]
+
+    return make
+
+
+@pytest.mark.parametrize("ids", ["id", "CASE WHEN i = 5000 THEN id || ' ' ELSE id END"])
+def test_a_long_join_counts_every_row(long_files, judge, ids):
+    report = judge(*long_files(ids))
+    assert (report["n"], report["errors"]) == (LONG, LONG // 5)
+
+
+def test_a_long_join_names_the_first_id_without_an_answer(long_files, judge, refusal):
+    files = long_files(where="i NOT IN (999 * 700 + 2, 999 * 900)", more="UNION ALL SELECT '9', 1")
+    assert "'0000070000000002', which is not in" in refusal(*files)
+    report = judge(*files, "--missing", "drop")
+    assert report["n"] == LONG - 2
+    assert report["left_out"]["unmatched_predictions"] == 1
+
+
+def test_a_long_join_refuses_an_id_that_takes_the_place_of_another(long_files, refusal):
+    files = long_files("CASE WHEN i = 5000 THEN '0000000000000007' ELSE id END")
+    assert "'0000000000000007' is repeated" in refusal(*files)

@@ -12,11 +12,11 @@ from unconfuse.count.engines.sql_expressions import label_text, literal
 from unconfuse.errors import InputError, counted, joined, quoted
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.stack import Stack
-from unconfuse.files.table import SAMPLE_ROWS, FileTable, column
+from unconfuse.files.table import SAMPLE_CELLS, SAMPLE_ROWS, FileTable, column
 
-#: Past this many rows a join is not sorted, since the order only picks the row that an error names.
+#: Past this many rows a join is long. It is not sorted, and equal rows may be stored once.
 _MOST_SORTED = 1_000_000
-_SAMPLE_CELLS = 100_000
+_MOST_CELLS = 100_000
 _SOURCES = ("source_file", "source_row")
 
 
@@ -51,7 +51,9 @@ class Stored(FileTable):
 
     def fetch(self, select: str, rest: str = "") -> list[tuple[Any, ...]]:
         """The result of SQL that may also name `rowid` and the columns that are not shown."""
-        sql = f"SELECT {select} FROM {self.relation} {rest}"
+        return self._run(f"SELECT {select} FROM {self.relation} {rest}")
+
+    def _run(self, sql: str) -> list[tuple[Any, ...]]:
         return self.attempt(partial(self.engine.rows, sql))
 
 
@@ -114,6 +116,12 @@ class JoinSide(NamedTuple):
             return column(self.id)
         return f"nullif(trim({self.table.label(self.id)}, ' '), '')"
 
+    @property
+    def seems_tidy(self) -> bool:
+        """Whether the first ids have no spaces around them."""
+        at = self.id
+        return at is not None and all(row[at] == row[at].strip() for row in self.table.sample)
+
     def checked(self, remedy: str) -> "JoinSide":
         """Refuses an id that is missing or repeated. `remedy` adds to the advice for the second."""
         table, key = self.table, self.key()
@@ -149,10 +157,11 @@ class JoinSide(NamedTuple):
     def _all_differ(self, value: str) -> bool:
         """True only if no value is NULL or repeated. Sorting hashes is quicker than grouping."""
         table = self.table
-        sql = f"SELECT hash({value}) AS h FROM {table.relation}"
+        # DuckDB's hash of a text alone is often the same for ids such as 16 digits.
+        sql = f"SELECT hash(v, '....' || v) AS h FROM (SELECT {value} AS v FROM {table.relation})"
         hashes = table.attempt(lambda: table.engine.connection.execute(sql).fetchnumpy())["h"]
         hashes.sort()
-        ((of_null,),) = table.engine.rows("SELECT hash(NULL::VARCHAR)")
+        ((of_null,),) = table.engine.rows("SELECT hash(NULL::VARCHAR, NULL::VARCHAR)")
         return not ((hashes[1:] == hashes[:-1]).any() or (hashes == of_null).any())
 
 
@@ -194,16 +203,51 @@ class Joined(Stored):
         #: The indices of the columns that hold the id.
         self.ids = [at for at, one in enumerate(columns) if self._is_id(one)]
         aliases = [*map(column, range(len(columns))), *(f"h{at}" for at in range(len(hidden)))]
-        rows = self._sql(dict(zip(aliases, [*columns, *hidden], strict=True)), every_id, where)
-        create = f"CREATE TABLE {self.relation} AS {rows}"
-        ((self.size,),) = self.attempt(partial(self.engine.rows, create))
-        counts = ", ".join(f"count(place{at})" for at in range(len(sides)))
+        self._sql = partial(
+            self._select, dict(zip(aliases, [*columns, *hidden], strict=True)), every_id
+        )
+        is_ordered = sides[0].id is None or self.has_sources
+        self._is_long = first.size > _MOST_SORTED and not is_ordered
+        if self._is_long and not (every_id or self.ids) and self._has_few_cells():
+            self._store_cells()
+        else:
+            self._run(f"CREATE TABLE {self.relation} AS {self._sql(where)}")
+            self._count(self.relation, "1")
+            self._take_sample(self.relation)
+
+    def _has_few_cells(self) -> bool:
+        """Whether the samples promise that rows repeat, as they do where all columns are labels."""
+        cells = 1
+        for number, side in enumerate(self.sides):
+            taken = [one.indices[number] for one in self._columns if number in one.indices]
+            cells *= len({tuple(row[at] for at in taken) for row in side.table.sample})
+        return cells <= _MOST_CELLS
+
+    def _store_cells(self) -> None:
+        """Stores equal rows once, since storing every row takes half as long again as the join."""
+        self._take_sample(f"({self._sql(f'rowid < {SAMPLE_ROWS}')} ORDER BY place0)")
+        cells, rows = self.engine.table_name(), self._sql(place="false")
+        self._run(
+            f"CREATE TABLE {cells} AS SELECT *, count(*) AS n FROM ({rows}) "
+            "GROUP BY ALL ORDER BY ALL"
+        )
+        self._run(f"CREATE VIEW {self.relation} AS SELECT *, unnest(range(n)) FROM {cells}")
+        self._count(cells, "n")
+
+    def _count(self, relation: str, rows: str) -> None:
+        sums = [f"coalesce(sum({rows}) FILTER ({one} IS NOT NULL), 0)" for one in self._places]
+        ((self.size, *matched),) = self._run(
+            f"SELECT coalesce(sum({rows}), 0), {', '.join(sums)} FROM {relation}"
+        )
         #: How many of the rows each side has.
-        self.matched: Sequence[int] = self.fetch(counts)[0]
-        self._take_sample()
+        self.matched: Sequence[int] = matched
+
+    @property
+    def _places(self) -> list[str]:
+        return [f"place{n}" for n in range(len(self.sides))]
 
     def scan(self) -> str:
-        return self._scan([f"place{n}" for n in range(len(self.sides))])
+        return self._scan(self._places)
 
     def lacks_row(self, at: int) -> str:
         return " AND ".join(f"place{side} IS NULL" for side in self._columns[at].indices)
@@ -215,8 +259,14 @@ class Joined(Stored):
     def _is_id(self, taken: Taken) -> bool:
         return any(self.sides[side].id == at for side, at in taken.indices.items())
 
-    def _sql(self, columns: Mapping[str, Taken], every_id: bool, where: str) -> str:
-        own = [[f"{side.key()} AS id", "rowid AS place"] for side in self.sides]
+    def _select(
+        self,
+        columns: Mapping[str, Taken],
+        every_id: bool,
+        where: str = "true",
+        place: str = "rowid",
+    ) -> str:
+        own = [[f"{side.key()} AS id", f"{place} AS place"] for side in self.sides]
         chosen = []
         for alias, taken in columns.items():
             for side, at in taken.indices.items():
@@ -234,26 +284,31 @@ class Joined(Stored):
             chosen.append(f"coalesce({', '.join(f's{n}.{source}' for n in order)}) AS {source}")
             own = [[*values, source] for values in own]
         first, *others = (
-            f"(SELECT {', '.join(own[n])} FROM {side.table.relation} WHERE {where}) AS s{n}"
+            f"(SELECT {', '.join(own[n])} FROM {side.table.relation} "
+            f"WHERE {'true' if n else where}) AS s{n}"
             for n, side in enumerate(self.sides)
         )
         joins = [f"{'FULL' if every_id else 'LEFT'} JOIN {other} USING (id)" for other in others]
-        by_position = self.sides[0].id is None
-        is_sorted = by_position or self.has_sources or self.sides[0].table.size <= _MOST_SORTED
-        order_by = f"ORDER BY {', '.join(f's{n}.place' for n in numbers)}" if is_sorted else ""
+        order_by = "" if self._is_long else f"ORDER BY {', '.join(self._places)}"
         return f"SELECT {', '.join(chosen)} FROM {first} {' '.join(joins)} {order_by}"
 
-    def _take_sample(self) -> None:
-        most = min(SAMPLE_ROWS, max(_SAMPLE_CELLS // len(self.names), 100))
+    def _take_sample(self, rows: str) -> None:
+        most = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(self.names), 100))
         labels = ", ".join(f"coalesce({self.label(at)}, '')" for at in range(len(self.names)))
-        self.sample = list(map(list, self.fetch(labels, f"LIMIT {most}")))
-        self.is_whole = self.size <= most
+        self.sample = list(map(list, self._run(f"SELECT {labels} FROM {rows} LIMIT {most}")))
+        self.is_whole = not self._is_long and self.size <= most
 
     def location(self, row: int) -> str:
         if self.sides[0].id is None:
             return super().location(row)
-        chosen = ", ".join(f"place{at}" for at in range(len(self.sides)))
-        (indices,) = self.fetch(chosen, f"LIMIT 1 OFFSET {row - 1}")
+        places, found = ", ".join(self._places), f"(FROM {self.relation} LIMIT 1 OFFSET {row - 1})"
+        if self._is_long:
+            # Stored in no order, and perhaps without its places, the row is sought by its values.
+            values = map(column, range(len(self.names)))
+            same = [f"j.{one} IS NOT DISTINCT FROM f.{one}" for one in values]
+            same += [f"(j.{one} IS NULL) = (f.{one} IS NULL)" for one in self._places]
+            found = f"({self._sql()}) j SEMI JOIN {found} f ON {' AND '.join(same)}"
+        (indices,) = self._run(f"SELECT {places} FROM {found} ORDER BY ALL LIMIT 1")
         each = list(zip(self.sides, indices, strict=True))
         side, own = next(pair for pair in each if pair[1] is not None)
         ((value,),) = side.table.fetch(side.key(), f"WHERE rowid = {own}")

@@ -134,9 +134,8 @@ class TruthReading(Reading):
         sides = list(map(JoinSide, tables, ids or (None, None)))
         if ids is None:
             self._refuse_position()
-        sides = [side.checked(self._without_ids(side)) for side in sides]
         columns = self._columns(sides)
-        self.table = table = Joined(self._predictions.name, sides, columns)
+        self.table = table = self._joined(sides[_TRUTH], sides[_PREDICTIONS], columns)
         #: For each side, the index in the joined table of each of its columns but the id.
         self._indices: list[dict[int, int]] = [{}, {}]
         for at, taken in enumerate(columns):
@@ -163,6 +162,18 @@ class TruthReading(Reading):
         how = pairing(self._truth, ids[_TRUTH] if ids else None)
         note = f"Predictions were paired with {self._truth.name} by {how}."
         self._origin = self._origin.plus(Origin(notes=(note,)))
+
+    def _joined(self, truth: JoinSide, answers: JoinSide, columns: Sequence[Taken]) -> Joined:
+        """The join, once the ids of both sides are known to be there and to differ."""
+        truth, name = truth.checked(self._without_ids(truth)), answers.table.name
+        guess = answers._replace(is_tidy=answers.seems_tidy)
+        table = Joined(name, [truth, guess], columns)
+        # Ids that pair off one to one with sound ones are sound too.
+        if table.size == truth.table.size == answers.table.size == table.matched[_PREDICTIONS]:
+            return table
+        answers = answers.checked(self._without_ids(answers))
+        is_wrong = guess.is_tidy and not answers.is_tidy
+        return Joined(name, [truth, answers], columns) if is_wrong else table
 
     def _without_ids(self, side: JoinSide) -> str:
         if isinstance(side.table, Copy) and len(side.table.sizes) > 1:
