@@ -2,22 +2,41 @@
 
 from functools import cached_property
 from itertools import combinations_with_replacement
+from math import log2
 from typing import Any
 
 import numpy as np
 
 from unconfuse.intervals.proportions import FN, FP, KINDS, TN, TP, UNANSWERED, UNANSWERED_POSITIVE
 from unconfuse.metrics.table import SparseTable
-from unconfuse.tally.arrays import Bools, Floats, Ints, sum_by
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, distinct, sum_by
 from unconfuse.tally.tally import PREDICTED
 from unconfuse.tally.view import View
 
 # Sums this far below their terms are rounding.
 _ROUNDING = 1e-12
+_EXACT_BITS = 52
 # A class's true negatives are a cluster's answered rows less the class's own outcomes, and its
 # unanswered negatives likewise. With those totals in their stead, the rest is sparse.
 _FROM_TOTALS = np.eye(KINDS)
 _FROM_TOTALS[TN, [TP, FN, FP]] = _FROM_TOTALS[UNANSWERED, UNANSWERED_POSITIVE] = -1
+
+
+def _copies(cluster: Codes, cell: Codes, weight: Array, size: int) -> Ints:
+    """For one of each set of alike clusters, how many there are, and 0 for the others.
+
+    Small clusters in a small matrix are of few kinds, however many they are.
+    """
+    base = int(sum_by(cluster, weight, size).max(initial=0)) + 1
+    cells = int(cell.max(initial=0)) + 1
+    if weight.dtype.kind == "f" or cells * log2(base) > _EXACT_BITS:
+        return np.ones(size, np.int64)
+    # A cluster's counts are the digits of one number.
+    digits = np.bincount(cluster, (base ** np.arange(cells, dtype=float))[cell] * weight, size)
+    kinds, holders = distinct(digits.astype(np.int64), base**cells)
+    copies = np.zeros(size, np.int64)
+    copies[holders] = np.bincount(kinds)
+    return copies
 
 
 class Clusters:
@@ -31,18 +50,23 @@ class Clusters:
         cell = np.searchsorted(
             table.actual * width + table.predicted, view.actual * width + view.predicted[PREDICTED]
         )
-        shape = len(view.cluster.labels), len(table.actual)
+        cluster, weight = view.cluster.codes, view.measures.weight_or_rows
+        copies = _copies(cluster, cell, weight, len(view.cluster.labels))
+        kept, rank = copies[cluster] > 0, (copies > 0).cumsum() - 1
+        shape = int(np.count_nonzero(copies)), len(table.actual)
         kind = np.int32 if max(shape) < 1 << 31 else np.int64
-        where = view.cluster.codes.astype(kind), cell.astype(kind)
-        self._weights: Any = csr_array((view.measures.weight_or_rows * 1.0, where), shape)
+        where = rank[cluster[kept]].astype(kind), cell[kept].astype(kind)
+        #: Clusters by cells. Each row stands for as many alike clusters as `_copies` says.
+        self._weights: Any = csr_array((weight[kept] * 1.0, where), shape)
         self._weights.eliminate_zeros()
-        self.count = int(np.count_nonzero(np.diff(self._weights.indptr)))
+        self._copies: Floats = copies[copies > 0].astype(float)
+        self.count = int(self._copies @ (np.diff(self._weights.indptr) > 0))
         self._silent = table.predicted == table.size
         self._holders: dict[bytes, Floats] = {}
 
     def scatter(self, influence: Floats) -> Floats:
         """The sum over clusters of their total influence, squared. It is by cells of the matrix."""
-        scatter: Floats = np.square(self._weights @ influence).sum()
+        scatter: Floats = (self._copies * np.square(self._weights @ influence)).sum()
         return scatter
 
     def class_scatter(self, influence: Floats, indices: Ints) -> Floats:
@@ -54,21 +78,22 @@ class Clusters:
 
     def holding(self, cells: Bools) -> float:
         """How many clusters hold some cells of the matrix."""
-        return float(self.count if cells.all() else np.count_nonzero(self._weights @ cells))
+        return float(self.count if cells.all() else self._copies @ (self._weights @ cells != 0))
 
     def holders(self, kinds: Bools) -> Floats:
         """How many clusters hold some kinds of each class's outcomes."""
         if (key := kinds.tobytes()) not in self._holders:
             factors, size = _FROM_TOTALS.T @ kinds, self._table.size
             own = self._cells @ self._by_class(factors)
+            copies = self._copies.repeat(sizes := np.diff(own.indptr))
             count: Floats
             if factors[TN] or factors[UNANSWERED]:
                 totals = self._cells @ np.where(self._silent, factors[UNANSWERED], factors[TN])
-                before = totals.repeat(np.diff(own.indptr))
+                before = totals.repeat(sizes)
                 changes = np.subtract(before + own.data > 0, before > 0, dtype=float)
-                count = np.count_nonzero(totals) + sum_by(own.indices, changes, size)
+                count = self._copies @ (totals != 0) + sum_by(own.indices, changes * copies, size)
             else:
-                count = np.bincount(own.indices, minlength=size).astype(float)
+                count = sum_by(own.indices, copies, size)
             self._holders[key] = count
         return self._holders[key]
 
@@ -96,7 +121,8 @@ class Clusters:
     @cached_property
     def _products(self) -> Floats:
         """Sums over clusters of products of outcomes and totals, as kinds by kinds by classes."""
-        weights, size, has_silent = self._weights, self._table.size, self._silent.any()
+        weights, size, has_silent = self._weights.copy(), self._table.size, self._silent.any()
+        weights.data *= np.sqrt(self._copies).repeat(np.diff(weights.indptr))
         kinds = [TP, FN, FP, UNANSWERED_POSITIVE] if has_silent else [TP, FN, FP]
         own = {kind: weights @ self._by_class(np.eye(KINDS)[kind]) for kind in kinds}
         totals = {TN: weights @ ~self._silent}

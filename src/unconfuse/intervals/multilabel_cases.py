@@ -101,6 +101,7 @@ class _CaseClusters(Clusters):
         where, shape = (cluster.codes, np.arange(len(weight))), (len(cluster.labels), len(weight))
         self._weights = csr_array((weight * 1.0, where), shape)
         self._weights.eliminate_zeros()
+        self._copies = np.ones(len(cluster.labels))
         self.count = int(np.count_nonzero(np.diff(self._weights.indptr)))
         self._table, self._silent, self._marks = labels.table, labels.silent, labels.marks
         self._holders = {}

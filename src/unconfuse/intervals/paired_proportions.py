@@ -5,8 +5,8 @@ import numpy as np
 from unconfuse.intervals.distributions import critical, crossing, normal_critical, two_sided_p
 from unconfuse.intervals.estimate import NAN, Confidence, Estimates
 from unconfuse.intervals.means import ONE_CLUSTER, withheld
-from unconfuse.intervals.survey import cell_means, is_plain
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
+from unconfuse.intervals.survey import cell_means, is_plain, sum_by_or_all
+from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct
 from unconfuse.tally.view import View
 
 METHOD, CLASSIC = "tango", "tango-mcnemar"
@@ -24,10 +24,9 @@ def paired_shares(
 ) -> tuple[Estimates, Floats]:
     """The share of the cells that `second` marks less that of `first`, and its p, by code."""
     counted = np.ones(len(first), bool) if among is None else among
-    owners = np.zeros(len(first), np.intp) if codes is None else codes
 
     def total(cells: Bools, amounts: Array = view.measures.weight_or_rows) -> Array:
-        return sum_by(owners, amounts * (cells & counted), size)
+        return sum_by_or_all(codes, amounts * (cells & counted), size)
 
     n, rows = total(counted), total(counted, view.measures.rows)
     gained, lost = total(second & ~first), total(first & ~second)

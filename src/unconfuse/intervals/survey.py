@@ -1,6 +1,7 @@
 """What sampling weights and clusters do to the variance of a mean."""
 
 from collections.abc import Callable
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
@@ -50,12 +51,14 @@ def _kish(measures: Measures) -> Floats:
     return np.maximum(size, 1)
 
 
+def sum_by_or_all(codes: Codes | None, values: Array, size: int) -> Array:
+    """The sum for each code, or with no codes the one sum of all."""
+    return values.sum(keepdims=True) if codes is None else sum_by(codes, values, size)
+
+
 def _totals(values: Array, measures: Measures, codes: Codes | None, size: int) -> _Totals:
     """Of cells that each have one value, by code or all together."""
-
-    def summed(terms: Array) -> Array:
-        return terms.sum(keepdims=True) if codes is None else sum_by(codes, terms, size)
-
+    summed = partial(sum_by_or_all, codes, size=size)
     sums = Measures._make(None if part is None else summed(part) for part in measures)
     with np.errstate(invalid="ignore"):
         mean = np.minimum(summed(values * measures.weight_or_rows) / sums.weight_or_rows, 1)

@@ -40,7 +40,9 @@ class Clustering(Section):
     def _noisy(self, kind: str, errors: Ints, rows: Ints) -> Finding | None:
         clusters, total = int(np.count_nonzero(rows)), int(errors.sum())
         most = min(_MOST_NAMED, int(clusters * _MOST_SHARE))
-        if not most or not total or np.partition(errors, -most)[-most:].sum() <= total / 2:
+        if not total or most * errors.max() <= total / 2:
+            return None
+        if np.partition(errors, -most)[-most:].sum() <= total / 2:
             return None
         erring = errors.nonzero()[0]
         order = erring[np.lexsort((rows[erring], -errors[erring]))]

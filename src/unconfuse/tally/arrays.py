@@ -65,8 +65,10 @@ def distinct(codes: Codes, bound: int) -> tuple[Ints, Ints]:
     if bound <= 4 * length + 4096:
         holder = np.full(bound, -1)
         holder[codes] = np.arange(length)
-        occurs = holder >= 0
-        return (occurs.cumsum() - 1)[codes], holder[occurs]
+        holders = holder[holder >= 0]
+        # The table now turns each code into its rank. This touches less memory than a running sum.
+        holder[codes[holders]] = np.arange(len(holders))
+        return holder[codes], holders
     order = sorting_order(codes, bound)
     starts = run_starts(codes[order])
     ranks = np.empty(length, np.int64)

@@ -197,7 +197,7 @@ def _are_whole_numbers(labels: Sequence[Label]) -> bool:
 
 def _all_match(labels: Sequence[Any], misfit: re.Pattern[str]) -> bool:
     """Whether all are texts of one line, and none of the lines is a misfit."""
-    if not {Text, str}.issuperset(map(type, labels)):
+    if misfit.match(f"\n{labels[0]}\n") or not {Text, str}.issuperset(map(type, labels)):
         return False
     lines = "\n".join(["", *labels, ""])
     return lines.count("\n") == len(labels) + 1 and not misfit.search(lines)

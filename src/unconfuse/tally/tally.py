@@ -268,7 +268,11 @@ class Tally(NamedTuple):
             columns.append(ranks)
             sizes.append(len(values))
         cell, holders = distinct(*combine(columns, sizes))
-        return tally.take(holders)._replace(measures=tally.measures.summed(cell, len(holders)))
+        return tally._replace(
+            keys={name: key.take(holders) for name, key in tally.keys.items()},
+            measures=tally.measures.summed(cell, len(holders)),
+            scores={name: score[holders] for name, score in tally.scores.items()},
+        )
 
     def declaring(self, declared: Declared) -> "Tally":
         """With further declarations, which overrule its own."""

@@ -35,6 +35,7 @@ from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.labels import Text
 from unconfuse.tally.tally import (
+    ACTUAL,
     CLASS_SCORES,
     CLUSTER,
     MAX_ROWS,
@@ -42,6 +43,7 @@ from unconfuse.tally.tally import (
     Measures,
     Tally,
     detail_key,
+    is_prediction,
     refuse_overflow,
 )
 
@@ -83,7 +85,10 @@ class _Number(NamedTuple):
 
 
 def count_relation(relation: Relation, request: Request, rules: FileRules | None = None) -> Tally:
-    """The tally of a request that names a relation's columns. With `rules`, labels are Text."""
+    """The tally of a request that names a relation's columns.
+
+    With `rules`, labels are Text, except for ids of clusters that are all whole numbers.
+    """
     kinds = _kinds(relation, request)
     if len(set(map(str.lower, kinds))) < len(kinds):
         return count_relation(*_by_position(relation, request), rules)
@@ -110,7 +115,8 @@ def count_relation(relation: Relation, request: Request, rules: FileRules | None
     keys = {}
     for name, key in tally.keys.items():
         if rules:
-            key = key._replace(labels=[label and Text(label) for label in key.labels])
+            if not isinstance(next(iter(key.labels), None), int):
+                key = key._replace(labels=[label and Text(label) for label in key.labels])
         elif kinds[request.keys[name]] == "enum":
             kind = relation.types[relation.columns.index(request.keys[name])]
             key = Key(key.labels, key.codes, tuple(kind.children[0][1]))  # type: ignore[arg-type]
@@ -239,9 +245,9 @@ def _count_grouped(
         f"FROM (SELECT {', '.join(inputs)} FROM unconfuse_rows) GROUP BY ALL) "
         f"LIMIT {cell_limit(request) + 1}"
     )
-    ids = None
+    numbered: dict[str, Array] = {}
     if as_text and CLUSTER in request.keys:
-        cells, ids = _with_numbered_ids(relation, grouped, f"k{list(request.keys).index(CLUSTER)}")
+        cells, numbered = _numbered(relation, grouped, dict(zip(request.keys, keys, strict=True)))
     else:
         cells = _fetched(relation, grouped, rules)
     rows = np.asarray(cells["n"], np.int64)
@@ -259,31 +265,42 @@ def _count_grouped(
     weights = [np.asarray(cells[name], float) for name in ("weight", "squares") if name in cells]
     filled = _filled(request, [cells[alias] for alias in (*keys, *aliases) if alias in cells])
     tally = from_cells(filled, Measures(rows, *weights))
-    if ids is None:
-        return tally
-    numbered = tally.keys[CLUSTER]
-    named = numbered._replace(labels=ids[np.array(numbered.labels, np.intp)].tolist())
-    return tally._replace(keys={**tally.keys, CLUSTER: named})
+    named = {
+        part: key._replace(labels=numbered[part][np.array(key.labels, np.intp)].tolist())
+        for part, key in tally.keys.items()
+        if part in numbered
+    }
+    return tally._replace(keys={**tally.keys, **named})
 
 
-def _with_numbered_ids(relation: Relation, cells: str, alias: str) -> tuple[dict[str, Any], Array]:
-    """The cells with a number for each id of one column, and the ids in the order of the numbers.
+def _numbered(
+    relation: Relation, cells: str, aliases: Mapping[str, str]
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The cells with numbers for classes and clusters, and by part the text of each number.
 
-    The engine numbers a million ids far sooner than Python, and each is then fetched only once.
-    This makes tables, so it is only for a private connection.
+    The engine numbers millions of cells far sooner than Python, and each text is then fetched
+    only once. This makes tables, so it is only for a private connection.
     """
-    run = partial(relation.query, "unconfuse_rows")
+    run, cluster = partial(relation.query, "unconfuse_rows"), aliases[CLUSTER]
     run(f"CREATE OR REPLACE TEMP TABLE cells AS {cells}")
-    run(f"CREATE OR REPLACE TEMP TABLE ids AS SELECT DISTINCT {alias} AS id FROM cells")
-    numbered = (
-        f"SELECT cells.* REPLACE (ids.rowid AS {alias}) "
-        f"FROM cells JOIN ids ON {alias} IS NOT DISTINCT FROM id"
-    )
-    fetched = _fetched(relation, numbered)
-    ids = _fetched(relation, "FROM ids")["id"]
-    run("DROP TABLE cells")
-    run("DROP TABLE ids")
-    return fetched, ids
+    whole = f"try_cast({cluster} AS BIGINT)"
+    misfit = f"({whole}::VARCHAR = {cluster}) IS NOT true"
+    has_text = _query(relation, f"FROM cells WHERE {misfit} LIMIT 1").fetchall()
+    # Ids that are all whole numbers, written plainly, lose nothing as numbers.
+    numbers, joins, texts = [] if has_text else [f"{whole} AS {cluster}"], [], {}
+    for part, alias in aliases.items():
+        if part == ACTUAL or is_prediction(part) or (part == CLUSTER and has_text):
+            # In order, so that sums over the cells come out the same in every run.
+            distinct = f"SELECT DISTINCT {alias} FROM cells ORDER BY 1"
+            run(f"CREATE OR REPLACE TEMP TABLE {alias}s AS {distinct}")
+            numbers.append(f"{alias}s.rowid::INTEGER AS {alias}")
+            joins.append(f"JOIN {alias}s ON cells.{alias} IS NOT DISTINCT FROM {alias}s.{alias}")
+            texts[part] = _fetched(relation, f"FROM {alias}s")[alias]
+    chosen = f"SELECT cells.* REPLACE ({', '.join(numbers)}) FROM cells {' '.join(joins)}"
+    fetched = _fetched(relation, chosen)
+    for table in ("cells", *(f"{aliases[part]}s" for part in texts)):
+        run(f"DROP TABLE {table}")
+    return fetched, texts
 
 
 def _count_fetched(

@@ -314,11 +314,10 @@ class Delimited(FileTable):
 
 
 def _has_padded_quote(tally: Tally) -> bool:
-    return any(
-        isinstance(label, str) and label.startswith("  ") and re.match(_PADDED_QUOTE, label)
-        for key in tally.keys.values()
-        for label in key.labels
-    )
+    texts = (key.labels for key in tally.keys.values() if int not in map(type, key.labels[:1]))
+    # One search of them all is far quicker than one of each, with a million clusters.
+    lines = ("\0".join(["", *filter(None, labels)]) for labels in texts)  # type: ignore[list-item]
+    return any(re.search(f"\0{_PADDED_QUOTE}", one) for one in lines)
 
 
 def _has_row_names(width: int, body: Sequence[Row]) -> bool:
