@@ -19,6 +19,7 @@ import unconfuse as uc
 from unconfuse.files import paths
 from unconfuse.files.formats import opening
 from unconfuse.files.formats.delimited import Delimited
+from unconfuse.files.formats.readers import readers
 from unconfuse.files.formats.source import Reader
 
 zstd = importlib.import_module(
@@ -69,7 +70,7 @@ def test_a_reader_is_one_declaration(write, judge, monkeypatch):
         )
 
     arrows = Reader("Arrows", (), lambda source: b" -> " in source.text_head, open_arrows)
-    monkeypatch.setattr(opening, "READERS", (*opening.READERS[:-1], arrows))
+    monkeypatch.setattr(opening, "readers", lambda: (*list(readers())[:-1], arrows))
     content = gzip.compress("cat -> cat\ncat -> dog\ndog -> dog\n".encode("utf-16"))
     assert judge(write(content, "run.gz")).cells == PET_CELLS
 

@@ -192,7 +192,7 @@ def test_each_class_against_the_rest(name):
     scores /= scores.sum(axis=1, keepdims=True)
     padded = np.column_stack([scores, np.zeros(600)])
     view = rows_view(actual, {}, {CLASS_SCORES: padded}, score_classes=(0, 1, 2, 3), **keywords)
-    each, averages = class_area_intervals(view, AREAS["roc_auc"], USUAL)
+    [(each, averages)] = class_area_intervals(view, [AREAS["roc_auc"]], USUAL)
     alone = figures(actual == 1, scores[:, 1], **keywords)["roc_auc"]
     assert each.at(1)[:3] == pytest.approx(alone[:3])
     assert np.isnan(each.value[3])

@@ -402,6 +402,8 @@ class Analysis:
                 columns.pop(0), classes_needing(self.classes, query), self.classes
             )
 
+        if of_scores := [query for query in of_classes if query.metric.is_of_scores]:
+            self._score_figures.prepare(of_scores)
         plain = list(filter(is_plain, queries))
         plain_of_classes = [query for query in of_classes if query.metric.is_of_matrix]
         figures: list[Estimate] = []

@@ -18,6 +18,7 @@ from unconfuse.options import FOUR_COUNTS, OPTIONS, READING, REPORTING, Scope, c
 from unconfuse.output import refuse_unwritable, visible
 from unconfuse.progress import progress
 from unconfuse.render.formats import Subject, format_for, refuse_picture_options, render, save
+from unconfuse.threads import blocks
 
 Options = Mapping[str, Any]
 
@@ -164,7 +165,8 @@ def _show(text: str | None, options: Options) -> None:
     if text is None:
         _tell(f"Wrote {options['output']}")
     else:
-        sys.stdout.write(text)
+        # In parts, since encoding it all at once would hold a long report twice.
+        sys.stdout.writelines(text[part] for part in blocks(slice(0, len(text)), 1 << 20))
         sys.stdout.flush()
 
 

@@ -8,7 +8,7 @@ A label that spells a number is another matter, since `007` is no 7 there: see `
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
@@ -66,6 +66,14 @@ def as_float(text: str, *, decimal_comma: bool = False) -> float | None:
         return None if number is None else float(number)
 
 
+def as_floats(texts: Sequence[str]) -> list[float | None]:
+    """`as_float` of each, which is quicker where all are written plainly."""
+    try:
+        return list(map(float, texts))
+    except ValueError:
+        return list(map(as_float, texts))
+
+
 def may_have_thousands(text: str) -> bool:
     """Whether a text, such as `1,234` or `1.234`, may have either thousands or decimals."""
     return bool(_PLAIN.fullmatch(text) and _GROUPED.fullmatch(text))
@@ -73,7 +81,8 @@ def may_have_thousands(text: str) -> bool:
 
 def shows_decimal_comma(texts: Iterable[str]) -> bool:
     """Whether some text, such as `0,5`, has a comma that can only be decimal."""
-    return any(_COMMA_IN_NUMBER.fullmatch(one) and not may_have_thousands(one) for one in texts)
+    commas = [text for text in texts if "," in text]
+    return any(_COMMA_IN_NUMBER.fullmatch(one) and not may_have_thousands(one) for one in commas)
 
 
 def missing_numbers(na: Iterable[str]) -> list[float]:

@@ -8,15 +8,11 @@ from pathlib import Path, PurePath
 
 from unconfuse.errors import InputError, joined, quoted
 from unconfuse.files.formats import archives
-from unconfuse.files.formats.readers import READERS, TITLES
+from unconfuse.files.formats.readers import readers, titles
 from unconfuse.output import PathLike
 
 STANDARD_INPUT = "-"
 
-_ENDINGS = "|".join(ending for reader in READERS for ending in reader.endings)
-_DATA_FILE = re.compile(
-    rf"[^.~].*\.({_ENDINGS})(\.({'|'.join(archives.ENDINGS)}))?", re.IGNORECASE | re.DOTALL
-)
 # Tables that keep their old files beside the current ones, by what marks their top folder.
 _VERSIONED_TABLES = {
     "_delta_log": "a Delta table",
@@ -102,16 +98,18 @@ def _in_folder(folder: str) -> list[str]:
     def refuse(error: OSError) -> None:
         raise unreadable(error.filename, error)
 
+    endings = "|".join(ending for reader in readers() for ending in reader.endings)
+    data_file = re.compile(
+        rf"[^.~].*\.({endings})(\.({'|'.join(archives.ENDINGS)}))?", re.IGNORECASE | re.DOTALL
+    )
     files = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         _refuse_versioned_table(parent)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "_")))
-        files += [
-            os.path.join(parent, name) for name in sorted(names) if _DATA_FILE.fullmatch(name)
-        ]
+        files += [os.path.join(parent, name) for name in sorted(names) if data_file.fullmatch(name)]
     if not files:
         raise InputError(
-            f"The folder {folder} holds no {joined(TITLES, 'or')} file.",
+            f"The folder {folder} holds no {joined(titles(), 'or')} file.",
             "Name the files themselves if they have other endings.",
         )
     return files

@@ -164,6 +164,8 @@ class Plan(NamedTuple):
             table.location,
             frozenset(column(at) for at in numbers if table.has_decimal_comma(at)),
             len(scores) > 1 or any(_is_scattered(table.values(at)) for at in scores),
+            not table.is_whole
+            and any(_is_scattered(table.values(at)) for at in self.keys.values()),
         )
 
         def work() -> Tally:
@@ -174,19 +176,22 @@ class Plan(NamedTuple):
 
     def _refuse_ids(self) -> None:
         """Stops before a column of ids fills the memory, if the sample says that one may."""
-        table, rounded = self.table, self._digits()
-        for part, at in self.keys.items():
-            values = table.values(at)
-            # Times and quantities are rounded as they are counted.
-            if (
-                part in (detail_key("time"), *rounded)
-                or table.is_whole
-                or len(set(values)) < 0.99 * len(values)
-            ):
-                continue
-            ((size,),) = table.query(f"count(DISTINCT hash({column(at)}))", first=2 * MAX_LABELS)
-            if size > MAX_LABELS:
-                fractions = all("." in value and value[-1].isdigit() for value in values)
+        table, first = self.table, 2 * MAX_LABELS
+        # Times and quantities are rounded as they are counted.
+        rounded = (detail_key("time"), *self._digits())
+        suspects = {
+            part: at
+            for part, at in self.keys.items()
+            if part not in rounded and len(set(table.values(at))) >= 0.99 * len(table.values(at))
+        }
+        if table.is_whole or not suspects:
+            return
+        # An estimate is far quicker than a count, and is not out by half.
+        estimates = ", ".join(f"approx_count_distinct({column(at)})" for at in suspects.values())
+        each = zip(suspects.items(), table.query(estimates, first=first)[0], strict=True)
+        for part, at in (suspect for suspect, size in each if size > MAX_LABELS / 2):
+            if table.query(f"count(DISTINCT hash({column(at)}))", first=first)[0][0] > MAX_LABELS:
+                fractions = all("." in one and one[-1].isdigit() for one in table.values(at))
                 raise TooManyLabels(fractions).about(self.origin().describe(part))
 
 

@@ -43,6 +43,7 @@ from unconfuse.tally.view import View
 DELONG, DELONG_T, DELONG_LOGIT = "delong", "delong-t", "delong-logit"
 # With fewer rows than this on a side, its variance is too loosely known to rely on alone.
 _FEW, _FEW_IN_GAP = 30, 15
+_AVERAGES = ("macro", "weighted")
 _ONE_ROW = "one of the two classes has a single row"
 
 
@@ -202,35 +203,40 @@ def auc_difference(first: Scored, second: Scored, confidence: Confidence) -> Dif
 
 @withheld_for_masks
 def class_area_intervals(
-    view: View, area: Area, confidence: Confidence
-) -> tuple[Estimates, dict[str, Estimate]]:
-    """Each class's area against the rest, and their averages over the classes that have one."""
+    view: View, areas: Sequence[Area], confidence: Confidence
+) -> list[tuple[Estimates, dict[str, Estimate]]]:
+    """For each area: each class's against the rest, and the averages over those that have one."""
     weight = np.bincount(view.actual, view.measures.weight_or_rows, view.size)
     joins = (weight > 0) & (np.count_nonzero(weight) > 1)
     joins[list(view.classes.aside)] = False
     parts = np.array([joins, weight * joins])
     parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
-    each = [without(NAN, "the class has no rows, or has them all")] * view.size
-    influences, sizes = np.zeros((2, len(view.actual))), np.ones(view.size)
+    each = [[without(NAN, "the class has no rows, or has them all")] * view.size for _ in areas]
+    influences, sizes = np.zeros((len(areas), 2, len(view.actual))), np.ones(view.size)
     for index in weight.nonzero()[0].tolist() if np.count_nonzero(weight) > 1 else ():
         ranking, positive = class_ranking(view, index), view.actual == index
         cells = Scored(view, ranking, view.scores[CLASS_SCORES][:, index], positive)
-        value = area.value(ranking)
-        influence, units = cells.of_cells(area.influences(ranking, value)), side_units(cells)
-        spread = cell_spread(view, influence, [positive, ~positive])
-        each[index], sizes[index] = area.interval(value, spread, units, confidence), min(units)
-        influences += parts[:, index, None] * influence
-    classes = Estimates.of(each)
-    if not joins.any():
-        return classes, dict.fromkeys(("macro", "weighted"), without(NAN, ONE_SIDED))
-    areas = np.nan_to_num(classes.value)
-    # A row also adds to its class's part in the weighted average.
-    influences[1] += ((areas - parts[1] @ areas) * joins)[view.actual] / (weight @ joins)
-    averages = {
-        name: _average_area(view, areas, part, influence, sizes, confidence)
-        for name, part, influence in zip(("macro", "weighted"), parts, influences, strict=True)
-    }
-    return classes, averages
+        units, positions = side_units(cells), cells.positions()
+        sizes[index] = min(units)
+        for area, found, total in zip(areas, each, influences, strict=True):
+            value = area.value(ranking)
+            by_side = area.influences(ranking, value)
+            found[index] = area.interval(value, side_spread(cells, by_side), units, confidence)
+            total += parts[:, index, None] * cells.of_cells(by_side, positions)
+
+    def averages(classes: Estimates, total: Floats) -> dict[str, Estimate]:
+        if not joins.any():
+            return dict.fromkeys(_AVERAGES, without(NAN, ONE_SIDED))
+        values = np.nan_to_num(classes.value)
+        # A row also adds to its class's part in the weighted average.
+        total[1] += ((values - parts[1] @ values) * joins)[view.actual] / (weight @ joins)
+        return {
+            name: _average_area(view, values, part, influence, sizes, confidence)
+            for name, part, influence in zip(_AVERAGES, parts, total, strict=True)
+        }
+
+    by_class = map(Estimates.of, each)
+    return [(one, averages(one, total)) for one, total in zip(by_class, influences, strict=True)]
 
 
 def _average_area(

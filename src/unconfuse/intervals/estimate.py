@@ -1,7 +1,7 @@
 """A figure with its interval, and how sure the interval is to be."""
 
 from collections.abc import Mapping, Sequence
-from itertools import repeat
+from itertools import compress, repeat
 from math import isnan
 from typing import Any, NamedTuple, Self
 
@@ -108,7 +108,8 @@ class Estimates(NamedTuple):
         known, chosen = self.reasons, part if isinstance(part, slice) else np.asarray(part, np.intp)
         fields = [field[..., chosen] if type(field) is np.ndarray else field for field in self]
         if known:
-            fields[_REASONS] = {at: known[one] for at, one in enumerate(indices) if one in known}
+            having = compress(enumerate(indices), map(known.__contains__, indices))
+            fields[_REASONS] = {at: known[one] for at, one in having}
         return Estimates._make(fields)
 
     def methods(self) -> list[str | None]:

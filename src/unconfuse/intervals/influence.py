@@ -8,7 +8,7 @@ import numpy as np
 
 from unconfuse.intervals.survey import squares
 from unconfuse.metrics.ranking import placements
-from unconfuse.tally.arrays import Bools, Floats
+from unconfuse.tally.arrays import Bools, Floats, Ints, sorted_with_order
 from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.tally import Measures
 from unconfuse.tally.view import View
@@ -33,19 +33,21 @@ class Scored(NamedTuple):
     def sides(self) -> tuple[Side, Side]:
         return self.ranking.positives, self.ranking.negatives
 
-    def of_cells(self, influences: Sequence[Influence]) -> Floats:
-        """The same influences, for each cell."""
-        result = np.empty(len(self.scores))
-        for side, mine, influence in zip(
-            self.sides, (self.positive, ~self.positive), influences, strict=True
-        ):
-            scores = self.ranking.sign * self.scores[mine]
+    def positions(self) -> Ints:
+        """Where each cell lies among the scores of both sides, each followed by no score."""
+        result, start = np.empty(len(self.scores), np.int64), 0
+        for side, mine in zip(self.sides, (self.positive, ~self.positive), strict=True):
+            cells = mine.nonzero()[0]
             # A missing score sorts after every other.
-            order = np.argsort(scores)
-            found = np.empty(len(scores))
-            found[order] = np.append(*influence)[side.indices(scores[order])]
-            result[mine] = found
+            scores, order = sorted_with_order(self.ranking.sign * self.scores[cells])
+            result[cells[order]] = side.indices(scores) + start
+            start += len(side.scores) + 1
         return result
+
+    def of_cells(self, influences: Sequence[Influence], positions: Ints | None = None) -> Floats:
+        """The same influences, for each cell."""
+        every = np.concatenate([part for one in influences for part in (one.scored, one[1:])])
+        return every[self.positions() if positions is None else positions]
 
 
 class Spread(NamedTuple):
@@ -74,8 +76,8 @@ def precision_influences(ranking: Ranking, average: float) -> list[Influence]:
     inverse = np.divide(1, flagged, out=np.zeros(len(tp)), where=flagged > 0)
     precision, pull = tp * inverse, positives.measures.weight_or_rows * inverse
     raised = (pull * (1 - precision)).cumsum()
-    lowered = np.append(0, (pull * precision).cumsum())
-    under = np.searchsorted(positives.scores, negatives.scores, "right")
+    lowered = np.concatenate(([0], (pull * precision).cumsum()))
+    under = positives.scores.searchsorted(negatives.scores, "right")
     return [
         Influence((precision - average + raised) / positives.total, -average / positives.total),
         Influence(lowered[under] / -positives.total, 0),
@@ -93,7 +95,10 @@ def unbiased(rows: int) -> float:
 def side_spread(scored: Scored, influences: Sequence[Influence]) -> Spread:
     """Of a figure whose influences add up to 0 on each side."""
     variance = sum(
-        (scatter(one.scored, side.measures) + one.unanswered**2 * squares(side.unanswered).sum())
+        (
+            scatter(one.scored, side.measures)
+            + one.unanswered**2 * np.add.reduce(squares(side.unanswered))
+        )
         * unbiased(side.rows)
         for side, one in zip(scored.sides, influences, strict=True)
     )
@@ -121,7 +126,7 @@ def with_clusters(view: View, variance: float, influence: Callable[[], Floats]) 
 
 def units(view: View, cells: Bools, measures: Sequence[Measures]) -> float:
     """How many independent rows some cells, which have these measures, are worth at least."""
-    weight = sum(float(one.weight_or_rows.sum()) for one in measures)
+    weight = sum(float(np.add.reduce(one.weight_or_rows)) for one in measures)
     size = weight * (weight / sum(float(squares(one).sum()) for one in measures))
     if view.cluster is None:
         return size

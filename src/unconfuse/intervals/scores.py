@@ -1,5 +1,6 @@
 """Intervals and paired tests for any metric of scores, by what its formula returns."""
 
+from collections.abc import Sequence
 from math import exp, hypot, isfinite, isnan, sqrt
 
 import numpy as np
@@ -66,22 +67,26 @@ class ScoreFigures:
         return self._classes(query)[0]
 
     def _classes(self, query: Query) -> tuple[Estimates, dict[str, Estimate]]:
-        if query.key in self._of_classes:
-            return self._of_classes[query.key]
-        if area := areas.AREAS.get(query.key):
-            found = areas.class_area_intervals(self.view, area, self.confidence)
-        else:
+        self.prepare([query])
+        if query.key not in self._of_classes:
             each = [self.estimate(query.at(index)) for index in range(self.view.size)]
             averages = (query.at(None, "macro"), query.at(None, "weighted"))
-            found = (
+            self._of_classes[query.key] = (
                 Estimates.of(each),
                 {
                     str(one.average): without(score_value(self.view, one), _NO_METHOD)
                     for one in averages
                 },
             )
-        self._of_classes[query.key] = found
-        return found
+        return self._of_classes[query.key]
+
+    def prepare(self, of_classes: Sequence[Query]) -> None:
+        """Computes the areas among some metrics of each class together, to rank each class once."""
+        known = [one.key for one in of_classes if not why_undefined(one.metric, self.subject)]
+        if keys := [key for key in areas.AREAS if key in known and key not in self._of_classes]:
+            wanted = [areas.AREAS[key] for key in keys]
+            found = areas.class_area_intervals(self.view, wanted, self.confidence)
+            self._of_classes.update(zip(keys, found, strict=True))
 
 
 @withheld_for_masks

@@ -75,8 +75,7 @@ def _over_positives(ranking: Ranking, term: Callable[[slice, Array, Array], Arra
     def part(block: slice) -> float:
         above, at_or_above = _beaten(negatives, positives.scores[block])
         weight = positives.measures.weight_or_rows[block]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            return float(np.sum(term(block, above, at_or_above) * weight, where=weight != 0))
+        return float(np.add.reduce(term(block, above, at_or_above) * weight))
 
     return sum(in_parallel(part, blocks(slice(0, size), _BLOCK), size)) / totals[0]
 

@@ -10,9 +10,12 @@ from functools import cache, lru_cache
 from itertools import starmap
 from typing import Any
 
+import numpy as np
+
 from unconfuse.analysis.blocks import Block, Column, Records, Table
 from unconfuse.intervals.estimate import Estimates
 from unconfuse.render.json_report import figure_rows, gathered, records, values_of
+from unconfuse.tally.arrays import run_starts
 
 # Stands in the text for what is filled in later. No label can be the same.
 _BLANK = os.urandom(16).hex()
@@ -21,12 +24,7 @@ _encoded = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
 def as_json(blocks: Iterable[Block]) -> str:
-    # One buffer is returned to the system when it is freed, and many pieces may not be.
-    text = bytearray()
-    for piece in _object(blocks):
-        text += piece.encode("ascii")
-    text += b"\n"
-    return text.decode("ascii")
+    return "".join([*_object(blocks), "\n"])
 
 
 def _object(blocks: Iterable[Block]) -> Iterator[str]:
@@ -59,7 +57,7 @@ def _items(block: Table | Records) -> Iterator[str]:
     template, order = _template(*columns)
     for start in range(0, size, _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE) if size > _ROWS_AT_ONCE else None
-        texts = (_texts(columns[key], part) for key in order)
+        texts = [_texts(columns[key], part) for key in order]
         yield ", ".join(map(template.__mod__, zip(*texts, strict=True)))
 
 
@@ -75,9 +73,22 @@ def _template(*keys: str) -> tuple[str, list[str]]:
 def _texts(column: Column, part: slice | None) -> Iterable[object]:
     values = column.values
     if isinstance(values, Estimates):
-        return starmap(_figure, figure_rows(values.take(part) if part else values))
+        return _figures(values.take(part)) if part else starmap(_figure, figure_rows(values))
     values = values_of(column._replace(values=values[part]) if part else column)
     return values if {int, float}.issuperset(map(type, values)) else map(_encoded, values)
+
+
+def _figures(figures: Estimates) -> list[str]:
+    """The texts of many figures, of which only one of each set of equal ones is looked at."""
+    value, low, high = figures[:3]
+    order = np.lexsort((high, low, value))
+    methods = np.array(figures.methods(), object)
+    # NaN differs from itself, so a figure that has a reason is never taken for another.
+    starts = np.logical_or.reduce([run_starts(one[order]) for one in (value, low, high, methods)])
+    texts = np.array(list(starmap(_figure, figure_rows(figures.take(order[starts])))), object)
+    found = np.empty(len(order), object)
+    found[order] = texts[starts.cumsum() - 1]
+    return list(found)
 
 
 @lru_cache(1 << 14)

@@ -67,6 +67,8 @@ class FileRules(NamedTuple):
     decimal_commas: frozenset[str] = frozenset()
     #: Whether scores are so seldom equal that grouping by them would cost more than it saves.
     scattered: bool = False
+    #: Whether some key has so many labels that the cells may be millions.
+    has_many_labels: bool = False
     #: The relation's connection and SQL. Querying these spares DuckDB planning it five times.
     source: tuple[duckdb.DuckDBPyConnection, str] | None = None
 
@@ -246,7 +248,7 @@ def _count_grouped(
         f"LIMIT {cell_limit(request) + 1}"
     )
     numbered: dict[str, Array] = {}
-    if as_text and CLUSTER in request.keys:
+    if rules and (rules.has_many_labels or CLUSTER in request.keys):
         cells, numbered = _numbered(relation, grouped, dict(zip(request.keys, keys, strict=True)))
     else:
         cells = _fetched(relation, grouped, rules)
@@ -281,15 +283,13 @@ def _numbered(
     The engine numbers millions of cells far sooner than Python, and each text is then fetched
     only once. This makes tables, so it is only for a private connection.
     """
-    run, cluster = partial(relation.query, "unconfuse_rows"), aliases[CLUSTER]
+    run = partial(relation.query, "unconfuse_rows")
     run(f"CREATE OR REPLACE TEMP TABLE cells AS {cells}")
-    whole = f"try_cast({cluster} AS BIGINT)"
-    misfit = f"({whole}::VARCHAR = {cluster}) IS NOT true"
-    has_text = _query(relation, f"FROM cells WHERE {misfit} LIMIT 1").fetchall()
-    # Ids that are all whole numbers, written plainly, lose nothing as numbers.
-    numbers, joins, texts = [] if has_text else [f"{whole} AS {cluster}"], [], {}
+    numbers, joins, texts = [], [], {}
     for part, alias in aliases.items():
-        if part == ACTUAL or is_prediction(part) or (part == CLUSTER and has_text):
+        if part == CLUSTER and _are_whole_numbers(relation, alias):
+            numbers.append(f"{alias}::BIGINT AS {alias}")
+        elif part in (ACTUAL, CLUSTER) or is_prediction(part):
             # In order, so that sums over the cells come out the same in every run.
             distinct = f"SELECT DISTINCT {alias} FROM cells ORDER BY 1"
             run(f"CREATE OR REPLACE TEMP TABLE {alias}s AS {distinct}")
@@ -301,6 +301,12 @@ def _numbered(
     for table in ("cells", *(f"{aliases[part]}s" for part in texts)):
         run(f"DROP TABLE {table}")
     return fetched, texts
+
+
+def _are_whole_numbers(relation: Relation, alias: str) -> bool:
+    """Whether all of a key's texts in `cells` are written so that as numbers they lose nothing."""
+    is_whole = f"try_cast({alias} AS BIGINT)::VARCHAR = {alias}"
+    return not _query(relation, f"FROM cells WHERE ({is_whole}) IS NOT true LIMIT 1").fetchall()
 
 
 def _count_fetched(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from unconfuse.count.score_headings import ClassNames
-from unconfuse.count.written_numbers import as_float
+from unconfuse.count.written_numbers import as_float, as_floats
 from unconfuse.files.columns import headings
 from unconfuse.files.columns.agreement import Agreement, Agreements
 from unconfuse.files.options import ReadOptions
@@ -43,7 +43,8 @@ class Columns:
         """The first values of a column that are not missing, with None for those that are text."""
         if at not in self._numbers:
             cells = [cell for row in self.table.sample[:100] if (cell := row[at].strip())]
-            read = ((as_float(cell), cell) for cell in cells or self.table.values(at)[:100])
+            cells = cells or self.table.values(at)[:100]
+            read = zip(as_floats(cells), cells, strict=True)
             meaning = self.agreements.meaning
             self._numbers[at] = [
                 number for number, cell in read if number is not None or meaning(cell) is not None

@@ -9,9 +9,9 @@ from functools import cache
 from typing import NamedTuple
 
 from unconfuse.count.engines.sql_expressions import literal, one_of
+from unconfuse.count.written_numbers import as_floats
 from unconfuse.errors import InputError
 from unconfuse.files.table import MAX_LINE, FileTable, Row, column, not_utf8
-from unconfuse.tally.spelling import number_in
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -147,9 +147,7 @@ class RowShape(NamedTuple):
 
     def _may_be_prose(self, table: FileTable, at: int) -> bool:
         values = table.values(at)
-        return not values or any(
-            one not in self.labels and number_in(one) is None for one in values
-        )
+        return not values or None in as_floats([one for one in values if one not in self.labels])
 
     def _suspect(self, at: int) -> str:
         """Reads this one column alone, by padding its text to whole lines."""

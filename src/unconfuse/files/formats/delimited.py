@@ -113,6 +113,7 @@ class Delimited(FileTable):
         self._path = path
         self._tidy_copy: str | None = None
         self._shape: RowShape | None = None
+        self._shape_check = ""
         self.separator = separator or detect_separator(self._first_lines(), named)
         rows: list[Row] = []
         cells = 0
@@ -194,6 +195,7 @@ class Delimited(FileTable):
                     "Move the header to the top.",
                 )
         self._shape = RowShape(self.separator, self._width, at, set(labels)) if labels else None
+        self._shape_check = ""
         for row in self._sample_rows:
             self._checked_cells(row)
 
@@ -240,7 +242,8 @@ class Delimited(FileTable):
             f"buffer_size = {2 * MAX_LINE})"
         )
         if self._shape and not (self.is_whole or self._tidy_copy):
-            return f"(FROM {rows} WHERE {self._shape.check_sql(self)})"
+            self._shape_check = self._shape_check or self._shape.check_sql(self)
+            return f"(FROM {rows} WHERE {self._shape_check})"
         return rows
 
     @cached_property

@@ -12,7 +12,7 @@ import duckdb
 from unconfuse.errors import InputError, joined, option
 from unconfuse.files.database import Engine
 from unconfuse.files.formats import archives
-from unconfuse.files.formats.readers import READERS, TITLES
+from unconfuse.files.formats.readers import readers, titles
 from unconfuse.files.formats.source import RawFile
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.paths import STANDARD_INPUT, unreadable
@@ -57,10 +57,10 @@ def _raw_file(engine: Engine, path: str, wanted: ReadOptions) -> Iterator[RawFil
 
 def _open(source: RawFile) -> FileTable:
     for _ in range(MAX_ARCHIVE_DEPTH + 1):
-        reader = next((reader for reader in READERS if reader.recognises(source)), None)
+        reader = next((reader for reader in readers() if reader.recognises(source)), None)
         if reader is None:
             raise InputError(
-                f"{source.name} is not {joined(TITLES, 'or')}.",
+                f"{source.name} is not {joined(titles(), 'or')}.",
                 f"Save it as one of those, or name its encoding with {option('encoding')}."
                 if source.has_ending("csv", "tsv", "txt")
                 else "Save it as one of those.",
