@@ -36,7 +36,7 @@ def _outcomes(view: View) -> tuple[Floats, Outcomes]:
     # A detection's fate depends only on those above it, so one matching serves every threshold.
     matching = WithinClasses(found, truth, boxes.crowds, len(boxes.classes), boxes.iou)
     right, on_crowd = matching.at(boxes.iou)
-    scores, hits = np.sort(found.score[~on_crowd]), np.sort(found.score[right])
+    scores, hits = np.sort(np.delete(found.score, on_crowd)), np.sort(found.score[right])
     if not (len(scores) and len(truth.label)):
         raise InputError("A threshold needs true boxes and detections.", "Check the input.")
     starts = run_starts(scores).nonzero()[0][::-1]

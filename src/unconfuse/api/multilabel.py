@@ -48,7 +48,6 @@ class _OfSets(Result):
     def __init__(self, tallies: SetTallies) -> None:
         self._tallies, self._sets = tallies, SetView(tallies)
         self._tally, self._view = tallies.labels, self._sets.rows
-        self._cached_analysis = None
 
     def save(self, path: PathLike) -> None:
         """Writes all the counts, for `uc.load` or for pooling with other results."""

@@ -36,6 +36,7 @@ class Result:
     """The counts of some rows, with the options that they were counted under. It never changes."""
 
     __slots__ = ("_cached_analysis", "_tally", "_view")
+    _cached_analysis: Analysis
     #: What a saved file calls this kind of result.
     _kind: ClassVar[str]
     #: Which keywords of `report` apply to this kind of result.
@@ -44,7 +45,6 @@ class Result:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         self._view = view(tally)
-        self._cached_analysis: Analysis | None = None
 
     @classmethod
     def _of_view(
@@ -270,7 +270,7 @@ class Result:
         """The analysis that answers `metric` and its like, under some keywords of `report`."""
         if options:
             return self._analysed(Settings.of(options))
-        if self._cached_analysis is None:
+        if not hasattr(self, "_cached_analysis"):
             self._cached_analysis = self._analysed(_USUAL)
         return self._cached_analysis
 

@@ -78,7 +78,7 @@ class Slices(Result, Sequence[Slice]):
     def _analysed(self, settings: Settings) -> Analysis:
         options = {**settings.options, **self._search}
         analysis = Analysis(self._view, settings._replace(options=options))
-        usual = self._cached_analysis
+        usual = getattr(self, "_cached_analysis", None)
         if usual and usual.settings.confidence == settings.confidence:
             analysis.remember(Search, usual.once(Search))
         return analysis

@@ -35,7 +35,6 @@ class UnpairedComparison(Comparison):
         self._results = {str(name): _one_model(name, one) for name, one in results.items()}
         refuse_number_of_models(len(self._results))
         self._samples = _samples(self._results)
-        self._cached_analysis = None
         self._view = self._asking().view
         self._tally = self._view.tally
 

@@ -79,11 +79,15 @@ def _ranked(boxes: BoxSet) -> Ranked:
     order = order[falling(every.score[order])]
     order = order[sorting_order(every.label[order], size)]
     order = order[_is_among_first(every, order, len(boxes.images), size)]
-    found = every.take(order)
+    rank = np.full(len(every.image), -1)
+    rank[order] = np.arange(len(order))
+    # Boxes are matched in their own order, in which those of one image lie together in memory.
+    unranked = len(rank) - len(order)
+    found, rank = (every.take(rank >= 0), rank[rank >= 0]) if unranked else (every, rank)
     matching = WithinClasses(found, boxes.truth, boxes.crowds, size, IOUS[0])
-    each = [matching.at(iou) for iou in IOUS]
-    right, on_crowds = [np.sort(one) for one, _ in each], [one.nonzero()[0] for _, one in each]
-    return Ranked(found.image, found.label, right, on_crowds, len(every.image) - len(order))
+    each = [[np.sort(rank[some]) for some in matching.at(iou)] for iou in IOUS]
+    right, on_crowds = map(list, zip(*each, strict=True))
+    return Ranked(every.image[order], every.label[order], right, on_crowds, unranked)
 
 
 def _is_among_first(every: Boxes, order: Ints, images: int, size: int) -> Bools | slice:

@@ -9,7 +9,7 @@ import numpy as np
 
 from unconfuse.count.arrays.columns import as_scores
 from unconfuse.count.arrays.encoders import Coded
-from unconfuse.count.arrays.kernels import count_scores
+from unconfuse.count.arrays.sorted_scores import count_scores
 from unconfuse.errors import InputError, counted, listed
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.ranking import average_precision, roc_auc

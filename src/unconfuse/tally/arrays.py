@@ -80,7 +80,7 @@ def sorting_order(codes: Codes, bound: int) -> Ints:
     """A stable `argsort` of codes below `bound`."""
     shift = len(codes).bit_length()
     if bound <= 1 << 16:
-        return np.argsort(codes.astype(np.uint16), kind="stable")
+        return codes.astype(np.uint8 if bound <= 1 << 8 else np.uint16).argsort(kind="stable")
     if bound << shift > _WIDEST_CODE:
         return np.argsort(codes, kind="stable")
     # Sorting values is several times faster than sorting indices, so the index rides along.
@@ -89,11 +89,14 @@ def sorting_order(codes: Codes, bound: int) -> Ints:
     return packed & ((1 << shift) - 1)
 
 
-def sorted_with_order(values: Floats) -> tuple[Floats, Ints]:
-    """Floats in rising order, NaN last, and the index that each came from."""
+def sorted_with_order(values: Floats, *, stable: bool = False) -> tuple[Floats, Ints]:
+    """Floats in rising order, NaN last, and the index that each came from.
+
+    With `stable`, ties keep their order, unless they are zeros of different signs.
+    """
     length = len(values)
     if length < _FEWEST_PACKED or values.dtype.kind != "f" or np.isnan(values.min()):
-        order = values.argsort()
+        order = values.argsort(stable=stable)
         return values.take(order), order
     # As above the index rides along, here in the last digits, which a second sort makes up for.
     last = (1 << length.bit_length()) - 1

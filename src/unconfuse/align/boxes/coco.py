@@ -3,10 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from itertools import repeat
-from operator import methodcaller
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -43,7 +42,8 @@ def parsed(file: "RawFile") -> Any:
     """What a JSON file holds."""
     try:
         with open(file.text_path, encoding="utf-8-sig") as text:
-            return json.load(text)
+            # With a hook in Python, other threads get their turns while a long file is parsed.
+            return json.load(text, object_hook=lambda record: record)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{file.name} is not JSON: {error}.", "COCO's files are each one JSON document."
@@ -60,21 +60,32 @@ def detections_in(file: "RawFile") -> Any:
     engine = file.engine
     columns = "{image_id: 'JSON', category_id: 'JSON', bbox: 'DOUBLE[4]', score: 'DOUBLE'}"
     numbers = ("bbox[1]", "bbox[2]", "bbox[3]", "bbox[4]", "score")
-    query = (
-        "SELECT coalesce(image_id, 'null'), coalesce(category_id, 'null'), "
-        + ", ".join(f"coalesce({one}, 'NaN')" for one in numbers)
-        + f" FROM read_json({engine.file_literal(file.text_path)}, format = 'array', "
+    rows = (
+        f"read_json({engine.file_literal(file.text_path)}, format = 'array', "
         f"compression = 'uncompressed', hive_partitioning = false, columns = {columns})"
     )
+
+    def fetched(id_of: Callable[[str], str]) -> list[Array]:
+        chosen = [id_of("image_id"), id_of("category_id")]
+        chosen += [f"coalesce({one}, 'NaN')" for one in numbers]
+        found = engine.connection.execute(f"SELECT {', '.join(chosen)} FROM {rows}").fetchnumpy()
+        return list(map(np.asarray, found.values()))
+
     # Whatever DuckDB refuses is read record by record, which can say where the fault is.
-    with suppress(duckdb.InvalidInputException, duckdb.ConversionException):
-        found = engine.run(lambda: engine.connection.execute(query).fetchnumpy())
-        image, category, *bbox, score = map(np.asarray, found.values())
-        ids = (_key(texts, file.name) for texts in (image, category))
-        own = [key._replace(labels=[json.loads(str(one)) for one in key.labels]) for key in ids]
-        if not any(isinstance(one, list | dict) for key in own for one in key.labels):
-            return Listed(own[0], own[1], np.column_stack(bbox), score)
+    for id_of in (_whole_number, "coalesce({}, 'null')".format):
+        with suppress(duckdb.InvalidInputException, duckdb.ConversionException):
+            image, category, *bbox, score = engine.run(partial(fetched, id_of))
+            ids = (_key(texts, file.name) for texts in (image, category))
+            own = [key._replace(labels=[json.loads(str(one)) for one in key.labels]) for key in ids]
+            if not any(isinstance(one, list | dict) for key in own for one in key.labels):
+                return Listed(own[0], own[1], np.column_stack(bbox), score)
     return parsed(file)
+
+
+def _whole_number(field: str) -> str:
+    """SQL for an id as an integer, which is far quicker to fetch. Any other id fails the query."""
+    number = f"try_cast({field}::VARCHAR AS BIGINT)"
+    return f"CASE WHEN {number}::VARCHAR = {field}::VARCHAR THEN {number} ELSE error('id') END"
 
 
 def _key(ids: Sequence[Any] | Array, title: str) -> Key:
@@ -87,13 +98,15 @@ def _key(ids: Sequence[Any] | Array, title: str) -> Key:
 
 
 def _field(records: Sequence[Any], name: str) -> list[Any]:
-    return list(map(methodcaller("get", name), records))
+    return [record.get(name) for record in records]
 
 
 def _records(given: Any, title: str) -> Sequence[Mapping[str, Any]]:
-    if not (isinstance(given, list | tuple) and all(map(isinstance, given, repeat(Mapping)))):
+    kinds = set(map(type, given)) if isinstance(given, list | tuple) else {type(None)}
+    if not all(issubclass(kind, Mapping) for kind in kinds):
         raise InputError(f"{title} is not a list of objects.", "Write it as COCO's files have it.")
-    return given
+    records: Sequence[Mapping[str, Any]] = given
+    return records
 
 
 def _numbers(values: list[Any], shape: tuple[int, ...]) -> Array:
@@ -132,6 +145,21 @@ class Dataset:
         )
         self._image_ids = self._ids(self._images, "images")
         self._category_ids = self._ids(self._categories, "categories")
+        self._objects, self._crowds = self._annotated()
+
+    def _annotated(self) -> tuple[Boxes, Boxes]:
+        """The single objects, and the crowds."""
+        columns = _listed(self._annotations, self._name, scored=False)
+        boxes = self._boxes(columns, lambda at: f"annotation {at + 1:,} of {self._name}")
+        flags = _field(self._annotations, "iscrowd")
+        refuse(
+            ~np.fromiter(map((None, 0, 1).__contains__, flags), bool),
+            "an iscrowd that is neither 0 nor 1",
+            lambda at: f"annotation {at + 1:,} of {self._name}",
+            "Write 1 for a crowd.",
+        )
+        is_crowd = np.array(flags, bool)
+        return boxes.take(~is_crowd), boxes.take(is_crowd)
 
     def _ids(self, records: Sequence[Mapping[str, Any]], part: str) -> dict[Label, int]:
         key = _key(_field(records, "id"), self._name)
@@ -144,16 +172,6 @@ class Dataset:
 
     def box_set(self, detections: Mapping[str, Boxes], fields: Mapping[str, str]) -> BoxSet:
         """`fields`: by the key of a group or of the cluster, the images' field that gives it."""
-        columns = _listed(self._annotations, self._name, scored=False)
-        boxes = self._boxes(columns, lambda at: f"annotation {at + 1:,} of {self._name}")
-        flags = _field(self._annotations, "iscrowd")
-        refuse(
-            ~np.fromiter(map((None, 0, 1).__contains__, flags), bool),
-            "an iscrowd that is neither 0 nor 1",
-            lambda at: f"annotation {at + 1:,} of {self._name}",
-            "Write 1 for a crowd.",
-        )
-        is_crowd = np.array(flags, bool)
         names = [one.get("name") for one in self._categories]
         uses = Counter(map(str, names))
         classes = [
@@ -163,8 +181,8 @@ class Dataset:
         return BoxSet(
             list(self._image_ids),
             list(map(str, classes)),
-            boxes.take(~is_crowd),
-            boxes.take(is_crowd),
+            self._objects,
+            self._crowds,
             detections,
             {key: self._image_field(key, field) for key, field in fields.items()},
         )

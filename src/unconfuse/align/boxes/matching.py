@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, run_starts, sorting_order
+from unconfuse.tally.arrays import (
+    Array,
+    Codes,
+    Floats,
+    Ints,
+    run_starts,
+    sorted_with_order,
+    sorting_order,
+)
 from unconfuse.tally.boxes import Boxes
 from unconfuse.threads import in_parallel
 
@@ -52,11 +60,8 @@ class Overlaps(NamedTuple):
 
 
 def falling(score: Floats) -> Ints:
-    """A stable order from the highest score down. Sorting their ranks is quicker than scores."""
-    order = (-score).argsort()
-    ranks = np.empty(len(score), np.int64)
-    ranks[order] = run_starts(score[order]).cumsum()
-    return sorting_order(ranks, int(ranks.max(initial=0)) + 1)
+    """A stable order from the highest score down."""
+    return sorted_with_order(0.0 - score, stable=True)[1]
 
 
 def overlaps(
@@ -142,18 +147,14 @@ class WithinClasses:
     def __init__(
         self, detections: Boxes, truth: Boxes, crowds: Boxes, classes: int, least: float
     ) -> None:
-        self._size = len(detections.score)
         pairs = overlaps(detections, truth, least, classes=classes)
         self._pairs = pairs.by_preference(detections.score)
         self._on_crowds = overlaps(detections, crowds, least, classes=classes, crowds=True)
 
-    def at(self, iou: float) -> tuple[Ints, Bools]:
-        """The indices of the detections that are right, and whether each other is on a crowd."""
+    def at(self, iou: float) -> tuple[Ints, Ints]:
+        """The indices of the detections that are right, and of the others that are on a crowd."""
         right = greedy(self._pairs.reaching(iou)).detection
-        on_crowd = np.zeros(self._size, bool)
-        on_crowd[self._on_crowds.reaching(iou).detection] = True
-        on_crowd[right] = False
-        return right, on_crowd
+        return right, np.setdiff1d(self._on_crowds.reaching(iou).detection, right)
 
 
 class Matching(NamedTuple):

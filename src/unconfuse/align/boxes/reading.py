@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from numbers import Real
@@ -176,27 +177,38 @@ def _from_coco(
         raise InputError(
             "With COCO's truth, groups and clusters are fields of its images.", "Pass their names."
         )
-    if isinstance(truth, _PATH):
-        with _opened(truth, wanted) as file:
-            dataset = coco.Dataset(coco.parsed(file), file.name)
-    else:
-        dataset = coco.Dataset(getattr(truth, "dataset", truth), "truth")
     sources = []
+
+    def read_truth() -> coco.Dataset:
+        if not isinstance(truth, _PATH):
+            return coco.Dataset(getattr(truth, "dataset", truth), "truth")
+        with _opened(truth, wanted) as file:
+            return coco.Dataset(coco.parsed(file), file.name)
 
     def detections(given: Any, key: str) -> Boxes:
         if not isinstance(given, _PATH):
-            return dataset.detections(getattr(given, "dataset", given), _title(key))
+            return dataset.result().detections(getattr(given, "dataset", given), _title(key))
         if os.path.isdir(given):
             raise _unlike(given, "a folder", "COCO's JSON", "a COCO file of detections")
         with _opened(given, wanted) as file:
-            boxes = dataset.detections(coco.detections_in(file), file.name)
+            content = coco.detections_in(file)
+        boxes = dataset.result().detections(content, file.name)
         sources.append(_source(given, len(boxes.image)))
         return boxes
 
-    found = {
-        key: _pooled([detections(one, key) for one in own], own) for key, own in detectors.items()
-    }
-    boxes = dataset.box_set(found, columns)
+    # Python parses the truth while DuckDB parses the detections.
+    with ThreadPoolExecutor(1) as pool:
+        dataset = pool.submit(read_truth)
+        try:
+            found = {
+                key: _pooled([detections(one, key) for one in own], own)
+                for key, own in detectors.items()
+            }
+        except InputError:
+            # A fault in the truth is named first, since it may be the cause.
+            dataset.result()
+            raise
+    boxes = dataset.result().box_set(found, columns)
     if isinstance(truth, _PATH):
         sources.append(_source(truth, len(boxes.truth.image) + len(boxes.crowds.image)))
     return boxes, Origin(tuple(sources), tuple(columns.items()))

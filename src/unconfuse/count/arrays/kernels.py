@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from itertools import accumulate
 from math import prod
 
 import numpy as np
@@ -12,11 +11,8 @@ from unconfuse.tally.arrays import (
     Array,
     Bools,
     Codes,
-    Floats,
     distinct,
     run_starts,
-    sorted_with_order,
-    sorting_order,
 )
 from unconfuse.tally.tally import Measures, refuse_overflow
 from unconfuse.threads import blocks, in_parallel, shares
@@ -139,12 +135,19 @@ def _in_table(
     return Measures(rows) if weights is None else Measures(rows, weight, squares)
 
 
-def _changes(coders: Sequence[Coder], rows: slice) -> Bools:
-    """Which rows start a run of equal ones."""
-    first, *others = (run_starts(coder.values[rows]) for coder in coders)
-    for other in others:
-        first |= other
-    return first
+def _changes(coders: Sequence[Coder], rows: slice, out: Bools, spare: Bools) -> Bools:
+    """Which rows start a run of equal ones, in `out`. It goes by blocks that fit the cache."""
+    out = out[: rows.stop - rows.start]
+    out[0] = True
+    for block in blocks(slice(rows.start + 1, rows.stop), len(spare)):
+        flags = out[block.start - rows.start : block.stop - rows.start]
+        for index, coder in enumerate(coders):
+            now, before = coder.values[block], coder.values[block.start - 1 : block.stop - 1]
+            if index:
+                flags |= np.not_equal(now, before, out=spare[: len(flags)])
+            else:
+                np.not_equal(now, before, out=flags)
+    return out
 
 
 def _lie_in_runs(coders: Sequence[Coder], share: slice) -> bool:
@@ -153,17 +156,23 @@ def _lie_in_runs(coders: Sequence[Coder], share: slice) -> bool:
     if share.stop - share.start < _BATCH or not are_plain:
         return False
     starts = np.linspace(share.start, share.stop - _STRETCH, 4, dtype=np.intp).tolist()
-    found = sum(np.count_nonzero(_changes(coders, slice(at, at + _STRETCH))) for at in starts)
+    stretches, room = (slice(at, at + _STRETCH) for at in starts), np.empty((2, _STRETCH), bool)
+    found = sum(np.count_nonzero(_changes(coders, rows, *room)) for rows in stretches)
     return bool(found * _SHORTEST_RUN < len(starts) * _STRETCH)
 
 
-def _few_indices(flags: Bools) -> Codes:
-    """As `nonzero`, which is slow where few flags are set. So only their words of 8 are read."""
-    if len(flags) % 8:
-        return flags.nonzero()[0]
-    words = flags.view(np.uint64)
+def _few_indices(flags: Bools) -> Codes | None:
+    """As `nonzero`, which is slow where few flags are set. So only their words of 8 are read.
+
+    It is None if they are not few.
+    """
+    words: Array = np.append(flags, np.zeros(-len(flags) % 8, bool)) if len(flags) % 8 else flags
+    words = words.view(np.uint64)
     used = (words != 0).nonzero()[0]
-    within = words.take(used, mode="wrap").view(bool).nonzero()[0]
+    words = words.take(used, mode="wrap").view(bool)
+    if np.count_nonzero(words) * _SHORTEST_RUN > 2 * len(flags):
+        return None
+    within = words.nonzero()[0]
     indices: Array = used.take(within >> 3, mode="wrap")
     indices <<= 3
     within &= 7
@@ -177,12 +186,11 @@ def _by_runs(coders: Sequence[Coder], share: slice, bound: int) -> Array:
     A noisy stretch is counted row by row, since its runs would take more time and memory.
     """
     rows = np.zeros(bound, np.int64)
-    for batch in blocks(share, 2 * _BATCH):
-        changes = _changes(coders, batch)
-        if np.count_nonzero(changes) * _SHORTEST_RUN > 2 * len(changes):
+    room = np.empty(min(4 * _BATCH, share.stop - share.start), bool), np.empty(_BATCH, bool)
+    for batch in blocks(share, 4 * _BATCH):
+        if (starts := _few_indices(_changes(coders, batch, *room))) is None:
             rows += _histogram(coders, batch, bound)
             continue
-        starts = _few_indices(changes)
         firsts = list(map(copy, coders))
         for coder in firsts:
             coder.values = coder.values[batch].take(starts, mode="wrap")
@@ -266,7 +274,7 @@ def _in_batches(
 def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
     if each is None:
         joint.sort()
-        cells, measures = _runs(joint, run_starts(joint))
+        cells, measures = run_cells(joint, run_starts(joint))
         # The caller fills its array again.
         return cells.copy() if cells is joint else cells, measures
     refuse_overflow(each.rows)
@@ -277,7 +285,8 @@ def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
     return joint[holders[measures.rows > 0]], measures.take(measures.rows > 0)
 
 
-def _runs(ordered: Array, starts: Bools) -> tuple[Array, Measures]:
+def run_cells(ordered: Array, starts: Bools) -> tuple[Array, Measures]:
+    """The distinct values of a sorted array, and how many rows have each."""
     if starts.all():
         return ordered, row_measures(slice(0, len(ordered)), None, None)
     indices = starts.nonzero()[0]
@@ -305,89 +314,3 @@ def _pooled(parts: list[Cells], bound: int) -> Cells:
             if total is not None and part is not None:
                 np.add.at(total, cells, part)
     return _occurring(table)
-
-
-def count_scores(
-    coders: Sequence[Coder], scores: Floats, counts: Array | None, weights: Array | None
-) -> tuple[Cells, Codes, Floats]:
-    """The distinct scores of each combination of labels, in rising order.
-
-    Returns the combinations with the measures of every score, how many scores each has, and
-    the scores.
-    """
-    length, bound = len(scores), prod([coder.size for coder in coders])
-    joint = np.empty(length, code_type(bound))
-    spare = np.empty_like(joint)
-    in_parallel(
-        lambda rows: joint_codes(coders, rows, joint[rows], spare[rows]), shares(length), length
-    )
-    if counts is not None:
-        refuse_overflow(counts)
-    cells, members = _members(joint, bound)
-    if counts is not None and not counts.all():
-        members = [
-            rows & (counts > 0) if rows.dtype == bool else rows[counts[rows] > 0]
-            for rows in members
-        ]
-    sizes = [int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows) for rows in members]
-    spans = list(map(slice, accumulate(sizes, initial=0), accumulate(sizes)))
-    # Each combination is sorted where the tally will keep it, since fresh memory is slow.
-    values = np.empty(spans[-1].stop, scores.dtype)
-    given = counts, weights
-    carried = [None if one is None else np.empty(len(values), one.dtype) for one in given]
-
-    def sort(at: int) -> Bools:
-        rows, mine = members[at], values[spans[at]]
-        _gather(scores, rows, mine)
-        if counts is None and weights is None:
-            mine.sort()
-            return run_starts(mine)
-        ordered, order = sorted_with_order(mine)
-        mine[:] = ordered
-        for column, out in zip(given, carried, strict=True):
-            if column is not None and out is not None:
-                unsorted = ordered if ordered.dtype == out.dtype else np.empty_like(out[spans[at]])
-                _gather(column, rows, unsorted)
-                unsorted.take(order, out=out[spans[at]], mode="clip")
-        return run_starts(mine)
-
-    def summed(at: int) -> tuple[Array, Measures]:
-        mine, first = values[spans[at]], starts[at]
-        if counts is None and weights is None:
-            return _runs(mine, first)
-        mine, each = mine[first], row_measures(spans[at], *carried)
-        return mine, each.summed(first.cumsum() - 1, len(mine))
-
-    starts = in_parallel(sort, range(len(cells)), length)
-    if sum(map(np.count_nonzero, starts)) < len(values):
-        return _joined(cells, in_parallel(summed, range(len(cells)), length))
-    each, filled = row_measures(slice(0, len(values)), *carried), np.array(sizes)
-    return (cells[filled > 0], each), filled[filled > 0], values.astype(np.float64, copy=False)
-
-
-def _members(joint: Codes, bound: int) -> tuple[Codes, list[Array]]:
-    """Codes, and the rows of each: a mask where the codes are few, else the rows' indices."""
-    if bound <= 4:
-        return np.arange(bound), [joint == code for code in range(bound)]
-    order = sorting_order(joint, bound)
-    starts = run_starts(joint[order]).nonzero()[0]
-    return joint[order[starts]], list(np.split(order, starts[1:]))
-
-
-def _gather(column: Array, rows: Array, out: Array) -> None:
-    """Copies some rows to `out`. A mask is read in blocks, so that its indices fit the cache."""
-    if rows.dtype != bool:
-        column.take(rows, out=out, mode="clip")
-        return
-    filled = 0
-    for block in blocks(slice(0, len(column)), BLOCK):
-        chosen = rows[block].nonzero()[0]
-        column[block].take(chosen, out=out[filled : filled + len(chosen)], mode="clip")
-        filled += len(chosen)
-
-
-def _joined(cells: Codes, parts: Sequence[tuple[Array, Measures]]) -> tuple[Cells, Codes, Floats]:
-    sizes = np.array([len(values) for values, _ in parts])
-    values = np.concatenate([values for values, _ in parts], dtype=np.float64)
-    measures = Measures.stacked([measures for _, measures in parts])
-    return (cells[sizes > 0], measures), sizes[sizes > 0], values

@@ -16,9 +16,10 @@ from unconfuse.count.arrays.columns import (
     label_coder,
 )
 from unconfuse.count.arrays.encoders import Coded, Coder, Outgrown, TooManyLabels
-from unconfuse.count.arrays.kernels import count_cells, count_scores, row_measures
+from unconfuse.count.arrays.kernels import count_cells, row_measures
 from unconfuse.count.arrays.masks import count_masks
 from unconfuse.count.arrays.quantities import key_coder
+from unconfuse.count.arrays.sorted_scores import count_scores
 from unconfuse.count.grid import on_grid
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.count.written_numbers import missing_numbers
