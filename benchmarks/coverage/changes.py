@@ -3,7 +3,7 @@
 python -m benchmarks.coverage.changes
 
 It exits 1 if more than 5% of some kind of stable series get a false finding, or if the intervals
-of its periods cover less than 90% of the time.
+of its periods or of the whole cover less than 90% of the time.
 """
 
 import argparse
@@ -97,11 +97,12 @@ def long_run_recall(stream):
 
 
 def judged(stream, samples, seed=0):
-    """The share of series with a finding, and of periods whose interval holds the true recall.
+    """The share of series with a finding, and of periods and of series whose interval holds the
+    true recall.
 
     Where the prevalence drifts, or the model changes, only a change in the model counts.
     """
-    random, found, covered = np.random.default_rng(seed), [], []
+    random, found, covered, wholes = np.random.default_rng(seed), [], [], []
     is_still = stream.prevalence[0] == stream.prevalence[1] and stream.later_misses is None
     truth = long_run_recall(stream)
     for _ in range(samples):
@@ -109,7 +110,9 @@ def judged(stream, samples, seed=0):
         found.append(any(is_still or change.cause == "model" for change in result.changes))
         recalls = result.rates("recall").values() if stream.later_misses is None else ()
         covered += [one.low <= truth <= one.high for one in recalls if one.method]
-    return np.mean(found), np.mean(covered) if covered else np.nan
+        whole = result.interval("recall")
+        wholes.append(whole.low <= truth <= whole.high)
+    return np.mean(found), np.mean(covered) if covered else np.nan, np.mean(wholes)
 
 
 def main():
@@ -117,11 +120,11 @@ def main():
     parser.add_argument("--samples", type=int, default=SAMPLES, help="of each kind of series")
     parser.add_argument("--seed", type=int, default=0)
     options, failed = parser.parse_args(), False
-    print("| Stable series | False findings | Coverage |\n| --- | --: | --: |")
+    print("| Stable series | False findings | Periods | Whole |\n| --- | --: | --: | --: |")
     for stream in STABLE:
-        false, covered = judged(stream, options.samples, options.seed)
-        failed = failed or false > MOST_FALSE or covered < LEAST_COVERED
-        print(f"| {stream.name} | {false:.1%} | {covered:.1%} |", flush=True)
+        false, covered, whole = judged(stream, options.samples, options.seed)
+        failed = failed or false > MOST_FALSE or not min(covered, whole) >= LEAST_COVERED
+        print(f"| {stream.name} | {false:.1%} | {covered:.1%} | {whole:.1%} |", flush=True)
     print("\n| Change | Found |\n| --- | --: |")
     for stream in CHANGING:
         print(f"| {stream.name} | {judged(stream, options.samples, options.seed)[0]:.0%} |")

@@ -73,15 +73,6 @@ def test_totals_that_need_true_negatives_are_not_given(command):
     assert texts.count("\N{EN DASH}") == 2
 
 
-@pytest.mark.parametrize("run", [1, 20])
-def test_errors_in_runs_are_pointed_out(run):
-    is_wrong = np.random.default_rng(0).random(40_000 // run).repeat(run) < 0.3
-    actual = np.arange(40_000) % 2
-    times = np.datetime64("2024-01-01") + np.arange(40_000) // 200
-    findings = uc.over_time(actual, actual ^ is_wrong, times).report().findings
-    assert ("errors_in_runs" in [one.code for one in findings]) == (run > 1)
-
-
 def test_nothing_is_no_class_and_stands_last():
     spans = [[(0, 1, f"c{at}")] for at in range(40)]
     found = [[(0, 1, "c1")], *[[]] * 20, *spans[21:39], [(5, 6, "c39")]]

@@ -69,6 +69,11 @@ class Analysis:
         chosen: "Chosen | None" = None,
         is_group: bool = False,
     ) -> None:
+        if "time" in view.details and not is_group:
+            from unconfuse.intervals.runs import with_stretches, without_stretches
+
+            view = without_stretches(view)
+            view = view if settings.confidence.is_classic else with_stretches(view)
         self.view = view
         self.classes = view.classes if view.tally.declared.unknown != "wrong" else _headed(view)
         if "agreement" in settings.metrics:

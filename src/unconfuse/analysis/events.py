@@ -61,7 +61,7 @@ def events_of(analysis: Analysis) -> Events:
 def _row_for_each(view: View, event: Codes, holders: Codes, caught: Bools) -> View:
     positive, size = view.classes.need_positive("An event"), len(holders)
     cluster = None
-    if view.cluster:
+    if view.cluster and not view.has_stretches:
         # An event that spans several clusters is one of its own.
         known = len(view.cluster.labels)
         pairs = distinct(*combine([event, view.cluster.codes], [size, known]))[1]

@@ -10,11 +10,11 @@ import numpy as np
 from unconfuse.analysis.analysis import Analysis, Group, Pair
 from unconfuse.analysis.settings import Settings
 from unconfuse.errors import counted, joined
-from unconfuse.intervals.estimate import NAN, Difference, Estimate
-from unconfuse.intervals.unpaired import auc_difference, mover
+from unconfuse.intervals.areas import sample_aucs
+from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
+from unconfuse.intervals.gaps import unpaired_differences
 from unconfuse.metrics.query import FigureName, Query
 from unconfuse.metrics.registry import Metric
-from unconfuse.metrics.scores import Scores
 from unconfuse.tally.arrays import Ints
 from unconfuse.tally.tally import Key, LeftOut, Measures, Origin, model_key
 from unconfuse.tally.view import View
@@ -94,23 +94,25 @@ class UnpairedAnalysis(Analysis):
         ]
 
     def _difference(self, pair: Pair, query: Query, a: Estimate, b: Estimate) -> Difference:
-        level = self.settings.confidence.level
-        if query.key == "roc_auc" and not isnan(a.low + b.low):
-            first, second = (self.models[name].scores for name in pair)
-            if isinstance(first, Scores) and isinstance(second, Scores):
-                return auc_difference(first, second, level) or mover(a, b, level, (0, 1))
-        return mover(a, b, level, query.metric.bounds)
+        confidence, (least, most) = self.settings.confidence, query.metric.bounds
+        figures, models = Estimates.of([a, b]), [self.models[name] for name in pair]
+        has_areas = all(one.has_one_score for one in models) and not isnan(a.low + b.low)
+        if query.key == "roc_auc" and has_areas:
+            figures = sample_aucs([one.view for one in models], confidence)
+        first, second = np.arange(2)[:, None]
+        return unpaired_differences(figures, first, second, confidence.level, most - least)[0]
 
     @cached_property
-    def _recalls(self) -> dict[str, list[Estimate]]:
+    def _recalls(self) -> dict[str, Estimates]:
         recall = [Query.parse("recall")]
         each = self._uncorrected.items()
-        return {name: model.all_estimates((), recall)[1][0].each() for name, model in each}
+        return {name: model.all_estimates((), recall)[1][0] for name, model in each}
 
     def recall_changes(self, pair: Pair) -> list[Difference]:
         """For each class, the later model's recall minus the earlier one's."""
-        level, (before, after) = self.settings.confidence.level, map(self._recalls.get, pair)
-        return [mover(a, b, level, (0, 1)) for a, b in zip(before or (), after or (), strict=True)]
+        both = Estimates.joined([self._recalls[name] for name in pair])
+        before, after = np.arange(len(both.value)).reshape(2, -1)
+        return unpaired_differences(both, before, after, self.settings.confidence.level)
 
 
 def _all_rows(models: Mapping[str, Analysis]) -> View:

@@ -1,6 +1,6 @@
 """Intervals and paired tests for a score's areas: ROC AUC and average precision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import exp, log, sqrt
 from typing import NamedTuple
 
@@ -73,9 +73,14 @@ def area_interval(view: View, ranking: Ranking, area: Area, confidence: Confiden
 
 @withheld_for_masks
 def group_aucs(view: View, confidence: Confidence) -> Estimates:
-    """Each group's AUC, with the errors and degrees of freedom that pROC's unpaired test takes."""
+    """Each group's AUC, as `sample_aucs` gives it."""
+    return sample_aucs((part for _, part in view.by_group()), confidence)
+
+
+def sample_aucs(samples: Iterable[View], confidence: Confidence) -> Estimates:
+    """Each one's AUC, with the errors and degrees of freedom that pROC's unpaired test takes."""
     each, facts, z = [], [], normal_critical(confidence.level)
-    for _, part in view.by_group():
+    for part in samples:
         ranking = Ranking.of(part)
         auc, rows = roc_auc(ranking), min(ranking.positives.rows, ranking.negatives.rows)
         if not (ranking.positives.total and ranking.negatives.total):

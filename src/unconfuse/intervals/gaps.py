@@ -1,4 +1,4 @@
-"""Each group's rates, and the gaps between groups."""
+"""Each group's rates, and the gaps between groups or other independent samples."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.intervals.distributions import as_t, critical, crossing, normal_critical, two_sided_p
-from unconfuse.intervals.estimate import NAN, Confidence, Estimate, Estimates
+from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
 from unconfuse.intervals.means import Means, mean_intervals, reach
 from unconfuse.intervals.proportions import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
 from unconfuse.intervals.reasons import NO_SPREAD, explained, withheld_for_masks, within, without
@@ -140,6 +140,27 @@ def gaps(
         return Gap(first, second, estimate, p[at], min(p[at] * choices, 1))
 
     return list(map(gap, range(len(a))))
+
+
+def unpaired_differences(
+    figures: Estimates, a: Codes, b: Codes, level: float, span: float = 1
+) -> list[Difference]:
+    """`b` minus `a`, for pairs of independent samples that were chosen beforehand."""
+    figures = with_errors(figures, level) if figures.errors is None else figures
+    pairs = _Mover(figures, level, 1)
+    with np.errstate(invalid="ignore"):
+        value, (low, high) = figures.value[b] - figures.value[a], pairs.limits(a, b)
+        p = pairs.p(a, b).tolist()
+
+    def difference(at: int) -> Difference:
+        if np.isnan(value[at] + low[at]):
+            reason = figures.reasons.get(a[at]) or figures.reasons.get(b[at])
+            reason = reason or (NO_SPREAD if np.isfinite(value[at]) else "it is infinite")
+            return Difference(without(value[at], f"for one of the models, {reason}"))
+        estimate = within(value[at], low[at], high[at], pairs.method, (-span, span))
+        return Difference(estimate, NAN if estimate.reason else p[at])
+
+    return list(map(difference, range(len(a))))
 
 
 class _Pairs(ABC):

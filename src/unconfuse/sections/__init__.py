@@ -9,7 +9,7 @@ from unconfuse.analysis.blocks import Block
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.span_errors import WRONG_BOUNDARY
 
-#: Each section's index under this package, and when a report has it. A module is imported only
+#: Each section's path under this package, and when a report has it. A module is imported only
 #: then, which keeps the command's start quick.
 _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "basis.Opening": lambda a: True,
@@ -50,7 +50,7 @@ _SECTIONS: dict[str, Callable[[Analysis], object]] = {
     "calibration.Calibration": lambda a: a.has_scores,
     "benefit.NetBenefit": lambda a: a.has_one_score,
     "groups.ByGroup": lambda a: a.view.groups and not a.is_comparison,
-    "sampling.Clustering": lambda a: a.has_matrix and a.view.cluster,
+    "sampling.Clustering": lambda a: a.has_matrix and a.view.cluster and not a.view.has_stretches,
     "periods.ByPeriod": lambda a: _has_periods(a) and not a.is_comparison,
     "models_over_time.ModelsByPeriod": lambda a: _has_periods(a) and a.is_comparison,
     "events.CaughtEvents": lambda a: "event" in a.view.details and not a.is_comparison,

@@ -52,6 +52,11 @@ class Opening(Section):
                 f"Scores were counted on a grid of {counted(len(grid), 'threshold')}. Counts at "
                 "those are exact; the areas treat scores between two of them as tied."
             )
+        if view.cluster and view.has_stretches:
+            notes.append(
+                f"The {error_word(self.classes)}s are not spread evenly over time, so each of "
+                f"{len(view.cluster.labels)} stretches of time is a cluster in the intervals."
+            )
         if view.groups and view.left_by_group:
             present = set(view.group_codes()[0])
             if gone := [group_title(group) for group in view.left_by_group if group not in present]:
@@ -99,7 +104,7 @@ class Opening(Section):
     def _counted(self) -> str:
         analysis, view = self.analysis, self.view
         parts = [counted(view.n, "row") + (", weighted" if analysis.is_weighted else "")]
-        if view.cluster:
+        if view.cluster and not view.has_stretches:
             parts[0] += f" in {counted(len(view.cluster.pruned().labels), 'cluster')}"
         if self.classes.uncounted is not None and not self.classes.has_nothing:
             parts[0] += " besides the true negatives"

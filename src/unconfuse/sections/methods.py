@@ -48,7 +48,9 @@ class Methods(Section):
             yield text + f", and p comes from {method.test}" * (key in tested) + "."
         if names and (self.view.cluster or self.analysis.is_weighted):
             design = ["sampling weights"] * self.analysis.is_weighted
-            design += ["clusters"] * bool(self.view.cluster)
+            if self.view.cluster:
+                stretches = "stretches of time, taken as clusters (Schmeiser 1982)"
+                design.append(stretches if self.view.has_stretches else "clusters")
             yield (
                 f"They allow for the {joined(design)}, by linearised variances and effective "
                 "sample sizes (Dean and Pagano 2015)."

@@ -23,8 +23,6 @@ from unconfuse.analysis.words import (
 )
 from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.intervals.changes import FEWEST_TESTED
-from unconfuse.intervals.distributions import normal_critical
-from unconfuse.intervals.survey import is_plain
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import Floats
@@ -36,7 +34,6 @@ _MOST_LINES = 4
 _MOST_COLUMNS = 5
 _MOST_DOTS = 120
 _TICKS = 4
-_FEWEST_FOR_NORMAL, _MUCH_WIDER = 10, 1.5
 
 
 class ByPeriod(Section):
@@ -216,26 +213,6 @@ class ByPeriod(Section):
 
         for at in sorted(sorted(range(len(by_start)), key=weight)[-_MOST_FINDINGS:]):
             yield self._finding(by_start[at])
-        yield from self._runs()
-
-    def _runs(self) -> Iterator[Finding]:
-        """Only the periods' intervals allow for runs, so the reader is told where that matters."""
-        timeline = self.timeline
-        if not (self.size and timeline.sees_noise and is_plain(self.view)):
-            return
-        rates, rows = timeline.rate("accuracy"), timeline.rows
-        variance = rates.value * (1 - rates.value) / rows
-        # Where the rarer outcome has few rows, any interval is wider than the normal one.
-        is_large = variance * rows.astype(float) ** 2 >= _FEWEST_FOR_NORMAL
-        plain = 2 * normal_critical(self.settings.confidence.level) * np.sqrt(variance[is_large])
-        widths = (rates.high - rates.low)[is_large]
-        if len(plain) and (ratio := float(np.median(widths / plain))) >= _MUCH_WIDER:
-            yield Finding(
-                "errors_in_runs",
-                f"The {error_word(self.classes)}s come in runs, which makes each {self.every}'s "
-                f"intervals about {ratio:.1f} times as wide. The other intervals take the rows as "
-                "independent, so they are too narrow.",
-            )
 
     def _finding(self, pairs: Sequence[tuple[Query, Change]]) -> Finding:
         when = self._when(pairs[0][1].start)

@@ -20,7 +20,17 @@ from unconfuse.tally.arrays import (
 )
 from unconfuse.tally.labels import NOTHING, Label, Ordering, plain
 from unconfuse.tally.spelling import Finder
-from unconfuse.tally.tally import PREDICTED, SCORE, Key, LeftOut, Measures, Tally, is_model, name_of
+from unconfuse.tally.tally import (
+    CLUSTER,
+    PREDICTED,
+    SCORE,
+    Key,
+    LeftOut,
+    Measures,
+    Tally,
+    is_model,
+    name_of,
+)
 
 if TYPE_CHECKING:
     from unconfuse.tally.answers import RawAnswer
@@ -145,6 +155,11 @@ class View(NamedTuple):
         )
         labels = tuple(label for label, _ in named)
         return (*labels, None) if rows > sum(count for _, count in named) else labels
+
+    @property
+    def has_stretches(self) -> bool:
+        """Whether its clusters are stretches of time, and not the user's own."""
+        return bool(self.cluster) and "time" in self.details and CLUSTER not in self.tally.keys
 
     @property
     def n(self) -> int:
