@@ -29,6 +29,7 @@ coverage-study: .venv/.test
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.coverage.changes
 	$(BIN)/python -m benchmarks.coverage.slices
+	$(BIN)/python -m benchmarks.coverage.structured
 
 browser:
 	(command -v chromium && command -v firefox-esr && command -v pdftotext) || \

@@ -69,3 +69,14 @@ def delong(wins):
     sides = wins.mean(axis=2), wins.mean(axis=1)
     error = np.sqrt(sum(side.var(axis=1, ddof=1) / side.shape[1] for side in sides))
     return sides[0].mean(axis=1) + Z * error * np.array([[-1], [1]])
+
+
+def obuchowski(actual, scores, cluster):
+    """The AUC of untied scores, and its standard error from each cluster's DeLong components."""
+    positives, negatives = np.sort(scores[actual == 1]), np.sort(scores[actual == 0])
+    beats = negatives.searchsorted(scores) / len(negatives)
+    beaten = 1 - positives.searchsorted(scores) / len(positives)
+    auc = beats[actual == 1].mean()
+    parts = np.where(actual == 1, (beats - auc) / len(positives), (beaten - auc) / len(negatives))
+    sums = np.bincount(cluster, parts)
+    return auc, np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))

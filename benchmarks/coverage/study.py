@@ -209,6 +209,48 @@ def areas(positives, negatives, separation, rng, samples):
     )
 
 
+def clustered_areas(clusters, rows, correlation, separation, rng, samples):
+    """Each cluster has one luck for its positives' scores, and another for its negatives'."""
+    cluster, found, theirs = np.arange(clusters).repeat(rows), [], []
+    t = stats.t.ppf(0.975, clusters - 1)
+    for _ in range(samples):
+        actual = (rng.random(len(cluster)) < 0.3).astype(int)
+        luck = correlation**0.5 * rng.normal(size=(2, clusters))[actual, cluster]
+        scores = separation * actual + luck + (1 - correlation) ** 0.5 * rng.normal(size=len(luck))
+        view = scored_view(actual, {SCORE: scores}, {CLUSTER: cluster})
+        ranking = Ranking.of(view)
+        found.append([area_interval(view, ranking, area, USUAL)[1:3] for area in AREAS.values()])
+        value, error = standard.obuchowski(actual, scores, cluster)
+        theirs.append([value - t * error, value + t * error])
+    name = f"{clusters} clusters of {rows} rows, correlation {correlation}, {separation} apart"
+    auc, precision = np.transpose(found, (1, 2, 0))
+    truth = ndtr(separation / 2**0.5)
+    yield judged(("Clusters: ROC AUC", "roc_auc", name), truth, auc, np.transpose(theirs))
+    cuts = separation + stats.norm.ppf((np.arange(4000) + 0.5) / 4000)
+    hits, alarms = 0.3 * ndtr(separation - cuts), 0.7 * ndtr(-cuts)
+    names = "Clusters: average precision", "average_precision", name
+    yield judged(names, np.mean(hits / (hits + alarms)), precision, precision * np.nan)
+
+
+def equal_groups_in_clusters(clusters, groups, rows, spread, own, rng, samples):
+    """Each cluster holds every group. Its luck is `spread` for all, and `own` for each group."""
+    ends = []
+    for _ in range(samples):
+        luck = spread * rng.normal(size=(clusters, 1)) + own * rng.normal(size=(clusters, groups))
+        sizes = rng.poisson(rows, luck.shape)
+        found = rng.binomial(sizes, ndtr(0.8 + luck))
+        counts = np.zeros((clusters, groups, 2, 2), int)
+        counts[:, :, 1] = np.stack([sizes - found, found], axis=-1)
+        view = view_of(counts, [CLUSTER, GROUP + "sex", ACTUAL, PREDICTED], 2)
+        [rates] = group_rates(view, [Query(lookup("recall"), 1)], USUAL)
+        ends.append(gaps(rates, None, USUAL)[0].estimate[1:3])
+    name = f"{groups} groups of {rows} rows in each of {clusters} clusters, luck {spread} and {own}"
+    ours = np.transpose(ends)
+    yield judged(
+        ("Widest gap: shared clusters", "recall", name), 0, ours, ours * np.nan, ours[0] <= 0
+    )
+
+
 def equal_groups(sizes, recall, rng, samples):
     """No group differs, so any gap that is shown is a false one."""
     ends = []
@@ -287,6 +329,16 @@ def scenarios():
             (areas, *rows, separation)
             for rows in ((9, 100), (15, 15), (50, 50), (100, 300))
             for separation in (0.8, 2.3)
+        ),
+        *(
+            (clustered_areas, *design, separation)
+            for design in ((10, 200, 0), (10, 200, 0.1), (6, 50, 0.3), (30, 10, 0.5), (60, 3, 0.8))
+            for separation in (0.8, 2.3)
+        ),
+        *(
+            (equal_groups_in_clusters, *design, *luck)
+            for design in ((6, 2, 200), (12, 4, 50), (100, 2, 3))
+            for luck in ((0.5, 0), (0.5, 0.2), (0, 0.3))
         ),
         *((equal_groups, sizes, recall) for sizes in groups for recall in (0.8, 0.98)),
         *(

@@ -190,3 +190,24 @@ def test_the_file_of_errors_says_where_to_look():
         "missed": ["5", "cat", "missed", "40.0", "", ""],
         "background": ["5", "spurious", "cat", "", "70.0", ""],
     }
+
+
+def test_a_saved_detector_is_compared_with_new_detections_and_both_thresholds_are_named(command):
+    assert command("report", *FILES, "--threshold", 0.6, "--save", "saved.json").status == 0
+    files = "saved.json", "new.json", "--truth", "truth.json"
+    change = command("compare", *files, "--format", "json").json["pairs"][0]["differences"]
+    expected = their_ap(TRUTH, MOVED)["ap"] - their_ap(TRUTH, FOUND)["ap"]
+    assert change["coco_ap"]["value"] == pytest.approx(expected)
+    assert "0.6 for saved and 0.25 for new" in " ".join(command("compare", *files).out.split())
+    assert "is a saved result" in command("report", *files).err
+
+
+@pytest.mark.parametrize("ids", [("a1", "B1"), ("B1", "a1"), (10, 9), (2**63 + 1, 5), (1.5, 1)])
+def test_tied_scores_go_by_the_ids_of_the_images(ids):
+    box = {"category_id": 1, "bbox": [0, 0, 10, 10]}
+    truth = dataset([box | {"id": 1, "image_id": ids[0], "area": 100, "iscrowd": 0}], [])
+    truth["images"] = [{"id": one} for one in ids]
+    Path("truth.json").write_text(json.dumps(truth))
+    Path("old.json").write_text(json.dumps([box | {"image_id": one, "score": 0.5} for one in ids]))
+    # The one right box is ranked first, for a precision of 1, or second, for one of a half.
+    assert uc.boxes("truth.json", "old.json").metric("ap50") == (1 if ids[0] < ids[1] else 0.5)

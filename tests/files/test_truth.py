@@ -267,3 +267,21 @@ def test_a_long_join_names_the_first_id_without_an_answer(long_files, judge, ref
 def test_a_long_join_refuses_an_id_that_takes_the_place_of_another(long_files, refusal):
     files = long_files("CASE WHEN i = 5000 THEN '0000000000000007' ELSE id END")
     assert "'0000000000000007' is repeated" in refusal(*files)
+
+
+def test_columns_are_chosen_from_the_rows_that_have_a_prediction(both, judge):
+    truth = "id,label\n" + "".join(f"{at},{at % 2}\n" for at in range(3000))
+    rows = (f"{at},{at % 2},{(at + (at % 5 == 0)) % 2}\n" for at in range(2000, 3000))
+    report = judge(*both("id,label,output\n" + "".join(rows), truth), "--missing", "drop")
+    assert (report["n"], report["errors"]) == (1000, 200)
+
+
+def test_models_that_answered_different_rows_of_one_truth_are_unpaired(write, judge):
+    old, new = (
+        write("id,pred\n1,cat\n3,dog\n", "old.csv"),
+        write("id,pred\n2,dog\n4,dog\n", "new.csv"),
+    )
+    files = old, new, "--truth", write(TRUTH, "truth.csv")
+    report = judge(*files, "--missing", "drop", command="compare")
+    assert report["paired"] is False
+    assert report["pairs"][0]["differences"]["accuracy"]["value"] == -0.5

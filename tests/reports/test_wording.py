@@ -115,3 +115,16 @@ def test_a_legend_rounds_a_long_threshold_and_a_tiff_has_no_alpha(tmp_path):
     choice.report().save(tmp_path / "a.tiff", dpi=50)
     with Image.open(tmp_path / "a.tiff") as image:
         assert (image.mode, image.info["dpi"]) == ("RGB", (50, 50))
+
+
+def test_a_low_auc_that_missing_scores_cause_is_not_called_the_wrong_way_round():
+    scores = [0.1, 0.9, *[np.nan] * 6]
+    findings = uc.sweep([0, 1] * 4, scores, missing="wrong").report().findings
+    [text] = (one.text for one in findings if one.code == "auc_below_half")
+    assert "Among the other rows it is 1.000" in text
+
+
+def test_metrics_take_an_average_as_requirements_do():
+    result = uc.by_group([0, 0, 1, 1] * 2, [0, 1, 1, 1] * 2, [*"aaaabbbb"])
+    # The classes' F1 are 2/3 and 4/5.
+    assert re.search(r"Macro F1 +0\.733 +0\.000 +2\n", str(result.report(metrics="macro.f1")))

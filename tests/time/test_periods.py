@@ -140,7 +140,7 @@ def test_elec2_falls_and_recovers(command):
 @pytest.mark.parametrize("kind", ["independent rows", "runs of 20", "days that differ", "drifting"])
 def test_stable_series_seldom_get_a_finding(kind):
     stream = next(one for one in STABLE if one.name.startswith(kind))
-    false, covered = judged(stream._replace(days=91), samples=50)
+    false, covered, _ = judged(stream._replace(days=91), samples=50)
     # At a true rate of 2%, more than 5 of 50 has a chance of 1 in 2,000.
     assert false <= 0.1
     assert covered >= 0.9

@@ -42,7 +42,7 @@ def test_the_report_says_so_and_a_saved_result_keeps_no_stretches(tmp_path):
     result = uc.over_time(ACTUAL, IN_RUNS, TIMES)
     text = " ".join(str(result.report(methods=True)).split())
     assert text.startswith("20,000 rows, 2 classes")
-    assert "each of 10 stretches of time is a cluster" in text
+    assert "each of 10 stretches of time as a cluster" in text
     assert "Schmeiser 1982" in text
     assert "stretches" not in str(uc.over_time(ACTUAL, EVENLY, TIMES))
     result.save(tmp_path / "saved.json")
@@ -59,3 +59,26 @@ def test_two_models_differ_no_more_surely_than_their_stretches_show(command, tmp
         for flag in ("--time=day", "--cluster=stretch")
     )
     assert timed == pytest.approx(clustered)
+
+
+def test_groups_keep_their_own_intervals(command, tmp_path):
+    columns = {"actual": ACTUAL, "pred": IN_RUNS, "day": TIMES, "phase": ROW < 500}
+    pd.DataFrame(columns).to_csv(tmp_path / "rows.csv", index=False)
+    grouped = "report", tmp_path / "rows.csv", "--by=phase", "--format=json"
+    timed, plain = command(*grouped, "--time=day").json, command(*grouped).json
+    assert timed["gaps"] == plain["gaps"]
+    assert [one["overall"] for one in timed["groups"]] == [
+        one["overall"] for one in plain["groups"]
+    ]
+
+
+def test_days_of_few_rows_are_not_taken_for_runs():
+    random, day = (
+        np.random.default_rng(0),
+        np.arange(100).repeat(np.geomspace(1, 200, 100, dtype=int)),
+    )
+    times, actual = np.datetime64("2024-01-01") + day, np.arange(len(day)) % 2
+    samples = (actual ^ (random.random(len(day)) < 0.014) for _ in range(100))
+    widened = sum("stretches" in str(uc.over_time(actual, one, times)) for one in samples)
+    # At a true rate of 5%, more than 16 in 100 have a chance of one in 100,000.
+    assert widened <= 16

@@ -70,9 +70,9 @@ class Analysis:
         is_group: bool = False,
     ) -> None:
         if "time" in view.details and not is_group:
-            from unconfuse.intervals.runs import with_stretches, without_stretches
+            from unconfuse.intervals.runs import with_stretches
 
-            view = without_stretches(view)
+            view = view.without_stretches()
             view = view if settings.confidence.is_classic else with_stretches(view)
         self.view = view
         self.classes = view.classes if view.tally.declared.unknown != "wrong" else _headed(view)
@@ -208,9 +208,9 @@ class Analysis:
     @cached_property
     def groups(self) -> dict[Group, Self]:
         settings = self.settings.of_part()._replace(reference=None, require=())
-        return {
-            group: type(self)(part, settings, is_group=True) for group, part in self.view.by_group()
-        }
+        # A group may lie within one stretch of time, and what stretches share cancels in a gap.
+        parts = self.view.without_stretches().by_group()
+        return {group: type(self)(part, settings, is_group=True) for group, part in parts}
 
     @cached_property
     def models(self) -> dict[str, Self]:
@@ -242,10 +242,11 @@ class Analysis:
 
     @cached_property
     def asked_means(self) -> list[Query]:
-        """The averages that the settings ask for by a name of their own, such as miou."""
+        """The averages that the settings ask for by name, such as miou or macro.f1."""
         means = (*MEANS, "dice") if self.classes.positive is None else MEANS
-        names = [name for name in self.settings.metrics if canonical(name) in means]
-        return [Query.parse(name).at(None, "macro") for name in names]
+        named = [("macro", name) for name in self.settings.metrics if canonical(name) in means]
+        each = dict.fromkeys([*named, *self.settings.averages])
+        return [self.ask(FigureName(Query.parse(name), average=average)) for average, name in each]
 
     def _is_among_all(self, metric: Metric) -> bool:
         unordered = self.classes.ordering == "alphabetical" and self.view.size > 2
@@ -269,7 +270,11 @@ class Analysis:
         if metric.scope == "score" and not view.scores:
             raise InputError(
                 f"{metric.name} needs scores, and there are only predictions.",
-                either(command="Name their column with --score.", python="Use uc.sweep."),
+                either(
+                    command="Name their column with --score, or with --class-scores those of each "
+                    "class.",
+                    python="Use uc.sweep.",
+                ),
             )
         if metric.scope == "class_scores" and CLASS_SCORES not in view.scores:
             raise InputError(
@@ -324,7 +329,8 @@ class Analysis:
             return self.ask(FigureName(query))
         if not self.is_by_class(metric):
             return query
-        averaged = averaged or query.at(None, "macro") in self.asked_means
+        if means := [mean for mean in self.asked_means if mean.key == query.key]:
+            return means[0]
         if positive is not None and not averaged:
             return query.at(positive)
         return (
@@ -429,11 +435,12 @@ class Analysis:
 
     def group_estimates(self, query: Query) -> Estimates:
         """A figure for every group. Those of the matrix are computed for all groups at once."""
+        view, labelled = self.view.without_stretches(), self.labelled.without_stretches()
+        confidence = self.settings.confidence
         if self.is_rate(query):
             from unconfuse.intervals.gaps import group_rates
 
-            return group_rates(self.labelled, [query], self.settings.confidence)[0]
-        view, confidence = self.view, self.settings.confidence
+            return group_rates(labelled, [query], confidence)[0]
         if query.key == "roc_auc" and self.has_one_score and not view.tally.declared.grid:
             from unconfuse.intervals.areas import group_aucs
 
@@ -442,7 +449,7 @@ class Analysis:
         if self.has_matrix and is_plain and self.classes.uncounted is None:
             from unconfuse.intervals.groups import group_intervals
 
-            [found] = group_intervals(self.labelled, [query], confidence)
+            [found] = group_intervals(labelled, [query], confidence)
             groups, codes = self.labelled.group_codes()
             return found._replace(rows=sum_by(codes, self.labelled.measures.rows, len(groups)))
         parts = self.groups.values()

@@ -184,6 +184,11 @@ def _assured(
             f"Use {option('assure')} with {option('min_recall')}, {option('min_specificity')} or "
             f"{option('max_fpr')} alone.",
         )
+    if view.has_stretches:
+        raise InputError(
+            "An assurance rests on independent rows, and these errors come in runs over time.",
+            f"Leave out {option('assure')}, and read the intervals, which allow for the runs.",
+        )
     if view.measures.weight is not None or view.cluster or why_no_intervals(view.tally):
         raise InputError(
             "An assurance rests on independent rows of equal weight.",

@@ -90,7 +90,8 @@ def group_scorecards(analysis: Analysis) -> Iterator[Scorecard]:
     is_plain = analysis.has_matrix and analysis.classes.uncounted is None
     if not is_plain or CLASS_SCORES in analysis.view.scores:
         return
-    view, confidence, held = analysis.labelled, analysis.settings.confidence, held_queries(analysis)
+    view, held = analysis.labelled.without_stretches(), held_queries(analysis)
+    confidence = analysis.settings.confidence
     queries = _scalars(analysis, *held)
     scalars = [one.each() for one in group_intervals(view, queries, confidence)]
     of_classes = group_class_intervals(view, held[1], confidence)

@@ -1,12 +1,12 @@
 """What a report is asked to judge and show."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from unconfuse.analysis.costs import Costs, costs_of
 from unconfuse.analysis.words import in_sentence
 from unconfuse.intervals.estimate import Confidence
-from unconfuse.metrics.query import Query
+from unconfuse.metrics.query import Average, Query
 from unconfuse.metrics.registry import canonical
 from unconfuse.option_kinds import Volume
 from unconfuse.options import report_options
@@ -14,6 +14,7 @@ from unconfuse.options import report_options
 Normalize = Literal["actual", "predicted", "all"]
 #: Up to this many classes or groups are all listed, whatever `top` is.
 ALWAYS_LISTED = 20
+_AVERAGES = get_args(Average)
 
 #: Names in `metrics` that stand for several, each with the title that its field uses.
 METRIC_SETS = {
@@ -59,6 +60,8 @@ class Settings(NamedTuple):
     top: int = 10
     #: Every option of a report, checked, by its keyword.
     options: Mapping[str, Any] = {}
+    #: The average and the name of each of `metrics` that was asked for as in "macro.f1".
+    averages: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Settings":
@@ -67,6 +70,13 @@ class Settings(NamedTuple):
         shared = {key: checked[key] for key in cls._fields if key in checked}
         shared["confidence"] = Confidence(checked["level"], checked["method"])
         shared["costs"] = costs_of(checked)
+        if names := shared["metrics"]:
+            parts = [name.partition(".") for name in names]
+            shared["averages"] = tuple(part[::2] for part in parts if part[0] in _AVERAGES)
+            shared["metrics"] = tuple(
+                rest if first in _AVERAGES else name
+                for name, (first, _, rest) in zip(names, parts, strict=True)
+            )
         return cls(**shared, options=checked)
 
     @property

@@ -18,7 +18,6 @@ from unconfuse.intervals.changes import FEWEST_TESTED, Calendar, Noise, Series, 
 from unconfuse.intervals.estimate import Estimates
 from unconfuse.intervals.means import Means, mean_intervals
 from unconfuse.intervals.proportions import as_f1, cell_marks, is_f1
-from unconfuse.intervals.runs import without_stretches
 from unconfuse.intervals.survey import by_cluster, squares
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import (
@@ -76,7 +75,7 @@ class Timeline:
     def __init__(self, analysis: Analysis) -> None:
         if not analysis.has_predictions:
             raise needs_predictions(option("time").rstrip("="))
-        self.analysis, view = analysis, without_stretches(analysis.labelled)
+        self.analysis, view = analysis, analysis.labelled.without_stretches()
         self.clock = clock = Clock(view)
         self.every: Every = view.tally.declared.every or clock.usual_period()
         column = view.tally.origin.describe(TIME)
@@ -209,7 +208,7 @@ class Timeline:
         view, units = self._view, self._units
         if with_scores:
             clock = Clock(self.analysis.view)
-            view = without_stretches(self.analysis.view).take(clock.is_known)._replace(details={})
+            view = self.analysis.view.without_stretches().take(clock.is_known)._replace(details={})
             units = np.searchsorted(self._hours, clock.hours, "right") - 1
         groups = {GROUP: Key(range(int(codes[-1]) + 1), codes[units])}
         return Analysis(view._replace(groups=groups, left_by_group={}), self.analysis.settings)

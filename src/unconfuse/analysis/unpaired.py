@@ -9,6 +9,7 @@ import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, Group, Pair
 from unconfuse.analysis.settings import Settings
+from unconfuse.analysis.words import stretch_notes
 from unconfuse.errors import counted, joined
 from unconfuse.intervals.areas import sample_aucs
 from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
@@ -130,6 +131,12 @@ def _all_rows(models: Mapping[str, Analysis]) -> View:
     sizes = joined([f"{counted(model.view.n, 'row')} for {name}" for name, model in models.items()])
     origin = reduce(Origin.plus, (view.tally.origin for view in views))
     notes = [note for view in views for note in view.notes]
+    cuts = {name: one.view.tally.boxes for name, one in models.items()}
+    if len({boxes and boxes.threshold for boxes in cuts.values()}) > 1:
+        each = [f"{boxes.threshold:g} for {name}" for name, boxes in cuts.items() if boxes]
+        notes.append(f"The detectors are cut at different thresholds: {joined(each)}.")
+    for name, model in models.items():
+        notes += (f"{name}: {note}" for note in stretch_notes(model.view, model.classes))
     groups = first.groups if len({tuple(view.groups) for view in views}) == 1 else {}
     return View(
         first.classes,

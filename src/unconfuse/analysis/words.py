@@ -7,7 +7,7 @@ from unconfuse.errors import joined
 from unconfuse.intervals.estimate import Estimate
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.labels import Label
-from unconfuse.tally.view import Classes
+from unconfuse.tally.view import Classes, View
 
 _NOISE = 1e-12
 
@@ -178,3 +178,14 @@ def headline(classes: Classes, c: Outcomes, *, weighted: bool = False) -> str:
         f"{yes} case{'s' * (cases != 1)}, and raises {amount(fp)} false alarm"
         f"{'s' * (fp != 1)}{among}."
     )
+
+
+def stretch_notes(view: View, classes: Classes) -> list[str]:
+    """What a report says where stretches of time serve as its clusters."""
+    if not (view.cluster and view.has_stretches):
+        return []
+    which = "intervals of all the rows, not of each group," if view.groups else "intervals"
+    return [
+        f"The {error_word(classes)}s are not spread evenly over time, so the {which} take "
+        f"each of {len(view.cluster.labels)} stretches of time as a cluster."
+    ]

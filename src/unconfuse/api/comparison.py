@@ -117,6 +117,7 @@ class Comparison(Result):
         a: str | None = None,
         b: str | None = None,
         level: float = 0.95,
+        method: Method | None = None,
         **parameters: Any,
     ) -> Change:
         """Model `b`'s figure minus model `a`'s, with an interval and a p value.
@@ -128,6 +129,7 @@ class Comparison(Result):
             a: The earlier model. By default it is the first that is not `b`.
             b: The later model. By default it is the last that is not `a`.
             level: The confidence level of the interval.
+            method: The method of the interval and the test, if it is not the default.
             **parameters: The metric's own, such as `beta`.
         """
         names = self.names
@@ -138,7 +140,9 @@ class Comparison(Result):
         for model in pair:
             if model not in names:
                 raise InputError(f"There is no model {quoted(model)}.", f"Use {listed(names)}.")
-        return self._changes([pair], name, label, average, level, parameters)[pair]
+        return self._changes([pair], name, label, average, parameters, level=level, method=method)[
+            pair
+        ]
 
     def differences(
         self,
@@ -147,11 +151,12 @@ class Comparison(Result):
         average: Average | None = None,
         *,
         level: float = 0.95,
+        method: Method | None = None,
         **parameters: Any,
     ) -> dict[tuple[str, str], Change]:
         """`b` minus `a` for every pair `(a, b)` of an earlier and a later model."""
         pairs = list(combinations(self.names, 2))
-        return self._changes(pairs, name, label, average, level, parameters)
+        return self._changes(pairs, name, label, average, parameters, level=level, method=method)
 
     def _changes(
         self,
@@ -159,12 +164,12 @@ class Comparison(Result):
         name: str,
         label: Label,
         average: Average | None,
-        level: float,
         parameters: Mapping[str, Any],
+        **options: Any,
     ) -> dict[tuple[str, str], Change]:
         from unconfuse.analysis.comparison import adjusted
 
-        analysis, figure = self._asked(name, label, average, dict(parameters), level=level)
+        analysis, figure = self._asked(name, label, average, dict(parameters), **options)
         [found] = analysis.differences(pairs, [analysis.ask(figure)])
         return {
             pair: Change(*estimate[:3], p, p_adjusted, estimate.method, estimate.reason)

@@ -157,6 +157,20 @@ def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
     from unconfuse.align.join import read_rows
     from unconfuse.files.reading import expand
 
+    typed = [os.fspath(path) for path in paths]
+    results = [path for path in typed if os.path.isfile(path) and is_saved(path)]
+    rest = [path for path in typed if path not in results]
+    if results and rest and aligned(rest, wanted):
+        if wanted.purpose != "compare":
+            raise InputError(
+                f"{results[0]} is a saved result, and cannot be read together with files of "
+                "spans, boxes or masks.",
+                "Save the result of those files too, and name only the saved results.",
+            )
+        from unconfuse.api.unpaired import compare_files
+
+        yield Opened(compare_files(typed, {one: load_result(one) for one in results}, wanted), None)
+        return
     if aligning := aligned(paths, wanted):
         with aligning as rows:
             try:

@@ -341,5 +341,6 @@ def _first_row(plan: Plan, part: str, values: Sequence[object]) -> int | None:
     if part != ACTUAL:
         # A row with no actual label leaves, whatever else it holds.
         test += f" AND {table.label(plan.keys[ACTUAL])} IS NOT NULL"
-    found = table.query("row_number() OVER ()", f"QUALIFY {test} LIMIT 1")
+    order = f"ORDER BY {table.order}, 1" if table.order else ""
+    found = table.query("row_number() OVER ()", f"QUALIFY {test} {order} LIMIT 1")
     return found[0][0] if found else None

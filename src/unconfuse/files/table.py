@@ -61,6 +61,8 @@ class FileTable:
     unit = "row"
     #: SQL for the number by which a file of errors names each row.
     numbering = "row_number() OVER ()"
+    #: SQL that puts the rows in the user's order, if they are not read in it.
+    order = ""
 
     def __init__(self, engine: Engine, name: str) -> None:
         self.engine = engine

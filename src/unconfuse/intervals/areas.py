@@ -19,6 +19,7 @@ from unconfuse.intervals.influence import (
     scatter,
     side_spread,
     side_units,
+    side_worth,
     with_clusters,
 )
 from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals
@@ -68,7 +69,7 @@ def area_interval(view: View, ranking: Ranking, area: Area, confidence: Confiden
         return without(value, ONE_SIDED)
     cells = scored(view, ranking)
     spread = side_spread(cells, area.influences(ranking, value))
-    return area.interval(value, spread, side_units(cells), confidence)
+    return area.interval(value, spread, side_worth(cells, spread), confidence)
 
 
 @withheld_for_masks
@@ -88,7 +89,8 @@ def sample_aucs(samples: Iterable[View], confidence: Confidence) -> Estimates:
             facts.append((NAN, NAN, NAN, rows))
             continue
         cells = scored(part, ranking)
-        spread, sizes = side_spread(cells, auc_influences(ranking, auc)), side_units(cells)
+        spread = side_spread(cells, auc_influences(ranking, auc))
+        sizes = side_worth(cells, spread)
         each.append(own := _auc_interval(auc, spread, sizes, confidence))
         error, share = sqrt(spread.variance), _stretch(auc, spread, sizes, _FEW_IN_GAP, 3)
         # Where few rows decide DeLong's error, the group's own interval knows better.
@@ -189,7 +191,7 @@ def auc_difference(first: Scored, second: Scored, confidence: Confidence) -> Dif
     if not spread.df or rows.min() < 2:
         return Difference(without(value, _ONE_ROW if spread.df else ONE_CLUSTER))
     parts = np.array([scatter(change[side], view.measures.take(side)) for side in sides])
-    sizes = np.array(side_units(first._replace(view=view._replace(cluster=None))))
+    sizes = np.array(side_units(first))
     # One pair of rows that only each score ranks rightly keeps equal rankings from being certain.
     unseen = 2 / float(sizes.prod()) ** 2
     parts = parts * rows / (rows - 1)
@@ -217,31 +219,33 @@ def class_area_intervals(
     parts = np.array([joins, weight * joins])
     parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
     each = [[without(NAN, "the class has no rows, or has them all")] * view.size for _ in areas]
-    influences, sizes = np.zeros((len(areas), 2, len(view.actual))), np.ones(view.size)
+    influences = np.zeros((len(areas), 2, len(view.actual)))
+    sizes = np.ones((len(areas), view.size))
     for index in weight.nonzero()[0].tolist() if np.count_nonzero(weight) > 1 else ():
         ranking, positive = class_ranking(view, index), view.actual == index
         cells = Scored(view, ranking, view.scores[CLASS_SCORES][:, index], positive)
         units, positions = side_units(cells), cells.positions()
-        sizes[index] = min(units)
-        for area, found, total in zip(areas, each, influences, strict=True):
+        for area, found, total, least in zip(areas, each, influences, sizes, strict=True):
             value = area.value(ranking)
             by_side = area.influences(ranking, value)
-            found[index] = area.interval(value, side_spread(cells, by_side), units, confidence)
+            spread = side_spread(cells, by_side)
+            worth = side_worth(cells, spread, units)
+            found[index], least[index] = area.interval(value, spread, worth, confidence), min(worth)
             total += parts[:, index, None] * cells.of_cells(by_side, positions)
 
-    def averages(classes: Estimates, total: Floats) -> dict[str, Estimate]:
+    def averages(classes: Estimates, total: Floats, least: Floats) -> dict[str, Estimate]:
         if not joins.any():
             return dict.fromkeys(_AVERAGES, without(NAN, ONE_SIDED))
         values = np.nan_to_num(classes.value)
         # A row also adds to its class's part in the weighted average.
         total[1] += ((values - parts[1] @ values) * joins)[view.actual] / (weight @ joins)
         return {
-            name: _average_area(view, values, part, influence, sizes, confidence)
+            name: _average_area(view, values, part, influence, least, confidence)
             for name, part, influence in zip(_AVERAGES, parts, total, strict=True)
         }
 
-    by_class = map(Estimates.of, each)
-    return [(one, averages(one, total)) for one, total in zip(by_class, influences, strict=True)]
+    by_class = list(map(Estimates.of, each))
+    return list(zip(by_class, map(averages, by_class, influences, sizes), strict=True))
 
 
 def _average_area(

@@ -1,6 +1,6 @@
 """A figure with its interval, and how sure the interval is to be."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress, repeat
 from math import isnan
 from typing import Any, NamedTuple, Self
@@ -67,6 +67,9 @@ class Estimates(NamedTuple):
     errors: Floats | None = None
     #: Each one's method, where they were found one at a time and may differ.
     named: Array | None = None
+    #: For groups' rates in clusters. Of pairs of groups, how many times smaller the variance of
+    #: their gap is than if they shared no cluster.
+    sharing: Callable[[Array, Array], Floats] | None = None
 
     @classmethod
     def of(cls, each: Sequence[Estimate]) -> "Estimates":

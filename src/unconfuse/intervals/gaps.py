@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,14 @@ from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, 
 from unconfuse.intervals.means import Means, mean_intervals, reach
 from unconfuse.intervals.proportions import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
 from unconfuse.intervals.reasons import NO_SPREAD, explained, withheld_for_masks, within, without
-from unconfuse.intervals.survey import Clustered, by_cluster, cell_means, is_plain, outcome_means
+from unconfuse.intervals.survey import (
+    Clustered,
+    by_cluster,
+    cell_means,
+    is_plain,
+    outcome_means,
+    squares,
+)
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by
 from unconfuse.tally.tally import PREDICTED, Measures
@@ -51,6 +59,8 @@ def group_rates(view: View, queries: Sequence[Query], confidence: Confidence) ->
             # Far in the tails, a variance is no better known than the rows that it is worth.
             worth = np.atleast_2d(means.size).min(axis=0)
             shares = shares._replace(df=np.fmin(means.df, worth))
+        if view.cluster:
+            shares = shares._replace(sharing=partial(_sharing, view, query, codes, means))
         shares = as_f1(shares) if is_f1(query) else shares
         if confidence.is_classic and is_f1(query):
             from unconfuse.intervals.groups import group_intervals
@@ -78,6 +88,29 @@ def _means(view: View, query: Query, codes: Codes, size: int) -> Means:
         return by_cluster(view, cells.hits - mean[codes], cells.among, codes, size)
 
     return outcome_means(marks, measures, view.cluster and clustered, sampled)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _sharing(view: View, query: Query, codes: Codes, means: Means, a: Codes, b: Codes) -> Floats:
+    """What a cluster does to both groups cancels in their gap, down to that of independent rows."""
+    from scipy.sparse import csr_array
+
+    cells = cell_marks(query, view.actual, view.predicted[PREDICTED], view.present())
+    assert view.cluster is not None
+    assert cells is not None
+    weight, size = view.measures.weight_or_rows, len(means.value)
+    totals = sum_by(codes, weight * cells.among, size)
+    influence = np.nan_to_num((cells.hits - means.value[codes]) * cells.among / totals[codes])
+    independent = sum_by(codes, influence * influence * squares(view.measures), size)
+    unbiased = np.sqrt(1 + 1 / np.maximum(np.broadcast_to(means.df, size), 1))
+    sums = csr_array((influence * weight * unbiased[codes], (codes, view.cluster.codes)))
+    # Pairs have few different groups on one side or the other, so few rows are multiplied.
+    is_turned = np.bincount(a, minlength=size)[a] < np.bincount(b, minlength=size)[b]
+    anchors, rows = np.unique(np.where(is_turned, b, a), return_inverse=True)
+    shared = (sums[anchors] @ sums.T).toarray()[rows, np.where(is_turned, a, b)]
+    apart = means.variance[a] + means.variance[b]
+    factor = apart / np.maximum(apart - 2 * shared, independent[a] + independent[b])
+    return np.where(factor > 0, factor, 1)
 
 
 def with_errors(estimates: Estimates, level: float) -> Estimates:
@@ -216,25 +249,34 @@ class _Newcombe(_Pairs):
         # weights or clusters put it there.
         self._sizes = np.where(distances > 0, z * z * ends * (1 - ends) / distances**2, NAN)
         self._scale = np.broadcast_to(z / critical(level, rates.df), self.value.shape)
+        self._sharing = rates.sharing or (lambda *_: np.ones(1))
         self.down, self.up = (self._reach(side, slice(None), self._z) for side in (0, 1))
 
     @np.errstate(divide="ignore", invalid="ignore")
-    def _reach(self, side: int, groups: Codes | slice, z: Floats | float) -> Floats:
-        value, size = self.value[groups], self._sizes[side, groups]
+    def _reach(
+        self, side: int, groups: Codes | slice, z: Floats | float, factor: Floats | float = 1.0
+    ) -> Floats:
+        value, size = self.value[groups], self._sizes[side, groups] * factor
         t = as_t(z, self._df if isinstance(self._df, float) else self._df[groups])
         room, variance = 1 - value if side else value, value * (1 - value) / size
         return np.where(np.isnan(size), 0, reach(room, variance, size, t * self._scale[groups]))
 
+    def _joined(self, falling: Codes, rising: Codes, z: Floats | float, factor: Floats) -> Floats:
+        """How far a gap may move as one group's rate falls and the other's rises."""
+        down, up = self._reach(0, falling, z, factor), self._reach(1, rising, z, factor)
+        joined: Floats = np.hypot(down, up)
+        return joined
+
     def limits(self, a: Codes, b: Codes) -> tuple[Floats, Floats]:
-        gap, down, up = self.value[b] - self.value[a], self.down, self.up
-        return gap - np.hypot(down[b], up[a]), gap + np.hypot(up[b], down[a])
+        gap, factor = self.value[b] - self.value[a], self._sharing(a, b)
+        return gap - self._joined(b, a, self._z, factor), gap + self._joined(a, b, self._z, factor)
 
     def p(self, a: Codes, b: Codes) -> Floats:
         lower, higher = np.where(self.value[a] <= self.value[b], [a, b], [b, a])
-        gap = self.value[higher] - self.value[lower]
+        gap, factor = self.value[higher] - self.value[lower], self._sharing(a, b)
 
         def beyond(z: Floats) -> Floats:
-            excess: Floats = np.hypot(self._reach(0, higher, z), self._reach(1, lower, z)) - gap
+            excess: Floats = self._joined(higher, lower, z, factor) - gap
             return excess
 
         return two_sided_p(np.where(gap > 0, crossing(beyond, 0 * gap, _FARTHEST), 0), np.inf)
@@ -245,7 +287,7 @@ class _Newcombe(_Pairs):
 
         Alone, Wilson's interval takes a group of one row with one error for a finding.
         """
-        size = np.fmin(*np.where(self._sizes > 0, self._sizes, NAN))[[a, b]]
+        size = np.fmin(*np.where(self._sizes > 0, self._sizes, NAN))[[a, b]] * self._sharing(a, b)
         value = self.value[[a, b]]
         pooled = (size * value).sum(axis=0) / size.sum(axis=0)
         terms = [

@@ -54,6 +54,8 @@ class Spread(NamedTuple):
     variance: float
     #: Infinite unless there are clusters; 0 with only one.
     df: float = inf
+    #: How many times greater clusters make the variance.
+    design_effect: float = 1.0
 
 
 def auc_influences(ranking: Ranking, auc: float) -> list[Influence]:
@@ -121,20 +123,29 @@ def with_clusters(view: View, variance: float, influence: Callable[[], Floats]) 
     count = int(np.count_nonzero(np.bincount(view.cluster.codes)))
     sums = np.bincount(view.cluster.codes, influence() * view.measures.weight_or_rows)
     robust = max(float(sums @ sums) * unbiased(count), variance)
-    return Spread(robust, count - 1.0)
+    return Spread(robust, count - 1.0, robust / variance if variance else 1.0)
 
 
-def units(view: View, cells: Bools, measures: Sequence[Measures]) -> float:
-    """How many independent rows some cells, which have these measures, are worth at least."""
+def units(measures: Sequence[Measures]) -> float:
+    """Kish's size: how many rows of equal weight some cells are worth."""
     weight = sum(float(np.add.reduce(one.weight_or_rows)) for one in measures)
-    size = weight * (weight / sum(float(squares(one).sum()) for one in measures))
+    return weight * (weight / sum(float(np.add.reduce(squares(one))) for one in measures))
+
+
+def worth(view: View, cells: Bools, size: float, spread: Spread) -> float:
+    """What cells of Kish's `size` are worth in their clusters, which is at least one row each."""
     if view.cluster is None:
         return size
-    return min(size, int(np.count_nonzero(np.bincount(view.cluster.codes[cells]))))
+    clusters = int(np.count_nonzero(np.bincount(view.cluster.codes[cells])))
+    return max(size / spread.design_effect, min(size, clusters))
 
 
 def side_units(scored: Scored) -> list[float]:
-    return [
-        units(scored.view, cells, [side.measures, side.unanswered])
-        for side, cells in zip(scored.sides, (scored.positive, ~scored.positive), strict=True)
-    ]
+    """Kish's size of each side."""
+    return [units([side.measures, side.unanswered]) for side in scored.sides]
+
+
+def side_worth(scored: Scored, spread: Spread, sizes: Sequence[float] = ()) -> list[float]:
+    """How many independent rows each side is worth. `sizes` are its `side_units`, if known."""
+    sides = zip((scored.positive, ~scored.positive), sizes or side_units(scored), strict=True)
+    return [worth(scored.view, cells, size, spread) for cells, size in sides]

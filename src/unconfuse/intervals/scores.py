@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.intervals import areas
 from unconfuse.intervals.distributions import critical, two_sided_p
 from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
-from unconfuse.intervals.influence import Spread, cell_spread, scatter, units
+from unconfuse.intervals.influence import Spread, cell_spread, scatter, units, worth
 from unconfuse.intervals.means import ONE_CLUSTER, Means, mean_intervals, reach
 from unconfuse.intervals.reasons import (
     NO_SPREAD,
@@ -136,7 +136,7 @@ def _as_share(view: View, found: Fitted, spread: Spread, confidence: Confidence)
         return without(found.value, f"the limit allows fewer than {_FEWEST_DECIDING} false alarms")
     span = 1 - found.least
     share = np.clip([(found.value - found.least) / span], 0, 1)
-    size = np.array([units(view, found.among, [view.measures.take(found.among)])])
+    size = np.array([worth(view, found.among, units([view.measures.take(found.among)]), spread)])
     if spread.variance and 0 < share[0] < 1:
         size = np.minimum(size, share * (1 - share) * span**2 / spread.variance)
     variance, df = np.array([spread.variance / span**2]), min(spread.df, 2 * found.deciding)

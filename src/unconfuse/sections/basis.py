@@ -6,7 +6,7 @@ from unconfuse.analysis.analysis import Analysis, needs_predictions
 from unconfuse.analysis.blocks import Block, Column, Facts, Paragraph, Table
 from unconfuse.analysis.figures import needs_groups
 from unconfuse.analysis.settings import ALWAYS_LISTED
-from unconfuse.analysis.words import class_title, error_word, group_title, some
+from unconfuse.analysis.words import class_title, error_word, group_title, some, stretch_notes
 from unconfuse.errors import InputError, counted, joined, listed, option, quoted
 from unconfuse.intervals.gaps import SMALL
 from unconfuse.metrics.query import Query
@@ -52,11 +52,7 @@ class Opening(Section):
                 f"Scores were counted on a grid of {counted(len(grid), 'threshold')}. Counts at "
                 "those are exact; the areas treat scores between two of them as tied."
             )
-        if view.cluster and view.has_stretches:
-            notes.append(
-                f"The {error_word(self.classes)}s are not spread evenly over time, so each of "
-                f"{len(view.cluster.labels)} stretches of time is a cluster in the intervals."
-            )
+        notes += stretch_notes(view, self.classes)
         if view.groups and view.left_by_group:
             present = set(view.group_codes()[0])
             if gone := [group_title(group) for group in view.left_by_group if group not in present]:

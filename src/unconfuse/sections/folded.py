@@ -22,7 +22,8 @@ class Folded(Section):
 
     def __init__(self, analysis: Analysis) -> None:
         super().__init__(analysis)
-        view, fine = analysis.labelled, analysis.labelled.unfolded
+        view = analysis.labelled.without_stretches()
+        fine = view.unfolded
         assert fine is not None
         by_class = view._replace(groups={GROUP: Key(range(fine.size), fine.actual)})
         indices = np.unique(fine.actual)

@@ -61,7 +61,7 @@ class Overall(Section):
                 for query in queries
             }
         for query in self.analysis.asked_means:
-            mean = self.card.averages["macro"][query.key]
+            mean = self.card.averages[str(query.average)][query.key]
             figures[query.full_key] = MetricValue(self.analysis.title(query), mean)
         if not figures:
             return

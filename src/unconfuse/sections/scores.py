@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from math import prod
 from typing import ClassVar
 
 import numpy as np
@@ -117,6 +118,16 @@ class ScoreQuality(Section):
 
     def findings(self) -> Iterator[Finding]:
         if self.analysis.has_one_score and (area := self.figures["roc_auc"].estimate.value) < 0.5:
+            positives, negatives = self.ranking.positives, self.ranking.negatives
+            scored = prod(side.from_top[0] / side.total for side in (positives, negatives))
+            if area >= scored / 2:
+                yield Finding(
+                    "auc_below_half",
+                    f"ROC AUC is {decimal(area)}, under the 0.5 of chance, because rows with no "
+                    "score count as wrongly ranked. Among the other rows it is "
+                    f"{decimal(area / scored) if scored else 'undefined'}.",
+                )
+                return
             is_turned = self.ranking.sign < 0
             hint = (
                 "higher scores mean positive, leave out"

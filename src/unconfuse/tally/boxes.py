@@ -114,8 +114,10 @@ class BoxSet:
 
 
 def ranks(ids: Sequence[Label]) -> Ints:
-    """Each id's index among the different ones, in their order."""
-    rank = {one: at for at, one in enumerate(in_order(set(ids))[0])}
+    """Each id's index among the different ones. As in COCO, texts go by their code points."""
+    are_texts = all(isinstance(one, str) for one in ids)
+    ordered = sorted(set(ids), key=str) if are_texts else in_order(set(ids))[0]
+    rank = {one: at for at, one in enumerate(ordered)}
     return np.array([rank[one] for one in ids], np.int64)
 
 

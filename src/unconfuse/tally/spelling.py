@@ -191,6 +191,21 @@ def read_groups(key: Key, tally: Tally) -> Key:
     return key if labels == key.labels and Text not in types else key.relabelled(labels)
 
 
+def read_clusters(key: Key, tally: Tally) -> Key:
+    """As `read_groups`, for ids: 7 is "7", and `NA` and its kin are missing among numbers."""
+    key = read_groups(key, tally)
+    types = set(map(type, key.labels))
+    if str not in types:
+        return key
+    if int in types:
+        key = key.relabelled([str(one) if type(one) is int else one for one in key.labels])
+    others = (one for one in key.labels if isinstance(one, str) and not one.isdigit())
+    if tally.declared.no_na or any(one.casefold() not in _MAYBE_MISSING for one in others):
+        return key
+    missing = {one for one in key.labels if str(one).casefold() in _MAYBE_MISSING}
+    return key.relabelled([None if one in missing else one for one in key.labels])
+
+
 def _are_whole_numbers(labels: Sequence[Label]) -> bool:
     return _all_match(labels, _NOT_WHOLE)
 

@@ -161,6 +161,15 @@ class View(NamedTuple):
         """Whether its clusters are stretches of time, and not the user's own."""
         return bool(self.cluster) and "time" in self.details and CLUSTER not in self.tally.keys
 
+    def clustered_by(self, cluster: Key | None) -> "View":
+        """The same cells with other clusters, or none."""
+        fine = self.unfolded and self.unfolded._replace(cluster=cluster)
+        return self._replace(cluster=cluster, unfolded=fine)
+
+    def without_stretches(self) -> "View":
+        """With no clusters but the user's own."""
+        return self.clustered_by(None) if self.has_stretches else self
+
     @property
     def n(self) -> int:
         """The number of rows."""

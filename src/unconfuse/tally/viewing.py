@@ -27,7 +27,7 @@ from unconfuse.tally.folding import named_side, with_positive
 from unconfuse.tally.labels import NOTHING, Label, Nothing, Text, in_order, positive_index
 from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.ranges import ranged
-from unconfuse.tally.spelling import read_groups
+from unconfuse.tally.spelling import read_clusters
 from unconfuse.tally.tally import (
     ACTUAL,
     CLASS_SCORES,
@@ -303,7 +303,7 @@ def _with_groups(result: View) -> View:
             indices = {label: index for index, label in enumerate([*ordered, None])}
             moves = np.array([indices[label] for label in key.labels], np.int32)
             groups[name] = Key(list(indices), moves[key.codes], key.order)
-    cluster = read_groups(tally.keys[CLUSTER], tally) if CLUSTER in tally.keys else None
+    cluster = read_clusters(tally.keys[CLUSTER], tally) if CLUSTER in tally.keys else None
     details = {name_of(name): key for name, key in tally.keys.items() if is_detail(name)}
     if "time" in details:
         from unconfuse.tally.times import read_times
@@ -321,7 +321,7 @@ def _refuse_missing_clusters(result: View) -> None:
             f"{counted(int(rows), 'row has', 'rows have')} no value for "
             f"{tally.origin.describe(CLUSTER)}, so it is not known which belong together.",
             "Give every row its patient, host or other cluster.",
-            Culprit(CLUSTER, (None, Text(""))),
+            Culprit(CLUSTER, (None, Text(""), Text("NA"))),
         )
 
 

@@ -13,6 +13,7 @@ from unconfuse.errors import InputError, counted, joined, option, quoted
 from unconfuse.files.columns.candidates import LISTS
 from unconfuse.files.plan import Plan
 from unconfuse.files.reading import Reading
+from unconfuse.files.table import column
 from unconfuse.tally.models import refuse_number_of_models
 from unconfuse.tally.spelling import likeness, tidy
 from unconfuse.tally.tally import (
@@ -128,7 +129,7 @@ class ModelsReading(Reading):
         columns = [*self._id(), *shared.values(), *answers.values()]
         name = joined([side.table.name for side in sides])
         table = Joined(name, sides, columns + self._rest(columns), hidden=hidden, every_id=True)
-        if ids and table.size == sum(table.matched):
+        if ids and (table.size == sum(table.matched) or (has_truth and _are_apart(table, answers))):
             return None
         for number, taken in enumerate(checked):
             if error := self._disagreement(table, taken, number * len(sides)):
@@ -211,6 +212,13 @@ class ModelsReading(Reading):
         cells = [text for text in texts or () if text]
         labels = (tidy(one) for cell in cells for one in cell.split(separator or "\0"))
         return frozenset(label if is_exact else likeness(label) for label in labels if label)
+
+
+def _are_apart(table: Joined, answers: Mapping[str, Taken]) -> bool:
+    """Whether no row of the truth has an answer from more than one model."""
+    own = (column(table.names.index(taken.name)) for taken in answers.values())
+    given = " + ".join(f"({one} IS NOT NULL)::INTEGER" for one in own)
+    return not table.fetch("1", f"WHERE {given} > 1 LIMIT 1")
 
 
 def _judged(plan: Plan) -> list[int]:

@@ -203,17 +203,18 @@ class Joined(Stored):
         #: The indices of the columns that hold the id.
         self.ids = [at for at, one in enumerate(columns) if self._is_id(one)]
         aliases = [*map(column, range(len(columns))), *(f"h{at}" for at in range(len(hidden)))]
-        self._sql = partial(
-            self._select, dict(zip(aliases, [*columns, *hidden], strict=True)), every_id
-        )
         is_ordered = sides[0].id is None or self.has_sources
-        self._is_long = first.size > _MOST_SORTED and not is_ordered
-        if self._is_long and not (every_id or self.ids) and self._has_few_cells():
-            self._store_cells()
+        is_long = first.size > _MOST_SORTED and not is_ordered
+        rows = self._sql(dict(zip(aliases, [*columns, *hidden], strict=True)), every_id, where)
+        if is_long and not (every_id or self.ids) and self._has_few_cells():
+            self._store_cells(rows)
         else:
-            self._run(f"CREATE TABLE {self.relation} AS {self._sql(where)}")
+            order = "" if is_long else f"ORDER BY {', '.join(self._places)}"
+            self._run(f"CREATE TABLE {self.relation} AS {rows} {order}")
             self._count(self.relation, "1")
             self._take_sample(self.relation)
+        if is_long:
+            self.order = "place0"
 
     def _has_few_cells(self) -> bool:
         """Whether the samples promise that rows repeat, as they do where all columns are labels."""
@@ -223,16 +224,21 @@ class Joined(Stored):
             cells *= len({tuple(row[at] for at in taken) for row in side.table.sample})
         return cells <= _MOST_CELLS
 
-    def _store_cells(self) -> None:
-        """Stores equal rows once, since storing every row takes half as long again as the join."""
-        self._take_sample(f"({self._sql(f'rowid < {SAMPLE_ROWS}')} ORDER BY place0)")
-        cells, rows = self.engine.table_name(), self._sql(place="false")
+    def _store_cells(self, rows: str) -> None:
+        """Stores equal rows once, since storing every row takes half as long again as the join.
+
+        Each keeps the place of its first, and of the other sides only whether they have it.
+        """
+        cells, values = self.engine.table_name(), ", ".join(map(column, range(len(self.names))))
+        others = "".join(f", 0 * {place} AS {place}" for place in self._places[1:])
         self._run(
-            f"CREATE TABLE {cells} AS SELECT *, count(*) AS n FROM ({rows}) "
-            "GROUP BY ALL ORDER BY ALL"
+            f"CREATE TABLE {cells} AS SELECT {values}, min(place0) AS place0{others}, "
+            f"count(*) AS n FROM ({rows}) GROUP BY ALL ORDER BY place0"
         )
         self._run(f"CREATE VIEW {self.relation} AS SELECT *, unnest(range(n)) FROM {cells}")
         self._count(cells, "n")
+        copies = f"unnest(range(n * {SAMPLE_ROWS} // {max(min(self.matched), 1)} + 1)) AS copy"
+        self._take_sample(f"(SELECT *, {copies} FROM {cells} ORDER BY hash(place0, copy))")
 
     def _count(self, relation: str, rows: str) -> None:
         sums = [f"coalesce(sum({rows}) FILTER ({one} IS NOT NULL), 0)" for one in self._places]
@@ -259,14 +265,8 @@ class Joined(Stored):
     def _is_id(self, taken: Taken) -> bool:
         return any(self.sides[side].id == at for side, at in taken.indices.items())
 
-    def _select(
-        self,
-        columns: Mapping[str, Taken],
-        every_id: bool,
-        where: str = "true",
-        place: str = "rowid",
-    ) -> str:
-        own = [[f"{side.key()} AS id", f"{place} AS place"] for side in self.sides]
+    def _sql(self, columns: Mapping[str, Taken], every_id: bool, where: str) -> str:
+        own = [[f"{side.key()} AS id", "rowid AS place"] for side in self.sides]
         chosen = []
         for alias, taken in columns.items():
             for side, at in taken.indices.items():
@@ -284,31 +284,27 @@ class Joined(Stored):
             chosen.append(f"coalesce({', '.join(f's{n}.{source}' for n in order)}) AS {source}")
             own = [[*values, source] for values in own]
         first, *others = (
-            f"(SELECT {', '.join(own[n])} FROM {side.table.relation} "
-            f"WHERE {'true' if n else where}) AS s{n}"
+            f"(SELECT {', '.join(own[n])} FROM {side.table.relation} WHERE {where}) AS s{n}"
             for n, side in enumerate(self.sides)
         )
         joins = [f"{'FULL' if every_id else 'LEFT'} JOIN {other} USING (id)" for other in others]
-        order_by = "" if self._is_long else f"ORDER BY {', '.join(self._places)}"
-        return f"SELECT {', '.join(chosen)} FROM {first} {' '.join(joins)} {order_by}"
+        return f"SELECT {', '.join(chosen)} FROM {first} {' '.join(joins)}"
 
     def _take_sample(self, rows: str) -> None:
+        """Rows that every side has come first, since the others show nothing of some columns."""
         most = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(self.names), 100))
         labels = ", ".join(f"coalesce({self.label(at)}, '')" for at in range(len(self.names)))
-        self.sample = list(map(list, self._run(f"SELECT {labels} FROM {rows} LIMIT {most}")))
-        self.is_whole = not self._is_long and self.size <= most
+        is_matched = " AND ".join(f"{place} IS NOT NULL" for place in self._places)
+        self.is_whole = self.size <= most
+        found = self._run(f"SELECT {labels} FROM {rows} WHERE {is_matched} LIMIT {most}")
+        if self.is_whole or not found:
+            found += self._run(f"SELECT {labels} FROM {rows} WHERE NOT ({is_matched}) LIMIT {most}")
+        self.sample = list(map(list, found))
 
     def location(self, row: int) -> str:
         if self.sides[0].id is None:
             return super().location(row)
-        places, found = ", ".join(self._places), f"(FROM {self.relation} LIMIT 1 OFFSET {row - 1})"
-        if self._is_long:
-            # Stored in no order, and perhaps without its places, the row is sought by its values.
-            values = map(column, range(len(self.names)))
-            same = [f"j.{one} IS NOT DISTINCT FROM f.{one}" for one in values]
-            same += [f"(j.{one} IS NULL) = (f.{one} IS NULL)" for one in self._places]
-            found = f"({self._sql()}) j SEMI JOIN {found} f ON {' AND '.join(same)}"
-        (indices,) = self._run(f"SELECT {places} FROM {found} ORDER BY ALL LIMIT 1")
+        (indices,) = self.fetch(", ".join(self._places), f"LIMIT 1 OFFSET {row - 1}")
         each = list(zip(self.sides, indices, strict=True))
         side, own = next(pair for pair in each if pair[1] is not None)
         ((value,),) = side.table.fetch(side.key(), f"WHERE rowid = {own}")
