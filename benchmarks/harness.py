@@ -4,20 +4,25 @@ A suite is a module in this package with a function `jobs()` that yields `Job`s.
 job's input just before yielding it, so that only one input is in memory at a time.
 """
 
+import compileall
 import csv
 import gc
 import os
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 COMMAND = str(Path(sys.executable).with_name("unconfuse"))
+FIRST_RELEASE = "019b766"
 SIZES = (200, 100_000, 10_000_000)
 
 _SECONDS_A_SIDE = 1.0
@@ -107,15 +112,32 @@ def measure(job: Job) -> list[Timing]:
     ]
 
 
-def output_of(*command: object) -> str:
+def output_of(*command: object, **variables: str) -> str:
     """What a whole process prints."""
     # Installed packages have their bytecode cached, so no side may be denied that.
     environment = {
         key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"
-    }
+    } | variables
     return subprocess.run(
         list(map(str, command)), check=True, capture_output=True, text=True, env=environment
     ).stdout
+
+
+@cache
+def _first_release() -> TemporaryDirectory:
+    folder, root = TemporaryDirectory(), Path(__file__).resolve().parents[1]
+    archive = Path(folder.name, "source.zip")
+    output_of("git", "-C", root, "archive", "--output", archive, FIRST_RELEASE, "src")
+    shutil.unpack_archive(archive, folder.name)
+    compileall.compile_dir(folder.name, quiet=1)
+    return folder
+
+
+def first_release(target: float, agrees: Callable[[str, str], bool], *arguments: object) -> Peer:
+    """The command as it was in 0.1.0, for the targets that are set against that."""
+    source = f"{_first_release().name}/src"
+    run = partial(output_of, COMMAND, *arguments, "--format", "json", PYTHONPATH=source)
+    return Peer("unconfuse 0.1.0", run, target, agrees)
 
 
 def predictions(rows: int, classes: int, seed: int = 0) -> tuple[Any, Any]:

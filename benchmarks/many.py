@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.command import READ, ours, script
-from benchmarks.harness import COMMAND, Job, Peer, close, output_of, predictions
+from benchmarks.harness import COMMAND, Job, Peer, close, first_release, output_of, predictions
 
 ROWS = 100_000
 OF_GROUPS = """
@@ -58,6 +58,11 @@ def numbers(text: str) -> list[float]:
     return list(map(float, text.split()))
 
 
+def same_errors(ours: str, theirs: str) -> bool:
+    first, second = (json.loads(text) for text in (ours, theirs))
+    return all(first.get(key) == second.get(key) for key in ("n", "errors"))
+
+
 def group_jobs(file: Path) -> Iterator[Job]:
     actual, predicted = predictions(ROWS, 10)
     site = np.random.default_rng(1).integers(0, 3000, ROWS)
@@ -100,11 +105,11 @@ def model_job(file: Path, models: int) -> Job:
         pairs = json.loads(text)["pairs"]
         return close([pair["differences"]["accuracy"]["value"] for pair in pairs], numbers(theirs))
 
-    return Job(
-        f"compare, {models} models, {ROWS:,} rows",
-        ours("compare", file, *(f"--predicted={name}" for name in answers)),
-        [Peer("pandas, scikit-learn, statsmodels", script(READ + OF_MODELS, file), 2, agrees)],
-    )
+    arguments = "compare", file, *(f"--predicted={name}" for name in answers)
+    peers = [Peer("pandas, scikit-learn, statsmodels", script(READ + OF_MODELS, file), 2, agrees)]
+    if models == 20:
+        peers.append(first_release(20, same_errors, *arguments))
+    return Job(f"compare, {models} models, {ROWS:,} rows", ours(*arguments), peers)
 
 
 def class_job(file: Path) -> Job:
@@ -117,7 +122,11 @@ def class_job(file: Path) -> Job:
         return close(macro, json.loads(theirs)["macro avg"]["f1-score"])
 
     peer = Peer("pandas, scikit-learn", script(READ + OF_CLASSES, file), 1, agrees)
-    return Job(f"report as JSON, {ROWS:,} classes", ours("report", file), [peer])
+    return Job(
+        f"report as JSON, {ROWS:,} classes",
+        ours("report", file),
+        [peer, first_release(3, same_errors, "report", file)],
+    )
 
 
 def class_score_job(file: Path) -> Job:
@@ -144,9 +153,9 @@ def cluster_job(file: Path) -> Job:
         return np.allclose([accuracy["low"], accuracy["high"]], numbers(theirs), rtol=0, atol=1e-5)
 
     peer = Peer("pandas, scikit-learn, statsmodels", script(READ + OF_CLUSTERS, file), 2, agrees)
-    return Job(
-        "report, 1,000,000 clusters of 3 rows", ours("report", file, "--cluster=patient"), [peer]
-    )
+    arguments = "report", file, "--cluster=patient"
+    peers = [peer, first_release(5, same_errors, *arguments)]
+    return Job("report, 1,000,000 clusters of 3 rows", ours(*arguments), peers)
 
 
 def jobs() -> Iterator[Job]:

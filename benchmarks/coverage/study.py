@@ -10,6 +10,8 @@ from scipy.special import ndtr
 
 from benchmarks.coverage import populations, standard
 from benchmarks.coverage.populations import scored_view, table_of, view_of
+from unconfuse.count.arrays.rows import count_rows
+from unconfuse.count.request import Request
 from unconfuse.intervals.areas import AREAS, area_interval, auc_difference, group_aucs, scored
 from unconfuse.intervals.estimate import Confidence
 from unconfuse.intervals.gaps import gaps, group_rates, with_errors
@@ -18,9 +20,12 @@ from unconfuse.intervals.matrix import intervals
 from unconfuse.intervals.paired import pair_differences
 from unconfuse.intervals.projection import projected
 from unconfuse.intervals.scores import ScoreFigures
+from unconfuse.metrics.costs import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.scores import Scores
+from unconfuse.tally import viewing
+from unconfuse.tally.declared import Declared
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.tally import ACTUAL, CLUSTER, GROUP, MODEL, PREDICTED, SCORE
 
@@ -157,6 +162,39 @@ def designed(name, rng, samples):
             ends = standard.korn_graubard(value, error, design.clusters * design.rows * share, df)
         truth = query.on(table_of(design.shares()))
         yield judged((*key, name), truth, np.array(ours)[:, at].T, ends)
+
+
+def sampled_by(side, rows, prevalence, kept, rng, samples):
+    """Two equal models. Of the negatives, or of the rows that the first clears, few are kept."""
+    shares = populations.two_models(prevalence, (0.97, 0.85), (0.97, 0.85), 0.5)
+    chance = np.where(np.indices(shares.shape)[("class", "answer").index(side)], 1, kept)
+    prices = Prices(np.array([[0, 1], [100.0, 0]]))
+    queries = asked("Weights by stratum", "recall precision npv specificity", 1)
+    queries["Weights by stratum", "expected_cost"] = Query(
+        lookup("cost"), None, None, {"costs": prices}
+    )
+    recall, ours, theirs, changes = Query(lookup("recall"), 1), [], [], []
+    cells = dict(zip((ACTUAL, A, B), np.indices(shares.shape).reshape(3, -1), strict=True))
+    for counts in rng.poisson(rows * (shares * chance).ravel(), (samples, 8)):
+        request = Request(cells, {}, counts, 1 / chance.ravel(), Declared(labels=(0, 1)))
+        both = viewing.view(count_rows(request))
+        ours.append([one[1:3] for one in intervals(both.model(A), [*queries.values()], USUAL)])
+        change = pair_differences(both, [(A, B)], [recall], USUAL)[A, B][0]
+        changes.append([*change.estimate[1:3], change.p])
+        weight, own = 1 / chance[..., 0].ravel(), counts.reshape(4, 2).sum(axis=1)
+        units = (np.eye(4) * weight).repeat(own, axis=1)
+        theirs.append([standard.linearised(formula_of(one, 2), units) for one in queries.values()])
+    name = f"{rows:,} rows, {prevalence:.0%} positive, {kept:.0%} kept by {side}"
+    for at, (key, query) in enumerate(queries.items()):
+        value, error = np.array(theirs)[:, at].T
+        truth, ends = (
+            query.on(table_of(shares.sum(axis=2))),
+            value + standard.Z * error * [[-1], [1]],
+        )
+        yield judged((*key, name), truth, np.array(ours)[:, at].T, ends)
+    *ends, p = np.transpose(changes)
+    names = "Weights by stratum: two models", "recall", name
+    yield judged(names, 0, ends, np.array(ends) * np.nan, p)
 
 
 def paired(name, rows, rng, samples):
@@ -324,6 +362,11 @@ def scenarios():
         *((one_model, name, rows) for name in populations.MATRICES for rows in SIZES),
         *((at_another_prevalence, name, rows) for name in binary for rows in SIZES[1:]),
         *((designed, name) for name in populations.DESIGNS | populations.BEYOND_REACH),
+        *(
+            (sampled_by, side, *design)
+            for side in ("class", "answer")
+            for design in ((30_000, 0.01, 0.02), (8000, 0.04, 0.1))
+        ),
         *((paired, name, rows) for name in populations.PAIRS for rows in SIZES),
         *(
             (areas, *rows, separation)

@@ -12,6 +12,8 @@ SLICE = [
     (study.one_model, "5 classes, one at 1%", 1000),
     (study.at_another_prevalence, "99% accurate", 100),
     (study.designed, "12 sites of 200 rows"),
+    (study.sampled_by, "class", 8000, 0.04, 0.1),
+    (study.clustered_areas, 10, 200, 0.1, 0.8),
     (study.paired, "equal PPV, recalls 0.9 and 0.15", 1000),
     (study.areas, 9, 100, 2.3),
     (study.equal_groups, (100,) * 10, 0.8),

@@ -173,3 +173,35 @@ def test_what_is_no_models_result_is_refused(both):
     ):
         with pytest.raises(uc.InputError, match=words):
             uc.compare(results, **options)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "option"),
+    [
+        ({"missing": "wrong"}, {"missing": "drop"}, "missing"),
+        ({"missing": "drop", "unknown": "wrong"}, {"missing": "drop"}, "unknown"),
+        ({"missing": "drop", "extract": True}, {"missing": "drop"}, "extract"),
+        (
+            {"missing": "drop", "relabel": {"a": "b"}},
+            {"missing": "drop", "relabel": {"c": "b"}},
+            "relabel",
+        ),
+    ],
+)
+def test_the_same_answers_judged_in_two_ways_are_not_compared(first, second, option):
+    actual, predicted = [*"abcabcabc"], [*"abcabc", None, "it is b", "c"]
+    results = {
+        name: uc.confusion_matrix(actual, predicted, **options)
+        for name, options in (("one", first), ("other", second))
+    }
+    with pytest.raises(uc.InputError, match=f"not counted with the same {option}"):
+        uc.compare(results)
+
+
+def test_a_saved_result_of_strict_spans_goes_only_with_strict_spans(command, tmp_path):
+    tags, saved = tmp_path / "tags.conll", tmp_path / "saved.json"
+    tags.write_text("Ann B-PER B-PER\nin O O\nRome B-LOC I-LOC\n\n" * 3)
+    assert command("report", tags, "--spans", "--strict", "--save", saved).status == 0
+    report = command("compare", saved, tags, "--spans", "--strict", "--format", "json").json
+    assert report["pairs"][0]["differences"]["micro.f1"]["value"] == 0
+    assert "same --strict" in command("compare", saved, tags, "--spans").err

@@ -220,3 +220,8 @@ def test_batches_keep_their_sentences_apart(tmp_path):
     assert added.report().to_dict()["averages"]["micro"]["f1"] == pytest.approx(whole)
     with pytest.raises(uc.InputError, match="only some have ids"):
         added + uc.spans(actual, predicted, clusters=range(40))
+
+
+def test_label_studio_writes_each_label_in_a_list():
+    span = {"start": 0, "end": 3, "text": "Ann", "labels": ["PER"]}
+    assert uc.spans([[span]], [[(0, 3, "PER")]]).metric("recall[PER]") == 1

@@ -1,5 +1,6 @@
 """Rows of like probability, and how often they were positive."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -51,14 +52,9 @@ def reliability(scores: Scores, confidence: Confidence) -> list[Bin]:
     # Each bin ends at the highest score under the next edge.
     under_next = ((side.scores, side.indices(np.append(edges[1:], np.inf))) for side in sides)
     ends = [np.where(indices > 0, scores[indices - 1], -np.inf) for scores, indices in under_next]
-    return [
-        Bin(
-            int(sizes.rows[at]),
-            float(edges[at]),
-            float(highest),
-            float(sums[at] / sizes.weight_or_rows[at]),
-            observed.at(at),
-        )
-        for at, highest in enumerate(np.max(ends, axis=0))
-        if sizes.weight_or_rows[at]
-    ]
+    weights = sizes.weight_or_rows
+    with np.errstate(invalid="ignore"):
+        columns = sizes.rows, edges, np.maximum.reduce(ends), sums / weights
+    rows, lowest, highest, means = (column[weights > 0].tolist() for column in columns)
+    shares = compress(observed.each(), weights.tolist())
+    return list(map(Bin, rows, lowest, highest, means, shares))

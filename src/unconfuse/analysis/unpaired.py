@@ -1,6 +1,6 @@
 """The analysis of models that were judged on different rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from math import isnan
 from typing import Any
@@ -131,12 +131,7 @@ def _all_rows(models: Mapping[str, Analysis]) -> View:
     sizes = joined([f"{counted(model.view.n, 'row')} for {name}" for name, model in models.items()])
     origin = reduce(Origin.plus, (view.tally.origin for view in views))
     notes = [note for view in views for note in view.notes]
-    cuts = {name: one.view.tally.boxes for name, one in models.items()}
-    if len({boxes and boxes.threshold for boxes in cuts.values()}) > 1:
-        each = [f"{boxes.threshold:g} for {name}" for name, boxes in cuts.items() if boxes]
-        notes.append(f"The detectors are cut at different thresholds: {joined(each)}.")
-    for name, model in models.items():
-        notes += (f"{name}: {note}" for note in stretch_notes(model.view, model.classes))
+    notes += _differences_in_counting(models)
     groups = first.groups if len({tuple(view.groups) for view in views}) == 1 else {}
     return View(
         first.classes,
@@ -154,6 +149,22 @@ def _all_rows(models: Mapping[str, Analysis]) -> View:
             key: dict(view.unknown_answers) for key, view in zip(keys, views, strict=True)
         },
     )
+
+
+def _differences_in_counting(models: Mapping[str, Analysis]) -> Iterator[str]:
+    """Notes on what may fairly differ between the models, and yet moves their figures."""
+    tallies = {name: model.view.tally for name, model in models.items()}
+    every = {
+        name: tally.boxes.threshold if tally.boxes else tally.declared.threshold
+        for name, tally in tallies.items()
+    }
+    if len(set(every.values())) > 1:
+        each = [f"{cut:g} for {name}" for name, cut in every.items() if cut is not None]
+        yield f"The models are not cut at one threshold: it is {joined(each)}."
+    if 0 < len(weighted := [name for name in models if models[name].is_weighted]) < len(models):
+        yield f"Only the rows of {joined(weighted)} have weights, so the samples may be unlike."
+    for name, model in models.items():
+        yield from (f"{name}: {note}" for note in stretch_notes(model.view, model.classes))
 
 
 def _stacked(keys: Sequence[Key]) -> Key:

@@ -47,8 +47,6 @@ def reopened(file: str, tally: Tally, wanted: ReadOptions) -> Tally:
         raise _refusal(file, "with one label in each row and column")
     if wanted.options.get("spans") and not any(WRONG_BOUNDARY in key for key in tally.keys):
         raise _refusal(file, "of single labels, not of entities")
-    if wanted.options.get("strict"):
-        raise _refusal(file, "whose tags have been read already, strictly or not")
     if not set(turned) <= set(tally.declared.lower_is_positive):
         raise _refusal(file, "whose scores keep their direction")
     if SCORE in tally.scores and is_cut:

@@ -92,7 +92,9 @@ def declared_by(options: Mapping[str, Any]) -> Declared:
     fields = {keyword: value for keyword, value in options.items() if keyword in KEYWORDS}
     if "thresholds" in options:
         fields["grid"] = grid_of(options["thresholds"])
-    return declare(**fields)
+    # It was checked with the options that it needs, which are not among these.
+    strict = fields.pop("strict", False)
+    return declare(**fields)._replace(strict=True) if strict else declare(**fields)
 
 
 def with_maps_read(options: Mapping[str, Any]) -> dict[str, Any]:

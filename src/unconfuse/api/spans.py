@@ -121,7 +121,7 @@ def spans(
     origin = Origin(numbered=CLUSTER not in keys)
     keys.setdefault(CLUSTER, Key(range(size), np.arange(size)))
     declared = declared_by(options)
-    aligned = align_spans(annotations, keys, declared, origin, title, where, strict=bool(strict))
+    aligned = align_spans(annotations, keys, declared, origin, title, where)
     refuse_no_spans(aligned.rows)
     result = result_of(aligned.rows.compact())
     return result  # type: ignore[no-any-return]

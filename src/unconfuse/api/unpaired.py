@@ -146,12 +146,16 @@ def _refuse_options_of_rows(wanted: ReadOptions) -> None:
 
 def _for_saved(saved: Saved, wanted: ReadOptions) -> ReadOptions:
     """Without the options that say how to read the rows beside it, since its own were read."""
-    scores = saved.tallies[ROWS].scores if ROWS in saved.tallies else {}
+    tally = saved.tallies.get(ROWS)
+    scores = tally.scores if tally else {}
     wanted = wanted._replace(actual=None, counts=None, label_separator=None)
     if saved.kind == "comparison":
         return wanted
     unused = ["class_scores", "logits"] if CLASS_SCORES not in scores else []
-    if SCORE not in scores:
+    if wanted.options.get("spans"):
+        # These turn ids into tags and drop padding, which the saved result has behind it.
+        wanted = wanted._replace(declared=wanted.declared._replace(relabel=(), ignore=()))
+    if SCORE not in scores and not (tally and tally.boxes):
         wanted = wanted._replace(declared=wanted.declared._replace(threshold=None))
         unused += ["threshold", "lower_is_positive"]
     return wanted._replace(

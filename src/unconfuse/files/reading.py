@@ -9,7 +9,7 @@ has a table and the index of each chosen column, and `origin` then describes the
 """
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Self
@@ -155,6 +155,7 @@ class Reading:
         if not table.sample:
             return None
         add_path_columns(table, file, wanted)
+        table.extend_sample(likely_columns(table, wanted))
         if added_columns(table.names):
             if self._pooled:
                 raise InputError(
@@ -268,6 +269,15 @@ def _counted_already(table: FileTable, wanted: ReadOptions) -> Tally | None:
 def _names_both_sides(wanted: ReadOptions) -> bool:
     model = wanted.predicted or wanted.scores or wanted.lower_is_positive or wanted.class_scores
     return wanted.actual is not None and bool(model)
+
+
+def likely_columns(table: FileTable, wanted: ReadOptions) -> Iterator[int]:
+    """Those that the user has named, or that are named like a label, a prediction or a score."""
+    named = wanted.judged_columns()
+    for at, name in enumerate(table.names) if not table.is_whole else ():
+        is_likely = headings.actual_rank(name) or headings.predicted_rank(name)
+        if is_likely or headings.is_score(name) or name in named:
+            yield at
 
 
 def add_path_columns(table: FileTable, file: str, wanted: ReadOptions) -> None:

@@ -1,7 +1,7 @@
 """One opened file, whatever its format: named columns that SQL can read, and a sample."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import duckdb
@@ -22,6 +22,7 @@ SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 100_000
 MAX_COLUMNS = 50_000
 MAX_LINE = 8 << 20
+_NESTED = ("list", "array", "map", "struct")
 
 
 class Row(NamedTuple):
@@ -89,18 +90,28 @@ class FileTable:
     def take_sample(self) -> None:
         """Fills the sample with what SQL reads, once the names and kinds are set."""
         most = max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.names)), 20)
-        # Only a glimpse is taken of a long value, such as an image or an embedding.
-        shown = ", ".join(
-            "NULL"
-            if kind in ("list", "array", "map", "struct")
-            else f"left({label_text(column(at), kind)}, 200)"
-            for at, kind in enumerate(self.kinds)
-        )
         rows = self.attempt(
-            lambda: self.engine.rows(f"SELECT {shown} FROM {self.scan()} LIMIT {most + 1}")
+            lambda: self.engine.rows(
+                f"SELECT {self._glimpses()} FROM {self.scan()} LIMIT {most + 1}"
+            )
         )
         self.sample = [[cell or "" for cell in row] for row in rows[:most]]
         self.is_whole = len(rows) <= most
+
+    def _glimpses(self) -> str:
+        """SQL for the start of each value, which may be as long as an image or an embedding."""
+        return ", ".join(
+            "NULL" if kind in _NESTED else f"left({label_text(column(at), kind)}, 200)"
+            for at, kind in enumerate(self.kinds)
+        )
+
+    def extend_sample(self, indices: Iterable[int]) -> None:
+        """Adds later rows to the sample, for each of these columns that is empty in it."""
+        for at in () if self.is_whole else indices:
+            if self.kinds[at] not in _NESTED and not self.values(at):
+                rest = f"WHERE trim({self.label(at)}) <> '' LIMIT {len(self.sample)}"
+                later = [[cell or "" for cell in row] for row in self.query(self._glimpses(), rest)]
+                self.sample, self._values = [*self.sample, *later], {}
 
     def real_rows(self) -> str:
         """An SQL condition that leaves out the lines that are no rows, or '' if there are none."""

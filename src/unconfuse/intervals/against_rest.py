@@ -57,6 +57,15 @@ class AgainstRest:
         clustered = partial(self._clustered, marks, indices) if self.view.cluster else None
         return outcome_means(marks, self.measures_of(indices), clustered, self.view.n)
 
+    def least_units(self, marks: ShareCells, indices: Ints) -> Floats | float:
+        """What the weighted rows behind some proportions are worth, at the worse of their ends."""
+        if self.view.measures.weight is None:
+            return np.inf
+        units = outcome_means(marks, self.measures_of(indices), None, self.view.n).units
+        assert units is not None
+        least: Floats = units.min(axis=0)
+        return least
+
     def as_counts(self, indices: Ints) -> Outcomes:
         """Some classes' outcomes, each side scaled to the independent rows that it is worth."""
         outcomes = self.outcomes(indices)

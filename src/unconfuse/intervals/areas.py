@@ -1,7 +1,7 @@
 """Intervals and paired tests for a score's areas: ROC AUC and average precision."""
 
 from collections.abc import Callable, Iterable, Sequence
-from math import exp, log, sqrt
+from math import exp, hypot, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ from unconfuse.intervals.reasons import (
     within,
     without,
 )
+from unconfuse.intervals.survey import squares
 from unconfuse.metrics.ranking import (
     average_precision,
     class_ranking,
@@ -55,6 +56,8 @@ class Area(NamedTuple):
     influences: Callable[[Ranking, float], list[Influence]]
     #: Takes the value, its spread, and how many rows each side is worth.
     interval: Callable[[float, Spread, Sequence[float], Confidence], Estimate]
+    #: Moves that interval out, for what the ranking's weights may hide.
+    widened: Callable[[Estimate, Ranking], Estimate] = lambda found, _: found
 
 
 def scored(view: View, ranking: Ranking, name: str = SCORE) -> Scored:
@@ -69,7 +72,8 @@ def area_interval(view: View, ranking: Ranking, area: Area, confidence: Confiden
         return without(value, ONE_SIDED)
     cells = scored(view, ranking)
     spread = side_spread(cells, area.influences(ranking, value))
-    return area.interval(value, spread, side_worth(cells, spread), confidence)
+    found = area.interval(value, spread, side_worth(cells, spread), confidence)
+    return area.widened(found, ranking)
 
 
 @withheld_for_masks
@@ -112,6 +116,10 @@ def _stretch(
     It fades to 0 as those counts grow by a third, so that one more row never makes a width jump.
     """
     enough = min(sizes) * min(1 / rows, min(auc, 1 - auc) / misplaced) if spread.variance else 0
+    return _fading(enough)
+
+
+def _fading(enough: float) -> float:
     return min(max(4 - 3 * enough, 0), 1)
 
 
@@ -157,9 +165,28 @@ def _precision_interval(
     value: float, spread: Spread, sizes: Sequence[float], confidence: Confidence
 ) -> Estimate:
     size = sizes[0]
-    if size < _FEW:
-        spread = spread._replace(variance=max(spread.variance, value * (1 - value) / size))
-    return _bounded(value, spread, size, confidence)
+    lacking = max(value * (1 - value) / size - spread.variance, 0) * _fading(size / _FEW)
+    return _bounded(value, spread._replace(variance=spread.variance + lacking), size, confidence)
+
+
+def _with_heavy_alarm(found: Estimate, ranking: Ranking) -> Estimate:
+    """Allows for a negative above all positives, by as much as a negative weighs more than one.
+
+    Where few negatives were kept, the sample seldom has such a row, and its precision runs high.
+    """
+    positives, negatives = ranking.positives.measures, ranking.negatives.measures
+    if (
+        found.reason
+        or positives.weight is None
+        or not (len(positives.rows) and len(negatives.rows))
+    ):
+        return found
+    light, heavy = (squares(one).sum() / one.weight_or_rows.sum() for one in (positives, negatives))
+    if not heavy > light:
+        return found
+    drop = found.value - average_precision(ranking, heavy - light)
+    low = max(found.value - hypot(found.value - found.low, drop), 0)
+    return found._replace(low=low)
 
 
 def _bounded(value: float, spread: Spread, size: float, confidence: Confidence) -> Estimate:
@@ -172,7 +199,9 @@ def _bounded(value: float, spread: Spread, size: float, confidence: Confidence) 
 
 AREAS = {
     "roc_auc": Area(roc_auc, auc_influences, _auc_interval),
-    "average_precision": Area(average_precision, precision_influences, _precision_interval),
+    "average_precision": Area(
+        average_precision, precision_influences, _precision_interval, _with_heavy_alarm
+    ),
 }
 
 
@@ -230,7 +259,8 @@ def class_area_intervals(
             by_side = area.influences(ranking, value)
             spread = side_spread(cells, by_side)
             worth = side_worth(cells, spread, units)
-            found[index], least[index] = area.interval(value, spread, worth, confidence), min(worth)
+            found[index] = area.widened(area.interval(value, spread, worth, confidence), ranking)
+            least[index] = min(worth)
             total += parts[:, index, None] * cells.of_cells(by_side, positions)
 
     def averages(classes: Estimates, total: Floats, least: Floats) -> dict[str, Estimate]:

@@ -53,7 +53,9 @@ def group_rates(view: View, queries: Sequence[Query], confidence: Confidence) ->
     for query in queries:
         means = _means(view, query, codes, len(groups))
         shares = mean_intervals(means, confidence)
-        plain = mean_intervals(means, confidence._replace(method="wilson"))
+        plain = shares
+        if shares.corrected is None or np.count_nonzero(shares.corrected):
+            plain = mean_intervals(means, confidence._replace(method="wilson"))
         shares = shares._replace(wilson=np.array((as_f1(plain) if is_f1(query) else plain)[1:3]))
         if not is_plain(view):
             # Far in the tails, a variance is no better known than the rows that it is worth.

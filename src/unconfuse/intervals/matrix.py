@@ -10,7 +10,7 @@ from unconfuse.intervals.delta import pseudo_rows
 from unconfuse.intervals.estimate import Confidence, Estimate, Estimates
 from unconfuse.intervals.means import Means, mean_intervals
 from unconfuse.intervals.per_class import for_classes
-from unconfuse.intervals.proportions import cell_marks, is_f1, is_pooled
+from unconfuse.intervals.proportions import FN, cell_marks, is_f1, is_pooled
 from unconfuse.intervals.reasons import (
     NO_WEIGHT,
     restated,
@@ -19,7 +19,7 @@ from unconfuse.intervals.reasons import (
     within,
     without,
 )
-from unconfuse.intervals.survey import is_plain
+from unconfuse.intervals.survey import is_plain, row_weights
 from unconfuse.intervals.whole_table import Smoothed
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import Outcomes
@@ -157,5 +157,22 @@ class _Whole:
             return _carried(self._accuracy, value, 1 - _along(self._accuracy), query)
         least, most = float(costs.grid.min()), float(costs.grid.max())
         prices = (costs.of(view.actual, view.predicted[PREDICTED]) - least) / (most - least or 1)
-        scaled = mean_intervals(self.classes.cell_means(prices), self.confidence, "score").at(0)
+        means = self.classes.cell_means(prices)
+        if view.measures.weight is not None:
+            dearest = (costs.grid.max(axis=1) - least) / (most - least or 1)
+            means = self._with_unseen_error(means, dearest)
+        scaled = mean_intervals(means, self.confidence, "score").at(0)
         return _carried(scaled, value, least + _along(scaled) * (most - least), query)
+
+    def _with_unseen_error(self, means: Means, dearest: Floats) -> Means:
+        """The upper end allows for the error that would add most, by its price and its weight.
+
+        A dear miss is light where all the positives were kept, and only a few of the negatives.
+        """
+        [value] = means.value
+        heaviest = np.fmax.reduce((dearest - value) * row_weights(self.classes.measures)[FN])
+        if not heaviest > 0:
+            return means
+        upper = np.maximum(self.table.n * (1 - means.value) / heaviest, 1)
+        size, units = [means.size, upper / means.design_effect], [means.units, upper]
+        return means._replace(size=np.array(size), units=np.array(units))

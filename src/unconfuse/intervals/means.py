@@ -22,8 +22,10 @@ class Means(NamedTuple):
     rows: Ints
     #: Of the variance, where weights or clusters make it an estimate. 0 leaves no interval.
     df: Floats | float = inf
-    #: With weights or clusters, Kish's size: what the rows are worth by their weights alone.
+    #: With weights or clusters, what the rows are worth by their weights alone, as for `size`.
     units: Floats | None = None
+    #: How many times greater clusters make the variance.
+    design_effect: Floats | float = 1.0
 
     @classmethod
     def counted(cls, part: Array, whole: Array) -> "Means":

@@ -84,6 +84,11 @@ def _why_undefined(query: Query) -> str:
 def _of_rows(view: SetView, query: Query, value: float, confidence: Confidence) -> Estimate:
     values, joins = row_values(view, query)
     low, high = query.metric.bounds
+    if query.metric.name == "hamming_loss":
+        # At worst a row has as many labels as any, and is given as many others as any.
+        found, missed, spurious = view.sizes
+        most = (found + missed).max() + (found + spurious).max()
+        high = min(float(most) / view.rows.size, 1) or 1
     if values.dtype == bool:
         share = mean_intervals(cell_means(view.rows, values), confidence).at(0)
     else:

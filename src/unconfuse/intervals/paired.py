@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import isnan
+from typing import Any
 
 import numpy as np
 
@@ -134,6 +135,7 @@ class _Comparison:
 
     def _of_shares(self, query: Query, changes: Mapping[Models, float]) -> dict[Models, Difference]:
         """For the pairs whose metric is a proportion of the same rows for both models."""
+        kinds = None
         if query.class_index is not None or query.average:
             kinds = outcome_marks(query)
             if kinds is None or not rests_on_actual(kinds):
@@ -152,8 +154,15 @@ class _Comparison:
             shares, p = of_counts(counts, self.confidence)
             results = list(zip(shares.each(), p.tolist(), strict=True))
         else:
+            units: dict[str, Any] = dict.fromkeys(marks, np.inf)
+            if kinds and query.class_index is not None:
+                own = np.array([query.class_index])
+                units = {name: self.models[name].least_units(kinds, own) for name in marks}
             each = (
-                paired_shares(joint, marks[a].hits, *marks[b], self.confidence) for a, b in pairs
+                paired_shares(
+                    joint, marks[a].hits, *marks[b], self.confidence, most=min(units[a], units[b])
+                )
+                for a, b in pairs
             )
             results = [(shares.at(0), float(p[0])) for shares, p in each]
         return {
@@ -234,7 +243,10 @@ def class_differences(
         np.where(joint.predicted[name] == joint.actual, marks.hits[TP], marks.hits[FN])
         for name in (a, b)
     )
-    changes, p = paired_shares(joint, first, second, None, confidence, joint.actual, joint.size)
+    every = np.arange(joint.size)
+    before, after = (AgainstRest(joint.model(one)).least_units(marks, every) for one in (a, b))
+    most, actual = np.fmin(before, after), joint.actual
+    changes, p = paired_shares(joint, first, second, None, confidence, actual, joint.size, most)
     return withheld(changes, np.isnan(changes.value), undefined(query)), p
 
 

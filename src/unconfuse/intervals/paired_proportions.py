@@ -21,8 +21,12 @@ def paired_shares(
     confidence: Confidence,
     codes: Codes | None = None,
     size: int = 1,
+    most: Floats | float = np.inf,
 ) -> tuple[Estimates, Floats]:
-    """The share of the cells that `second` marks less that of `first`, and its p, by code."""
+    """The share of the cells that `second` marks less that of `first`, and its p, by code.
+
+    Weighted rows are worth at `most` so many, where the sample may lack their heaviest kind.
+    """
     counted = np.ones(len(first), bool) if among is None else among
 
     def total(cells: Bools, amounts: Array = view.measures.weight_or_rows) -> Array:
@@ -39,7 +43,7 @@ def paired_shares(
         apart = (gained + lost) / n
         # The number of independent rows whose difference would have this variance.
         worth = (apart - value * value) / (4 * means.variance)
-        worth = np.where(means.variance > 0, np.minimum(worth, rows), means.units)
+        worth = np.fmin(np.where(means.variance > 0, worth, NAN), np.fmin(means.units, most))
         low, high = _tango(gained / n, lost / n, worth, critical(confidence.level, means.df))
         p = two_sided_p(np.where(apart > 0, value * np.sqrt(worth / apart), value), means.df)
     alone = (means.df == 0) & (n > 0)

@@ -209,8 +209,15 @@ def _difference(
         and query.metric.bounds == (0, 1)
         and not confidence.is_classic
     ):
-        return _score_test(view, value, second.values - first.values * 1.0, level)
+        changes, most = second.values - first.values * 1.0, 1.0
+        if query.key == "brier" and first.most is None:
+            # Whichever way a row turns out, two close probabilities give it close losses.
+            otherwise = (1 - np.sqrt(second.values)) ** 2 - (1 - np.sqrt(first.values)) ** 2
+            most = float(max(np.abs(changes).max(), np.abs(otherwise).max())) or 1.0
+        return _score_test(view, value, changes, most, level)
     spread = _spread(view, _influence(second, after, view) - _influence(first, before, view))
+    if isinstance(first, Fitted) and isinstance(second, Fitted) and not confidence.is_classic:
+        spread = _with_own_variance(spread, view, first.expected, second.expected)
     if reason := _why_no_spread(spread):
         return Difference(without(value, reason))
     error = sqrt(spread.variance)
@@ -221,16 +228,25 @@ def _difference(
     return Difference(Estimate(value, value - half, value + half, DELTA), float(p))
 
 
-def _score_test(view: View, value: float, changes: Floats, level: float) -> Difference:
-    """For a mean of differences that lie from -1 to 1. The interval and p agree."""
-    means = cell_means(view, (changes + 1) / 2)
-    variance, df, size = float(means.variance[0]) * 4, float(np.max(means.df)), float(means.size[0])
+def _with_own_variance(spread: Spread, view: View, *expected: Floats | None) -> Spread:
+    """As for one score, the sandwich variance is too low where few rows decide a fit."""
+    first, second = expected
+    if first is None or second is None:
+        return spread
+    return spread._replace(variance=max(spread.variance, scatter(second - first, view.measures)))
+
+
+def _score_test(view: View, value: float, changes: Floats, most: float, level: float) -> Difference:
+    """For a mean of differences that lie from -`most` to `most`. The interval and p agree."""
+    means = cell_means(view, (changes / most + 1) / 2)
+    variance = float(means.variance[0]) * 4 * most * most
+    df, size = float(np.max(means.df)), float(means.size[0])
     if not df:
         return Difference(without(value, ONE_CLUSTER))
-    rooms = np.maximum(1 + np.array([value, -value]), 0)
+    rooms = np.maximum(most + np.array([value, -value]), 0)
     down, up = reach(rooms, np.array(variance), np.array(size), critical(level, df)).tolist()
     distance = abs(value)
-    room = 1 + distance
+    room = most + distance
     at_zero = (1 - distance / room) * (variance + distance * room / size)
     p = two_sided_p(np.array(distance / sqrt(at_zero)), df) if distance else 1
     return Difference(within(value, value - down, value + up, "score", (-1, 1)), float(p))

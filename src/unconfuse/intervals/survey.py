@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unconfuse.intervals.estimate import NAN
 from unconfuse.intervals.means import Means
 from unconfuse.intervals.proportions import POSITIVE, ShareCells
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, combine, distinct, sum_by
@@ -98,18 +99,18 @@ def _as_means(sums: _Totals, clustered: Clustered | None, sampled: Array | int) 
             return Means(mean, variance, weight, measures.rows, inf)
         df = np.maximum(sampled - np.ones(len(mean)), 1)
         independent = variance = variance * (1 + 1 / df)
-        most = even
+        effect: Floats | float = 1.0
         if clustered is not None:
             df = np.maximum(clustered.number - 1, 0)
             robust = clustered.scatter / weight / weight * (1 + 1 / np.maximum(df, 1))
             # Clusters never tell more than independent rows would, however alike they look.
             variance = np.maximum(robust, independent)
-            most = even * independent / variance
-        size = np.minimum(mean * (1 - mean) / variance, most)
+            effect = np.where(independent > 0, variance / independent, 1)
+        size = np.minimum(mean * (1 - mean) / variance, even / effect)
     # With no variance to go by, Korn and Graubard take the rows as they are.
     constant = ~(independent > 0) | ~(size > 0)
     variance, size = np.where(constant, 0, variance), np.where(constant, even, size)
-    return Means(mean, variance, size, measures.rows, df, even)
+    return Means(mean, variance, size, measures.rows, df, even, effect)
 
 
 def outcome_means(
@@ -127,14 +128,33 @@ def outcome_means(
         mean = np.minimum(marks.hits @ measures.weight_or_rows / sums.weight_or_rows, 1)
         scatter = (1 - mean) ** 2 * (marks.hits @ square) + mean**2 * (misses @ square)
         means = _as_means(_Totals(mean, sums, scatter), clustered and clustered(mean), sampled)
-        # A false alarm that the sample lacks would weigh what negative rows do, however light
-        # the flagged rows are. Each end is set by the kind of row that would move the mean there.
-        sides = np.array([POSITIVE, ~POSITIVE])
-        worth = (
-            sums.weight_or_rows * ((sides @ measures.weight_or_rows) / (sides @ square))[:, None]
-        )
-    moving = (sides @ np.array([misses, marks.hits]).T)[..., None]
-    return means._replace(size=np.fmin.reduce([*np.where(moving, worth, inf), [means.size] * 2]))
+        # Each end is set by the kinds of row that would move the mean there.
+        moving = np.array([misses, marks.hits])[..., None]
+        unit = np.fmax.reduce(np.where(moving, row_weights(measures), NAN), axis=1)
+        assert means.units is not None
+        units = np.where(unit > 0, np.maximum(sums.weight_or_rows / unit, 1), means.units)
+        size = np.fmin(units / means.design_effect, mean * (1 - mean) / means.variance)
+    return means._replace(size=size, units=units)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def row_weights(measures: Measures) -> Floats:
+    """What a further row of each kind of outcome may weigh, whether or not the sample has one.
+
+    A sample is often drawn by class, or by the model's answer. Either way the other three cells
+    tell what the fourth's rows weigh.
+    """
+    weight, square = measures.weight_or_rows, squares(measures)
+    sides = np.array([POSITIVE, ~POSITIVE])
+    of_class = ((sides @ square) / (sides @ weight))[np.where(POSITIVE, 0, 1)]
+    own: Floats = square / weight
+    tp, fn, fp, tn = own[:4]
+    implied = np.array([fn * fp / tn, tp * tn / fp, tp * tn / fn, fn * fp / tp])
+    implied = np.minimum(implied, np.fmax.reduce(own))
+    # A few light rows say little, so each cell is given one more of its class's weight.
+    smoothed = (square + of_class**2) / (weight + of_class)
+    own[:4] = np.fmax.reduce([own[:4], implied, smoothed[:4]])
+    return own
 
 
 def cell_means(

@@ -92,13 +92,16 @@ def roc_auc(ranking: Ranking) -> float:
     return min(beaten / negatives.total, 1.0) if negatives.total else float("nan")
 
 
-def average_precision(ranking: Ranking) -> float:
-    """The mean, over the positive rows, of the precision at that row's own score."""
+def average_precision(ranking: Ranking, alarms: float = 0) -> float:
+    """The mean, over the positive rows, of the precision at that row's own score.
+
+    `alarms` is the weight of further negatives that rank above every row.
+    """
     precision = Query(lookup("precision"))
 
     def at_own_score(block: slice, above: Array, at_or_above: Array) -> Array:
         tp, unused = ranking.positives.from_top[block].astype(float), np.zeros(())
-        return precision.of(Outcomes(tp, unused, at_or_above, unused))
+        return precision.of(Outcomes(tp, unused, at_or_above + alarms, unused))
 
     return _over_positives(ranking, at_own_score)
 
@@ -117,8 +120,8 @@ def class_ranking(view: View, index: int) -> Ranking:
 
 def ranks_from_top(side: Side, shares: Floats) -> Codes:
     rising = side.from_top[::-1]
-    steps = np.searchsorted(rising, (shares * rising[-1]).astype(rising.dtype))
-    indices: Codes = len(side.scores) - steps.clip(1, len(side.scores))
+    steps = rising.searchsorted((shares * rising[-1]).astype(rising.dtype))
+    indices: Codes = np.maximum(len(side.scores) - np.maximum(steps, 1), 0)
     return indices
 
 

@@ -48,6 +48,8 @@ class Declared(NamedTuple):
     extract_pattern: str | None = None
     #: Whether the true negatives were not counted, so that their cell is unknown and not 0.
     uncounted: bool = False
+    #: Whether spans with ill-formed tags were left out.
+    strict: bool = False
 
     def threshold_of(self, name: str) -> float | None:
         """The cut of one of several scores."""
@@ -55,6 +57,8 @@ class Declared(NamedTuple):
 
     def updated(self, later: "Declared") -> "Declared":
         """These declarations, overruled by whatever `later` says."""
+        if later == NOTHING_DECLARED:
+            return self
         said = {field: value for field, value in later._asdict().items() if _is_said(field, value)}
         if later.positive or later.negative:
             said |= {"positive": later.positive, "negative": later.negative}

@@ -1,12 +1,12 @@
 """What several models need before they are compared: a fit number, and one list of classes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from unconfuse.errors import InputError, counted, joined, listed, option
 from unconfuse.tally.labels import NOTHING, Label, in_order
-from unconfuse.tally.tally import CLASS_SCORES
+from unconfuse.tally.tally import ACTUAL, CLASS_SCORES
 from unconfuse.tally.view import Classes, View
 
 MAX_MODELS = 50
@@ -88,6 +88,7 @@ def _refuse_unlike(both: str, first: View, second: View) -> None:
         for keyword in ("ignore", "background")
         if len({frozenset(map(str, getattr(one, keyword))) for one in declared}) > 1
     ]
+    differing += _judged_differently(first, second)
     if set(labels[0]) != set(labels[1]):
         if first.unfolded or second.unfolded:
             differing.append("negative" if any(one.negative for one in declared) else "positive")
@@ -110,6 +111,27 @@ def _refuse_unlike(both: str, first: View, second: View) -> None:
             f"{both} have no class in common: {listed(labels[0])}, against {listed(labels[1])}.",
             f"Give them the same labels, with {option('relabel').rstrip('=')} if need be.",
         )
+
+
+def _judged_differently(*views: View) -> Iterator[str]:
+    """The options by which the same answer would count one way here and another way there."""
+    first, second = declared = [view.tally.declared for view in views]
+    if first.strict != second.strict:
+        yield "strict"
+    if first.missing and second.missing and first.missing != second.missing:
+        yield "missing"
+    are_extracted = [one.extract or one.extract_pattern is not None for one in declared]
+    pairs = zip(views, are_extracted, strict=True)
+    if any(are_extracted) and any(view.unknown_answers and not is_so for view, is_so in pairs):
+        yield "extract"
+    are_unalike = (first.unknown == "wrong") != (second.unknown == "wrong")
+    if are_unalike and all(view.unknown_answers for view in views):
+        yield "unknown"
+    if first.relabel and second.relabel:
+        maps = [{str(old): str(new) for old, new in one.relabel} for one in declared]
+        actual = [set(map(str, view.tally.keys[ACTUAL].labels)) for view in views]
+        if any(maps[0].get(one, one) != maps[1].get(one, one) for one in actual[0] & actual[1]):
+            yield "relabel"
 
 
 def _recoded(view: View, classes: Classes, name: str) -> View:

@@ -315,7 +315,7 @@ class View(NamedTuple):
         codes, holders = distinct(
             *combine([key.codes for key in keys], [len(key.labels) for key in keys])
         )
-        columns = [[key.labels[code] for code in key.codes[holders].tolist()] for key in keys]
+        columns = [map(key.labels.__getitem__, key.codes[holders].tolist()) for key in keys]
         return list(zip(*columns, strict=True)), codes
 
     def by_group(self) -> Iterator[tuple[tuple[Label, ...], "View"]]:

@@ -21,11 +21,10 @@ _JSON = r"(?i)\.json(\.\w+)?$"
 
 def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
     """Whether the files hold boxes, as COCO's JSON or as folders of YOLO's text files."""
-    if "iou" in wanted.options:
-        return True
     # Either side may tell, so that reading can say what is amiss with the other.
     for path in map(os.path.expanduser, [wanted.options["truth"], *paths[:1]]):
-        if os.path.isdir(path) or (os.path.isfile(path) and re.search(_JSON, path)):
+        is_likely = "iou" in wanted.options or re.search(_JSON, path)
+        if os.path.isdir(path) or (os.path.isfile(path) and is_likely):
             from unconfuse.align.boxes.reading import holds_boxes
 
             if holds_boxes(path, wanted):

@@ -28,6 +28,11 @@ def _reading(engine: Engine, files: Sequence[str], wanted: ReadOptions, pooled: 
             f"{option('model').rstrip('=')} names several models, and one is judged here.",
             either(command=f"Compare them:\n  {command}", python="Use uc.read."),
         )
+    if "iou" in options:
+        raise InputError(
+            f"{option('iou').rstrip('=')} is for boxes, and these files hold none.",
+            "Leave it out, or name COCO's JSON files or folders of YOLO's text files.",
+        )
     if options.keys().isdisjoint(("truth", "on", "model")) and not (is_comparison and files[1:]):
         return Reading(engine, files, wanted, pooled)
     from unconfuse.align.join.files import Files

@@ -14,7 +14,7 @@ from unconfuse.files.database import Engine
 from unconfuse.files.formats.opening import open_table
 from unconfuse.files.options import ReadOptions, to_type_one_of
 from unconfuse.files.paths import STANDARD_INPUT, expand
-from unconfuse.files.reading import Reading, add_path_columns
+from unconfuse.files.reading import Reading, add_path_columns, likely_columns
 from unconfuse.files.stack import Stack, stacks_of
 from unconfuse.files.table import FileTable
 from unconfuse.tally.saved import is_saved
@@ -109,6 +109,7 @@ class TruthReading(Reading):
     def _find_plans(self) -> None:
         with self._engine.progress("Joining"):
             self._join()
+            self.table.extend_sample(likely_columns(self.table, self.wanted))
         table, wanted = self.table, self._with_joined_names(self.wanted)
         stack, of_truth = Stack([table]), self._indices[_TRUTH].values()
         columns = Columns(stack, wanted)
@@ -277,7 +278,9 @@ class TruthReading(Reading):
             return found[0]
         if len(free) > 1 and not found:
             others = [at for at in columns.free if at not in free and at not in answers]
-            others += [at for at in answers if headings.actual_rank(stack.names[at])]
+            # Where the model's column is named, its other columns say nothing of the truth's.
+            is_named = bool(wanted.predicted or wanted.scores)
+            others += [at for at in answers if is_named or headings.actual_rank(stack.names[at])]
             try:
                 found = [find_actual(Columns(stack, wanted, others))]
             except InputError:

@@ -161,9 +161,8 @@ class SpanReading:
         notes = tuple(note for file in files for note in file.table.notes)
         found = not (wanted.actual and wanted.predicted)
         origin = Origin(columns=tuple(used), notes=notes, found=found)
-        strict = bool(wanted.options.get("strict"))
         aligned = align_spans(
-            given, keys | {CLUSTER: cluster}, wanted.declared, origin, title, where, strict=strict
+            given, keys | {CLUSTER: cluster}, wanted.declared, origin, title, where
         )
         return _Part(columns, aligned, all(isinstance(one, Tags) for one in given.values()), orders)
 

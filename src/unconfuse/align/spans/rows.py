@@ -49,14 +49,12 @@ def align_spans(
     origin: Origin,
     title: Callable[[str], str],
     where: Where,
-    *,
-    strict: bool,
 ) -> AlignedSpans:
     """The rows of the actual column and each model's. `of_sentences` has clusters and groups."""
-    decoded = decode(columns, declared, where, strict=strict)
+    decoded = decode(columns, declared, where)
     keys, sentence, start, end = _rows(decoded.spans)
     keys |= {name: key.take(sentence) for name, key in of_sentences.items()}
-    notes = (*origin.notes, *_notes(decoded, title, strict=strict))
+    notes = (*origin.notes, *_notes(decoded, title))
     measures = Measures(np.ones(len(sentence), np.int64))
     rows = Tally(keys, measures, {}, decoded.declared, origin._replace(notes=notes))
     return AlignedSpans(rows, sentence, start, end)
@@ -154,12 +152,12 @@ def _overlapping(low: Ints, high: Ints, other_low: Ints, other_high: Ints) -> Bo
     return overlaps
 
 
-def _notes(decoded: Decoded, title: Callable[[str], str], *, strict: bool) -> list[str]:
+def _notes(decoded: Decoded, title: Callable[[str], str]) -> list[str]:
     """How the tags were read, and how many spans are ill-formed."""
     if not decoded.forms:
         return []
     schemes = joined(list(dict.fromkeys(scheme for scheme, _, _ in decoded.forms.values())))
-    way = "strictly" if strict else "as conlleval reads them"
+    way = "strictly" if decoded.declared.strict else "as conlleval reads them"
     read = f"The tags are {schemes}, and were read {way}."
     faults = [
         f"{ill:,} of the {counted(spans, 'span')} of {title(name)}"
@@ -170,7 +168,7 @@ def _notes(decoded: Decoded, title: Callable[[str], str], *, strict: bool) -> li
         return [f"{read} No span is ill-formed."]
     fate = (
         "They were left out."
-        if strict
+        if decoded.declared.strict
         else f"They count as spans; to leave them out, pass {option('strict', True)}."
     )
     return [f"{read} Ill-formed, such as an I- tag after O: {joined(faults)}. {fate}"]

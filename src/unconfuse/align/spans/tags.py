@@ -31,7 +31,7 @@ _UNTYPED = "span"
 SPAN_FIELDS = (
     ("start", "begin", "start_offset", "start_char"),
     ("end", "end_offset", "end_char"),
-    ("label", "entity_group", "type", "entity_type", "tag", "entity"),
+    ("label", "labels", "entity_group", "type", "entity_type", "tag", "entity"),
 )
 _LARGEST_OFFSET = (1 << 31) - 1
 
@@ -147,6 +147,8 @@ def _offsets(items: list[Any], sentence: Ints, where: Callable[[int], str]) -> S
     fields: list[Any] = [0, 1, 2]
     if isinstance(items[0], Mapping):
         fields = [next(filter(items[0].__contains__, names), names[0]) for names in SPAN_FIELDS]
+        if fields[2] == "labels":
+            items = list(map(_with_lone_label, items))
 
     def has_fields(item: Any) -> bool:
         try:
@@ -176,6 +178,12 @@ def _offsets(items: list[Any], sentence: Ints, where: Callable[[int], str]) -> S
     return Spans(sentence, start, end, types)
 
 
+def _with_lone_label(span: Any) -> Any:
+    """Label Studio writes a span's label in a list."""
+    labels = span.get("labels") if isinstance(span, Mapping) else None
+    return {**span, "labels": labels[0]} if isinstance(labels, list) and len(labels) == 1 else span
+
+
 class Decoded(NamedTuple):
     """The spans of each column, and what decoding them found."""
 
@@ -186,9 +194,7 @@ class Decoded(NamedTuple):
     forms: dict[str, tuple[str, int, int]]
 
 
-def decode(
-    columns: Mapping[str, Tags | Spans], declared: Declared, where: Where, *, strict: bool
-) -> Decoded:
+def decode(columns: Mapping[str, Tags | Spans], declared: Declared, where: Where) -> Decoded:
     """The spans of columns that annotate the same sentences."""
     tagged = {name: one for name, one in columns.items() if isinstance(one, Tags)}
     if len(tagged) < len(columns):
@@ -198,7 +204,7 @@ def decode(
                 "(start, end, label) offsets in another column.",
                 "Write all of them in one way.",
             )
-        if strict:
+        if declared.strict:
             raise InputError(f"{option('strict', True)} is for tags, not offsets.", "Leave it out.")
         none = np.empty(0, np.int64)
         empty = Spans(none, none, none, Key([], none))
@@ -227,7 +233,7 @@ def decode(
         scheme = _scheme(prefixes[ACTUAL] | prefixes[name])
         found, is_well_formed = _chunks(key, firsts, scheme)
         forms[name] = scheme, len(is_well_formed), int(np.count_nonzero(~is_well_formed))
-        spans[name] = found.take(is_well_formed) if strict else found
+        spans[name] = found.take(is_well_formed) if declared.strict else found
     return Decoded(spans, declared, forms)
 
 
@@ -246,7 +252,8 @@ def _with_tags_declared(
         for old, tag in declared.relabel
         if is_tag(tag) and (str(old) in seen or str(old).isdecimal())
     }
-    padding = {str(one) for one in declared.ignore if str(one) in seen and not is_tag(one)}
+    ignored = (str(one) for one in declared.ignore if not is_tag(one))
+    padding = {one for one in ignored if one in seen or one.startswith("-")}
     kept = None
     if padding:
         actual = keys[ACTUAL]

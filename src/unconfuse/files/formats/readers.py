@@ -8,7 +8,7 @@ from unconfuse.files.formats.source import Reader
 #: The first reader that recognises a file opens it. Binary formats come before text, which has to
 #: be decoded to be recognised. Delimited text comes last, since any text may be that.
 READERS = (
-    "records.PARQUET",
+    "parquet.PARQUET",
     "numpy_files.NPY",
     "numpy_files.NPZ",
     "archives.COMPRESSED",

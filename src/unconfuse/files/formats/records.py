@@ -1,23 +1,21 @@
-"""Formats whose records name their fields: Parquet, JSON Lines and a JSON array."""
+"""JSON Lines and JSON arrays of records, and what Parquet's records share with them."""
 
 import codecs
 import json
 import mmap
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import duckdb
 
 from unconfuse.count.engines.sql_expressions import identifier, literal
 from unconfuse.count.written_numbers import as_float
-from unconfuse.errors import InputError
+from unconfuse.errors import InputError, quoted
 from unconfuse.files.columns import headings
+from unconfuse.files.database import Result
 from unconfuse.files.formats.field_paths import (
-    MAX_NESTING,
     Path,
     dotted,
     flattened,
@@ -35,6 +33,7 @@ from unconfuse.files.table import (
     not_utf8,
     refuse_too_wide,
 )
+from unconfuse.tally.tally import ACTUAL, Tally, is_prediction
 
 _JSON_START = re.compile(rb'\{\s*["}]|\[\s*[\[{\]]')
 # An escaped backslash or a whole pair of surrogates is skipped; half a pair is the group.
@@ -43,21 +42,20 @@ _LONE_SURROGATE = re.compile(
 )
 
 _RAGGED = "lists of scores differ"
+_LATER_RECORDS = 100
 
 #: A field's path, its SQL and its kind.
-_Field = tuple[Path, str, str]
-#: The names of a Parquet file's fields, each with those of the fields inside it.
-_Names = list[tuple[str, "_Names"]]
+Field = tuple[Path, str, str]
 
 
-class _Records(FileTable):
+class Records(FileTable):
     """A nested field is a column with a dotted name, such as `result.label`."""
 
     def _rows_sql(self) -> str:
         """SQL for the records, with their fields as the file has them."""
         raise NotImplementedError
 
-    def _select(self, fields: Sequence[_Field]) -> None:
+    def _select(self, fields: Sequence[Field]) -> None:
         refuse_too_wide(self.name, len(fields))
         self.names = [dotted(path) for path, _, _ in fields]
         self.kinds = [kind for _, _, kind in fields]
@@ -75,9 +73,9 @@ class _Records(FileTable):
         super().recover(error)
 
 
-def _lists_of_scores(
-    fields: Sequence[_Field], wanted: ReadOptions, has_fractions: Callable[[_Field], bool]
-) -> list[_Field]:
+def lists_of_scores(
+    fields: Sequence[Field], wanted: ReadOptions, has_fractions: Callable[[Field], bool]
+) -> list[Field]:
     """The lists that the user names as class scores, or that are all that the model has said."""
     names = {field: dotted(field[0]) for field in fields}
     lists = [field for field in fields if field[2] in ("list", "array")]
@@ -101,7 +99,7 @@ def _lists_of_scores(
     return [] if has_answer and wanted.class_scores is None else scores
 
 
-def _each_score(field: _Field, size: int, kind: str, name: str) -> list[_Field]:
+def each_score(field: Field, size: int, kind: str, name: str) -> list[Field]:
     """A field for each index in a list. A longer or a shorter list fails the query."""
     refuse_too_wide(name, size)
     path, sql, _ = field
@@ -113,85 +111,15 @@ def _each_score(field: _Field, size: int, kind: str, name: str) -> list[_Field]:
     return [((*path, at), one, kind) for at, one in enumerate(scores)]
 
 
-class Parquet(_Records):
-    """A Parquet file, whose columns keep their types."""
-
-    def __init__(self, source: RawFile) -> None:
-        engine = source.engine
-        super().__init__(engine, source.name)
-        self._file = engine.file_literal(source.path)
-        relation = self.attempt(lambda: engine.connection.sql(f"FROM {self._rows_sql()}"))
-        # DuckDB renames `y` if there is a `Y`, so users' names are taken from the file's schema.
-        schema = f"SELECT name, num_children FROM parquet_schema({self._file})"
-        ((_, names),) = _name_tree(iter(self.attempt(lambda: engine.rows(schema))), 1)
-        columns = zip(relation.columns, relation.types, strict=True)
-        fields = list(_fields((), "", columns, names))
-        known = {path for path, _, _ in fields}
-        named = [
-            path for path in map(steps, named_paths(source.wanted)) if path and path not in known
-        ]
-        fields += [
-            inner for path in named for field in fields if (inner := self._inside(field, path))
-        ]
-        for field in _lists_of_scores(fields, source.wanted, self._has_fractions):
-            sizes = f"SELECT len({field[1]}) AS size FROM {self._rows_sql()} WHERE size > 0 LIMIT 1"
-            for (size,) in self.attempt(partial(engine.rows, sizes)):
-                fields += _each_score(field, size, self._type_of(f"({field[1]})[1]").id, self.name)
-        self._select(fields)
-        self.take_sample()
-
-    def _inside(self, field: _Field, path: Path) -> _Field | None:
-        """The field at a path that leads into a list or a struct, if the file has one."""
-        start, sql, _ = field
-        if path[: len(start)] != start:
-            return None
-        kind = self._type_of(sql)
-        for step in path[len(start) :]:
-            if isinstance(step, int) and kind.id in ("list", "array"):
-                sql = f"({sql})[{step + 1 if step >= 0 else step}]"
-            elif kind.id == "struct" and step in dict(kind.children):
-                sql = f"({sql})[{literal(str(step))}]"
-            else:
-                return None
-            kind = self._type_of(sql)
-        return path, sql, kind.id
-
-    def _has_fractions(self, field: _Field) -> bool:
-        return self._type_of(f"({field[1]})[1]").id in ("float", "double", "decimal")
-
-    def _type_of(self, sql: str) -> Any:
-        return self.engine.connection.sql(f"SELECT {sql} FROM {self._rows_sql()}").types[0]
-
-    def _rows_sql(self) -> str:
-        return f"read_parquet({self._file}, hive_partitioning = false)"
-
-
-def _name_tree(schema: Iterator[tuple[Any, ...]], count: int) -> _Names:
-    """The next `count` fields of a schema, which lists each field just before its children."""
-    return [(name, _name_tree(schema, children or 0)) for name, children in islice(schema, count)]
-
-
-def _fields(parent: Path, parent_sql: str, children: Any, names: _Names) -> Iterator[_Field]:
-    for (alias, kind), (name, inner_names) in zip(children, names, strict=True):
-        path = (*parent, name)
-        sql = f"{parent_sql}[{literal(alias)}]" if parent else identifier(alias)
-        if kind.id == "struct" and len(path) < MAX_NESTING and not _is_spark_vector(kind):
-            yield from _fields(path, sql, kind.children, inner_names)
-        else:
-            yield path, sql, kind.id
-
-
-def _is_spark_vector(kind: Any) -> bool:
-    return [name for name, _ in kind.children] == ["type", "size", "indices", "values"]
-
-
-class Json(_Records):
+class Json(Records):
     """Every value is read as the text that the file has, so that no type is guessed."""
 
     def __init__(self, source: RawFile) -> None:
         super().__init__(source.engine, source.name)
         name, head = source.name, source.text_head
         self._is_repaired = False
+        #: By name, the fields that hold one value in the first records.
+        self._paths: dict[str, Path] = {}
         by_line = re.match(rb"\{[^\r\n]*\}[ \t]*\r?\n", head)
         layout = "array" if head.startswith(b"[") else "unstructured"
         self._path = _without_byte_order_mark(source)
@@ -205,6 +133,7 @@ class Json(_Records):
                 f"{name} is a saved result, which is read only from a plain file.",
                 "Unpack it, and pass its path.",
             )
+        records += self._later_records(records, source.wanted)
         flat = [dict(flattened((), record)) for record in records]
         paths = _readable({path: None for record in flat for path in record})
         known = set(map(dotted, paths))
@@ -224,24 +153,29 @@ class Json(_Records):
         if len(set(map(str.lower, types))) < len(types):
             # DuckDB cannot have the columns `Y` and `y`, so each record is read as one value.
             self._layout, root = "records = false, columns = {record: 'JSON'}", ("record",)
-        selected: list[_Field] = []
+        selected: list[Field] = []
         for path in paths:
             is_plain = not root and types[str(path[0])] != "JSON"
-            sql = identifier(str(path[0])) if is_plain else _extracted(root + path, path in lists)
+            sql = (
+                identifier(str(path[0]))
+                if is_plain
+                else _extracted(root + path, "list" if path in lists else "text")
+            )
             selected.append((path, sql, "list" if path in lists else "varchar"))
         self.sample = [[_text(record.get(path)) for path in paths] for record in flat]
 
-        def has_fractions(field: _Field) -> bool:
+        def has_fractions(field: Field) -> bool:
             lists = (value for one in flat if isinstance(value := one.get(field[0]), list))
             return any((as_float(_text(item)) or 0) % 1 > 0 for value in lists for item in value)
 
-        for field in _lists_of_scores(selected, source.wanted, has_fractions):
+        for field in lists_of_scores(selected, source.wanted, has_fractions):
             values = [value if isinstance(value := one.get(field[0]), list) else [] for one in flat]
             size = max(map(len, values))
-            selected += _each_score(field, size, "varchar", name)
+            selected += each_score(field, size, "varchar", name)
             for row, scores in zip(self.sample, values, strict=True):
                 row += [*map(_text, scores), *[""] * (size - len(scores))]
         self._select(selected)
+        self._paths = {dotted(path): path for path in paths if path not in lists}
 
     def _file_arguments(self) -> str:
         return f"{self.engine.file_literal(self._path)}, {self._options}"
@@ -274,6 +208,42 @@ class Json(_Records):
                     'Each record needs named fields, as in {"actual": "cat", "predicted": "dog"}.',
                 )
         return records
+
+    def _later_records(self, first: list[dict[str, Any]], wanted: ReadOptions) -> list[Any]:
+        """Some that have the fields which the user names, where the first records lack those."""
+        known = {headings.folded(dotted(path)) for one in first for path, _ in flattened((), one)}
+        names = (name for name in wanted.judged_columns() if headings.folded(name) not in known)
+        lacking = [
+            f"{_extracted(('json', *path), 'text')} IS NOT NULL"
+            for path in filter(None, map(steps, () if self.is_whole else names))
+            if all(value_at(record, path) is None for record in first)
+        ]
+        return [parsed(text) for (text,) in self._objects(" OR ".join(lacking))] if lacking else []
+
+    def _objects(self, where: str) -> list[tuple[Any, ...]]:
+        """The first records, as text in the column `json`, of which an SQL condition holds."""
+        sql = f"FROM read_json_objects({{}}) WHERE {{}} LIMIT {_LATER_RECORDS}"
+        return super().attempt(lambda: self.engine.rows(sql.format(self._file_arguments(), where)))
+
+    def attempt(self, work: Callable[[], Result]) -> Result:
+        result = super().attempt(work)
+        if isinstance(result, Tally):
+            self._refuse_nested_labels(result)
+        return result
+
+    def _refuse_nested_labels(self, tally: Tally) -> None:
+        """DuckDB gives a later list or object as text, which is cheapest to notice once counted."""
+        for part, name in tally.origin.columns:
+            if name not in self._paths or not (part == ACTUAL or is_prediction(part)):
+                continue
+            kind = f"json_type({_extracted(('json', *self._paths[name]), 'json')})"
+            is_suspect = any(str(one).startswith(("[", "{")) for one in tally.keys[part].labels)
+            if is_suspect and self._objects(f"{kind} IN ('ARRAY', 'OBJECT')"):
+                raise InputError(
+                    f"The field {quoted(name)} of {self.name} holds one value in some records, "
+                    "and a list or an object in others.",
+                    "Write it the same way in all.",
+                )
 
     def location(self, row: int) -> str:
         return f"in record {row:,} of {self.name}"
@@ -353,7 +323,7 @@ def _readable(paths: dict[Path, None]) -> list[Path]:
     ]
 
 
-def _extracted(path: Path, is_list: bool) -> str:
+def _extracted(path: Path, form: Literal["text", "list", "json"]) -> str:
     """SQL for a value inside a column of JSON."""
     sql, pointer = identifier(str(path[0])), ""
     for step in path[1:]:
@@ -363,9 +333,9 @@ def _extracted(path: Path, is_list: bool) -> str:
             sql, pointer = f"json_extract({sql}, '$[#{step}]')", ""
         else:
             pointer += "/" + str(step).replace("~", "~0").replace("/", "~1")
-    if is_list:
-        return f"json_extract({sql}, {literal(pointer or '$')})::VARCHAR[]"
-    return f"json_extract_string({sql}, {literal(pointer or '$')})"
+    function = "json_extract_string" if form == "text" else "json_extract"
+    value = f"{function}({sql}, {literal(pointer or '$')})"
+    return f"{value}::VARCHAR[]" if form == "list" else value
 
 
 def _text(value: Any) -> str:
@@ -380,5 +350,4 @@ def _is_json(source: RawFile) -> bool:
     return source.is_text and (bool(_JSON_START.match(head)) or (is_named and b'":' in head))
 
 
-PARQUET = Reader("Parquet", ("parquet", "pq"), lambda file: file.head.startswith(b"PAR1"), Parquet)
 JSON: Reader = Reader("JSON", ("json", "jsonl", "ndjson"), _is_json, Json)
