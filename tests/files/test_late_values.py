@@ -8,7 +8,7 @@ ROWS, LATE = 2000, 1200
 
 
 def lines(answer):
-    """Every fifth answer is wrong. `answer` makes a record's other fields from its row and label."""
+    """Every fifth answer is wrong. `answer` makes the other fields from the row and label."""
     labels = ["cat", "dog"]
     records = (
         {"actual": labels[row % 2], **answer(row, labels[(row + (row % 5 == 0)) % 2])}

@@ -377,7 +377,7 @@ def test_saved_tags_do_not_pass_for_entities(command, csv_file, tmp_path):
     assert "not of entities" in command("report", saved, "--spans").err
     command("report", tags, "--spans", "--cluster", "line", "--save", saved)
     assert command("report", saved, "--spans").status == 0
-    assert "read already" in command("report", saved, "--spans", "--strict").err
+    assert "without this --strict" in command("report", saved, "--spans", "--strict").err
     assert "together with" in command("report", saved, tags, "--spans").err
 
 

@@ -96,6 +96,7 @@ def test_every_declaration_and_setting_is_kept(path):
         extract=True,
         extract_pattern="(a)",
         uncounted=True,
+        strict=True,
     )
     assert all(value != default for value, default in zip(declared, Declared(), strict=True))
     settings = {"costs": {("a", 1): 0.5}, "most": INF, "volume": None, "pair": (1, "b")}

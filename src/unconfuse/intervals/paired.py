@@ -1,6 +1,6 @@
 """Two models on the same rows: differences with their intervals and p values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from math import isnan
 from typing import Any
@@ -42,6 +42,8 @@ from unconfuse.tally.view import View
 
 #: The names of models `a` and `b`.
 Models = tuple[str, str]
+#: Each class's outcomes under a model, for a view that holds only the rows that are positive.
+Tables = Callable[[str], AgainstRest]
 
 KOSINSKI = "kosinski"
 
@@ -198,7 +200,7 @@ def _indices(names: list[str], pairs: Sequence[Models]) -> Ints:
 
 @withheld_for_masks
 def class_changes(
-    view: View, pairs: Sequence[Models], confidence: Confidence
+    view: View, pairs: Sequence[Models], confidence: Confidence, tables: Tables | None = None
 ) -> dict[Models, tuple[Ints, Ints, Estimates, Floats]]:
     """For each pair, by class: the rows fixed, the rows broken, the change in recall, and its p."""
     order = np.argsort(view.actual, kind="stable")
@@ -217,7 +219,7 @@ def class_changes(
     broken, fixed = (np.array([found[pair[side]] for pair in pairs]) - both for side in (0, 1))
     recall = Query(lookup("recall"))
     if not is_plain(view):
-        results = [class_differences(view, *pair, recall, confidence) for pair in pairs]
+        results = [class_differences(view, *pair, recall, confidence, tables) for pair in pairs]
     else:
         counts = np.array([fixed, broken, np.broadcast_to(total(rows), both.shape)])
         every, p = of_counts(counts.reshape(3, -1), confidence)
@@ -228,7 +230,7 @@ def class_changes(
 
 @withheld_for_masks
 def class_differences(
-    view: View, a: str, b: str, query: Query, confidence: Confidence
+    view: View, a: str, b: str, query: Query, confidence: Confidence, tables: Tables | None = None
 ) -> tuple[Estimates, Floats]:
     """For every class, the change in a proportion of its actual rows, such as recall; and p."""
     marks = outcome_marks(query)
@@ -244,7 +246,8 @@ def class_differences(
         for name in (a, b)
     )
     every = np.arange(joint.size)
-    before, after = (AgainstRest(joint.model(one)).least_units(marks, every) for one in (a, b))
+    tables = tables or (lambda model: AgainstRest(joint.model(model)))
+    before, after = (tables(model).least_units(marks, every) for model in (a, b))
     most, actual = np.fmin(before, after), joint.actual
     changes, p = paired_shares(joint, first, second, None, confidence, actual, joint.size, most)
     return withheld(changes, np.isnan(changes.value), undefined(query)), p

@@ -154,7 +154,8 @@ def row_weights(measures: Measures) -> Floats:
     # A few light rows say little, so each cell is given one more of its class's weight.
     smoothed = (square + of_class**2) / (weight + of_class)
     own[:4] = np.fmax.reduce([own[:4], implied, smoothed[:4]])
-    return own
+    # One class alone shows nothing of how the sample was drawn, which leaves Kish's size.
+    return np.where(np.isnan(of_class).any(axis=0), of_class, own)
 
 
 def cell_means(

@@ -68,7 +68,7 @@ def save_result(
 
 def is_saved(path: PathLike) -> bool:
     """Whether a file begins as a saved result, or as a JSON report, does."""
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(path))
     try:
         # Reading from a pipe would use its rows up.
         if not file.is_file():
