@@ -21,6 +21,13 @@ def test_spans():
     assert [one["actual_spans"] for one in kinds] == [1, 1, 1, 0, 0]
 
 
+def test_strict_spans():
+    """Read strictly, an I- tag with no B- before it is no entity."""
+    cm = uc.load(SAMPLES / "strict_spans.json")
+    assert cm == uc.spans(ACTUAL, [PREDICTED[0], ["I-ORG", "I-ORG"]], strict=True)
+    assert cm.metric("micro.f1") == pytest.approx(2 * 1 / (3 + 2))
+
+
 def test_spans_of_two_models():
     both = uc.load(SAMPLES / "span_models.json")
     assert both == uc.spans(ACTUAL, {"old": PREDICTED, "new": ACTUAL})
