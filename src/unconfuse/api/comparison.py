@@ -140,9 +140,8 @@ class Comparison(Result):
         for model in pair:
             if model not in names:
                 raise InputError(f"There is no model {quoted(model)}.", f"Use {listed(names)}.")
-        return self._changes([pair], name, label, average, parameters, level=level, method=method)[
-            pair
-        ]
+        found = self._changes([pair], name, label, average, parameters, level=level, method=method)
+        return found[pair]
 
     def differences(
         self,

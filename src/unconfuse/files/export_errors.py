@@ -68,7 +68,7 @@ class RowWriter:
         self._names: dict[str, str] = {}
 
     def keep(self, rows: Callable[[Plan, list[str]], str]) -> None:
-        """`rows` gives SQL for a file's origin, index, cases, p0, p1, ... and the given columns."""
+        """`rows` gives SQL for a file's origin, place, cases, p0, p1, ... and the given columns."""
         engine, names = self._engine, self._names
         # DuckDB cannot tell that rows outnumber labels, and would hold the rows to join them.
         engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side'")

@@ -61,7 +61,7 @@ class Plan(NamedTuple):
     may_be_cut: bool = False
 
     def for_file(self, table: FileTable, indices: Sequence[int]) -> "Plan":
-        """The plan of a stack for one of its files, whose columns lie in these indices."""
+        """The plan of a stack for one of its files, whose columns have these indices."""
         return self._replace(
             table=table,
             keys={part: indices[at] for part, at in self.keys.items()},

@@ -38,9 +38,9 @@ class SetIntervals:
     def of(self, query: Query) -> Estimate:
         view, confidence = self._view, self._confidence
         if query.class_index is not None:
-            return for_classes(self._labels, [query], np.array([query.class_index]), confidence)[
-                0
-            ].at(0)
+            own = np.array([query.class_index])
+            [of_label] = for_classes(self._labels, [query], own, confidence)
+            return of_label.at(0)
         if np.isnan(value := value_of(view, query)):
             return without(value, _why_undefined(query))
         if is_of_rows(query):

@@ -228,9 +228,10 @@ def _difference(
     return Difference(Estimate(value, value - half, value + half, DELTA), float(p))
 
 
-def _with_own_variance(spread: Spread, view: View, *expected: Floats | None) -> Spread:
+def _with_own_variance(
+    spread: Spread, view: View, first: Floats | None, second: Floats | None
+) -> Spread:
     """As for one score, the sandwich variance is too low where few rows decide a fit."""
-    first, second = expected
     if first is None or second is None:
         return spread
     return spread._replace(variance=max(spread.variance, scatter(second - first, view.measures)))

@@ -287,11 +287,11 @@ class ByPeriod(Section):
             is_long=True,
         )
 
-    def _marks(self, indices: Floats) -> list[Guide]:
+    def _marks(self, positions: Floats) -> list[Guide]:
         """An upright line at each change. Models that share a chart do not share their changes."""
         timeline = self.timeline
         changed = {change.start for _, change in timeline.changes if timeline.models == 1}
-        marked = indices[[start in changed for start in timeline.starts]].tolist()
+        marked = positions[[start in changed for start in timeline.starts]].tolist()
         return [Guide("" if order else "A change", [x]) for order, x in enumerate(marked)]
 
     def _ticks(self, days: Floats) -> list[tuple[float, str]]:

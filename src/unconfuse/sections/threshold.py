@@ -20,7 +20,7 @@ from unconfuse.tally.arrays import Bools
 from unconfuse.tally.tally import PREDICTED, SCORE
 
 
-def _index(key: str, name: str) -> tuple[str, str]:
+def _key_and_section(key: str, name: str) -> tuple[str, str]:
     """The key in JSON, and the section in CSV, which must tell a grey zone's two choices apart."""
     path = f"{key}/{name}"
     return path, path.removeprefix("choice/").replace("/", "_")
@@ -79,7 +79,7 @@ class ChosenThreshold(Section):
     def _corrected(self, key: str) -> Iterator[Block]:
         if (rates := self._validated.get(key)) is None:
             return
-        yield Figures(rates, *_index(key, "validated"))
+        yield Figures(rates, *_key_and_section(key, "validated"))
         if not isnan(rates["recall"].value):
             recall, specificity = (
                 f"{self.settings.a(name)} of {decimal(rate.value)}" for name, rate in rates.items()
@@ -106,7 +106,7 @@ class ChosenThreshold(Section):
         ]
         if "expected_fp" in curve.metrics:
             columns.append(Column("false alarms", curve.metrics["expected_fp"].round(), "amount"))
-        yield Table(columns, *_index(key, "neighbours"), strong=[own])
+        yield Table(columns, *_key_and_section(key, "neighbours"), strong=[own])
         note = f"* The {'chosen' if chosen.is_met else 'nearest'} threshold."
         note += " FPR is the false positive rate." * ("fpr" in titles)
         if "expected_fp" in curve.metrics:

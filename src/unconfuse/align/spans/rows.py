@@ -76,7 +76,7 @@ def _rows(columns: Mapping[str, Spans]) -> tuple[dict[str, Key], Ints, Ints, Int
     types = in_order({label for one in columns.values() for label in one.types.labels})[0]
     index = {label: at for at, label in enumerate(types)}
     bounds = [np.concatenate([one[at] for one in columns.values()]) for at in range(3)]
-    # An index is a distinct (sentence, start, end), numbered in that order.
+    # A position is a distinct (sentence, start, end), numbered in that order.
     indices, holders = distinct(*combine(bounds, [int(one.max(initial=0)) + 1 for one in bounds]))
     sentence, start, end = (one[holders] for one in bounds)
     stride = int(end.max(initial=0)) + 1
@@ -121,7 +121,7 @@ def _rows(columns: Mapping[str, Spans]) -> tuple[dict[str, Key], Ints, Ints, Int
 def _partners(actual: Ints, predicted: Ints, size: int) -> Ints:
     """For each predicted span, the actual span with its ends, or -1. Equal types pair first.
 
-    Each span is its index times `size` plus its type, in rising order.
+    Each span is its position times `size` plus its type, in rising order.
     """
     partner = _paired(actual, predicted)
     is_free = np.ones(len(actual), bool)

@@ -99,7 +99,7 @@ def _looks_one_hot(given: Mapping[str, Any]) -> bool:
 def _on_device(request: Request, device: Any) -> tuple[dict[str, Tensor], dict[str, Coder]]:
     """Flat tensors, and the coders of the labels that had to be sent as codes."""
     given, origin = request.columns(), request.origin
-    # Arrays that have a shape but no memory take the tensors' index in the checks of shapes.
+    # Arrays that have a shape but no memory stand in for the tensors in the checks of shapes.
     checked = flat_columns(
         {
             name: np.broadcast_to(0, values.shape) if isinstance(values, torch.Tensor) else values

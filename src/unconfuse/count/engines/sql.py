@@ -49,7 +49,7 @@ from unconfuse.tally.tally import (
 
 _BAD_VALUE = "unconfuse: bad value"
 _MANY_SCORES = 50
-_NESTED = ("list", "array", "struct", "map", "union")
+NESTED = ("list", "array", "struct", "map", "union")
 # NumPy holds these without changing a value.
 _PLAIN = ("varchar", "double", "bigint", "ubigint", *SMALL_INTEGERS)
 
@@ -157,7 +157,7 @@ def _kinds(relation: Relation, request: Request) -> dict[str, str]:
             raise InputError(
                 f"There is no column {quoted(column)}.", f"The columns are {listed(kinds, 20)}."
             )
-        if kinds[column] in _NESTED:
+        if kinds[column] in NESTED:
             raise InputError(
                 f"Each row of {request.origin.describe(part)} holds several values.",
                 "Name a column with one value a row; sets of labels are for multilabel reports.",

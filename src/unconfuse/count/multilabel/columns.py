@@ -62,7 +62,7 @@ class Batch(NamedTuple):
     location: Place
     #: The groups and the cluster.
     keys: Mapping[str, Key] = {}
-    #: Where equal rows have been made one: the rows as they came, which `index` counts.
+    #: Where equal rows have been made one: the rows as they came, which `location` counts.
     singly: Callable[[], "Batch"] | None = None
 
 

@@ -158,7 +158,7 @@ def _for_report(plan: Plan, found: Candidates, predicted: list[int], scores: lis
         folded = plan.declared.positive or plan.declared.negative
         family = find_family(found)
         has_positive = folded or known_pair(family.values())
-        # One index in a list of two is a score of its own only if it is a probability.
+        # One item in a list of two is a score of its own only if it is a probability.
         is_list = any(
             table.names[at].endswith("[1]") and not headings.is_probability(table.names[at])
             for at in family

@@ -68,8 +68,8 @@ def _by_position(found: Candidates) -> Family:
     names, patterns = found.table.names, found.wanted.class_scores
     lists: dict[str, list[int]] = {}
     for at in found.free:
-        if index := re.fullmatch(r"(.+)\[(\d+)\]", names[at]):
-            lists.setdefault(index[1], []).append(at)
+        if match := re.fullmatch(r"(.+)\[(\d+)\]", names[at]):
+            lists.setdefault(match[1], []).append(at)
     lists = {
         stem: indices
         for stem, indices in lists.items()

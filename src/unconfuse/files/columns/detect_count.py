@@ -99,12 +99,12 @@ def _refuse_unnamed_count(
             continue
         rest = [one for one in others if one != at and one not in rates]
         sites = given + [one for one in rest if _may_be_site(table, one)]
-        indices = len({tuple(row[one] for one in sites) for row in table.sample})
-        cells = len(values) / indices / len(table.files)
+        site_count = len({tuple(row[one] for one in sites) for row in table.sample})
+        cells = len(values) / site_count / len(table.files)
         is_whole = all(value.is_integer() for value in values)
         is_full = len(values) > 3 and cells >= max(classes * classes // 2, 3)
         # Four rows beside some features may as well be four cases.
-        is_bare = classes > 2 or indices > 1 or set(rest) <= set(sites)
+        is_bare = classes > 2 or site_count > 1 or set(rest) <= set(sites)
         by_shape = is_full and is_bare and (at in rates or (is_whole and max(values) > 9))
         by_values = cells >= 1.5 * classes and _is_diagonal(table, pair, values)
         if not ((by_shape and at in others) or by_values):

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from unconfuse.count.engines.sql import NESTED
 from unconfuse.count.score_headings import ClassNames
 from unconfuse.errors import InputError, listed, option
 from unconfuse.files.columns import headings
@@ -25,7 +26,6 @@ MOST_FEATURES = 200
 MOST_COMBINATIONS = 20_000
 
 _FEWEST_JUDGED = 20
-_NESTED = ("list", "array", "struct", "map", "union")
 _ABOUT_THE_MODEL = frozenset(
     {"confidence", "conf", "margin", "entropy", "uncertainty", "loss", "residual", "error", "fp"}
     | {"fn", "tp", "tn", "top", "max", "is", "log"}
@@ -150,7 +150,7 @@ def with_features(plans: Sequence[Plan], wanted: ReadOptions) -> list[Plan]:
         used = {*added_columns(table.names), *(at for _, at in plan.parts())}
         indices = [at for at in range(len(table.names)) if at not in used]
     samples = {
-        table.names[at]: None if table.kinds[at] in _NESTED else plan.sample(at) for at in indices
+        table.names[at]: None if table.kinds[at] in NESTED else plan.sample(at) for at in indices
     }
     features, notes = chosen_features(
         samples,

@@ -1,7 +1,7 @@
 """JSON with one object at the top, which holds its table somewhere inside.
 
 The table may be columns of arrays, pandas' columns or rows by their ids, a list of records, or a
-matrix. Each such index in the object is a candidate, and the names of its fields choose among them.
+matrix. Each such table in the object is a candidate, and the names of its fields choose among them.
 """
 
 import json

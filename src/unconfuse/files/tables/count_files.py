@@ -71,8 +71,8 @@ def headed_table(square: Square, table: FileTable) -> HeadedTable:
             is_whole = False
     cells = np.array(rows, np.int64 if is_whole else object)
     columns = spelled_as_rows(square.columns, square.rows, table.name)
-    indices = [f"{table.unit} {row.number:,}" for row in square.cells]
-    return HeadedTable(square.rows, columns, cells, table.name, indices)
+    locations = [f"{table.unit} {row.number:,}" for row in square.cells]
+    return HeadedTable(square.rows, columns, cells, table.name, locations)
 
 
 def refuse_short_rows(rows: Iterable[Row], width: int, table: FileTable) -> None:

@@ -35,8 +35,8 @@ class AxisScale:
     def __call__(self, values: Sequence[float] | Floats) -> Floats:
         shares = (self._spaced(np.array(values, float)) - self.low) / (self.high - self.low)
         # What lies outside is clipped when drawn; only infinity needs a place.
-        indices: Floats = shares.clip(-10, 10) * self.length
-        return indices.round(4)
+        positions: Floats = shares.clip(-10, 10) * self.length
+        return positions.round(4)
 
     def ticks(self) -> list[tuple[float, str]]:
         ticks = list(self.axis.ticks)
@@ -48,8 +48,8 @@ class AxisScale:
             step = _round_step((self.high - self.low) / 4)
             marks = np.arange(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)
             ticks = [(at, f"{at:g}") for at in marks * step]
-        indices = self([at for at, _ in ticks]).tolist()
-        return [(index, text) for index, (_, text) in zip(indices, ticks, strict=True)]
+        positions = self([at for at, _ in ticks]).tolist()
+        return [(spot, text) for spot, (_, text) in zip(positions, ticks, strict=True)]
 
 
 def _power(exponent: int) -> str:

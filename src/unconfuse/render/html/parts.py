@@ -6,7 +6,7 @@ from typing import NamedTuple
 from unconfuse.render.grid import Cell, Grid
 from unconfuse.render.layout import Laid
 
-#: An index in a chart, each coordinate from 0 to 1. None where either is undefined.
+#: A point in a chart, each coordinate from 0 to 1. None where either is undefined.
 Spot = tuple[float, float] | None
 
 
