@@ -20,7 +20,7 @@ from unconfuse.intervals.matrix import intervals
 from unconfuse.intervals.paired import pair_differences
 from unconfuse.intervals.projection import projected
 from unconfuse.intervals.scores import ScoreFigures
-from unconfuse.metrics.costs import Prices
+from unconfuse.metrics.core import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.scores import Scores

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from unconfuse.api.groups import Groups as Groups
     from unconfuse.api.loading import load as load
     from unconfuse.api.matrix import ConfusionMatrix as ConfusionMatrix
+    from unconfuse.api.matrix import Projection as Projection
     from unconfuse.api.multilabel import Multilabel as Multilabel
     from unconfuse.api.multilabel import MultilabelComparison as MultilabelComparison
     from unconfuse.api.multilabel import MultilabelGroups as MultilabelGroups
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from unconfuse.api.over_time import over_time as over_time
     from unconfuse.api.planning import Plan as Plan
     from unconfuse.api.planning import plan as plan
-    from unconfuse.api.projection import Projection as Projection
     from unconfuse.api.reports import Report as Report
     from unconfuse.api.scorer import scorer as scorer
     from unconfuse.api.slicing import Slices as Slices
@@ -57,10 +57,9 @@ _HOMES = {
     "api.groups": ("Groups",),
     "api.multilabel": ("Multilabel", "MultilabelComparison", "MultilabelGroups"),
     "api.loading": ("load",),
-    "api.matrix": ("ConfusionMatrix",),
+    "api.matrix": ("ConfusionMatrix", "Projection"),
     "api.over_time": ("OverTime", "over_time"),
     "api.planning": ("Plan", "plan"),
-    "api.projection": ("Projection",),
     "api.reports": ("Report",),
     "api.scorer": ("scorer",),
     "api.spans": ("spans",),

@@ -17,9 +17,8 @@ from support import need
 
 import unconfuse as uc
 from unconfuse.files import paths
-from unconfuse.files.formats import opening
+from unconfuse.files.formats import opening, readers
 from unconfuse.files.formats.delimited import Delimited
-from unconfuse.files.formats.readers import readers
 from unconfuse.files.formats.source import Reader
 
 zstd = importlib.import_module(

@@ -32,7 +32,7 @@ from unconfuse.intervals.paired import (
     pair_differences,
     pair_ratios,
 )
-from unconfuse.metrics.costs import Prices
+from unconfuse.metrics.core import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import matrix_metrics
 

@@ -26,7 +26,7 @@ from unconfuse.intervals.binomial_tests import p_above_no_information
 from unconfuse.intervals.estimate import Confidence
 from unconfuse.intervals.matrix import class_intervals, intervals
 from unconfuse.intervals.projection import projected
-from unconfuse.metrics.costs import Prices
+from unconfuse.metrics.core import Prices
 from unconfuse.metrics.query import AVERAGES, Query
 from unconfuse.metrics.registry import matrix_metrics
 from unconfuse.metrics.table import SparseTable

@@ -21,7 +21,7 @@ from support import published, reference
 from unconfuse.intervals.binomial_tests import assured_count, p_above_no_information, rows_needed
 from unconfuse.intervals.estimate import Confidence
 from unconfuse.intervals.projection import projected, projected_outcomes
-from unconfuse.metrics.costs import Prices
+from unconfuse.metrics.core import Prices
 from unconfuse.metrics.table import Outcomes
 
 

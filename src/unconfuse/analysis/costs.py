@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.metrics.costs import Prices
+from unconfuse.metrics.core import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.tally.labels import Label, plain
 from unconfuse.tally.spelling import Finder

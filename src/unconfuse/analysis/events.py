@@ -10,10 +10,9 @@ from unconfuse.intervals.estimate import NAN, Estimate
 from unconfuse.intervals.reasons import without
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Bools, Codes, Floats, combine, distinct, sum_by
-from unconfuse.tally.periods import Clock
 from unconfuse.tally.spelling import read_groups
 from unconfuse.tally.tally import PREDICTED, Key, Measures
-from unconfuse.tally.times import ABSENT
+from unconfuse.tally.times import ABSENT, Clock
 from unconfuse.tally.view import View
 
 

@@ -13,13 +13,13 @@ from unconfuse.analysis.words import class_word, exact_percent
 from unconfuse.errors import InputError, counted, joined, option
 from unconfuse.intervals.binomial_tests import assured_count, rows_needed
 from unconfuse.intervals.projection import projected_outcomes
+from unconfuse.intervals.reasons import why_no_intervals
 from unconfuse.metrics.query import SLACK, Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.tally.labels import is_number
-from unconfuse.tally.masks import why_no_intervals
-from unconfuse.tally.periods import HOURS, Clock
+from unconfuse.tally.times import HOURS, Clock
 from unconfuse.tally.view import View
 
 #: The limits that make a negative answer safe. The others make a positive one safe.

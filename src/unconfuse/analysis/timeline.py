@@ -30,9 +30,8 @@ from unconfuse.tally.arrays import (
     run_starts,
     sum_by,
 )
-from unconfuse.tally.periods import Clock, Every, period_starts
 from unconfuse.tally.tally import GROUP, PREDICTED, Key, is_model
-from unconfuse.tally.times import TIME
+from unconfuse.tally.times import TIME, Clock, Every, period_starts
 from unconfuse.tally.view import View
 
 Cause = Literal["model", "prevalence"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from unconfuse.align import Aligned, aligned
-from unconfuse.api.matrix import ConfusionMatrix
+from unconfuse.api.matrix import ConfusionMatrix, Projection
 from unconfuse.api.pooling import pooled
 from unconfuse.api.reopening import (
     are_samples,
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from unconfuse.api.comparison import Comparison
     from unconfuse.api.groups import Groups
     from unconfuse.api.multilabel import SetResult
-    from unconfuse.api.projection import Projection
     from unconfuse.api.slicing import Slices
     from unconfuse.api.sweeps import Sweep
     from unconfuse.files.reading import Reading
@@ -77,8 +76,6 @@ def restored(saved: Saved) -> AnyResult:
         return result_of_sets(SetTallies.named(saved.tallies))
     tally = saved.tallies[ROWS]
     if saved.kind == "projection":
-        from unconfuse.api.projection import Projection
-
         return Projection(tally, **saved.settings)
     if saved.kind == "choice" and tally.boxes:
         from unconfuse.api.boxes import BoxChoice

@@ -1,10 +1,11 @@
-"""The confusion matrix."""
+"""The confusion matrix, and its projection to another prevalence."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.cells import Cells
 from unconfuse.api.keywords import (
     Axis,
@@ -16,27 +17,86 @@ from unconfuse.api.keywords import (
     Unknown,
     takes_options,
 )
-from unconfuse.api.matrix_metrics import MatrixMetrics
+from unconfuse.api.results import Result
 from unconfuse.api.sources import declared_by
 from unconfuse.errors import InputError, counted, option
 from unconfuse.intervals.estimate import Estimate
-from unconfuse.metrics.query import Query, class_query
+from unconfuse.metrics.query import Average, Query, class_query
 from unconfuse.option_kinds import RANK
-from unconfuse.options import given
+from unconfuse.options import checked, given
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.declared import declare
 from unconfuse.tally.labels import Label
 from unconfuse.tally.reshaping import relabelled, with_sides
-from unconfuse.tally.tally import ACTUAL, PREDICTED
+from unconfuse.tally.tally import ACTUAL, PREDICTED, Tally
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
-    from unconfuse.api.projection import Projection
-
 #: The most classes of a dense array: 8 GB.
 MAX_DENSE_CLASSES = 32_000
+
+
+class MatrixMetrics(Result):
+    """A class metric is the positive class's, unless `label` or `average` says otherwise.
+
+    0/0 is NaN, and `interval(...).reason` says why.
+    """
+
+    __slots__ = ()
+
+    def accuracy(self) -> float:
+        """The share of rows that is answered rightly."""
+        return self.metric("accuracy")
+
+    def error_rate(self) -> float:
+        """The share of rows that is not answered rightly."""
+        return self.metric("error_rate")
+
+    def balanced_accuracy(self) -> float:
+        """The mean of the classes' recalls."""
+        return self.metric("balanced_accuracy")
+
+    def mcc(self) -> float:
+        """Matthews' correlation between the actual and the predicted classes, from -1 to 1."""
+        return self.metric("mcc")
+
+    def kappa(self) -> float:
+        """Cohen's kappa: how far the agreement goes beyond chance, up to 1."""
+        return self.metric("kappa")
+
+    def precision(self, label: Label = None, average: Average | None = None) -> float:
+        """The share of positive answers that is right, also called PPV: TP / (TP + FP)."""
+        return self.metric("precision", label, average)
+
+    def recall(self, label: Label = None, average: Average | None = None) -> float:
+        """The share of positive cases that is found, also called sensitivity: TP / (TP + FN)."""
+        return self.metric("recall", label, average)
+
+    def f1(self, label: Label = None, average: Average | None = None) -> float:
+        """The harmonic mean of precision and recall."""
+        return self.metric("f1", label, average)
+
+    def fbeta(self, beta: float, label: Label = None, average: Average | None = None) -> float:
+        """The harmonic mean in which recall matters `beta` times as much as precision."""
+        return self.metric("fbeta", label, average, beta=beta)
+
+    def specificity(self, label: Label = None, average: Average | None = None) -> float:
+        """The share of negative cases that is answered as negative: TN / (TN + FP)."""
+        return self.metric("specificity", label, average)
+
+    def npv(self, label: Label = None, average: Average | None = None) -> float:
+        """The share of negative answers that is right: TN / (TN + FN)."""
+        return self.metric("npv", label, average)
+
+    def fpr(self, label: Label = None, average: Average | None = None) -> float:
+        """The share of negative cases that is flagged, the Type I error rate: FP / (FP + TN)."""
+        return self.metric("fpr", label, average)
+
+    def fnr(self, label: Label = None, average: Average | None = None) -> float:
+        """The share of positive cases that is missed, the Type II error rate: FN / (FN + TP)."""
+        return self.metric("fnr", label, average)
 
 
 class Confused(NamedTuple):
@@ -270,6 +330,35 @@ class ConfusionMatrix(MatrixMetrics):
             >>> round(screen.at_prevalence(0.1).precision(), 6)
             0.5
         """
-        from unconfuse.api.projection import Projection
-
         return Projection(self._tally, prevalence, volume)
+
+
+class Projection(MatrixMetrics):
+    """What `cm.at_prevalence` gives. Its intervals still rest on the rows that were counted."""
+
+    __slots__ = ("_prevalence", "_volume")
+    _kind = "projection"
+
+    def __init__(self, tally: Tally, prevalence: float, volume: float | str | None = None) -> None:
+        super().__init__(tally)
+        self._view.classes.need_positive("A prevalence")
+        checked({"prevalence": prevalence, "volume": volume})
+        self._prevalence = float(prevalence)
+        self._volume = None if volume is None else str(volume)
+
+    @property
+    def prevalence(self) -> float:
+        """The share of the population that is positive."""
+        return self._prevalence
+
+    def _asking(self, **options: Any) -> Analysis:
+        return super()._asking(**self._defaults(), **options)
+
+    def _defaults(self) -> dict[str, Any]:
+        return {"prevalence": self._prevalence, "volume": self._volume}
+
+    def __add__(self, other: Self) -> Self:
+        raise InputError("A projection is read-only.", "Add the matrices, then project their sum.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._tally, self._prevalence, self._volume)

@@ -12,8 +12,15 @@ from unconfuse.api.results import Result
 from unconfuse.api.sources import are_paths, named_columns, path_list, read_options, request_of
 from unconfuse.count.arrays.columns import as_column
 from unconfuse.count.arrays.objects import column_names
-from unconfuse.count.engines.samples import first_labels, first_rows
-from unconfuse.count.frames import count_request, frame_names, is_lazy, locate, with_origin
+from unconfuse.count.frames import (
+    count_request,
+    first_labels,
+    first_rows,
+    frame_names,
+    is_lazy,
+    locate,
+    with_origin,
+)
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, either, listed, quoted
 from unconfuse.files.columns.features import chosen_features

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 
 from unconfuse.errors import InputError, joined, quoted
-from unconfuse.files.formats import archives
-from unconfuse.files.formats.readers import readers, titles
+from unconfuse.files.formats import archives, readers, titles
 from unconfuse.output import PathLike
 
 STANDARD_INPUT = "-"

@@ -6,11 +6,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
+from unconfuse.errors import joined
 from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
 from unconfuse.intervals.means import withheld
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
-from unconfuse.tally.masks import why_no_intervals
+from unconfuse.tally.tally import CLUSTER, Tally
 from unconfuse.tally.view import View
 
 NO_WEIGHT = "the weights add up to 0"
@@ -19,6 +20,7 @@ ONE_SIDED = "one of the two classes has no rows"
 UNSTABLE = "it is undefined for tables much like this one"
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+_UNCLUSTERED = "the cells of a mask are not independent; pass clusters= with an id for each mask"
 
 
 def undefined(query: Query) -> str:
@@ -86,3 +88,24 @@ def _values_only(result: Any, reason: str) -> Any:
         case list() | tuple():
             return type(result)(_values_only(one, reason) for one in result)
     return result * NAN if np.asarray(result).dtype.kind == "f" else result
+
+
+def why_no_intervals(tally: Tally) -> str | None:
+    """Why no figure has an interval or a p value, if none has."""
+    return _UNCLUSTERED if tally.origin.masks and CLUSTER not in tally.keys else None
+
+
+def mask_notes(tally: Tally) -> tuple[str, ...]:
+    """A report's note that arrays were read as masks, if they were."""
+    shapes = tally.origin.masks
+    if not shapes:
+        return ()
+    which = (
+        f"shape {shapes[0]}"
+        if len(shapes) == 1
+        else f"shapes such as {joined(list(map(str, shapes)))}"
+    )
+    note = f"The arrays were read as masks of {which}, and each cell was counted as a row."
+    if any(len(shape) == 1 for shape in shapes):
+        note += " If each column is a label of its own, use uc.multilabel instead."
+    return (note,)

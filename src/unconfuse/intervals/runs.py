@@ -12,8 +12,8 @@ from unconfuse.intervals.delta import has_few
 from unconfuse.intervals.distributions import normal_tail
 from unconfuse.intervals.survey import squares
 from unconfuse.tally.arrays import Bools, Codes, Floats, Ints, run_starts, sum_by
-from unconfuse.tally.periods import Clock
 from unconfuse.tally.tally import Key
+from unconfuse.tally.times import Clock
 from unconfuse.tally.view import View
 
 #: Fewer and longer stretches depend less on each other, and ten cost little in width.

@@ -19,7 +19,7 @@ from unconfuse.intervals.distributions import critical
 from unconfuse.intervals.estimate import Confidence, Estimate
 from unconfuse.intervals.reasons import within, without
 from unconfuse.intervals.survey import squares
-from unconfuse.metrics.costs import Prices
+from unconfuse.metrics.core import Prices
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.table import SparseTable
 from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by

@@ -1,12 +1,14 @@
 """The metrics of the default report, the diagnostic table and threshold goals."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from unconfuse.errors import InputError
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.registry import INFINITY, Share, overall, per_class
 from unconfuse.metrics.table import Outcomes, SparseTable
-from unconfuse.tally.arrays import Floats
+from unconfuse.tally.arrays import Codes, Floats
 
 
 @per_class(
@@ -425,3 +427,35 @@ def no_information_rate(t: SparseTable) -> Floats:
     """
     rate: Floats = t.outcomes.positives.max(axis=0) / t.n
     return rate
+
+
+class Prices(NamedTuple):
+    """`grid[i, j]` is the cost of answering class `j` for a row of class `i`."""
+
+    grid: Floats
+
+    def of(self, actual: Codes, predicted: Codes) -> Floats:
+        """The cost of a row in each cell. No answer costs as much as the dearest wrong one."""
+        priced: Floats = np.column_stack([self.grid, self.grid.max(axis=1)])[actual, predicted]
+        return priced
+
+
+@overall(
+    "Expected cost",
+    aliases=("cost",),
+    bounds=(-INFINITY, INFINITY),
+    better="lower",
+    needs_costs=True,
+    smooth=True,
+)
+def expected_cost(t: SparseTable, costs: Prices | None = None) -> Floats:
+    """What does a row cost on average, given a price for each kind of error?
+
+    Formula: the sum of count x cost over the cells, divided by n; without prices an error costs 1
+    Undefined: the weights add up to 0
+    Misleads: It holds only for these class shares. Project it if real life has others.
+    """
+    prices = t.actual != t.predicted if costs is None else costs.of(t.actual, t.predicted)
+    weight = t.weight.astype(float)
+    cost: Floats = np.add.reduce(t.along(prices) * weight) / np.add.reduce(weight)
+    return cost

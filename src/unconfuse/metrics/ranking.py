@@ -8,8 +8,7 @@ from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Array, Codes, Floats
-from unconfuse.tally.cuts import Cuts
-from unconfuse.tally.ranking import Ranking, Side
+from unconfuse.tally.ranking import Cuts, Ranking, Side
 from unconfuse.tally.tally import CLASS_SCORES
 from unconfuse.tally.view import View
 from unconfuse.threads import blocks, in_parallel

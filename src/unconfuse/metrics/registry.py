@@ -29,7 +29,7 @@ INFINITY = float("inf")
 OF_THE_SAMPLE = "it describes this sample, and estimates nothing"
 
 # A module is imported only when a name is not among those before it.
-_MODULES = ("core", "costs", "scores", "low_fpr", "multilabel", "boxes", "catalogue")
+_MODULES = ("core", "scores", "low_fpr", "multilabel", "boxes", "catalogue")
 _SECTION = re.compile(r"^\s*(Formula|Undefined|Misleads|Example|Source):", re.MULTILINE)
 
 

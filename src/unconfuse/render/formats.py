@@ -71,7 +71,7 @@ def _with_rows(subject: Subject) -> Analysis:
 
 def render(subject: Subject, format: str, width: int = 80, colour: bool = False) -> str:
     if format == "json":
-        from unconfuse.render.json_text import as_json
+        from unconfuse.render.json_report import as_json
 
         return as_json(_data(subject))
     if format == "csv":

@@ -28,8 +28,7 @@ from unconfuse.analysis.words import (
 )
 from unconfuse.intervals.estimate import Estimate, Estimates
 from unconfuse.intervals.methods import method_title
-from unconfuse.render.grid import Cell, Grid
-from unconfuse.render.matrix_grid import matrix_grid
+from unconfuse.render.grid import Cell, Grid, matrix_grid
 
 Laid = Heading | Paragraph | Bullets | Grid
 

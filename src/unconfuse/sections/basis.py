@@ -9,9 +9,9 @@ from unconfuse.analysis.settings import ALWAYS_LISTED
 from unconfuse.analysis.words import class_title, error_word, group_title, some, stretch_notes
 from unconfuse.errors import InputError, counted, joined, listed, option, quoted
 from unconfuse.intervals.gaps import SMALL
+from unconfuse.intervals.reasons import mask_notes
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Finding, Section
-from unconfuse.tally.masks import mask_notes
 from unconfuse.tally.tally import CLASS_SCORES, DETAIL
 
 SCHEMA = 1

@@ -26,7 +26,7 @@ from unconfuse.intervals.changes import FEWEST_TESTED
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import Floats
-from unconfuse.tally.periods import period_starts
+from unconfuse.tally.times import period_starts
 
 _MOST_FINDINGS = 4
 _MOST_NAMED = 4

@@ -28,8 +28,7 @@ from unconfuse.sklearn._inputs import (
     is_within,
 )
 from unconfuse.tally.arrays import Array, Bools
-from unconfuse.tally.cuts import Cuts, cuts_of
-from unconfuse.tally.ranking import Ranking
+from unconfuse.tally.ranking import Cuts, Ranking, cuts_of
 
 #: The area of one score, given which rows are positive, their scores and their weights.
 Area = Callable[[Bools, Array, Array | None], float]

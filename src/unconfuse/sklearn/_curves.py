@@ -24,7 +24,7 @@ from unconfuse.sklearn._inputs import (
     check_switch,
 )
 from unconfuse.tally.arrays import Array, Bools, Floats
-from unconfuse.tally.cuts import Cuts, cuts_of
+from unconfuse.tally.ranking import Cuts, cuts_of
 from unconfuse.threads import blocks, in_parallel
 
 

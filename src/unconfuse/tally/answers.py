@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.tally.arrays import Bools, sum_by
+from unconfuse.tally.classes import side_label
 from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.codings import Overlap
-from unconfuse.tally.folding import side_label
 from unconfuse.tally.labels import Label, in_order, known_pair
 from unconfuse.tally.spelling import blame, is_numeral, likeness
 from unconfuse.tally.tally import ACTUAL

@@ -19,13 +19,11 @@ from unconfuse.tally.answers import (
 )
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, sum_by
 from unconfuse.tally.class_scores import scored_classes
-from unconfuse.tally.classes import classes_of, with_names
-from unconfuse.tally.clean import CleanLabels, Present
+from unconfuse.tally.classes import classes_of, named_side, with_names, with_positive
+from unconfuse.tally.clean import KEPT, CleanLabels, Present, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.codings import Overlap, check_codings, proves_one_coding
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
-from unconfuse.tally.folding import named_side, with_positive
 from unconfuse.tally.labels import NOTHING, Label, Nothing, Text, in_order, positive_index
-from unconfuse.tally.missing import KEPT, leave_out, no_rows, reasons_to_leave
 from unconfuse.tally.ranges import ranged
 from unconfuse.tally.spelling import read_clusters
 from unconfuse.tally.tally import (

@@ -1,6 +1,6 @@
 """Counting columns that are held in memory."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -15,16 +15,17 @@ from unconfuse.count.arrays.columns import (
     flat_columns,
     label_coder,
 )
-from unconfuse.count.arrays.encoders import Coded, Coder, Outgrown, TooManyLabels
+from unconfuse.count.arrays.encoders import Coded, Coder, Lookup, Outgrown, TooManyLabels
 from unconfuse.count.arrays.kernels import count_cells, row_measures
 from unconfuse.count.arrays.masks import count_masks
-from unconfuse.count.arrays.quantities import key_coder
 from unconfuse.count.arrays.sorted_scores import count_scores
 from unconfuse.count.grid import on_grid
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.count.written_numbers import missing_numbers
 from unconfuse.errors import InputError
 from unconfuse.tally.arrays import Array, Codes, Floats
+from unconfuse.tally.declared import Declared
+from unconfuse.tally.ranges import digits_for, is_named_as_quantity, may_be_ranged, shortened
 from unconfuse.tally.tally import (
     ACTUAL,
     CLASS_SCORES,
@@ -45,6 +46,7 @@ _CLASSES = (ACTUAL, PREDICTED)
 _FEW_CELLS = 200
 _CHUNK = 1 << 18
 _TIME = detail_key("time")
+_SAMPLE = 1000
 
 
 def count_rows(request: Request) -> Tally:
@@ -214,3 +216,24 @@ def _key(coder: Coder, codes: Codes) -> Key:
     # Unlike values can be one label: NaNs of two kinds, or the two zeros.
     distinct = coder.values.dtype.kind in "biuU" and not isinstance(coder, Coded)
     return key if distinct else key.relabelled(key.labels)
+
+
+def key_coder(values: Any, key: str, declared: Declared) -> Coder:
+    """A coder for any key's flat column. Many different quantities are shortened first."""
+    if may_be_ranged(key, declared) and _may_be_quantities(values, key):
+        sample = values[:: len(values) // _SAMPLE + 1]
+        if digits := digits_for(key, sample[~np.isin(sample, missing_numbers(declared.na))]):
+            short = shortened_unless_missing(values, digits, declared.na)
+            return Lookup(short, short[:_SAMPLE], complete=False).completed()
+    return label_coder(values, key)
+
+
+def _may_be_quantities(values: Any, key: str) -> bool:
+    kind = values.dtype.kind if type(values) is np.ndarray else "O"
+    return kind == "f" or (kind in "iu" and is_named_as_quantity(key))
+
+
+def shortened_unless_missing(values: Array, digits: int, na: Sequence[str]) -> Floats:
+    """The numbers shortened, except those that `na` calls missing."""
+    short = shortened(values, digits)
+    return np.where(np.isin(values, missing_numbers(na)), values, short) if na else short

@@ -5,10 +5,10 @@ from unconfuse.count.multilabel.counter import SetCounter, refuse_unlike_codings
 from unconfuse.count.multilabel.sums import RunningSum
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, listed, option
+from unconfuse.tally.clean import no_rows
 from unconfuse.tally.codings import mixed_types
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
-from unconfuse.tally.missing import no_rows
 from unconfuse.tally.multilabel import SetTallies
 from unconfuse.tally.tally import ACTUAL, CLUSTER, PREDICTED
 from unconfuse.tally.viewing import view

@@ -16,8 +16,7 @@ from unconfuse.count.arrays.columns import (
     as_scores,
 )
 from unconfuse.count.arrays.objects import library_of
-from unconfuse.count.arrays.quantities import shortened_unless_missing
-from unconfuse.count.arrays.rows import from_cells
+from unconfuse.count.arrays.rows import from_cells, shortened_unless_missing
 from unconfuse.count.engines.limits import MAX_CELLS, cell_limit, has_raw_scores, refuse_excess
 from unconfuse.count.grid import bucket_floors, grid_of, on_grid
 from unconfuse.count.request import COUNTS, WEIGHTS, Request

@@ -11,8 +11,7 @@ import numpy as np
 
 from unconfuse.count.arrays.encoders import TooManyLabels
 from unconfuse.count.multilabel.columns import Batch, Sets
-from unconfuse.count.multilabel.indicators import Indicators
-from unconfuse.count.multilabel.sequences import refuse_sequences
+from unconfuse.count.multilabel.indicators import Indicators, refuse_sequences
 from unconfuse.count.multilabel.sums import RunningSum, matrix_of, sum_cases
 from unconfuse.errors import Culprit, InputError, counted, listed, option
 from unconfuse.tally.arrays import Bools, Codes, sum_by

@@ -23,8 +23,8 @@ from unconfuse.count.tables.margins import SquareClasses, without_margins
 from unconfuse.count.tables.totals import declared_classes
 from unconfuse.errors import InputError, counted, listed, quoted
 from unconfuse.tally.arrays import Array, Ints
+from unconfuse.tally.classes import pair_named
 from unconfuse.tally.declared import Declared
-from unconfuse.tally.folding import pair_named
 from unconfuse.tally.labels import Label, Text, in_order, plain
 from unconfuse.tally.spelling import is_numeral, likeness, tidy
 from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, Measures, Origin, Tally, refuse_overflow

@@ -13,9 +13,9 @@ from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.plan import Plan
 from unconfuse.files.table import FileTable
 from unconfuse.tally.arrays import Floats
-from unconfuse.tally.cuts import has_one_cut
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Text
+from unconfuse.tally.ranking import has_one_cut
 from unconfuse.tally.tally import (
     ACTUAL,
     PREDICTED,

@@ -11,8 +11,7 @@ import duckdb
 
 from unconfuse.errors import InputError, joined, option
 from unconfuse.files.database import Engine
-from unconfuse.files.formats import archives
-from unconfuse.files.formats.readers import readers, titles
+from unconfuse.files.formats import archives, readers, titles
 from unconfuse.files.formats.source import RawFile
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.paths import STANDARD_INPUT, unreadable

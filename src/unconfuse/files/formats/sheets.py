@@ -4,9 +4,11 @@ import csv
 import datetime
 import re
 import zipfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import IO, Any
+from xml.etree import ElementTree
 
 import python_calamine as calamine
 
@@ -20,8 +22,6 @@ from unconfuse.files.columns.headings import (
     predicted_rank,
 )
 from unconfuse.files.formats.delimited import TITLE_ROWS, Delimited
-from unconfuse.files.formats.formulas import column_number, uncalculated_cells
-from unconfuse.files.formats.merged_cells import fill_merged_cells, is_open_document, merged_ranges
 from unconfuse.files.formats.source import RawFile
 
 MAX_UNPACKED = 1 << 30
@@ -31,6 +31,15 @@ _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d{1,9})"'
 _CELL_WITH_VALUE = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 # Excel shows a line break in a cell as one; here a row must stay one line to keep its number.
 _BREAKS = str.maketrans("\r\n", "  ")
+_WORKBOOK = "xl/workbook.xml"
+# The end of </f> or </x:f>. Starting with its rarest letter makes the search quick.
+_FORMULA_END = re.compile(rb"f>(?<=[/:]f>)")
+#: By a column's index, the last row of the merged cell that starts in each row, all from 0.
+Spans = dict[int, dict[int, int]]
+_Range = tuple[tuple[int, int], tuple[int, int]]
+
+_ROWS_SPANNED = re.compile(rb'number-rows-spanned="(?![01]")')
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 class Worksheet(Delimited):
@@ -200,3 +209,145 @@ def _spanned_cells(sheet: IO[bytes]) -> int:
         more = sheet.read(1 << 20)
         block = more and block[-200:] + more
     return width * height
+
+
+def column_number(letters: str) -> int:
+    """1 for column A, and 27 for column AA."""
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def uncalculated_cells(source: RawFile, sheet: str) -> dict[str, list[int]]:
+    """By a column's letters, its rows (from 1) whose formulas have no result.
+
+    A library that writes a formula stores no result (openpyxl) or a 0 (XlsxWriter), and asks Excel
+    to calculate the whole workbook on opening it. A stored 0 may be a result, so a column counts
+    only if none of its formulas has another.
+    """
+    if _WORKBOOK not in source.zip_members:
+        return {}
+    with zipfile.ZipFile(source.path) as archive:
+        book = ElementTree.fromstring(archive.read(_WORKBOOK))
+        asks_to_calculate = any(
+            one.get("fullCalcOnLoad") in ("1", "true") for one in book.findall("{*}calcPr")
+        )
+        if not asks_to_calculate:
+            return {}
+        with archive.open(_part_of(sheet, book, archive)) as part:
+            if not _has_formulas(part):
+                return {}
+            part.seek(0)
+            return _without_results(part)
+
+
+def _part_of(sheet: str, book: ElementTree.Element, archive: zipfile.ZipFile) -> str:
+    """The name of the archive's member that holds a sheet."""
+    entry = next(one for one in book.iterfind("{*}sheets/{*}sheet") if one.get("name") == sheet)
+    key = next(value for name, value in entry.items() if name.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+    return target[1:] if target.startswith("/") else f"xl/{target}"
+
+
+def _has_formulas(part: IO[bytes]) -> bool:
+    """A search of the bytes, which is many times quicker than parsing them."""
+    tail = b""
+    while block := part.read(1 << 20):
+        if _FORMULA_END.search(tail + block):
+            return True
+        tail = block[-20:]
+    return False
+
+
+def _without_results(part: IO[bytes]) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = defaultdict(list)
+    calculated = set()
+    for _, element in ElementTree.iterparse(part):
+        if not element.tag.endswith("}row"):
+            continue
+        for cell in element:
+            address = cell.find("{*}f") is not None and re.match(r"(\D+)(\d+)", cell.get("r", ""))
+            if not address:
+                continue
+            if cell.findtext("{*}v", "") in ("", "0"):
+                rows[address[1]].append(int(address[2]))
+            else:
+                calculated.add(address[1])
+        element.clear()
+    return {letters: rows[letters] for letters in rows if letters not in calculated}
+
+
+def is_open_document(source: RawFile) -> bool:
+    """Whether it is an ods file, whose merged cells the workbook library does not report."""
+    return "content.xml" in source.zip_members
+
+
+def merged_ranges(source: RawFile, sheet: calamine.CalamineSheet) -> Spans:
+    """The cells of a sheet that are merged down one column."""
+    first_column = sheet.start[1] if sheet.start else 0
+    spans: Spans = defaultdict(dict)
+    for (top, left), (bottom, right) in (
+        _open_document_ranges(source, sheet.name)
+        if is_open_document(source)
+        else sheet.merged_cell_ranges
+    ):
+        if left == right >= first_column:
+            spans[left - first_column][top] = bottom
+    return spans
+
+
+def _open_document_ranges(source: RawFile, sheet: str) -> Iterator[_Range]:
+    def number(element: ElementTree.Element, what: str) -> int:
+        # pandas writes 0 for a cell that spans only its own column.
+        return max(int(element.get(f"{_TABLE}number-{what}", 1)), 1)
+
+    with zipfile.ZipFile(source.path) as archive:
+        content = archive.read("content.xml")
+    if not _ROWS_SPANNED.search(content):
+        return
+    tables = ElementTree.fromstring(content).iter(f"{_TABLE}table")
+    table = next(table for table in tables if table.get(f"{_TABLE}name") == sheet)
+    top = 0
+    for row in table.iter(f"{_TABLE}table-row"):
+        left = 0
+        for cell in row:
+            height, width = number(cell, "rows-spanned"), number(cell, "columns-spanned")
+            if height > 1:
+                yield (top, left), (top + height - 1, left + width - 1)
+            left += number(cell, "columns-repeated")
+        top += number(row, "rows-repeated")
+
+
+def fill_merged_cells(
+    rows: Iterator[list[str]], spans: Spans, source: RawFile
+) -> Iterator[list[str]]:
+    """The rows, with each merged cell's text in all of its rows. A heading stays in its own."""
+    name, named = source.name, source.wanted.judged_columns()
+    merged: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(rows):
+        if number < TITLE_ROWS and is_header(row, named):
+            for bottoms in spans.values():
+                bottoms.pop(number, None)
+            _refuse_merged_labels(row, spans, name, named)
+        # A row with nothing of its own is only the lower half of a tall one.
+        for at, bottoms in spans.items() if any(row) else ():
+            if number in bottoms and at < len(row):
+                merged[at] = row[at], bottoms[number]
+            elif at in merged and number <= merged[at][1]:
+                row[at] = merged[at][0]
+        yield row
+
+
+def _refuse_merged_labels(
+    header: Sequence[str], spans: Mapping[int, Mapping[int, int]], name: str, named: Sequence[str]
+) -> None:
+    judged = [
+        spans.get(at)
+        for at, heading in enumerate(header)
+        if heading in named or actual_rank(heading) == 2 or predicted_rank(heading) == 2
+    ]
+    if len(judged) > 1 and judged[0] and all(one == judged[0] for one in judged):
+        raise InputError(
+            f"From row {min(judged[0]) + 1:,} of {name}, the actual and the predicted cells are "
+            "merged over the same rows, which may be one case or several.",
+            "Give each case one row. In pandas, save with merge_cells=False.",
+        )

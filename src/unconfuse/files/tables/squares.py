@@ -1,5 +1,6 @@
 """Recognising a square of numbers under headings, such as a confusion matrix or its costs."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse, islice
 from typing import NamedTuple
@@ -19,7 +20,6 @@ from unconfuse.count.written_numbers import is_number
 from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.columns.headings import actual_rank, is_header, is_index, predicted_rank
 from unconfuse.files.formats.delimited import filled
-from unconfuse.files.formats.printed_tables import tidy_rows
 from unconfuse.files.table import FileTable, Row
 from unconfuse.files.tables.several_tables import heads_metrics, holds_several_tables
 
@@ -27,6 +27,8 @@ MAX_CLASSES = 5000
 
 #: How many lines may lie above and under a square.
 _MARGIN = 60
+_NUMPY_ROW = re.compile(r"\[\[?([\d.e+\s]+)\]\]?")
+_TITLE = re.compile(r".*[:=]|.*\bconfusion matrix\b.*", re.IGNORECASE)
 
 
 class Square(NamedTuple):
@@ -297,3 +299,26 @@ def _passed_over(lines: Sequence[Row], table: FileTable) -> tuple[str, ...]:
         return ()
     first = quoted(" ".join(filter(None, lines[0].cells)))
     return (f"Passed over {counted(len(lines), table.unit)} of {table.name}, from {first} on.",)
+
+
+def tidy_rows(rows: Iterable[Row], table: FileTable) -> list[Row]:
+    """Rows without the spaces round their cells, or those that only align a printed table."""
+    rows = [Row(row.number, [cell.strip() for cell in row.cells]) for row in rows]
+    if table.separator != " ":
+        return rows
+    rows = [Row(row.number, _fields(row.cells)) for row in rows]
+    start = next((at for at, row in enumerate(rows) if any(map(is_number, row.cells))), 0)
+    # A title's words are no cells.
+    return [
+        Row(row.number, [" ".join(row.cells)]) if at < start and _is_caption(row.cells) else row
+        for at, row in enumerate(rows)
+    ]
+
+
+def _fields(cells: Sequence[str]) -> list[str]:
+    numbers = _NUMPY_ROW.fullmatch(" ".join(cells).strip())
+    return numbers[1].split() if numbers else list(filter(None, cells))
+
+
+def _is_caption(cells: Sequence[str]) -> bool:
+    return bool(_TITLE.fullmatch(" ".join(cells))) and (len(cells) > 3 or not is_header(cells, ()))

@@ -1,6 +1,6 @@
 """The statistics that other tools offer. Importing this package registers them."""
 
-from unconfuse.metrics import boxes, core, costs, low_fpr, multilabel, scores
+from unconfuse.metrics import boxes, core, low_fpr, multilabel, scores
 from unconfuse.metrics.catalogue import (
     agreement,
     association,
@@ -16,7 +16,6 @@ from unconfuse.metrics.catalogue import (
 #: The heading of each module's metrics, in the order that lists show them.
 THEMES = {
     core.__name__: "Also common",
-    costs.__name__: "Also common",
     scores.__name__: "From scores, before any threshold",
     low_fpr.__name__: "From scores, before any threshold",
     multilabel.__name__: "Several labels to a row",

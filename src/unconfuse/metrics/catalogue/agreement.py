@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from unconfuse.metrics.catalogue.margins import choices, margins, shares
 from unconfuse.metrics.registry import overall, per_class
-from unconfuse.metrics.table import Outcomes, SparseTable
+from unconfuse.metrics.table import Outcomes, SparseTable, choices, margins, shares
 from unconfuse.tally.arrays import Array, Floats
 
 

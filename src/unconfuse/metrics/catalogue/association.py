@@ -5,9 +5,8 @@ No answer is one more column of the table.
 
 import numpy as np
 
-from unconfuse.metrics.catalogue.margins import filled, margins, shares
 from unconfuse.metrics.registry import INFINITY, OF_THE_SAMPLE, overall
-from unconfuse.metrics.table import SparseTable
+from unconfuse.metrics.table import SparseTable, filled, margins, shares
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
 
 

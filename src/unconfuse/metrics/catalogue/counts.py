@@ -1,8 +1,7 @@
 """The cells and totals of each class against the rest. With weights they are weighted."""
 
-from unconfuse.metrics.catalogue.margins import classes_in_use
 from unconfuse.metrics.registry import INFINITY, OF_THE_SAMPLE, overall, per_class
-from unconfuse.metrics.table import Outcomes, SparseTable
+from unconfuse.metrics.table import Outcomes, SparseTable, classes_in_use
 from unconfuse.tally.arrays import Floats
 
 _COUNT = {"bounds": (0, INFINITY), "scale_free": False}

@@ -4,11 +4,10 @@ from math import log2
 
 import numpy as np
 
-from unconfuse.metrics.catalogue.margins import choices, margins
 from unconfuse.metrics.catalogue.rates import lift
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.registry import INFINITY, overall, per_class
-from unconfuse.metrics.table import Outcomes, SparseTable
+from unconfuse.metrics.table import Outcomes, SparseTable, choices, margins
 from unconfuse.tally.arrays import Array, Floats, sum_by
 from unconfuse.tally.labels import Label
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from unconfuse.metrics.catalogue.margins import classes_in_use, filled, margins, shares
 from unconfuse.metrics.core import kappa
 from unconfuse.metrics.registry import INFINITY, OF_THE_SAMPLE, overall
-from unconfuse.metrics.table import SparseTable
+from unconfuse.metrics.table import SparseTable, classes_in_use, filled, margins, shares
 from unconfuse.tally.arrays import Floats, combine, distinct, sum_by
 
 _OF_THE_SAMPLE = {"better": None, "scale_free": False, "needs_rows": True}

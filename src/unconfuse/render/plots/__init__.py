@@ -13,8 +13,7 @@ from PIL import Image
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.pictures import Bars, Chart, Forest, Picture
 from unconfuse.errors import InputError, counted, joined, option, quoted
-from unconfuse.render.plots.charts import draw_bars, draw_chart
-from unconfuse.render.plots.forest import draw_forest
+from unconfuse.render.plots.charts import draw_bars, draw_chart, draw_forest
 from unconfuse.render.plots.matrices import draw_matrix
 from unconfuse.render.plots.sheet import Sheet
 from unconfuse.sections import all_pictures, sections_of

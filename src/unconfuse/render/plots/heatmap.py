@@ -2,17 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.font_manager import FontProperties
+from matplotlib.colors import to_rgba
+from matplotlib.font_manager import FontProperties, findfont
+from matplotlib.path import Path
+from matplotlib.text import Text
+from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
 from unconfuse.analysis.words import exact_percent
-from unconfuse.render.plots.lettering import LINE
-from unconfuse.render.plots.numerals import add_numeral
+from unconfuse.render.plots.lettering import LINE, advance
 from unconfuse.render.plots.shades import FAINT, Scale, inks
 from unconfuse.render.plots.sheet import LABEL, SMALL, WIDEST_LABEL, Sheet
 from unconfuse.tally.arrays import Bools, Codes, Floats
@@ -248,3 +255,60 @@ def _key(sheet: Sheet, scales: Sequence[Scale], height: float) -> None:
         add_numeral(ax, 1.75, bottom - 1.15 * size, "0", font, **from_corner)
         looks = {"va": "center", "rotation": 90, **from_corner, **sheet.style(size)}
         ax.text(2.45, (bottom + top) / 2, scale.title, **looks)
+
+
+def add_numeral(
+    ax: Axes, x: float, y: float, text: str, font: FontProperties, **looks: Any
+) -> Text:
+    numeral = _Numeral(
+        x, y, text, horizontalalignment="center", fontproperties=font, usetex=False, **looks
+    )
+    numeral.set_in_layout(False)
+    numeral.set_clip_on(False)
+    ax.add_artist(numeral)
+    return numeral
+
+
+class _Numeral(Text):
+    """Centred on its baseline. Digits need no shaping, so their outlines are set side by side."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        is_plain = (
+            self.get_visible()
+            and (self.get_horizontalalignment(), self.get_verticalalignment())
+            == ("center", "baseline")
+            and not (self.get_rotation() or self.get_bbox_patch() or self.get_path_effects())
+        )
+        shape = _outline(findfont(self.get_fontproperties()), self.get_text())
+        # In SVG and PDF it stays text.
+        is_raster = isinstance(renderer, RendererAgg)
+        if not (is_raster and is_plain and shape):
+            super().draw(renderer)
+            return
+        size = cast(float, renderer.points_to_pixels(float(self.get_fontsize())))
+        x, y = self.get_transform().transform(self.get_position())
+        pen = renderer.new_gc()
+        pen.set_linewidth(0)
+        pen.set_snap(False)
+        location = Affine2D.from_values(size, 0, 0, size, x, round(y))
+        renderer.draw_path(pen, shape, location, to_rgba(self.get_color(), self.get_alpha()))
+        self.stale = False
+
+
+@lru_cache(4096)
+def _outline(font: str, text: str) -> Path | None:
+    """At size 1, or None for anything but a number."""
+    if not text or text.strip("0123456789,.%<>e+-\N{MINUS SIGN}"):
+        return None
+    glyphs = [_glyph(font, letter) for letter in text]
+    starts = np.cumsum([0, *(advance(font, letter) for letter in text)])
+    points = [
+        glyph.vertices + np.array([start - starts[-1] / 2, 0])
+        for glyph, start in zip(glyphs, starts, strict=False)
+    ]
+    return Path(np.concatenate(points), np.concatenate([glyph.codes for glyph in glyphs]))
+
+
+@cache
+def _glyph(font: str, letter: str) -> Path:
+    return TextPath((0, 0), letter, 1, FontProperties(fname=font))
