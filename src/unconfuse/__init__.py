@@ -13,9 +13,9 @@ from unconfuse.version import VERSION
 if TYPE_CHECKING:
     from unconfuse.api.accumulator import Accumulator as Accumulator
     from unconfuse.api.boxes import BoxMatrix as BoxMatrix
-    from unconfuse.api.boxes import boxes as boxes
     from unconfuse.api.class_scores import ClassScores as ClassScores
     from unconfuse.api.comparison import Comparison as Comparison
+    from unconfuse.api.functions import boxes as boxes
     from unconfuse.api.functions import by_group as by_group
     from unconfuse.api.functions import compare as compare
     from unconfuse.api.functions import confusion_matrix as confusion_matrix
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from unconfuse.api.planning import plan as plan
     from unconfuse.api.reports import Report as Report
     from unconfuse.api.scorer import scorer as scorer
-    from unconfuse.api.slicing import Slices as Slices
+    from unconfuse.api.slices import Slices as Slices
     from unconfuse.api.slicing import slices as slices
     from unconfuse.api.spans import spans as spans
     from unconfuse.api.sweeps import Choice as Choice
@@ -50,10 +50,18 @@ __version__ = VERSION
 # Each name is imported on first use, so that the command starts quickly.
 _HOMES = {
     "api.accumulator": ("Accumulator",),
-    "api.boxes": ("BoxMatrix", "boxes"),
+    "api.boxes": ("BoxMatrix",),
     "api.class_scores": ("ClassScores",),
     "api.comparison": ("Comparison",),
-    "api.functions": ("by_group", "compare", "confusion_matrix", "multilabel", "read", "sweep"),
+    "api.functions": (
+        "boxes",
+        "by_group",
+        "compare",
+        "confusion_matrix",
+        "multilabel",
+        "read",
+        "sweep",
+    ),
     "api.groups": ("Groups",),
     "api.multilabel": ("Multilabel", "MultilabelComparison", "MultilabelGroups"),
     "api.loading": ("load",),
@@ -63,7 +71,8 @@ _HOMES = {
     "api.reports": ("Report",),
     "api.scorer": ("scorer",),
     "api.spans": ("spans",),
-    "api.slicing": ("Slices", "slices"),
+    "api.slices": ("Slices",),
+    "api.slicing": ("slices",),
     "api.sweeps": ("Choice", "GoalNotMet", "Sweep"),
     "api.trainer": ("compute_metrics",),
     "errors": ("InputError",),

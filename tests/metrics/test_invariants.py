@@ -20,7 +20,8 @@ from unconfuse.errors import InputError
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import matrix_metrics
 from unconfuse.metrics.table import Outcomes, SparseTable
-from unconfuse.tally.tally import MAX_ROWS, merge
+from unconfuse.tally.adding import merge
+from unconfuse.tally.tally import MAX_ROWS
 from unconfuse.tally.viewing import view
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -15,22 +15,14 @@ from unconfuse.align.join.models import model_names
 from unconfuse.count.arrays.rows import count_rows
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, counted, either, listed, option, quoted
+from unconfuse.files.formats.source import unreadable
 from unconfuse.files.options import ReadOptions
-from unconfuse.files.paths import unreadable
+from unconfuse.files.paths import walk
 from unconfuse.output import PathLike
+from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Array
 from unconfuse.tally.labels import Label, Text
-from unconfuse.tally.tally import (
-    ACTUAL,
-    CLUSTER,
-    PREDICTED,
-    Key,
-    Origin,
-    Source,
-    Tally,
-    merge,
-    model_key,
-)
+from unconfuse.tally.tally import ACTUAL, CLUSTER, PREDICTED, Key, Origin, Source, Tally, model_key
 from unconfuse.tally.view import View
 
 _READING = ("truth", "missing", "unknown", "encoding")
@@ -65,18 +57,13 @@ def read(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator["MaskReadin
 
 def _files(typed: PathLike) -> Iterator[str]:
     """The files of a path, a glob or a folder, without the hidden ones."""
-
-    def refuse(error: OSError) -> None:
-        raise unreadable(error.filename, error)
-
     path = os.path.expanduser(typed)
     for one in [path] if os.path.lexists(path) else sorted(glob.glob(path, recursive=True)):
         if not os.path.isdir(one):
             yield one
             continue
-        for parent, folders, names in os.walk(one, onerror=refuse):
-            folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
-            yield from (os.path.join(parent, name) for name in sorted(names) if name[0] != ".")
+        for parent, names in walk(one, hidden=(".", "__")):
+            yield from (os.path.join(parent, name) for name in names)
 
 
 def _pngs(paths: Sequence[PathLike]) -> list[str]:

@@ -9,7 +9,7 @@ from unconfuse.count.frames import count_request, is_lazy
 from unconfuse.count.request import Request
 from unconfuse.count.tables.histograms import would_repeat
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.tally.tally import ACTUAL, Origin, Tally, detail_key, is_prediction
 
 #: A frame with more rows, or with more columns that have no part, is no histogram.

@@ -3,6 +3,7 @@
 Each imports the class of its result when it is called, so that a program loads only what it uses.
 """
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -17,20 +18,24 @@ from unconfuse.api.keywords import (
     Unknown,
     takes_options,
 )
+from unconfuse.api.kinds import result_of
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.sources import (
+    are_paths,
     build_result,
     group_keys,
+    named_columns,
     path_list,
     read_options,
 )
-from unconfuse.errors import InputError, listed
+from unconfuse.errors import InputError, listed, option
 from unconfuse.options import CLASS_SCORED, NO_SCORES, SETS, given
 from unconfuse.output import PathLike
 from unconfuse.tally.labels import Label
-from unconfuse.tally.tally import ACTUAL, PREDICTED, SCORE, model_key, name_of
+from unconfuse.tally.tally import ACTUAL, CLUSTER, PREDICTED, SCORE, is_model, model_key, name_of
 
 if TYPE_CHECKING:
+    from unconfuse.api.boxes import BoxMatrix
     from unconfuse.api.class_scores import ClassScores
     from unconfuse.api.comparison import Comparison
     from unconfuse.api.groups import Groups
@@ -394,9 +399,34 @@ def multilabel(
         >>> tags.exact_match(), tags.recall("sky")
         (0.5, 0.5)
     """
+    options = given(locals())
+    from unconfuse.api.comparison import model_columns
     from unconfuse.api.multilabel import count_multilabel
 
-    return count_multilabel(actual, predicted, given(locals()))
+    is_list = data is not None and isinstance(predicted, list | tuple)
+    are_names = is_list and set(map(type, predicted)) == {str}
+    is_several = are_names or isinstance(predicted, Mapping)
+    models = model_columns(predicted) if is_several else {PREDICTED: predicted}
+    keys = {ACTUAL: actual, **models, **group_keys(options.get("groups"), data)}
+    return (_sets_in_files if are_paths(data) else count_multilabel)(keys, options)
+
+
+def _sets_in_files(keys: Mapping[str, Any], options: Mapping[str, Any]) -> "SetResult":
+    from unconfuse.api.multilabel import SetResult
+
+    if any(is_model(key) and key != model_key(name) for key, name in keys.items()):
+        raise InputError(
+            "In a file, each model is called by its column's name.",
+            f"Pass the names as a list: {[name for key, name in keys.items() if is_model(key)]}.",
+        )
+    named = named_columns(keys, {}, options)
+    result = read(named.pop("data"), **given(named))
+    if not isinstance(result, SetResult):
+        raise InputError(
+            "These columns hold one value in a row, not a list of labels.",
+            f"If the text holds several, part it with {option('label_separator', ';')}.",
+        )
+    return result
 
 
 @takes_options()
@@ -475,3 +505,72 @@ def read(
             found.write_errors(errors)
         result: ConfusionMatrix | Groups | Sweep | Comparison | SetResult = found.result
         return result
+
+
+@takes_options()
+def boxes(
+    truth: Any,
+    detections: Any,
+    iou: float = 0.5,
+    threshold: float = 0.25,
+    *,
+    box_format: Literal["xyxy", "xywh", "cxcywh"] | None = None,
+    groups: Any = None,
+    clusters: Any = None,
+    errors: PathLike | None = None,
+    errors_by: Literal["confusion", "confidence"] | None = None,
+    labels: Order = None,
+    names: Mapping[Any, str] | PathLike | None = None,
+    relabel: Mapping[Any, Label] | PathLike | None = None,
+    ignore: Labels = None,
+    background: Labels = None,
+    merge_lookalikes: bool = False,
+    exact_labels: bool = False,
+    encoding: str | None = None,
+) -> "BoxMatrix | Groups | Comparison":
+    """The confusion matrix of an object detector, with its boxes matched as COCO matches them.
+
+    Args:
+        truth: A COCO data set or its file's path, a folder of YOLO's text files, or a list with a
+            dict for each image that holds "boxes", "labels" and perhaps "iscrowd".
+        detections: The same for the detector, whose dicts also hold "scores". To compare
+            detectors, pass a dict of them by name.
+        iou: The least overlap at which two boxes match.
+        threshold: The least score of a detection that the matrix counts. AP uses them all.
+        box_format: How arrays write a box: "xyxy" for its corners, "xywh" for its left, top, width
+            and height, or "cxcywh" for its centre, width and height. Arrays need it.
+        groups: A value for each image, or the name of a field of COCO's images.
+        clusters: The same for what several images share, such as a video.
+        errors: A file to write each missed object and each false alarm to.
+
+    Returns:
+        A `BoxMatrix`. With `groups` it is `Groups`, and for several detectors a `Comparison`.
+
+    Example:
+        >>> import unconfuse as uc
+        >>> truth = [{"boxes": [[0, 0, 10, 10], [20, 0, 30, 10]], "labels": ["cat", "dog"]}]
+        >>> found = [{"boxes": [[0, 0, 10, 9]], "labels": ["cat"], "scores": [0.8]}]
+        >>> result = uc.boxes(truth, found, box_format="xyxy")
+        >>> result.metric("micro.recall"), result.metric("ap50")
+        (0.5, 0.5)
+    """
+    options = given(locals())
+    from unconfuse.align.boxes.reading import read_boxes
+
+    options["truth"] = "truth"
+    is_coco = isinstance(truth, str | os.PathLike | Mapping) or hasattr(truth, "dataset")
+    columns = group_keys(options.pop("groups", None), truth if is_coco else None)
+    if clusters is not None:
+        columns[CLUSTER] = options.pop("clusters")
+    detectors = {PREDICTED: detections}
+    if isinstance(detections, Mapping) and not {"annotations", "boxes"} & set(detections):
+        from unconfuse.api.comparison import model_columns
+
+        detectors = model_columns(detections)
+    each = {key: [own] for key, own in detectors.items()}
+    reading = read_boxes(truth, each, read_options(options), box_format, columns)
+    result: Any = result_of(reading.tally)
+    if errors is not None:
+        reading.write_errors(result._view, errors)
+    found: BoxMatrix | Groups | Comparison = result
+    return found

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from unconfuse.align import Aligned, aligned
-from unconfuse.api.matrix import ConfusionMatrix, Projection
+from unconfuse.api.kinds import AnyResult, result_of
+from unconfuse.api.matrix import Projection
 from unconfuse.api.pooling import pooled
 from unconfuse.api.reopening import (
     are_samples,
@@ -21,23 +24,17 @@ from unconfuse.files.options import ReadOptions
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import NOTHING_DECLARED
-from unconfuse.tally.ranges import is_feature
 from unconfuse.tally.saved import ROWS, Saved, is_saved, load_result
-from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, Tally, detail_key, is_group, is_model
+from unconfuse.tally.tally import (
+    CLASS_SCORES,
+    SCORE,
+    Tally,
+)
 
-# Each kind of result is imported when it is made, so that the command starts quickly.
 if TYPE_CHECKING:
     from unconfuse.api.accumulator import Accumulator
     from unconfuse.api.comparison import Comparison
-    from unconfuse.api.groups import Groups
-    from unconfuse.api.multilabel import SetResult
-    from unconfuse.api.slicing import Slices
-    from unconfuse.api.sweeps import Sweep
     from unconfuse.files.reading import Reading
-
-AnyResult: TypeAlias = (
-    "ConfusionMatrix | Groups | Sweep | Comparison | SetResult | Projection | Slices"
-)
 
 
 def load(path: PathLike) -> "AnyResult | Accumulator":
@@ -64,11 +61,7 @@ def load(path: PathLike) -> "AnyResult | Accumulator":
 def restored(saved: Saved) -> AnyResult:
     """The result of a saved file's tallies and settings."""
     if saved.kind == "unpaired":
-        from unconfuse.api.unpaired import UnpairedComparison, saved_models
-
-        return UnpairedComparison(
-            {name: restored(one) for name, one in saved_models(saved).items()}
-        )
+        return _unpaired({name: restored(one) for name, one in _saved_models(saved).items()})
     if saved.kind == "multilabel":
         from unconfuse.api.multilabel import result_of_sets
         from unconfuse.tally.multilabel import SetTallies
@@ -86,46 +79,6 @@ def restored(saved: Saved) -> AnyResult:
 
         return Choice(tally, saved.settings)
     return result_of(tally, of_score=saved.kind == "sweep", options=saved.settings)
-
-
-def result_of(
-    tally: Tally, *, of_score: bool = False, options: Mapping[str, Any] = {}
-) -> AnyResult:
-    """The kind of result that a tally's keys make. `of_score`: the score was asked for."""
-    if options.get("features") or any(map(is_feature, tally.keys)):
-        from unconfuse.api.slicing import Slices
-
-        return Slices(tally, options)
-    if any(map(is_model, (*tally.keys, *tally.scores))):
-        from unconfuse.api.comparison import Comparison
-
-        return Comparison(tally)
-    if CLASS_SCORES in tally.scores:
-        from unconfuse.api.class_scores import ClassScores
-
-        if (result := ClassScores(tally))._view.scores:
-            return result
-    elif (
-        tally.scores
-        and tally.declared.threshold is None
-        and (of_score or PREDICTED not in tally.keys)
-    ):
-        from unconfuse.api.sweeps import Sweep
-
-        return Sweep(tally)
-    if any(map(is_group, tally.keys)):
-        from unconfuse.api.groups import Groups
-
-        return Groups(tally)
-    if tally.boxes:
-        from unconfuse.api.boxes import BoxMatrix
-
-        return BoxMatrix(tally)
-    if not tally.keys.keys().isdisjoint(map(detail_key, ("time", "event"))):
-        from unconfuse.api.over_time import OverTime
-
-        return OverTime(tally)
-    return ConfusionMatrix(tally)
 
 
 class Opened(NamedTuple):
@@ -164,9 +117,9 @@ def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
                 "spans, boxes or masks.",
                 "Save the result of those files too, and name only the saved results.",
             )
-        from unconfuse.api.unpaired import compare_files
-
-        yield Opened(compare_files(typed, {one: load_result(one) for one in results}, wanted), None)
+        yield Opened(
+            _compare_files(typed, {one: load_result(one) for one in results}, wanted), None
+        )
         return
     if aligning := aligned(paths, wanted):
         with aligning as rows:
@@ -174,11 +127,6 @@ def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
                 result = result_of(rows.tally, of_score=bool(wanted.scores), options=wanted.options)
             except InputError as error:
                 raise rows.locate(error) from None
-            if wanted.options.get("errors_by") == "confidence" and result._view.classes.has_nothing:
-                raise InputError(
-                    f"{option('errors_by', 'confidence')} does not apply to entities or boxes.",
-                    "Leave it out.",
-                )
             yield Opened(result, rows)
         return
     files = expand(paths)
@@ -186,17 +134,13 @@ def opened(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator[Opened]:
     unsaved = [file for file in files if file not in saved]
     refuse_joining(saved, unsaved, wanted)
     if are_samples(saved, unsaved, wanted):
-        from unconfuse.api.unpaired import compare_files
-
-        yield Opened(compare_files(files, saved, wanted), None)
+        yield Opened(_compare_files(files, saved, wanted), None)
     elif not unsaved:
         yield pooled_result(saved, None, wanted, paths)
     else:
         with read_rows(unsaved, wanted, pooled=bool(saved)) as reading:
             if reading.samples:
-                from unconfuse.api.unpaired import compare_samples
-
-                yield Opened(compare_samples(reading), None)
+                yield Opened(_compare_samples(reading), None)
             else:
                 yield pooled_result(saved, reading, wanted, paths)
 
@@ -278,3 +222,93 @@ def _with_saved_settings(
         unchanged = wanted.declared._replace(names=()) == NOTHING_DECLARED
         holds = unchanged and wanted.purpose != "threshold"
     return restored(saved._replace(tallies={ROWS: tally})) if holds else result
+
+
+def _compare_samples(reading: "Reading") -> "Comparison":
+    """The comparison of open files that turned out to have different rows."""
+    _refuse_options_of_rows(reading.wanted)
+    each = reading.samples.items()
+    return _unpaired({name: pooled_result({}, one, one.wanted).result for name, one in each})
+
+
+def _compare_files(
+    files: Sequence[str], saved: Mapping[str, Saved], wanted: ReadOptions
+) -> "Comparison":
+    """The comparison of files of which some are saved results, and so have no rows to pair."""
+    from unconfuse.align.join.models import model_names
+
+    _refuse_options_of_rows(wanted)
+    wanted = wanted._replace(purpose="report")
+    if len(saved) == len(files) and all(one.kind == "unpaired" for one in saved.values()):
+        return reduce(add, (_reopened_models(file, one, wanted) for file, one in saved.items()))
+    if wanted.predicted[1:] or wanted.scores[1:]:
+        raise InputError(
+            "Each file is one model here, and several columns are named.", "Name only one."
+        )
+    results = {}
+    for name, file in zip(model_names(files), files, strict=True):
+        if file not in saved:
+            with opened([file], wanted) as found:
+                results[name] = found.result
+        elif saved[file].kind == "unpaired":
+            results[name] = _reopened_models(file, saved[file], wanted)
+        else:
+            own = wanted if len(saved) == len(files) else _for_saved(saved[file], wanted)
+            results[name] = pooled_result({file: saved[file]}, None, own, files).result
+    return _unpaired(results)
+
+
+def _refuse_options_of_rows(wanted: ReadOptions) -> None:
+    for keyword in ("errors", *wanted.details):
+        if keyword in wanted.options:
+            raise InputError(
+                f"{option(keyword).rstrip('=')} needs models that answered the same rows, and "
+                "these cannot be paired.",
+                "Leave it out here, and use it on one model at a time.",
+            )
+
+
+def _for_saved(saved: Saved, wanted: ReadOptions) -> ReadOptions:
+    """Without the options that say how to read the rows beside it, since its own were read."""
+    tally = saved.tallies.get(ROWS)
+    scores = tally.scores if tally else {}
+    wanted = wanted._replace(actual=None, counts=None, label_separator=None)
+    if saved.kind == "comparison":
+        return wanted
+    unused = ["class_scores", "logits"] if CLASS_SCORES not in scores else []
+    if wanted.options.get("spans"):
+        # These turn ids into tags and drop padding, which the saved result has behind it.
+        wanted = wanted._replace(declared=wanted.declared._replace(relabel=(), ignore=()))
+    if SCORE not in scores and not (tally and tally.boxes):
+        wanted = wanted._replace(declared=wanted.declared._replace(threshold=None))
+        unused += ["threshold", "lower_is_positive"]
+    return wanted._replace(
+        predicted=(),
+        scores=(SCORE,) if wanted.scores and SCORE in scores else (),
+        lower_is_positive=(),
+        class_scores=None,
+        options={key: one for key, one in wanted.options.items() if key not in unused},
+    )
+
+
+def _reopened_models(file: str, saved: Saved, wanted: ReadOptions) -> "Comparison":
+    models = _saved_models(saved).items()
+    return _unpaired(
+        {name: pooled_result({file: one}, None, wanted, [file]).result for name, one in models}
+    )
+
+
+def _saved_models(saved: Saved) -> dict[str, Saved]:
+    """Each model of a saved comparison of different rows, as if it had been saved alone."""
+    models = {}
+    for number, (name, kind) in enumerate(saved.settings["models"]):
+        start = f"{number}/"
+        own = {key: one for key, one in saved.tallies.items() if key.startswith(start)}
+        models[name] = Saved(kind, {key.removeprefix(start): one for key, one in own.items()}, {})
+    return models
+
+
+def _unpaired(results: Mapping[str, Any]) -> "Comparison":
+    from unconfuse.api.unpaired import UnpairedComparison
+
+    return UnpairedComparison(results)

@@ -5,22 +5,22 @@ from typing import Any, NamedTuple, Self
 
 from unconfuse.analysis.multilabel import SetAnalysis
 from unconfuse.analysis.settings import Settings
-from unconfuse.api.comparison import Change, Comparison, model_columns
+from unconfuse.api.comparison import Change, Comparison
 from unconfuse.api.groups import Groups
 from unconfuse.api.results import Result
-from unconfuse.api.sources import are_paths, group_keys, named_columns, request_of
+from unconfuse.api.sources import request_of
 from unconfuse.count.multilabel.columns import read_request
 from unconfuse.count.multilabel.counter import SetCounter
 from unconfuse.count.multilabel.sums import part_of
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError
 from unconfuse.metrics.query import Average, class_query
 from unconfuse.option_kinds import RANK
-from unconfuse.options import SETS, given
+from unconfuse.options import SETS
 from unconfuse.output import PathLike
 from unconfuse.tally.cases import Cases
 from unconfuse.tally.labels import Label
 from unconfuse.tally.multilabel import SetTallies, SetView, merge_sets
-from unconfuse.tally.tally import ACTUAL, PREDICTED, LeftOut, is_group, is_model, model_key
+from unconfuse.tally.tally import LeftOut, is_group, is_model, model_key
 
 
 class TwoByTwo(NamedTuple):
@@ -183,36 +183,10 @@ def result_of_sets(tallies: SetTallies) -> SetResult:
     return MultilabelGroups(tallies) if any(map(is_group, tallies.keys)) else Multilabel(tallies)
 
 
-def count_multilabel(actual: Any, predicted: Any, options: Mapping[str, Any]) -> SetResult:
-    """What `uc.multilabel` gives for its columns and keywords."""
-    data = options.get("data")
-    is_list = data is not None and isinstance(predicted, list | tuple)
-    are_names = is_list and set(map(type, predicted)) == {str}
-    is_several = are_names or isinstance(predicted, Mapping)
-    models = model_columns(predicted) if is_several else {PREDICTED: predicted}
-    keys = {ACTUAL: actual, **models, **group_keys(options.get("groups"), data)}
-    if are_paths(data):
-        return _from_files(keys, options)
+def count_multilabel(keys: dict[str, Any], options: Mapping[str, Any]) -> SetResult:
+    """The result for columns that are in memory or in a lazy frame."""
     if "errors" in options:
         raise InputError("errors= writes the rows of a file.", "Pass the file's path as data=.")
     request = request_of(keys, {}, options)
-    batch, origin = read_request(request, data, options.get("label_separator"))
+    batch, origin = read_request(request, options.get("data"), options.get("label_separator"))
     return result_of_sets(SetCounter(lambda: [batch], request.declared, origin).count())
-
-
-def _from_files(keys: Mapping[str, Any], options: Mapping[str, Any]) -> SetResult:
-    from unconfuse.api.functions import read
-
-    if any(is_model(key) and key != model_key(name) for key, name in keys.items()):
-        raise InputError(
-            "In a file, each model is called by its column's name.",
-            f"Pass the names as a list: {[name for key, name in keys.items() if is_model(key)]}.",
-        )
-    named = named_columns(keys, {}, options)
-    result = read(named.pop("data"), **given(named))
-    if not isinstance(result, SetResult):
-        raise InputError(
-            "These columns hold one value in a row, not a list of labels.",
-            f"If the text holds several, part it with {option('label_separator', ';')}.",
-        )
-    return result

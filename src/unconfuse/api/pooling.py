@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from unconfuse.api.sources import without_unasked_score
 from unconfuse.errors import InputError, option, quoted
+from unconfuse.tally.adding import merge
 from unconfuse.tally.ranking import has_one_cut
-from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, SCORE, Tally, merge
+from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, SCORE, Tally
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import view
 

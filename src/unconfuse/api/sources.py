@@ -53,6 +53,11 @@ def build_result(
         return _from_files(build, keys, scores, options, lower_is_positive)
     else:
         request = request_of(keys, scores, options, lower_is_positive)
+    return counted_result(build, request, data)
+
+
+def counted_result(build: Callable[[Tally], Built], request: Request, data: Any) -> Built:
+    """The result of columns that are in memory, or in the frame `data`."""
     if data is None:
         tally = count_request(request)
     else:

@@ -9,7 +9,8 @@ import numpy as np
 from unconfuse.align.spans.rows import align_spans, refuse_no_spans
 from unconfuse.align.spans.tags import Spans, Tags, annotation, key_of, sentence_starts
 from unconfuse.api.keywords import Column, Labels, Order, takes_options
-from unconfuse.api.loading import opened, result_of
+from unconfuse.api.kinds import result_of
+from unconfuse.api.loading import opened
 from unconfuse.api.sources import are_paths, declared_by, group_keys, path_list, read_options
 from unconfuse.count.arrays.columns import as_column, refuse_misaligned
 from unconfuse.count.arrays.objects import column_names

@@ -1,28 +1,23 @@
 """Several models that were judged on different rows."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial, reduce
-from operator import add
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Self
 
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.unpaired import Sample, UnpairedAnalysis
 from unconfuse.api.comparison import Comparison
-from unconfuse.api.loading import opened, pooled_result, result_of
+from unconfuse.api.kinds import result_of
 from unconfuse.api.multilabel import SetResult
 from unconfuse.api.results import Result
 from unconfuse.errors import InputError, either, joined, listed, option
-from unconfuse.files.options import ReadOptions
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
 from unconfuse.tally.models import on_shared_classes, refuse_number_of_models
-from unconfuse.tally.saved import ROWS, Saved, save_result
-from unconfuse.tally.tally import CLASS_SCORES, SCORE, Tally
+from unconfuse.tally.saved import ROWS, save_result
+from unconfuse.tally.tally import Tally
 from unconfuse.tally.view import View
-
-if TYPE_CHECKING:
-    from unconfuse.files.reading import Reading
 
 
 class UnpairedComparison(Comparison):
@@ -96,92 +91,6 @@ def compare_results(results: Mapping[str, Result], options: Mapping[str, Any]) -
             "Pass it when you count each of them.",
         )
     return UnpairedComparison(results)
-
-
-def compare_samples(reading: "Reading") -> Comparison:
-    """The comparison of open files that turned out to have different rows."""
-    _refuse_options_of_rows(reading.wanted)
-    each = reading.samples.items()
-    return UnpairedComparison(
-        {name: pooled_result({}, one, one.wanted).result for name, one in each}
-    )
-
-
-def compare_files(
-    files: Sequence[str], saved: Mapping[str, Saved], wanted: ReadOptions
-) -> Comparison:
-    """The comparison of files of which some are saved results, and so have no rows to pair."""
-    from unconfuse.align.join.models import model_names
-
-    _refuse_options_of_rows(wanted)
-    wanted = wanted._replace(purpose="report")
-    if len(saved) == len(files) and all(one.kind == "unpaired" for one in saved.values()):
-        return reduce(add, (_reopened(file, one, wanted) for file, one in saved.items()))
-    if wanted.predicted[1:] or wanted.scores[1:]:
-        raise InputError(
-            "Each file is one model here, and several columns are named.", "Name only one."
-        )
-    results = {}
-    for name, file in zip(model_names(files), files, strict=True):
-        if file not in saved:
-            with opened([file], wanted) as found:
-                results[name] = found.result
-        elif saved[file].kind == "unpaired":
-            results[name] = _reopened(file, saved[file], wanted)
-        else:
-            own = wanted if len(saved) == len(files) else _for_saved(saved[file], wanted)
-            results[name] = pooled_result({file: saved[file]}, None, own, files).result
-    return UnpairedComparison(results)
-
-
-def _refuse_options_of_rows(wanted: ReadOptions) -> None:
-    for keyword in ("errors", *wanted.details):
-        if keyword in wanted.options:
-            raise InputError(
-                f"{option(keyword).rstrip('=')} needs models that answered the same rows, and "
-                "these cannot be paired.",
-                "Leave it out here, and use it on one model at a time.",
-            )
-
-
-def _for_saved(saved: Saved, wanted: ReadOptions) -> ReadOptions:
-    """Without the options that say how to read the rows beside it, since its own were read."""
-    tally = saved.tallies.get(ROWS)
-    scores = tally.scores if tally else {}
-    wanted = wanted._replace(actual=None, counts=None, label_separator=None)
-    if saved.kind == "comparison":
-        return wanted
-    unused = ["class_scores", "logits"] if CLASS_SCORES not in scores else []
-    if wanted.options.get("spans"):
-        # These turn ids into tags and drop padding, which the saved result has behind it.
-        wanted = wanted._replace(declared=wanted.declared._replace(relabel=(), ignore=()))
-    if SCORE not in scores and not (tally and tally.boxes):
-        wanted = wanted._replace(declared=wanted.declared._replace(threshold=None))
-        unused += ["threshold", "lower_is_positive"]
-    return wanted._replace(
-        predicted=(),
-        scores=(SCORE,) if wanted.scores and SCORE in scores else (),
-        lower_is_positive=(),
-        class_scores=None,
-        options={key: one for key, one in wanted.options.items() if key not in unused},
-    )
-
-
-def _reopened(file: str, saved: Saved, wanted: ReadOptions) -> UnpairedComparison:
-    models = saved_models(saved).items()
-    return UnpairedComparison(
-        {name: pooled_result({file: one}, None, wanted, [file]).result for name, one in models}
-    )
-
-
-def saved_models(saved: Saved) -> dict[str, Saved]:
-    """Each model of a saved comparison of different rows, as if it had been saved alone."""
-    models = {}
-    for number, (name, kind) in enumerate(saved.settings["models"]):
-        start = f"{number}/"
-        own = {key: one for key, one in saved.tallies.items() if key.startswith(start)}
-        models[name] = Saved(kind, {key.removeprefix(start): one for key, one in own.items()}, {})
-    return models
 
 
 def _has_sets(result: Result) -> bool:

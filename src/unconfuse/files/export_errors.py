@@ -11,7 +11,15 @@ from unconfuse.count.engines.sql_expressions import identifier, literal, one_of
 from unconfuse.errors import InputError, option, quoted
 from unconfuse.files.columns.candidates import Candidates, Columns
 from unconfuse.files.columns.detect_class_scores import find_family
-from unconfuse.files.columns.headings import is_confidence, is_probability
+from unconfuse.files.headings import (
+    COUNTED_AS,
+    IN_SLICE,
+    MARGIN,
+    MARKS,
+    added_columns,
+    is_confidence,
+    is_probability,
+)
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.plan import Plan
 from unconfuse.files.stack import Stack
@@ -24,9 +32,6 @@ from unconfuse.tally.tally import ACTUAL, CLASS_SCORES, MODEL, PREDICTED, SCORE,
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_indices
 
-_MARKS = ["source_file", "source_row"]
-_COUNTED_AS = "counted_as_"
-_MARGIN, _SLICE = "error_margin", "in_slice"
 _FORMATS = {
     "": "csv",
     ".csv": "csv",
@@ -45,19 +50,6 @@ Condition = tuple[str, Sequence[Label] | None, float | None, float | None]
 Slices = Sequence[tuple[str, Sequence[Condition]]]
 #: For each label key, the index of the class that each label belongs to.
 Places = Mapping[str, Mapping[Label, int | None]]
-
-
-def added_columns(names: Sequence[str]) -> list[int]:
-    """The indices of the columns that were added, if these are the names in a file of errors."""
-    if names[:2] != _MARKS or len(names) < 3 or not names[2].startswith(_COUNTED_AS):
-        return []
-    ours = (_COUNTED_AS, _MARGIN, _SLICE)
-    return [0, 1, *(at for at, name in enumerate(names) if name.startswith(ours))]
-
-
-def rows_held(names: Sequence[str]) -> str:
-    """What a file that was written here holds, going by the names of its columns."""
-    return "the rows of some slices" if _SLICE in names else "the rows that a model got wrong"
 
 
 class RowWriter:
@@ -98,9 +90,9 @@ class RowWriter:
         """`values` is SQL for what each side was counted as, and then for `more` columns."""
         engine, names = self._engine, self._names
         parts = [f"mistakes_{number}" for number in range(len(self._plans))]
-        added = [*(_COUNTED_AS + side.removeprefix(MODEL) for side in sides), *more]
+        added = [*(COUNTED_AS + side.removeprefix(MODEL) for side in sides), *more]
         values = ["origin", "place", *values, *names.values()]
-        headings = _distinct([*_MARKS, *added, *names])
+        headings = _distinct([*MARKS, *added, *names])
         if self._format.startswith("csv"):
             values = list(map(_as_spreadsheet_text, values))
             headings = _distinct(list(map(as_spreadsheet_text, headings)))
@@ -168,12 +160,12 @@ def write_mistakes(
     if by_margin:
         first = "isnan(m.margin), m.margin DESC"
         values.append("nullif(margin, 'nan'::DOUBLE)")
-        added.append(_MARGIN)
+        added.append(MARGIN)
     if slices is not None:
         first = "list_position(m.slices, true), m.p0 = m.p1, m.size DESC"
         titles = _list(literal(words) for words, _ in slices)
         values.append(f"array_to_string(list_where({titles}::VARCHAR[], slices), '; ')")
-        added.append(_SLICE)
+        added.append(IN_SLICE)
     writer.write(sides, values, added, first)
 
 
@@ -225,7 +217,7 @@ def _rows(plan: Plan, view: View, indices: Places, columns: Sequence[str], test:
     chosen = [f"({side})::INTEGER AS p{at}" for at, side in enumerate(sides)]
     origin, index = literal(table.name), table.numbering
     if getattr(table, "has_sources", False):
-        origin, index = _MARKS
+        origin, index = MARKS
     return (
         f"(SELECT {origin} AS origin, place, {cases} AS cases, {', '.join([*chosen, *columns])} "
         f"FROM (SELECT {index} AS place, * FROM {table.sql()}) {' '.join(joins)} "

@@ -9,15 +9,15 @@ from unconfuse.count.tables.headings import Axis, axes
 from unconfuse.count.tables.squares import refuse_repeats
 from unconfuse.count.written_numbers import parse_number
 from unconfuse.errors import InputError, counted, option, quoted
-from unconfuse.files.columns.headings import actual_rank, is_about_mapping, predicted_rank
 from unconfuse.files.database import Engine
 from unconfuse.files.formats.opening import open_table
 from unconfuse.files.formats.records import Json
+from unconfuse.files.formats.several_tables import several_tables
+from unconfuse.files.headings import actual_rank, is_about_mapping, predicted_rank
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.paths import expand
 from unconfuse.files.table import FileTable, Row
 from unconfuse.files.tables.count_files import headed_table, rows_axis
-from unconfuse.files.tables.several_tables import several_tables
 from unconfuse.files.tables.squares import find_square
 from unconfuse.output import PathLike
 from unconfuse.tally.labels import Text

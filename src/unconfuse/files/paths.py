@@ -8,9 +8,8 @@ from pathlib import Path, PurePath
 
 from unconfuse.errors import InputError, joined, quoted
 from unconfuse.files.formats import archives, readers, titles
+from unconfuse.files.formats.source import STANDARD_INPUT, unreadable
 from unconfuse.output import PathLike
-
-STANDARD_INPUT = "-"
 
 # Tables that keep their old files beside the current ones, by what marks their top folder.
 _VERSIONED_TABLES = {
@@ -68,13 +67,6 @@ def _identity(name: str) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(name)
 
 
-def unreadable(name: str, error: OSError) -> InputError:
-    """The error for a file that the system will not open."""
-    return InputError(
-        f"Cannot read {name}: {error.strerror or error}.", "Check the file and its permissions."
-    )
-
-
 def _matches(typed: str) -> Iterator[str]:
     if typed == STANDARD_INPUT:
         yield typed
@@ -93,19 +85,26 @@ def _matches(typed: str) -> Iterator[str]:
         yield from _in_folder(one) if os.path.isdir(one) else [one]
 
 
-def _in_folder(folder: str) -> list[str]:
+def walk(folder: str, hidden: tuple[str, ...] = (".",)) -> Iterator[tuple[str, list[str]]]:
+    """Each folder within this one, in order, with its files' names. A locked one is an error."""
+
     def refuse(error: OSError) -> None:
         raise unreadable(error.filename, error)
 
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith(hidden))
+        yield parent, sorted(name for name in names if not name.startswith("."))
+
+
+def _in_folder(folder: str) -> list[str]:
     endings = "|".join(ending for reader in readers() for ending in reader.endings)
     data_file = re.compile(
         rf"[^.~].*\.({endings})(\.({'|'.join(archives.ENDINGS)}))?", re.IGNORECASE | re.DOTALL
     )
     files = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
+    for parent, names in walk(folder, hidden=(".", "_")):
         _refuse_versioned_table(parent)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "_")))
-        files += [os.path.join(parent, name) for name in sorted(names) if data_file.fullmatch(name)]
+        files += [os.path.join(parent, name) for name in names if data_file.fullmatch(name)]
     if not files:
         raise InputError(
             f"The folder {folder} holds no {joined(titles(), 'or')} file.",

@@ -17,33 +17,27 @@ from typing import Self
 from unconfuse.count.engines.sql_expressions import one_of
 from unconfuse.count.multilabel.written_lists import are_lists
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.candidates import LISTS, Candidates, Columns
 from unconfuse.files.columns.choose import choose
 from unconfuse.files.columns.detect_actual import find_actual
 from unconfuse.files.columns.detect_count import with_count
 from unconfuse.files.columns.detect_score import with_unasked_score, with_usual_cut
 from unconfuse.files.database import Engine
-from unconfuse.files.export_errors import Slices, added_columns, rows_held, write_mistakes
+from unconfuse.files.export_errors import Slices, write_mistakes
 from unconfuse.files.formats.opening import open_table
+from unconfuse.files.formats.source import STANDARD_INPUT
+from unconfuse.files.headings import added_columns, rows_held
 from unconfuse.files.options import ReadOptions
-from unconfuse.files.paths import STANDARD_INPUT, expand, partitions
+from unconfuse.files.paths import expand, partitions
 from unconfuse.files.plan import Plan
 from unconfuse.files.stack import Stack, stacks_of
 from unconfuse.files.table import FileTable
 from unconfuse.files.tables.count_files import tally_of_outcomes, tally_of_square
 from unconfuse.files.tables.squares import find_square
 from unconfuse.output import PathLike
-from unconfuse.tally.tally import (
-    ACTUAL,
-    PREDICTED,
-    LeftOut,
-    Origin,
-    Source,
-    Tally,
-    is_prediction,
-    merge,
-)
+from unconfuse.tally.adding import merge
+from unconfuse.tally.tally import ACTUAL, PREDICTED, LeftOut, Origin, Source, Tally, is_prediction
 from unconfuse.tally.view import View
 
 __all__ = ["Reading", "expand", "read_files"]

@@ -15,8 +15,8 @@ from unconfuse.count.engines.sql_expressions import (
 )
 from unconfuse.count.written_numbers import shows_decimal_comma
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.files.columns.headings import matches
 from unconfuse.files.database import Engine, Result
+from unconfuse.files.headings import matches
 
 SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 100_000

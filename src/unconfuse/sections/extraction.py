@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from unconfuse.analysis.blocks import Block, Column, Heading, Paragraph, Table
 from unconfuse.errors import counted
 from unconfuse.sections.section import Section
-from unconfuse.tally.answers import RawAnswer
 from unconfuse.tally.tally import name_of
+from unconfuse.tally.view import RawAnswer
 
 _LONGEST_ANSWER = 48
 

@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
 
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.tally.arrays import Bools, sum_by
@@ -12,7 +11,7 @@ from unconfuse.tally.codings import Overlap
 from unconfuse.tally.labels import Label, in_order, known_pair
 from unconfuse.tally.spelling import blame, is_numeral, likeness
 from unconfuse.tally.tally import ACTUAL
-from unconfuse.tally.view import View
+from unconfuse.tally.view import RawAnswer, View
 
 # Each is (no, yes). -1/1 is not here, since anomaly detectors raise their flag with -1.
 _FLAGS = ((0, 1), ("no", "yes"), ("n", "y"), ("negative", "positive"), ("neg", "pos"))
@@ -21,14 +20,6 @@ _MOST_RAW_ANSWERS = 100
 
 #: For each prediction key, the rows of each unknown answer.
 Unknown = dict[str, dict[Label, int]]
-
-
-class RawAnswer(NamedTuple):
-    """An answer in free text, and the label that was found in it, if any."""
-
-    text: str
-    label: Label
-    rows: int
 
 
 def read_flags(clean: CleanLabels, present: Present, kept: Bools | None) -> set[Label]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.errors import InputError, joined, option
+from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Array, Bools, Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.cases import CASES, Cases, stacked_cases, values_of
 from unconfuse.tally.classes import classes_of, with_names
@@ -20,7 +21,7 @@ from unconfuse.tally.clean import CleanLabels
 from unconfuse.tally.codings import Overlap, check_codings
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, Text
-from unconfuse.tally.tally import ACTUAL, PREDICTED, Measures, Tally, merge
+from unconfuse.tally.tally import ACTUAL, PREDICTED, Measures, Tally
 from unconfuse.tally.view import Classes, View
 from unconfuse.tally.viewing import coded, view
 

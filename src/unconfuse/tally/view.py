@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import repeat
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,8 +32,13 @@ from unconfuse.tally.tally import (
     name_of,
 )
 
-if TYPE_CHECKING:
-    from unconfuse.tally.answers import RawAnswer
+
+class RawAnswer(NamedTuple):
+    """An answer in free text, and the label that was found in it, if any."""
+
+    text: str
+    label: Label
+    rows: int
 
 
 class Classes(NamedTuple):
@@ -132,7 +137,7 @@ class View(NamedTuple):
     #: For each prediction key, the rows of each label that is no actual label and is not declared.
     unknown_by_model: Mapping[str, Mapping[Label, int]] = {}
     #: For each prediction key of free text, its commonest answers.
-    raw_answers: Mapping[str, Sequence["RawAnswer"]] = {}
+    raw_answers: Mapping[str, Sequence[RawAnswer]] = {}
     #: Why figures that compare one class's score across rows, such as its AUC, must wait.
     unsettled: str | None = None
     #: Further keys by their names, such as "time", with their labels as they came.

@@ -1,7 +1,5 @@
 """Writing out a detector's mistakes, so that a user can go and look at the images."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from unconfuse.align.aligned_table import plan_of_aligned
@@ -21,9 +19,7 @@ _SIDES = ("left", "top", "width", "height")
 _DECIMALS = 8
 
 
-def write_boxes(
-    tally: Tally, view: View, path: PathLike, inputs: Sequence[str], wanted: ReadOptions
-) -> None:
+def write_boxes(tally: Tally, view: View, path: PathLike, wanted: ReadOptions) -> None:
     """A row's `source_row` is its image's position in the truth, from 1."""
     assert tally.boxes
     boxes, rows = tally.boxes, rows_of(tally.boxes)
@@ -56,4 +52,4 @@ def write_boxes(
         )
         if PREDICTED in rows.answers:
             plan = plan._replace(scores={SCORE: list(carried).index("score")})
-        write_mistakes([plan], view, path, inputs, wanted)
+        write_mistakes([plan], view, path, tally.origin.paths, wanted)

@@ -16,7 +16,7 @@ from unconfuse.align.boxes.checks import FORMATS
 from unconfuse.align.boxes.rows import tally_of
 from unconfuse.errors import InputError, either, joined, listed, option, quoted
 from unconfuse.files.options import ReadOptions
-from unconfuse.output import PathLike, refuse_overwriting
+from unconfuse.output import PathLike
 from unconfuse.tally.boxes import Boxes, BoxSet
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.spelling import kept_as_they_are
@@ -48,7 +48,6 @@ class BoxReading(NamedTuple):
     """Boxes that have been aligned."""
 
     tally: Tally
-    inputs: Sequence[str]
     wanted: ReadOptions
 
     def locate(self, error: InputError) -> InputError:
@@ -59,7 +58,7 @@ class BoxReading(NamedTuple):
         """Writes each missed object and each false alarm, with its image and its boxes."""
         from unconfuse.align.boxes.mistakes import write_boxes
 
-        write_boxes(self.tally, view, path, self.inputs, self.wanted)
+        write_boxes(self.tally, view, path, self.wanted)
 
 
 @contextmanager
@@ -108,10 +107,10 @@ def read_boxes(
     if wanted.clusters is not None:
         columns[CLUSTER] = wanted.clusters
     is_folder = isinstance(truth, _PATH) and os.path.isdir(os.path.expanduser(truth))
-    declared, origin, inputs = wanted.declared, Origin(), list[str]()
+    declared, origin = wanted.declared, Origin()
     if is_folder:
         _refuse_other_format(box_format, "cxcywh", "YOLO")
-        boxes, declared, origin, inputs = _from_folders(truth, detectors, wanted, columns)
+        boxes, declared, origin = _from_folders(truth, detectors, wanted, columns)
     elif isinstance(truth, (*_PATH, Mapping)) or hasattr(truth, "dataset"):
         _refuse_other_format(box_format, "xywh", "COCO")
         boxes, origin = _from_coco(truth, detectors, wanted, columns)
@@ -120,10 +119,7 @@ def read_boxes(
     else:
         boxes = _from_arrays(truth, detectors, box_format, columns)
     boxes = replace(boxes, iou=_checked_iou(wanted.options.get("iou", boxes.iou)))
-    inputs += [source.path for source in origin.files if source.path]
-    for path in (wanted.options.get(keyword) for keyword in ("output", "save")):
-        refuse_overwriting(path or "", inputs if path else ())
-    return BoxReading(tally_of(boxes, declared, origin), inputs, wanted)
+    return BoxReading(tally_of(boxes, declared, origin), wanted)
 
 
 def _checked_iou(iou: Any) -> float:
@@ -245,7 +241,7 @@ def _unlike(given: Any, kind: str, theirs: str, remedy: str) -> InputError:
 
 def _from_folders(
     truth: PathLike, detectors: Detectors, wanted: ReadOptions, columns: Mapping[str, Any]
-) -> tuple[BoxSet, Declared, Origin, list[str]]:
+) -> tuple[BoxSet, Declared, Origin]:
     if columns:
         raise InputError(
             "YOLO's files say nothing about an image but its boxes, so they give no groups or "
@@ -264,4 +260,4 @@ def _from_folders(
     if not (declared.names or declared.relabel):
         declared = declared._replace(names=tuple(found.names.items()))
     origin = Origin(tuple(found.sources), notes=tuple(found.notes))
-    return found.boxes, declared, origin, found.paths
+    return found.boxes, declared, origin

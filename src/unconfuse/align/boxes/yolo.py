@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from os.path import abspath
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ import numpy as np
 
 from unconfuse.align.boxes.checks import checked_boxes, refuse
 from unconfuse.errors import InputError, counted, listed, option, quoted
-from unconfuse.files.paths import unreadable
+from unconfuse.files.formats.source import unreadable
+from unconfuse.files.paths import walk
 from unconfuse.tally.boxes import Boxes, BoxSet
 from unconfuse.tally.labels import Label
 from unconfuse.tally.tally import Source
@@ -29,11 +31,10 @@ _LARGEST_SHARE = 2
 def text_files(folder: str) -> dict[str, str]:
     """Each text file's path, by its image's name: the path within the folder, without `.txt`."""
     files = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+    for parent, names in walk(folder):
         within = Path(parent).relative_to(folder).parts
         for name in names:
-            if name.lower().endswith(".txt") and not name.startswith(".") and name != _NAMES:
+            if name.lower().endswith(".txt") and name != _NAMES:
                 files["/".join([*within, name[:-4]])] = os.path.join(parent, name)
     return dict(sorted(files.items()))
 
@@ -62,10 +63,8 @@ class Folders(NamedTuple):
     """What some folders hold."""
 
     boxes: BoxSet
-    #: Each folder, with its number of boxes.
+    #: Each folder, with its number of boxes and the files that were read.
     sources: list[Source]
-    #: Every file that was read.
-    paths: list[str]
     names: dict[Label, str]
     notes: list[str]
 
@@ -104,11 +103,14 @@ def read_folders(truth: str, detections: Mapping[str, str], encoding: str | None
         boxes.take(slice(0)),
         dict(zip(files, found, strict=True)),
     )
-    folders = zip([*detections.values(), truth], [*found, boxes], strict=True)
+    parts = [*(own.values() for own in files.values()), [names_file, *true_files.values()]]
+    folders = zip([*detections.values(), truth], [*found, boxes], parts, strict=True)
     return Folders(
         box_set,
-        [Source(folder, len(own.image), os.path.abspath(folder)) for folder, own in folders],
-        [names_file, *chain(*(own.values() for own in (true_files, *files.values())))],
+        [
+            Source(folder, len(own.image), abspath(folder), tuple(map(abspath, paths)))
+            for folder, own, paths in folders
+        ],
         {at: name.strip() for at, name in enumerate(names) if name.strip()},
         notes,
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from unconfuse.align.join.models import ModelsReading, model_names, split
 from unconfuse.align.join.truth import Parts, TruthReading, read_truth
 from unconfuse.errors import InputError, listed, option
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.database import Engine
 from unconfuse.files.formats.opening import open_table
 from unconfuse.files.options import ReadOptions

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, joined, listed, option
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.agreement import FEW_CLASSES
 from unconfuse.files.columns.candidates import LISTS
 from unconfuse.files.options import ReadOptions, to_type, to_type_one_of

@@ -7,13 +7,14 @@ from unconfuse.align.join.ids import by_position, find_ids, is_distinct, own_ids
 from unconfuse.align.join.tables import Copy, Joined, JoinSide, Stored, Taken
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, counted, listed, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.candidates import LISTS, Columns
 from unconfuse.files.columns.detect_actual import find_actual
 from unconfuse.files.database import Engine
 from unconfuse.files.formats.opening import open_table
+from unconfuse.files.formats.source import STANDARD_INPUT
 from unconfuse.files.options import ReadOptions, to_type_one_of
-from unconfuse.files.paths import STANDARD_INPUT, expand
+from unconfuse.files.paths import expand
 from unconfuse.files.reading import Reading, add_path_columns, likely_columns
 from unconfuse.files.stack import Stack, stacks_of
 from unconfuse.files.table import FileTable

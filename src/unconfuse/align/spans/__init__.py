@@ -14,15 +14,17 @@ from unconfuse.align.spans.files import SpanFile, SpanRows, open_spans
 from unconfuse.align.spans.rows import AlignedSpans, align_spans, boundary_key, refuse_no_spans
 from unconfuse.align.spans.tags import Spans, Tags, key_of
 from unconfuse.errors import InputError, counted, either, listed, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.database import Engine
 from unconfuse.files.export_errors import write_mistakes
 from unconfuse.files.formats.conll import Conll
 from unconfuse.files.formats.opening import open_table
+from unconfuse.files.formats.source import STANDARD_INPUT
 from unconfuse.files.options import ReadOptions, to_compare
-from unconfuse.files.paths import STANDARD_INPUT, expand
+from unconfuse.files.paths import expand
 from unconfuse.files.plan import Plan
 from unconfuse.output import PathLike
+from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Array, Ints
 from unconfuse.tally.saved import is_saved
 from unconfuse.tally.span_errors import KINDS, error_kinds
@@ -35,7 +37,6 @@ from unconfuse.tally.tally import (
     Source,
     group_key,
     is_prediction,
-    merge,
     model_key,
     name_of,
 )

@@ -22,7 +22,7 @@ from unconfuse.align.spans.tags import (
     sentence_starts,
 )
 from unconfuse.errors import InputError, listed, option
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.candidates import LISTS
 from unconfuse.files.formats.conll import Conll
 from unconfuse.files.options import ReadOptions, to_type_one_of

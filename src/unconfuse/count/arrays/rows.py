@@ -23,6 +23,7 @@ from unconfuse.count.grid import on_grid
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.count.written_numbers import missing_numbers
 from unconfuse.errors import InputError
+from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Array, Codes, Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.ranges import digits_for, is_named_as_quantity, may_be_ranged, shortened
@@ -35,7 +36,6 @@ from unconfuse.tally.tally import (
     Origin,
     Tally,
     detail_key,
-    merge,
 )
 from unconfuse.threads import blocks, in_parallel
 
@@ -71,7 +71,7 @@ def _count_columns(request: Request) -> Tally:
     }
     coders = _coders({name: columns[name] for name in request.keys if name != _TIME}, request)
     if _TIME in request.keys:
-        from unconfuse.count.times import time_coder
+        from unconfuse.count.arrays.times import time_coder
 
         coders[_TIME] = time_coder(columns[_TIME], coders.get(detail_key("event")), declared.na)
     try:

@@ -12,6 +12,7 @@ from unconfuse.count.batches.top_k_ranks import RANK, count_ranks
 from unconfuse.count.frames import count_request, locate
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, listed, option
+from unconfuse.tally.adding import merge
 from unconfuse.tally.codings import mixed_types, scores_as_labels
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Label
@@ -24,7 +25,6 @@ from unconfuse.tally.tally import (
     Key,
     Measures,
     Tally,
-    merge,
     refuse_overflow,
 )
 from unconfuse.tally.view import View

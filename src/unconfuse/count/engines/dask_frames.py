@@ -12,7 +12,8 @@ import numpy as np
 from unconfuse.count.engines.limits import within_limits
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError
-from unconfuse.tally.tally import Key, Tally, merge
+from unconfuse.tally.adding import merge
+from unconfuse.tally.tally import Key, Tally
 
 _BRANCHES = 8
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from duckdb import DuckDBPyRelation as Relation
 
+from unconfuse.count.arrays.times import HOUR, TEXT_ROUNDING
 from unconfuse.count.engines.sql_expressions import as_double, identifier, literal, one_of
 from unconfuse.count.request import Request
-from unconfuse.count.times import HOUR, TEXT_ROUNDING
 from unconfuse.tally.times import ABSENT, EARLIEST, EVENT, LATEST, TICKS, TIME
 
 _ROUNDED = "unconfuse_time"

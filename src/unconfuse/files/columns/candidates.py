@@ -5,7 +5,7 @@ from functools import cached_property
 
 from unconfuse.count.score_headings import ClassNames
 from unconfuse.count.written_numbers import as_float, as_floats
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.agreement import Agreement, Agreements
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.stack import Stack

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from unconfuse.count.score_headings import ClassNames
 from unconfuse.errors import InputError, either, listed, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.columns.detect_actual import model_options
 from unconfuse.files.columns.detect_class_scores import class_family, find_family
 from unconfuse.files.columns.detect_score import MOST_PROVED, binary_view, gather_all, reproducing
 from unconfuse.files.options import to_compare, to_type, to_type_one_of
 from unconfuse.files.plan import Plan
+from unconfuse.tally.adding import merge
 from unconfuse.tally.labels import Text, known_pair
 from unconfuse.tally.tally import (
     ACTUAL,
@@ -19,7 +20,6 @@ from unconfuse.tally.tally import (
     SCORE,
     detail_key,
     group_key,
-    merge,
     model_key,
 )
 

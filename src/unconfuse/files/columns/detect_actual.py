@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.agreement import Agreement
 from unconfuse.files.columns.candidates import LISTS, Candidates, Columns
 from unconfuse.files.options import to_type_one_of

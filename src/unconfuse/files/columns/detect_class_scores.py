@@ -10,7 +10,7 @@ import numpy as np
 from unconfuse.count.score_headings import ClassNames, class_columns
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, either, listed, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.options import to_type_one_of
 from unconfuse.tally.labels import in_order

@@ -9,7 +9,7 @@ import numpy as np
 from unconfuse.count.tables.histograms import would_repeat
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.options import to_type, to_type_one_of
 from unconfuse.files.plan import Plan

@@ -12,20 +12,12 @@ from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.plan import Plan
 from unconfuse.files.table import FileTable
+from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Text
 from unconfuse.tally.ranking import has_one_cut
-from unconfuse.tally.tally import (
-    ACTUAL,
-    PREDICTED,
-    SCORE,
-    Measures,
-    Origin,
-    Tally,
-    merge,
-    score_note,
-)
+from unconfuse.tally.tally import ACTUAL, PREDICTED, SCORE, Measures, Origin, Tally, score_note
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_indices, view
 

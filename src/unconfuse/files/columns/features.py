@@ -12,8 +12,8 @@ import numpy as np
 from unconfuse.count.engines.sql import NESTED
 from unconfuse.count.score_headings import ClassNames
 from unconfuse.errors import InputError, listed, option
-from unconfuse.files.columns import headings
-from unconfuse.files.export_errors import added_columns
+from unconfuse.files import headings
+from unconfuse.files.headings import added_columns
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.plan import Plan
 from unconfuse.options import OPTIONS

@@ -15,10 +15,10 @@ import duckdb
 
 from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.errors import InputError, counted, quoted
-from unconfuse.files.columns.headings import is_header
 from unconfuse.files.database import Engine, Result
 from unconfuse.files.formats.csv_records import RowShape, read_lines, split_records
 from unconfuse.files.formats.source import RawFile, Reader
+from unconfuse.files.headings import is_header
 from unconfuse.files.table import (
     MAX_LINE,
     SAMPLE_CELLS,

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from unconfuse.count.tables.headings import axes, outcome
 from unconfuse.count.written_numbers import as_float, is_number
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.formats.field_paths import MAX_NESTING, Path, dotted, flattened
 from unconfuse.files.formats.label_lists import unnamed_column
 from unconfuse.files.formats.named_arrays import (

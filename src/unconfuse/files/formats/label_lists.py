@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from unconfuse.count.written_numbers import as_float, is_number
 from unconfuse.errors import InputError, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.formats.csv_records import read_lines, split_records
 from unconfuse.files.formats.delimited import DELIMITED, TITLE_ROWS, detect_separator
 from unconfuse.files.formats.records import parsed

@@ -6,7 +6,7 @@ from typing import Any
 
 from unconfuse.count.tables.headings import axes
 from unconfuse.errors import InputError, joined, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.formats.delimited import Delimited
 from unconfuse.files.formats.source import RawFile
 from unconfuse.files.options import ReadOptions

@@ -4,12 +4,12 @@ import os
 import re
 
 from unconfuse.errors import InputError
-from unconfuse.files.columns.headings import is_header
 from unconfuse.files.formats.label_lists import refuse_ellipsis
 from unconfuse.files.formats.named_arrays import square_table
+from unconfuse.files.formats.several_tables import several_tables
 from unconfuse.files.formats.source import RawFile, Reader
+from unconfuse.files.headings import is_header
 from unconfuse.files.table import MAX_LINE, FileTable
-from unconfuse.files.tables.several_tables import several_tables
 
 # Only a title, or a call such as `array(`, may come before the brackets in their line.
 _START = re.compile(r"^[^\n\r\[{\t|;]{0,200}?(?<!,)\[\s*\[\s*\d", re.MULTILINE)

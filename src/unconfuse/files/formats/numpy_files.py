@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.formats.label_lists import unnamed_column
 from unconfuse.files.formats.named_arrays import (
     case_columns,

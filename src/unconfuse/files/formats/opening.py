@@ -12,9 +12,8 @@ import duckdb
 from unconfuse.errors import InputError, joined, option
 from unconfuse.files.database import Engine
 from unconfuse.files.formats import archives, readers, titles
-from unconfuse.files.formats.source import RawFile
+from unconfuse.files.formats.source import STANDARD_INPUT, RawFile, unreadable
 from unconfuse.files.options import ReadOptions
-from unconfuse.files.paths import STANDARD_INPUT, unreadable
 from unconfuse.files.table import FileTable
 
 MAX_ARCHIVE_DEPTH = 3

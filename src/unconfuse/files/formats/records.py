@@ -13,7 +13,7 @@ import duckdb
 from unconfuse.count.engines.sql_expressions import identifier, literal
 from unconfuse.count.written_numbers import as_float
 from unconfuse.errors import InputError, quoted
-from unconfuse.files.columns import headings
+from unconfuse.files import headings
 from unconfuse.files.database import Result
 from unconfuse.files.formats.field_paths import (
     Path,

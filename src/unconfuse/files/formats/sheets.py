@@ -13,7 +13,9 @@ from xml.etree import ElementTree
 import python_calamine as calamine
 
 from unconfuse.errors import InputError, listed, option, quoted
-from unconfuse.files.columns.headings import (
+from unconfuse.files.formats.delimited import TITLE_ROWS, Delimited
+from unconfuse.files.formats.source import RawFile
+from unconfuse.files.headings import (
     actual_rank,
     is_count,
     is_header,
@@ -21,8 +23,6 @@ from unconfuse.files.columns.headings import (
     matches,
     predicted_rank,
 )
-from unconfuse.files.formats.delimited import TITLE_ROWS, Delimited
-from unconfuse.files.formats.source import RawFile
 
 MAX_UNPACKED = 1 << 30
 MAX_SHEET_CELLS = 50_000_000

@@ -14,6 +14,7 @@ from unconfuse.files.database import Engine
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.table import FileTable, not_utf8
 
+STANDARD_INPUT = "-"
 _HEAD_BYTES = 1 << 16
 
 
@@ -111,3 +112,10 @@ class Reader(NamedTuple):
     recognises: Callable[[RawFile], bool]
     #: Makes the table. A format that only wraps another returns the source that it holds.
     open: Callable[[RawFile], FileTable | RawFile]
+
+
+def unreadable(name: str, error: OSError) -> InputError:
+    """The error for a file that the system will not open."""
+    return InputError(
+        f"Cannot read {name}: {error.strerror or error}.", "Check the file and its permissions."
+    )

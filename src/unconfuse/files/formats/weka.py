@@ -10,9 +10,9 @@ from unconfuse.errors import InputError, counted, quoted
 from unconfuse.files.formats.csv_records import read_lines
 from unconfuse.files.formats.delimited import Delimited
 from unconfuse.files.formats.named_arrays import square_table
+from unconfuse.files.formats.several_tables import several_tables
 from unconfuse.files.formats.source import RawFile, Reader
 from unconfuse.files.table import MAX_LINE, FileTable, refuse_too_wide
-from unconfuse.files.tables.several_tables import several_tables
 
 _MATRIX_HEADER = r"(?m)^[ \t]*([a-z]+[a-z \t]*)<--\s+classified as\s*$"
 _MATRIX_ROW = r"([\d.\s]+)\|\s*[a-z]+\s+=\s(.+)"

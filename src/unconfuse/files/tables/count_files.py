@@ -18,9 +18,9 @@ from unconfuse.count.tables.squares import classes_of, tally_of_grid
 from unconfuse.count.tables.totals import declared_classes, doubtful_line, without_totals
 from unconfuse.errors import InputError, counted, listed, option, quoted
 from unconfuse.files.formats.delimited import filled
+from unconfuse.files.formats.several_tables import several_tables
 from unconfuse.files.options import ReadOptions, to_type
 from unconfuse.files.table import SAMPLE_ROWS, FileTable, Row
-from unconfuse.files.tables.several_tables import several_tables
 from unconfuse.files.tables.squares import Square, find_square
 from unconfuse.options import COUNT_TABLE
 from unconfuse.tally.labels import Label, Text

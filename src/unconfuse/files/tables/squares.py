@@ -18,10 +18,10 @@ from unconfuse.count.tables.headings import (
 )
 from unconfuse.count.written_numbers import is_number
 from unconfuse.errors import InputError, counted, quoted
-from unconfuse.files.columns.headings import actual_rank, is_header, is_index, predicted_rank
 from unconfuse.files.formats.delimited import filled
+from unconfuse.files.formats.several_tables import heads_metrics, holds_several_tables
+from unconfuse.files.headings import actual_rank, is_header, is_index, predicted_rank
 from unconfuse.files.table import FileTable, Row
-from unconfuse.files.tables.several_tables import heads_metrics, holds_several_tables
 
 MAX_CLASSES = 5000
 

@@ -7,6 +7,10 @@ from unconfuse.count.heading_words import folded as folded
 from unconfuse.count.heading_words import words as words
 from unconfuse.count.tables.headings import outcome
 
+#: The columns that a file of errors has besides those of its source.
+MARKS = ["source_file", "source_row"]
+COUNTED_AS, MARGIN, IN_SLICE = "counted_as_", "error_margin", "in_slice"
+
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -211,3 +215,16 @@ def is_filler(name: str) -> bool:
     return set(words(name)) <= _FILLER | _PREDICTED | {"actual", "correct", "sum", "margin"} or (
         len(words(name)) > 1 and set(words(name)) <= _FILLER | _ACTUAL
     )
+
+
+def added_columns(names: Sequence[str]) -> list[int]:
+    """The indices of the columns that were added, if these are the names in a file of errors."""
+    if names[:2] != MARKS or len(names) < 3 or not names[2].startswith(COUNTED_AS):
+        return []
+    ours = (COUNTED_AS, MARGIN, IN_SLICE)
+    return [0, 1, *(at for at, name in enumerate(names) if name.startswith(ours))]
+
+
+def rows_held(names: Sequence[str]) -> str:
+    """What a file that was written here holds, going by the names of its columns."""
+    return "the rows of some slices" if IN_SLICE in names else "the rows that a model got wrong"

@@ -7,7 +7,7 @@ from unconfuse.count.tables.cells import is_count, read_cell
 from unconfuse.count.tables.headings import class_key, kind_of
 from unconfuse.count.written_numbers import is_number
 from unconfuse.errors import InputError
-from unconfuse.files.columns.headings import is_header
+from unconfuse.files.headings import is_header
 from unconfuse.files.table import Row
 
 #: The first table's corner is sought among this many rows and columns.
