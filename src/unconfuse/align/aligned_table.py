@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from unconfuse.files.database import Engine
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.files.table import FileTable, column
 from unconfuse.tally.arrays import Array, Ints
 from unconfuse.tally.labels import NOTHING
@@ -50,7 +50,7 @@ def plan_of_aligned(
     rows: Ints,
     keys: Mapping[str, Key],
     carried: Mapping[str, Key | Array],
-) -> Plan:
+) -> ReadPlan:
     """What `write_mistakes` takes, for aligned rows.
 
     Args:
@@ -62,4 +62,4 @@ def plan_of_aligned(
     sides = {name: key for name, key in keys.items() if name == ACTUAL or is_prediction(name)}
     columns = [*carried.items(), *((name_of(name), key) for name, key in sides.items())]
     table = _AlignedTable(engine, file, rows, columns)
-    return Plan(table, {name: len(carried) + at for at, name in enumerate(sides)})
+    return ReadPlan(table, {name: len(carried) + at for at, name in enumerate(sides)})

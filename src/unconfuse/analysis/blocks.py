@@ -13,7 +13,7 @@ from unconfuse.intervals.estimate import Difference, Estimate
 from unconfuse.tally.view import Classes
 
 Tone = Literal["", "good", "bad", "quiet", "strong"]
-Kind = Literal[
+ValueKind = Literal[
     "text",
     #: A label as it came, which JSON keeps as a number or a boolean if it is one.
     "label",
@@ -35,7 +35,7 @@ Kind = Literal[
     "difference",
 ]
 #: A column of the CSV report.
-Field = Literal["model", "group", "actual", "predicted", "name", "metric", "value", "reason"]
+CsvField = Literal["model", "group", "actual", "predicted", "name", "metric", "value", "reason"]
 
 
 class Heading(NamedTuple):
@@ -56,11 +56,11 @@ class Column(NamedTuple):
     title: str | None
     #: A list or an array. Figures are a list, where None is an empty cell, or `Estimates`.
     values: Any
-    kind: Kind = "text"
+    kind: ValueKind = "text"
     #: None keeps it from JSON, and "" puts a figure's keys in the record itself.
     key: str | None = None
     #: The CSV column that it fills, to say which row this is. Other columns each make a CSV row.
-    field: Field | None = None
+    field: CsvField | None = None
     #: The rows whose value gets an asterisk, which a paragraph should explain.
     starred: Sequence[int] = ()
 
@@ -97,7 +97,7 @@ class Facts(NamedTuple):
 
 class Record(NamedTuple):
     #: The CSV columns that all its rows fill.
-    fields: Mapping[Field, str]
+    fields: Mapping[CsvField, str]
     blocks: "Iterable[Block]"
 
 

@@ -178,11 +178,11 @@ class SetAnalysis(Analysis):
         self, pairs: Sequence[Pair]
     ) -> dict[Pair, tuple[Ints, Ints, Estimates, Floats]]:
         from unconfuse.intervals.multilabel import actual_labels
-        from unconfuse.intervals.multilabel_cases import Labels
+        from unconfuse.intervals.multilabel_cases import LabelTables
         from unconfuse.intervals.paired import class_changes
 
         models = {model_key(name): self.models[name].sets for pair in pairs for name in pair}
         keys = [(model_key(a), model_key(b)) for a, b in pairs]
         view, confidence = actual_labels(self.sets), self.settings.confidence
-        found = class_changes(view, keys, confidence, lambda model: Labels(models[model]))
+        found = class_changes(view, keys, confidence, lambda model: LabelTables(models[model]))
         return dict(zip(pairs, found.values(), strict=True))

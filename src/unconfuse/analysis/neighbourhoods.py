@@ -16,7 +16,7 @@ _WEAKEST_LINK = 0.1
 _USUAL_BLOCK = 6
 
 
-class Block(NamedTuple):
+class ConfusedBlock(NamedTuple):
     """Classes that are confused with each other, the most confused pair first."""
 
     indices: list[int]
@@ -32,7 +32,7 @@ class _Links(NamedTuple):
     weight: Floats
 
 
-class _Joined(NamedTuple):
+class _Neighbourhoods(NamedTuple):
     #: For each member, the member that stands for its neighbourhood.
     root: Codes
     #: The rank and strength of the link by which it joined.
@@ -55,7 +55,7 @@ def neighbourly_order(cells: Cells, size: int) -> Codes:
     return np.lexsort([*keys, -np.bincount(home, minlength=size)[home]])
 
 
-def worst_blocks(cells: Cells, size: int, most_classes: int) -> list[Block]:
+def worst_blocks(cells: Cells, size: int, most_classes: int) -> list[ConfusedBlock]:
     """The blocks that hold the most errors, as many as `most_classes` have room for."""
     links = _links(cells.actual, cells.predicted, cells.weight_or_rows, size)
     root, rank, strength = _join(links, links.weight, size)
@@ -76,7 +76,9 @@ def worst_blocks(cells: Cells, size: int, most_classes: int) -> list[Block]:
         length = min(sizes[block], largest)
         if length > room:
             break
-        blocks.append(Block(members[starts[block] :][:length].tolist(), float(errors[block])))
+        blocks.append(
+            ConfusedBlock(members[starts[block] :][:length].tolist(), float(errors[block]))
+        )
         room -= length
     return blocks
 
@@ -89,7 +91,7 @@ def _links(one: Codes, other: Codes, weight: Floats, size: int) -> _Links:
     return _Links(pairs // size, pairs % size, np.bincount(codes, weight[kept]).astype(float))
 
 
-def _join(links: _Links, strength: Floats, size: int) -> _Joined:
+def _join(links: _Links, strength: Floats, size: int) -> _Neighbourhoods:
     """Joins each member to its strongest link. Ranks have no ties, so the only loops are pairs."""
     order, everyone = np.argsort(-strength, kind="stable"), np.arange(size)
     a, b = links.a[order], links.b[order]
@@ -102,4 +104,4 @@ def _join(links: _Links, strength: Floats, size: int) -> _Joined:
     root = np.where(root[root] == everyone, np.minimum(root, everyone), root)
     while (root != root[root]).any():
         root = root[root]
-    return _Joined(root, rank, np.append(strength[order], 0)[rank])
+    return _Neighbourhoods(root, rank, np.append(strength[order], 0)[rank])

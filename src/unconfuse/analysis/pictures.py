@@ -16,7 +16,7 @@ MOST_ROWS = 200
 _MOST_INSIDE = 5
 
 
-class Axis(NamedTuple):
+class ChartAxis(NamedTuple):
     title: str
     #: An end that is None follows the values.
     low: float | None = 0
@@ -56,8 +56,8 @@ class Point(NamedTuple):
 
 class Chart(NamedTuple):
     title: str
-    x: Axis
-    y: Axis
+    x: ChartAxis
+    y: ChartAxis
     lines: Sequence[Line]
     guides: Sequence[Guide] = ()
     points: Sequence[Point] = ()

@@ -42,7 +42,7 @@ _LARGEST_BLOCK_TABLE = 1 << 16
 
 Combination = tuple[int, ...]
 #: The run of bins that each of some features, by index, must lie in.
-Rule = Mapping[int, Run]
+Runs = Mapping[int, Run]
 
 
 class Slice(NamedTuple):
@@ -82,7 +82,7 @@ class Slice(NamedTuple):
 class _Candidate(NamedTuple):
     deviance: float
     weight: float
-    rule: Rule
+    rule: Runs
 
 
 class _Scan(NamedTuple):
@@ -97,7 +97,7 @@ class _Scan(NamedTuple):
         total = self.weights.get(depth, 0)
         return total / weight * sum(2.0 ** (one - depth) for one in self.weights) or math.inf
 
-    def promising(self, alpha: float) -> list[Rule]:
+    def promising(self, alpha: float) -> list[Runs]:
         """Those that would pass if rows were independent, the strongest first."""
         scored = []
         for statistic, weight, rule in self.candidates:
@@ -212,9 +212,9 @@ class Search:
 
     # Choosing among them
 
-    def _apart(self) -> tuple[list[Rule], Bools]:
+    def _apart(self) -> tuple[list[Runs], Bools]:
         """Slices that each stand out among the rows that earlier ones leave; and all their rows."""
-        rules: list[Rule] = []
+        rules: list[Runs] = []
         rest, promising = self._everything, self._whole.promising(self._alpha)
         chosen = list(dict.fromkeys(map(tuple, promising)))
         while rule := next((one for one in self._passing(promising, rest, self._whole)), None):
@@ -226,7 +226,7 @@ class Search:
             promising = again.promising(self._alpha)
         return rules, ~rest
 
-    def _worst_part(self, outer: Rule) -> Rule | None:
+    def _worst_part(self, outer: Runs) -> Runs | None:
         """A slice within another, which is worse than the rest of that one and at most half."""
         scope = self._cells(outer)
         chosen = [one for one in self._combinations if len({*one, *outer}) <= self.depth]
@@ -234,8 +234,8 @@ class Search:
         return next(self._passing(scan.promising(self._alpha), scope, scan, outer), None)
 
     def _passing(
-        self, rules: Sequence[Rule], scope: Bools, scan: _Scan, outer: Rule | None = None
-    ) -> Iterator[Rule]:
+        self, rules: Sequence[Runs], scope: Bools, scan: _Scan, outer: Runs | None = None
+    ) -> Iterator[Runs]:
         """The rules that pass every test within a scope, without the conditions that do nothing."""
         for rule in islice(rules, _MOST_TESTED):
             if self._adjusted(rule, scope, scan) >= self._alpha:
@@ -253,7 +253,7 @@ class Search:
             if is_new and self._adjusted(whole, self._everything, self._whole) < self._alpha:
                 yield whole
 
-    def _needed(self, rule: Rule, scope: Bools) -> Rule:
+    def _needed(self, rule: Runs, scope: Bools) -> Runs:
         """A condition matters if the rows that fail only that one are better than the slice."""
         choices = sum(len(feature.runs) for feature in self.features)
         while len(rule) > 1:
@@ -265,13 +265,13 @@ class Search:
             rule = wider[ps.index(max(ps))]
         return rule
 
-    def _adjusted(self, rule: Rule, scope: Bools, scan: _Scan) -> float:
+    def _adjusted(self, rule: Runs, scope: Bools, scan: _Scan) -> float:
         inside, features = self._cells(rule), self.features
         weights = (features[at].weights[features[at].runs.index(run)] for at, run in rule.items())
         p = self._contrasts.p(inside & scope, ~inside & scope)
         return min(1, p * scan.allowance(len(rule), math.prod(weights)))
 
-    def _cells(self, rule: Rule) -> Bools:
+    def _cells(self, rule: Runs) -> Bools:
         return reduce(np.logical_and, (self.features[at].cells(run) for at, run in rule.items()))
 
     def _rows(self, cells: Bools) -> int:
@@ -280,7 +280,7 @@ class Search:
     def _share_of_errors(self, cells: Bools) -> float:
         return self._contrasts.totals(cells)[0] / self._contrasts.totals(self._everything)[0]
 
-    def _described(self, rule: Rule) -> Slice:
+    def _described(self, rule: Runs) -> Slice:
         cells = self._cells(rule)
         rates = Analysis(_parted(self._view, cells), self._analysis.settings).group_estimates(
             self.query
@@ -322,7 +322,7 @@ def _parted(view: View, inside: Bools) -> View:
     return parted.take(holders)._replace(measures=view.measures.summed(cell, len(holders)))
 
 
-def _both(outer: Rule, inner: Rule) -> Rule:
+def _both(outer: Runs, inner: Runs) -> Runs:
     rule = {**outer, **inner}
     for at in outer.keys() & inner.keys():
         rule[at] = max(outer[at][0], inner[at][0]), min(outer[at][1], inner[at][1])

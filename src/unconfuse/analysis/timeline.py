@@ -45,7 +45,7 @@ _STEADY_DAYS = 28
 _BINARY_RATES = ("recall", "fpr", "precision", "specificity", "f1", "positive_rate", "prevalence")
 
 
-class Change(NamedTuple):
+class Step(NamedTuple):
     """A figure's step at the start of a period, between the stretches on its two sides."""
 
     start: datetime
@@ -311,12 +311,12 @@ class Timeline:
         return self._parted(self._all_cuts)
 
     @cached_property
-    def changes(self) -> list[tuple[Query, Change]]:
+    def changes(self) -> list[tuple[Query, Step]]:
         """In order of time: each tested rate's changes, and the figures that moved with them."""
         found = [*self._tested_changes(), *self._consequences()] if self._cuts else []
         return sorted(found, key=lambda pair: pair[1].start)
 
-    def _tested_changes(self) -> Iterator[tuple[Query, Change]]:
+    def _tested_changes(self) -> Iterator[tuple[Query, Step]]:
         for followed, cuts in self._cuts:
             stretches, query = self._parted(cuts), followed.query
             values = self._grouped(stretches, with_scores=False).group_estimates(query).value
@@ -329,9 +329,9 @@ class Timeline:
                     if (steps[at][1] - steps[at][0]) / (step[1] - step[0] or 1) < 0.5:
                         names[at], steps[at] = "standardised_accuracy", step
             for cut, name, step in zip(cuts, names, steps, strict=True):
-                yield query, Change(self.starts[self._periods[cut]], name, *step, followed.cause)
+                yield query, Step(self.starts[self._periods[cut]], name, *step, followed.cause)
 
-    def _consequences(self) -> Iterator[tuple[Query, Change]]:
+    def _consequences(self) -> Iterator[tuple[Query, Step]]:
         """The other figures, where their intervals on the two sides of a change do not meet."""
         of_model = {cut for one, cuts in self._cuts if one.cause == "model" for cut in cuts}
         tested = {self.name(one.query) for one in self._followed} - {"accuracy"}
@@ -349,7 +349,7 @@ class Timeline:
                 if is_apart and not (name == "accuracy" and cut in own):
                     cause: Cause = "model" if cut in of_model else "prevalence"
                     start, step = self.starts[self._periods[cut]], value[at : at + 2].tolist()
-                    yield query, Change(start, name, step[0], step[1], cause)
+                    yield query, Step(start, name, step[0], step[1], cause)
 
 
 def _by_unit(view: View, units: Codes) -> tuple[View, Codes]:

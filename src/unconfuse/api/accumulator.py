@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 
 from unconfuse.api.keywords import (
-    Column,
-    Grid,
+    ColumnLike,
     Labels,
     Missing,
     Order,
     Texts,
+    Thresholds,
     Unknown,
     takes_options,
 )
@@ -64,7 +64,7 @@ class Accumulator:
         *,
         scores: bool = False,
         multilabel: bool = False,
-        thresholds: Grid = None,
+        thresholds: Thresholds = None,
         lower_is_positive: bool = False,
         labels: Order = None,
         names: Mapping[Any, str] | None = None,
@@ -131,12 +131,12 @@ class Accumulator:
 
     def update(
         self,
-        actual: Column,
-        predicted: Column,
+        actual: ColumnLike,
+        predicted: ColumnLike,
         *,
-        weights: Column = None,
-        counts: Column = None,
-        clusters: Column = None,
+        weights: ColumnLike = None,
+        counts: ColumnLike = None,
+        clusters: ColumnLike = None,
     ) -> None:
         """Counts a batch of labels, masks or tensors. A batch that is refused changes nothing.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.figures import named_estimate, named_value
-from unconfuse.api.keywords import Column, Method
+from unconfuse.api.keywords import ColumnLike, MethodName
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.count.arrays.objects import column_names
@@ -36,7 +36,7 @@ class Change(NamedTuple):
     reason: str | None
 
 
-def model_columns(given: Any) -> dict[str, Column]:
+def model_columns(given: Any) -> dict[str, ColumnLike]:
     """Each model's column by its key in a tally, from a mapping, a frame or a list of names."""
     if hasattr(given, "columns"):
         given = {name: given[name] for name in column_names(given)}
@@ -101,7 +101,7 @@ class Comparison(Result):
         average: Average | None = None,
         *,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
         **parameters: Any,
     ) -> Estimate | dict[str, Estimate]:
         """As `metric`, with each figure's interval."""
@@ -117,7 +117,7 @@ class Comparison(Result):
         a: str | None = None,
         b: str | None = None,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
         **parameters: Any,
     ) -> Change:
         """Model `b`'s figure minus model `a`'s, with an interval and a p value.
@@ -150,7 +150,7 @@ class Comparison(Result):
         average: Average | None = None,
         *,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
         **parameters: Any,
     ) -> dict[tuple[str, str], Change]:
         """`b` minus `a` for every pair `(a, b)` of an earlier and a later model."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from unconfuse.analysis.figures import NamedGap, group_gaps
-from unconfuse.api.keywords import Method
+from unconfuse.api.keywords import MethodName
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.intervals.estimate import Estimate
@@ -13,13 +13,13 @@ from unconfuse.tally.labels import Label
 from unconfuse.tally.view import View
 
 
-class _Gap(NamedTuple):
+class _LargestGap(NamedTuple):
     a: Label
     b: Label
     estimate: Estimate
 
 
-class GroupGap(_Gap):
+class GroupGap(_LargestGap):
     """Group `b`'s figure minus group `a`'s, as `(a, b, estimate)`."""
 
     #: The p of this pair alone, and that which allows for every pair, as the interval does.
@@ -76,7 +76,7 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
         average: Average | None = None,
         *,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
         **parameters: Any,
     ) -> dict[Label, Estimate]:
         """A figure with its interval for each group. It takes what `interval` takes."""
@@ -91,7 +91,7 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
         *,
         reference: Any = None,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
     ) -> list[GroupGap]:
         """A figure's gap between the extremes, or each group's against `reference`."""
         options = {"reference": reference, "level": level, "method": method}

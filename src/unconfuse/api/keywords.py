@@ -3,7 +3,7 @@
 A public function writes its keywords out, and passes on those that were set:
 
     @takes_options()
-    def f(actual: Column, *, labels: Order = None, no_na: bool = False) -> Result:
+    def f(actual: ColumnLike, *, labels: Order = None, no_na: bool = False) -> Result:
         options = given(locals())
 """
 
@@ -16,16 +16,16 @@ from unconfuse.options import OPTIONS, Scope, unexpected
 from unconfuse.tally.labels import Label
 
 #: A list, an array, a tensor, a frame's column; or a column's name, with `data=`.
-Column = Any
+ColumnLike = Any
 Labels = Label | Iterable[Label]
 Order = Iterable[Label] | None
 Texts = str | Iterable[str] | None
-Grid = int | Iterable[float] | None
-Costs = Mapping[tuple[Any, Any], float] | None
-Axis = Literal["actual", "predicted"] | None
+Thresholds = int | Iterable[float] | None
+CostTable = Mapping[tuple[Any, Any], float] | None
+RowsHold = Literal["actual", "predicted"] | None
 Missing = Literal["drop", "wrong"] | None
 Unknown = Literal["wrong", "keep"] | None
-Method = Literal["wilson", "exact", "classic"]
+MethodName = Literal["wilson", "exact", "classic"]
 Normalize = Literal["actual", "predicted", "all"] | None
 Layout = Literal["actual-rows", "predicted-rows"]
 

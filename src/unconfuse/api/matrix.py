@@ -8,11 +8,11 @@ import numpy as np
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.cells import Cells
 from unconfuse.api.keywords import (
-    Axis,
     Labels,
     Missing,
     Normalize,
     Order,
+    RowsHold,
     Texts,
     Unknown,
     takes_options,
@@ -155,7 +155,7 @@ class ConfusionMatrix(MatrixMetrics):
     @takes_options()
     def from_table(
         table: Any,
-        rows: Axis = None,
+        rows: RowsHold = None,
         *,
         counts: bool = False,
         labels: Order = None,

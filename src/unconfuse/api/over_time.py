@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from unconfuse.analysis.timeline import Change, Timeline
+from unconfuse.analysis.timeline import Step, Timeline
 from unconfuse.api.keywords import (
-    Column,
+    ColumnLike,
     Labels,
-    Method,
+    MethodName,
     Missing,
     Order,
     Texts,
@@ -57,7 +57,7 @@ class OverTime(ConfusionMatrix):
         ]
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[Step]:
         """Each `Change(start, metric, before, after, cause)` that chance does not explain."""
         return [change for _, change in _timeline(self._asking()).changes]
 
@@ -77,7 +77,7 @@ class OverTime(ConfusionMatrix):
         average: Average | None = None,
         *,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
         **parameters: Any,
     ) -> dict[datetime, Estimate]:
         """Any figure with its interval, by each period's start. It takes what `interval` takes."""
@@ -98,12 +98,12 @@ def _timeline(analysis: "Analysis") -> Timeline:
 
 @takes_options()
 def over_time(
-    actual: Column,
-    predicted: Column,
-    times: Column,
+    actual: ColumnLike,
+    predicted: ColumnLike,
+    times: ColumnLike,
     *,
     every: Literal["hour", "day", "week", "month"] | None = None,
-    event: Column = None,
+    event: ColumnLike = None,
     data: Any = None,
     labels: Order = None,
     names: Mapping[Any, str] | None = None,
@@ -116,9 +116,9 @@ def over_time(
     unknown: Unknown = None,
     extract: bool = False,
     extract_pattern: str | None = None,
-    counts: Column = None,
-    weights: Column = None,
-    clusters: Column = None,
+    counts: ColumnLike = None,
+    weights: ColumnLike = None,
+    clusters: ColumnLike = None,
     na: Texts = None,
     no_na: bool = False,
     merge_lookalikes: bool = False,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from unconfuse.analysis.plan import Study
-from unconfuse.api.keywords import Method, takes_options
+from unconfuse.api.keywords import MethodName, takes_options
 from unconfuse.intervals.estimate import Estimate
 from unconfuse.options import given
 from unconfuse.render.formats import render
@@ -44,7 +44,7 @@ def plan(
     n: int | None = None,
     prevalence: float | None = None,
     level: float = 0.95,
-    method: Method | None = None,
+    method: MethodName | None = None,
 ) -> Plan:
     """How many cases a study needs, for an interval's `width` or to show a rate `at_least` so high.
 

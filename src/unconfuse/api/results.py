@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.figures import named_estimate, named_value
 from unconfuse.analysis.settings import Settings
-from unconfuse.api.keywords import Costs, Layout, Method, Normalize, Texts, takes_options
+from unconfuse.api.keywords import CostTable, Layout, MethodName, Normalize, Texts, takes_options
 from unconfuse.api.pooling import pooled
 from unconfuse.errors import InputError
 from unconfuse.intervals.estimate import Estimate
@@ -103,7 +103,7 @@ class Result:
         average: Average | None = None,
         *,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
         **parameters: Any,
     ) -> Estimate:
         """A figure as `Estimate(value, low, high, method)`, whose `reason` explains any NaN.
@@ -176,12 +176,12 @@ class Result:
         *,
         metrics: Texts = None,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
         prevalence: float | None = None,
         volume: float | str | None = None,
         cost_fn: float | None = None,
         cost_fp: float | None = None,
-        costs: Costs = None,
+        costs: CostTable = None,
         flagged: str | tuple[int, int] | None = None,
         top_k: int | Iterable[int] | None = None,
         reference: Any = None,
@@ -221,12 +221,12 @@ class Result:
         *,
         metrics: Texts = None,
         level: float = 0.95,
-        method: Method | None = None,
+        method: MethodName | None = None,
         prevalence: float | None = None,
         volume: float | str | None = None,
         cost_fn: float | None = None,
         cost_fp: float | None = None,
-        costs: Costs = None,
+        costs: CostTable = None,
         flagged: str | tuple[int, int] | None = None,
         top_k: int | Iterable[int] | None = None,
         reference: Any = None,

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from unconfuse.api.keywords import Column, Labels, Missing, Order, Texts, Unknown, takes_options
+from unconfuse.api.keywords import ColumnLike, Labels, Missing, Order, Texts, Unknown, takes_options
 from unconfuse.api.slices import SEARCH_OPTIONS, Slices
 from unconfuse.api.sources import (
     are_paths,
@@ -34,8 +34,8 @@ from unconfuse.tally.tally import ACTUAL, PREDICTED, Origin, Tally
 
 @takes_options()
 def slices(
-    actual: Column,
-    predicted: Column,
+    actual: ColumnLike,
+    predicted: ColumnLike,
     features: Any = None,
     *,
     metric: str | None = None,
@@ -53,9 +53,9 @@ def slices(
     unknown: Unknown = None,
     extract: bool = False,
     extract_pattern: str | None = None,
-    counts: Column = None,
-    weights: Column = None,
-    clusters: Column = None,
+    counts: ColumnLike = None,
+    weights: ColumnLike = None,
+    clusters: ColumnLike = None,
     na: Texts = None,
     no_na: bool = False,
     merge_lookalikes: bool = False,

@@ -8,7 +8,7 @@ import numpy as np
 
 from unconfuse.align.spans.rows import align_spans, refuse_no_spans
 from unconfuse.align.spans.tags import Spans, Tags, annotation, key_of, sentence_starts
-from unconfuse.api.keywords import Column, Labels, Order, takes_options
+from unconfuse.api.keywords import ColumnLike, Labels, Order, takes_options
 from unconfuse.api.kinds import result_of
 from unconfuse.api.loading import opened
 from unconfuse.api.sources import are_paths, declared_by, group_keys, path_list, read_options
@@ -27,12 +27,12 @@ if TYPE_CHECKING:
 
 @takes_options()
 def spans(
-    actual: Column,
-    predicted: Column | Mapping[str, Column],
+    actual: ColumnLike,
+    predicted: ColumnLike | Mapping[str, ColumnLike],
     *,
     strict: bool = False,
     data: Any = None,
-    clusters: Column = None,
+    clusters: ColumnLike = None,
     groups: Any = None,
     labels: Order = None,
     names: Mapping[Any, str] | None = None,

@@ -9,7 +9,7 @@ from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.figures import refuse_undefined
 from unconfuse.analysis.settings import Settings
 from unconfuse.api.groups import Groups
-from unconfuse.api.keywords import Costs, takes_options
+from unconfuse.api.keywords import CostTable, takes_options
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.errors import InputError
@@ -133,7 +133,7 @@ class Sweep(Result):
         volume: float | str | None = None,
         cost_fn: float | None = None,
         cost_fp: float | None = None,
-        costs: Costs = None,
+        costs: CostTable = None,
     ) -> "Choice":
         """The best threshold for a goal, as the matrix at that threshold.
 

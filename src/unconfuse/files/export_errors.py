@@ -21,7 +21,7 @@ from unconfuse.files.headings import (
     is_probability,
 )
 from unconfuse.files.options import ReadOptions
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.files.stack import Stack
 from unconfuse.files.table import FileTable, column
 from unconfuse.output import FORMULA, SIGNED_NUMBER, PathLike, as_spreadsheet_text, whole_file
@@ -45,17 +45,19 @@ _FORMATS = {
 
 
 #: A feature's name, then its labels as they came, or else None and the ends of a range.
-Condition = tuple[str, Sequence[Label] | None, float | None, float | None]
+CountedCondition = tuple[str, Sequence[Label] | None, float | None, float | None]
 #: Each slice in words, with its conditions.
-Slices = Sequence[tuple[str, Sequence[Condition]]]
+SliceRules = Sequence[tuple[str, Sequence[CountedCondition]]]
 #: For each label key, the index of the class that each label belongs to.
-Places = Mapping[str, Mapping[Label, int | None]]
+ClassIndices = Mapping[str, Mapping[Label, int | None]]
 
 
 class RowWriter:
     """Keeps some rows of each file, and then writes them with all their columns."""
 
-    def __init__(self, plans: Sequence[Plan], path: PathLike, inputs: Iterable[PathLike]) -> None:
+    def __init__(
+        self, plans: Sequence[ReadPlan], path: PathLike, inputs: Iterable[PathLike]
+    ) -> None:
         ending = os.path.splitext(path)[1].lower()
         if ending not in _FORMATS:
             raise InputError(
@@ -66,8 +68,8 @@ class RowWriter:
         self._format, self._engine = _FORMATS[ending], plans[0].table.engine
         self._names: dict[str, str] = {}
 
-    def keep(self, rows: Callable[[Plan, list[str]], str]) -> None:
-        """`rows` gives SQL for a file's origin, place, cases, p0, p1, ... and the given columns."""
+    def keep(self, rows: Callable[[ReadPlan, list[str]], str]) -> None:
+        """`rows` gives SQL for a file's origin, position, cases, p0, p1, ... and the given columns."""
         engine, names = self._engine, self._names
         # DuckDB cannot tell that rows outnumber labels, and would hold the rows to join them.
         engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side'")
@@ -91,7 +93,7 @@ class RowWriter:
         engine, names = self._engine, self._names
         parts = [f"mistakes_{number}" for number in range(len(self._plans))]
         added = [*(COUNTED_AS + side.removeprefix(MODEL) for side in sides), *more]
-        values = ["origin", "place", *values, *names.values()]
+        values = ["origin", "position", *values, *names.values()]
         headings = _distinct([*MARKS, *added, *names])
         if self._format.startswith("csv"):
             values = list(map(_as_spreadsheet_text, values))
@@ -104,7 +106,7 @@ class RowWriter:
         sizes = f"SELECT {confusion}, sum(cases) AS size FROM ({pooled}) GROUP BY ALL"
         ordered = (
             f"SELECT {chosen} FROM (FROM ({pooled}) JOIN ({sizes}) USING ({confusion})) AS m "
-            f"ORDER BY {first}, {confusion.replace('p', 'm.p')}, m.file, m.origin, m.place"
+            f"ORDER BY {first}, {confusion.replace('p', 'm.p')}, m.file, m.origin, m.position"
         )
         with whole_file(self._path, self._inputs) as draft:
             options = f"FORMAT {self._format}, USE_TMP_FILE false"
@@ -116,12 +118,12 @@ class RowWriter:
 
 
 def write_mistakes(
-    plans: Sequence[Plan],
+    plans: Sequence[ReadPlan],
     view: View,
     path: PathLike,
     inputs: Iterable[PathLike],
     wanted: ReadOptions | None = None,
-    slices: Slices | None = None,
+    slices: SliceRules | None = None,
 ) -> None:
     """Writes the errors, with the commonest confusion first unless `wanted` asks for the surest.
 
@@ -135,7 +137,7 @@ def write_mistakes(
     indices, sides = class_indices(view), [ACTUAL, *view.predicted]
     by_margin = wanted if wanted and wanted.options.get("errors_by") == "confidence" else None
 
-    def rows(plan: Plan, columns: list[str]) -> str:
+    def rows(plan: ReadPlan, columns: list[str]) -> str:
         if by_margin:
             columns.append(f"{margin_sql(plan, view, indices, by_margin)} AS margin")
         if slices is not None:
@@ -189,7 +191,9 @@ def _list(items: Iterable[str]) -> str:
     return f"[{', '.join(items)}]"
 
 
-def _rows(plan: Plan, view: View, indices: Places, columns: Sequence[str], test: str) -> str:
+def _rows(
+    plan: ReadPlan, view: View, indices: ClassIndices, columns: Sequence[str], test: str
+) -> str:
     """SQL for one file's rows that pass a test, with each side's class as p0, p1, ..."""
     table, joins, sides = plan.table, [], []
     for at, name in enumerate([ACTUAL, *view.predicted]):
@@ -219,14 +223,14 @@ def _rows(plan: Plan, view: View, indices: Places, columns: Sequence[str], test:
     if getattr(table, "has_sources", False):
         origin, index = MARKS
     return (
-        f"(SELECT {origin} AS origin, place, {cases} AS cases, {', '.join([*chosen, *columns])} "
-        f"FROM (SELECT {index} AS place, * FROM {table.sql()}) {' '.join(joins)} "
+        f"(SELECT {origin} AS origin, position, {cases} AS cases, {', '.join([*chosen, *columns])} "
+        f"FROM (SELECT {index} AS position, * FROM {table.sql()}) {' '.join(joins)} "
         f"WHERE {' AND '.join(stays)} "
         f"AND ({test}))"
     )
 
 
-def _holds(plan: Plan, condition: Condition) -> str:
+def _holds(plan: ReadPlan, condition: CountedCondition) -> str:
     """SQL for whether a row meets a condition."""
     feature, labels, low, high = condition
     at = plan.keys[feature_key(feature)]
@@ -249,7 +253,7 @@ def _no_answer(view: View) -> str:
     return str(view.size) if view.tally.declared.missing == "wrong" else "NULL"
 
 
-def _cut(plan: Plan, view: View, at: int, name: str) -> str:
+def _cut(plan: ReadPlan, view: View, at: int, name: str) -> str:
     declared, score = view.tally.declared, plan.table.score(at, plan.declared.na)
     positive = view.classes.need_positive("A threshold")
     flags = "<=" if name in declared.lower_is_positive else ">="
@@ -261,7 +265,7 @@ def _cut(plan: Plan, view: View, at: int, name: str) -> str:
     )
 
 
-def _highest(plan: Plan, view: View, indices: Places) -> str:
+def _highest(plan: ReadPlan, view: View, indices: ClassIndices) -> str:
     """SQL for the class with the highest score. A tie goes to the first class, and NaN wins."""
     classes = [indices[CLASS_SCORES][label] or 0 for label in plan.declared.score_classes]
     ordered = sorted(zip(classes, plan.class_scores, strict=True))
@@ -280,7 +284,7 @@ def _as_spreadsheet_text(value: str) -> str:
     return f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
 
 
-def margin_sql(plan: Plan, view: View, indices: Places, wanted: ReadOptions) -> str:
+def margin_sql(plan: ReadPlan, view: View, indices: ClassIndices, wanted: ReadOptions) -> str:
     """SQL for a row's margin, given its actual class `p0` and its predicted class `p1`.
 
     It says how sure the model was, and the surest errors are the likeliest to have a wrong label.
@@ -318,7 +322,7 @@ def margin_sql(plan: Plan, view: View, indices: Places, wanted: ReadOptions) -> 
     return f"coalesce({listed}[p1 + 1] - {listed}[p0 + 1], 'nan'::DOUBLE)"
 
 
-def _from_cut(plan: Plan, view: View) -> str:
+def _from_cut(plan: ReadPlan, view: View) -> str:
     declared, positive = view.tally.declared, view.classes.need_positive("A margin")
     sign = -1 if SCORE in declared.lower_is_positive else 1
     cut = declared.threshold
@@ -332,7 +336,7 @@ def _from_cut(plan: Plan, view: View) -> str:
     return f"({score} - '{float(cut)!r}'::DOUBLE) * if(p0 = {positive}, {-sign}, {sign})"
 
 
-def _class_scores(plan: Plan, indices: Places, found: Candidates) -> dict[int, list[str]]:
+def _class_scores(plan: ReadPlan, indices: ClassIndices, found: Candidates) -> dict[int, list[str]]:
     """SQL for the scores of each class. Beside a column of predictions, they are found by name."""
     if plan.class_scores:
         classes = map(indices[CLASS_SCORES].get, plan.declared.score_classes)

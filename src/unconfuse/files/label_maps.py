@@ -11,7 +11,7 @@ from unconfuse.count.written_numbers import parse_number
 from unconfuse.errors import InputError, counted, option, quoted
 from unconfuse.files.database import Engine
 from unconfuse.files.formats.opening import open_table
-from unconfuse.files.formats.records import Json
+from unconfuse.files.formats.records import JsonTable
 from unconfuse.files.formats.several_tables import several_tables
 from unconfuse.files.headings import actual_rank, is_about_mapping, predicted_rank
 from unconfuse.files.options import ReadOptions
@@ -36,7 +36,7 @@ def read_pairs(path: PathLike, encoding: str | None = None) -> list[tuple[Text, 
     """Two columns. A first row that may be a pair is kept: as a header it matches no label."""
     with _opened(path, encoding) as table:
         rows = [Row(row.number, [cell.strip() for cell in row.cells]) for row in table.grid()]
-    if isinstance(table, Json) and len(rows) == 2 and not _is_header(rows[0].cells, []):
+    if isinstance(table, JsonTable) and len(rows) == 2 and not _is_header(rows[0].cells, []):
         rows = [Row(1, list(pair)) for pair in zip(rows[0].cells, rows[1].cells, strict=True)]
     if table.unit == "value" and len(rows) == 2:
         # One pair of numbers alone looks like a line of labels.

@@ -16,7 +16,7 @@ from unconfuse.count.multilabel.counter import SetCounter
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
 from unconfuse.errors import InputError, option
 from unconfuse.files.columns.candidates import LISTS
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.files.reading import Reading
 from unconfuse.files.table import FileTable, column
 from unconfuse.output import PathLike
@@ -81,7 +81,7 @@ class SetReading:
         names = list(map(view.classes.title, range(view.size)))
         separator, titles = self._separator or "; ", dict[str, int]()
 
-        def wrong_rows(plan: Plan, columns: Sequence[str]) -> str:
+        def wrong_rows(plan: ReadPlan, columns: Sequence[str]) -> str:
             found = []
             for batch, numbers in _batches(plan, self._separator):
                 cases = self._counter.cases_of(batch).recoded(names, moves)
@@ -102,7 +102,7 @@ class SetReading:
             if getattr(plan.table, "has_sources", False):
                 origin, row = "source_file", "source_row"
             return (
-                f"(SELECT {origin} AS origin, {row} AS place, {', '.join([*fields, *columns])} "
+                f"(SELECT {origin} AS origin, {row} AS position, {', '.join([*fields, *columns])} "
                 f"FROM (SELECT row_number() OVER () AS counted, * FROM {plan.table.sql()}) "
                 f"JOIN (SELECT {chosen}) USING (counted))"
             )
@@ -149,7 +149,7 @@ def _origin(reading: Reading, sizes: list[int], separator: str | None) -> Origin
     return origin._replace(notes=(*origin.notes, "An empty cell is a row with no labels."))
 
 
-def _check_measures(plan: Plan) -> None:
+def _check_measures(plan: ReadPlan) -> None:
     """Counts the rows under one label, which refuses a bad count or weight as any report does."""
     if plan.counts is not None or plan.weights is not None:
         plan.table.add_constant("", "every row")
@@ -163,14 +163,14 @@ def _has_nulls(table: FileTable, at: int) -> bool:
     return not table.separator
 
 
-def _holds_lone_labels(plan: Plan, at: int) -> bool:
+def _holds_lone_labels(plan: ReadPlan, at: int) -> bool:
     """Whether a column opposite lists has one label a row, and nothing that may part several."""
     table = plan.table
     has_lists = any(table.kinds[one] in LISTS for one in plan.keys.values())
     return has_lists and all(set(value).isdisjoint(",;|[") for value in table.values(at))
 
 
-def _selected(plan: Plan, part: str, at: int, separator: str | None) -> str:
+def _selected(plan: ReadPlan, part: str, at: int, separator: str | None) -> str:
     name, kind = column(at), plan.table.kinds[at]
     if part in (COUNTS, WEIGHTS):
         return plan.table.count(at) if part == COUNTS else plan.table.number(at)
@@ -186,7 +186,7 @@ def _selected(plan: Plan, part: str, at: int, separator: str | None) -> str:
     return f"CASE WHEN NOT ({plan.table.lacks_row(at)}) THEN coalesce({text}, '') END"
 
 
-def _fetched(plan: Plan, separator: str | None) -> Iterator[list[tuple[Any, ...]]]:
+def _fetched(plan: ReadPlan, separator: str | None) -> Iterator[list[tuple[Any, ...]]]:
     table, done, size = plan.table, 0, _FIRST_BATCH
     chosen = ", ".join(_selected(plan, part, at, separator) for part, at in plan.parts())
     is_bare = bool(table.separator) and len(table.names) == sum(map(holds_sets, plan.keys))
@@ -215,7 +215,7 @@ def _fetched(plan: Plan, separator: str | None) -> Iterator[list[tuple[Any, ...]
         yield rows
 
 
-def _batches(plan: Plan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
+def _batches(plan: ReadPlan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
     """Each batch, with the number that the table gives each of its rows."""
     last = 0
     for rows in _fetched(plan, separator):
@@ -230,5 +230,5 @@ def _batches(plan: Plan, separator: str | None) -> Iterator[tuple[Batch, Ints]]:
         yield batch._replace(columns=columns, keys=keys), numbers
 
 
-def _location(plan: Plan, numbers: Ints, row: int) -> str:
+def _location(plan: ReadPlan, numbers: Ints, row: int) -> str:
     return plan.table.location(max(int(numbers[row]), 1))

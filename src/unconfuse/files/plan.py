@@ -46,7 +46,7 @@ def refuse_sums_as_labels(tally: Tally, file: str) -> None:
 _WIDEST_LONG_FORM = 12
 
 
-class Plan(NamedTuple):
+class ReadPlan(NamedTuple):
     """Columns are given by their index in the table."""
 
     table: FileTable
@@ -60,7 +60,7 @@ class Plan(NamedTuple):
     #: Whether the score is to be cut at 0.5, if every value turns out to be a probability.
     may_be_cut: bool = False
 
-    def for_file(self, table: FileTable, indices: Sequence[int]) -> "Plan":
+    def for_file(self, table: FileTable, indices: Sequence[int]) -> "ReadPlan":
         """The plan of a stack for one of its files, whose columns have these indices."""
         return self._replace(
             table=table,
@@ -71,7 +71,7 @@ class Plan(NamedTuple):
             weights=None if self.weights is None else indices[self.weights],
         )
 
-    def noting(self, note: str) -> "Plan":
+    def noting(self, note: str) -> "ReadPlan":
         return self._replace(notes=(*self.notes, note))
 
     def parts(self) -> list[tuple[str, int]]:

@@ -24,13 +24,13 @@ from unconfuse.files.columns.detect_actual import find_actual
 from unconfuse.files.columns.detect_count import with_count
 from unconfuse.files.columns.detect_score import with_unasked_score, with_usual_cut
 from unconfuse.files.database import Engine
-from unconfuse.files.export_errors import Slices, write_mistakes
+from unconfuse.files.export_errors import SliceRules, write_mistakes
 from unconfuse.files.formats.opening import open_table
 from unconfuse.files.formats.source import STANDARD_INPUT
 from unconfuse.files.headings import added_columns, rows_held
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.paths import expand, partitions
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.files.stack import Stack, stacks_of
 from unconfuse.files.table import FileTable
 from unconfuse.files.tables.count_files import tally_of_outcomes, tally_of_square
@@ -49,7 +49,7 @@ _COCO_DETECTION = {"image_id", "category_id", "bbox", "score"}
 #: The column that holds the name of each row's file, where the user groups by it.
 SOURCE_FILE = "source_file"
 
-Reader = Callable[[Engine, Sequence[str], ReadOptions, bool], "Reading"]
+ReadFiles = Callable[[Engine, Sequence[str], ReadOptions, bool], "Reading"]
 
 
 def read_files(
@@ -57,7 +57,7 @@ def read_files(
     wanted: ReadOptions,
     *,
     pooled: bool = False,
-    reader: Reader | None = None,
+    reader: ReadFiles | None = None,
 ) -> "Reading":
     """`pooled`: the rows will be added to others. `reader` makes another kind of `Reading`."""
     if wanted.rows not in (None, ACTUAL, PREDICTED):
@@ -89,7 +89,7 @@ class Reading:
         self.wanted = wanted
         self._files = files
         #: The files that have a row for each case, or for each pair of labels.
-        self.plans: list[Plan] = []
+        self.plans: list[ReadPlan] = []
         #: The names of the first file's columns that may be a score.
         self._scores: list[str] = []
         self._counted: dict[str, Tally] = {}
@@ -226,7 +226,7 @@ class Reading:
                     return error.first_at(plan.table.location(row))
         return error
 
-    def write_errors(self, view: View, path: PathLike, slices: Slices | None = None) -> None:
+    def write_errors(self, view: View, path: PathLike, slices: SliceRules | None = None) -> None:
         """Writes the misclassified rows, or else the rows of slices, with all their columns."""
         if self._counted:
             raise InputError(
@@ -285,7 +285,7 @@ def add_path_columns(table: FileTable, file: str, wanted: ReadOptions) -> None:
             table.notes += (f"Column {quoted(name)} was taken from the folders' names.",)
 
 
-def _has_sets(plan: Plan, wanted: ReadOptions) -> bool:
+def _has_sets(plan: ReadPlan, wanted: ReadOptions) -> bool:
     return wanted.label_separator is not None or any(
         plan.table.kinds[at] in LISTS
         for name, at in plan.keys.items()
@@ -306,10 +306,10 @@ def _refuse_written_lists(table: FileTable, at: int, wanted: ReadOptions) -> Non
         )
 
 
-def _refuse_unlike(first: Plan, plan: Plan) -> None:
+def _refuse_unlike(first: ReadPlan, plan: ReadPlan) -> None:
     """Pooled files must have the same columns, though one in long form may name them its way."""
 
-    def judged(one: Plan) -> set[tuple[str, str]]:
+    def judged(one: ReadPlan) -> set[tuple[str, str]]:
         named = first.counts is None and plan.counts is None
         return {
             (part, headings.folded(one.table.names[at]) if named else "")
@@ -333,7 +333,7 @@ def _rows(tally: Tally) -> int:
     return int(tally.measures.rows.sum())
 
 
-def _first_row(plan: Plan, part: str, values: Sequence[object]) -> int | None:
+def _first_row(plan: ReadPlan, part: str, values: Sequence[object]) -> int | None:
     table = plan.table
     if part in plan.keys:
         spelled = ["" if one is None else str(one) for one in values[:_MOST_SOUGHT]]

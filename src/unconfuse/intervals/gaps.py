@@ -198,7 +198,7 @@ def unpaired_differences(
     return list(map(difference, range(len(a))))
 
 
-class _Pairs(ABC):
+class _PairwiseGaps(ABC):
     """Gaps at Bonferroni's level, from how far each group's own figure may lie down and up."""
 
     method: str
@@ -236,7 +236,7 @@ class _Pairs(ABC):
         return a, b
 
 
-class _Newcombe(_Pairs):
+class _Newcombe(_PairwiseGaps):
     """From Wilson's intervals of the groups' rates."""
 
     method = METHOD
@@ -300,7 +300,7 @@ class _Newcombe(_Pairs):
         return shown
 
 
-class _Mover(_Pairs):
+class _Mover(_PairwiseGaps):
     """Zou and Donner's sum of two groups' squared errors, with Welch's degrees of freedom.
 
     On DeLong's errors it is his unpaired test.

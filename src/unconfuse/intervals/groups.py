@@ -65,16 +65,16 @@ def group_class_intervals(
     return list(map(Estimates.joined, zip(*each, strict=True)))
 
 
-def _blocks(view: View) -> Iterator["_Groups"]:
+def _blocks(view: View) -> Iterator["_GroupedRows"]:
     groups, codes = view.group_codes()
     matrix = view.matrix()
     width = max(_AT_ONCE // max(len(matrix.actual), view.size), 1)
     for start in range(0, len(groups), width):
         mine = (codes >= start) & (codes < start + width)
-        yield _Groups(view.take(mine), codes[mine] - start, min(width, len(groups) - start))
+        yield _GroupedRows(view.take(mine), codes[mine] - start, min(width, len(groups) - start))
 
 
-class _Groups(AgainstRest):
+class _GroupedRows(AgainstRest):
     """Independent rows in groups. To `for_classes`, every group's classes lie in one line."""
 
     def __init__(self, view: View, codes: Codes, groups: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from unconfuse.intervals import delta
 from unconfuse.intervals.estimate import CORRECTED, NAN, Confidence, Difference, Estimate, Estimates
 from unconfuse.intervals.means import mean_intervals, unseen_share
-from unconfuse.intervals.multilabel_cases import Labels, SmoothedLabels
+from unconfuse.intervals.multilabel_cases import LabelTables, SmoothedLabels
 from unconfuse.intervals.per_class import for_classes
 from unconfuse.intervals.proportions import as_f1, as_kinds, is_f1, is_pooled, outcome_marks
 from unconfuse.intervals.reasons import undefined, within, without
@@ -29,7 +29,7 @@ class SetIntervals:
     """The intervals of one model's figures."""
 
     def __init__(self, view: SetView, confidence: Confidence) -> None:
-        self._view, self._confidence, self._labels = view, confidence, Labels(view)
+        self._view, self._confidence, self._labels = view, confidence, LabelTables(view)
         self._smoothed = SmoothedLabels(self._labels, delta.pseudo_rows(confidence))
 
     def of_labels(self, queries: Sequence[Query]) -> list[Estimates]:
@@ -156,7 +156,7 @@ def set_differences(
     from unconfuse.intervals.studentised import Contrast
 
     rows = delta.pseudo_rows(confidence) / 2
-    smoothed = {name: SmoothedLabels(Labels(model), rows) for name, model in models.items()}
+    smoothed = {name: SmoothedLabels(LabelTables(model), rows) for name, model in models.items()}
 
     def differences(query: Query) -> list[Difference]:
         if plain := as_two_classes(view, query):

@@ -47,7 +47,7 @@ class _LabelTable(SparseTable):
         return label_outcomes(self.sets)
 
 
-class Labels(AgainstRest):
+class LabelTables(AgainstRest):
     """One label's table has one outcome for each row, just as a class against the rest has."""
 
     def __init__(self, sets: SetView) -> None:
@@ -93,7 +93,7 @@ class Labels(AgainstRest):
 class _CaseClusters(Clusters):
     """Its cells are the cases, each with an outcome for every label that it has or is given."""
 
-    def __init__(self, labels: Labels) -> None:
+    def __init__(self, labels: LabelTables) -> None:
         from scipy.sparse import csr_array
 
         cluster, weight = labels.view.cluster, labels.view.measures.weight_or_rows
@@ -116,7 +116,7 @@ class _CaseClusters(Clusters):
 class _LabelMargins(Margins):
     """A case's influence is the sum of what its outcome does for each label."""
 
-    labels: Labels
+    labels: LabelTables
 
     def _linear(
         self, value: Floats, slopes: Floats, bias: Floats | float, hidden: Floats
@@ -132,7 +132,7 @@ class _LabelMargins(Margins):
 class SmoothedLabels(Smoothed):
     """The rows that are added have as many labels as real ones, and are right or wrong in all."""
 
-    classes: Labels
+    classes: LabelTables
 
     @cached_property
     def _labels_a_row(self) -> float:

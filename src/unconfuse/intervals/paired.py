@@ -41,7 +41,7 @@ from unconfuse.tally.arrays import Floats, Ints
 from unconfuse.tally.view import View
 
 #: The names of models `a` and `b`.
-Models = tuple[str, str]
+ModelPair = tuple[str, str]
 #: Each class's outcomes under a model, for a view that holds only the rows that are positive.
 Tables = Callable[[str], AgainstRest]
 
@@ -50,17 +50,17 @@ KOSINSKI = "kosinski"
 
 @withheld_for_masks
 def pair_differences(
-    view: View, pairs: Sequence[Models], queries: Sequence[Query], confidence: Confidence
-) -> dict[Models, list[Difference]]:
+    view: View, pairs: Sequence[ModelPair], queries: Sequence[Query], confidence: Confidence
+) -> dict[ModelPair, list[Difference]]:
     """Pairs that are asked together share each model's work, and none changes another's result."""
     joint = _joint(view, pairs)
-    comparisons: dict[int | None, _Comparison] = {}
+    comparisons: dict[int | None, _PairedAnswers] = {}
     found = []
     for query in queries:
         index = None if view.size == 2 else query.class_index
         if index not in comparisons:
             cells = joint if index is None else against_rest(joint, index)
-            comparisons[index] = _Comparison(cells, confidence)
+            comparisons[index] = _PairedAnswers(cells, confidence)
         asked = query if index is None else query._replace(class_index=1)
         found.append(comparisons[index].differences(asked, pairs))
     return {pair: [one[pair] for one in found] for pair in pairs}
@@ -68,11 +68,11 @@ def pair_differences(
 
 @withheld_for_masks
 def pair_ratios(
-    view: View, pairs: Sequence[Models], query: Query, confidence: Confidence
-) -> dict[Models, Estimate]:
+    view: View, pairs: Sequence[ModelPair], query: Query, confidence: Confidence
+) -> dict[ModelPair, Estimate]:
     """`b` divided by `a`, for a metric that is a ratio. The p of its difference is this ratio's."""
     assert query.class_index is not None
-    comparison = _Comparison(against_rest(_joint(view, pairs), query.class_index), confidence)
+    comparison = _PairedAnswers(against_rest(_joint(view, pairs), query.class_index), confidence)
     query = query._replace(class_index=1)
     values = comparison.values(query)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -85,11 +85,11 @@ def pair_ratios(
     }
 
 
-def _joint(view: View, pairs: Sequence[Models]) -> View:
+def _joint(view: View, pairs: Sequence[ModelPair]) -> View:
     return view.summed(list({name: None for pair in pairs for name in pair}), clusters=True)
 
 
-class _Comparison:
+class _PairedAnswers:
     """Several models' answers to the same rows."""
 
     def __init__(self, joint: View, confidence: Confidence) -> None:
@@ -106,10 +106,10 @@ class _Comparison:
     def values(self, query: Query) -> dict[str, float]:
         return {name: float(query.on(model.table)) for name, model in self.models.items()}
 
-    def differences(self, query: Query, pairs: Sequence[Models]) -> dict[Models, Difference]:
+    def differences(self, query: Query, pairs: Sequence[ModelPair]) -> dict[ModelPair, Difference]:
         values, has_weight = self.values(query), self.joint.measures.weight_or_rows.any()
-        found: dict[Models, Difference] = {}
-        changes: dict[Models, float] = {}
+        found: dict[ModelPair, Difference] = {}
+        changes: dict[ModelPair, float] = {}
         for a, b in pairs:
             value = values[b] - values[a]
             if isnan(value):
@@ -135,7 +135,9 @@ class _Comparison:
             if (marks := cell_marks(query, joint.actual, joint.predicted[name], model.table.joins))
         }
 
-    def _of_shares(self, query: Query, changes: Mapping[Models, float]) -> dict[Models, Difference]:
+    def _of_shares(
+        self, query: Query, changes: Mapping[ModelPair, float]
+    ) -> dict[ModelPair, Difference]:
         """For the pairs whose metric is a proportion of the same rows for both models."""
         kinds = None
         if query.class_index is not None or query.average:
@@ -173,7 +175,7 @@ class _Comparison:
         }
 
     def _studentised(
-        self, query: Query, pairs: Sequence[Models], before: Floats, after: Floats
+        self, query: Query, pairs: Sequence[ModelPair], before: Floats, after: Floats
     ) -> tuple[Estimates, Floats]:
         level = self.confidence.level
         contrast = Contrast(self.joint, self.smoothed, query, pairs, self.confidence)
@@ -194,14 +196,14 @@ class _Comparison:
         return agreeing(estimates._replace(method=KOSINSKI), p, level), p
 
 
-def _indices(names: list[str], pairs: Sequence[Models]) -> Ints:
+def _indices(names: list[str], pairs: Sequence[ModelPair]) -> Ints:
     return np.array([[names.index(name) for name in pair] for pair in pairs]).T
 
 
 @withheld_for_masks
 def class_changes(
-    view: View, pairs: Sequence[Models], confidence: Confidence, tables: Tables | None = None
-) -> dict[Models, tuple[Ints, Ints, Estimates, Floats]]:
+    view: View, pairs: Sequence[ModelPair], confidence: Confidence, tables: Tables | None = None
+) -> dict[ModelPair, tuple[Ints, Ints, Estimates, Floats]]:
     """For each pair, by class: the rows fixed, the rows broken, the change in recall, and its p."""
     order = np.argsort(view.actual, kind="stable")
     actual, rows, size = view.actual[order], view.measures.rows[order], view.size

@@ -35,7 +35,7 @@ from unconfuse.tally.arrays import Floats
 from unconfuse.tally.view import View
 
 #: One score, or the view of a score for each class.
-Subject = Scores | View
+ScoresOrView = Scores | View
 DELTA, LOG_DELTA = "delta", "log-delta"
 _NO_METHOD = "no method for it is known to cover"
 _FEWEST_DECIDING = 5
@@ -45,7 +45,7 @@ _NO_TEST = "it has no paired test"
 class ScoreFigures:
     """A subject's estimates. Each class's and their averages are computed together, once."""
 
-    def __init__(self, subject: Subject, confidence: Confidence) -> None:
+    def __init__(self, subject: ScoresOrView, confidence: Confidence) -> None:
         self.subject, self.view, self.confidence = subject, view_of(subject), confidence
         self._of_classes: dict[str, tuple[Estimates, dict[str, Estimate]]] = {}
 
@@ -90,7 +90,7 @@ class ScoreFigures:
 
 
 @withheld_for_masks
-def _estimate(view: View, subject: Subject, query: Query, confidence: Confidence) -> Estimate:
+def _estimate(view: View, subject: ScoresOrView, query: Query, confidence: Confidence) -> Estimate:
     if isinstance(subject, Scores) and (area := areas.AREAS.get(query.key)):
         return areas.area_interval(subject.view, subject.ranking, area, confidence)
     found, metric = evaluated(query, subject), query.metric
@@ -178,7 +178,9 @@ def _why_no_spread(spread: Spread) -> str | None:
     return ONE_CLUSTER if not spread.df else None if spread.variance > 0 else NO_SPREAD
 
 
-def score_difference(a: Subject, b: Subject, query: Query, confidence: Confidence) -> Difference:
+def score_difference(
+    a: ScoresOrView, b: ScoresOrView, query: Query, confidence: Confidence
+) -> Difference:
     """The figure of score `b` less that of score `a`, on the same cells."""
     if reason := why_undefined(query.metric, a) or why_undefined(query.metric, b):
         return Difference(without(NAN, reason))
@@ -187,7 +189,7 @@ def score_difference(a: Subject, b: Subject, query: Query, confidence: Confidenc
 
 @withheld_for_masks
 def _difference(
-    view: View, a: Subject, b: Subject, query: Query, confidence: Confidence
+    view: View, a: ScoresOrView, b: ScoresOrView, query: Query, confidence: Confidence
 ) -> Difference:
     level = confidence.level
     if isinstance(a, Scores) and isinstance(b, Scores) and query.key == "roc_auc":

@@ -21,7 +21,7 @@ from unconfuse.tally.arrays import Array
 Formula = TypeVar("Formula", bound=Callable[..., Any])
 #: What a formula takes: one class's `Outcomes`, a whole `Table`, one score's `Scores`, the view
 #: of a score for each class, the `Outcomes` of each row's set of labels, or a detector's boxes.
-Scope = Literal["class", "overall", "score", "class_scores", "sets", "boxes"]
+MetricScope = Literal["class", "overall", "score", "class_scores", "sets", "boxes"]
 Better = Literal["higher", "lower"] | None
 
 INFINITY = float("inf")
@@ -43,7 +43,7 @@ class Share(NamedTuple):
 class Metric(NamedTuple):
     name: str
     title: str
-    scope: Scope
+    scope: MetricScope
     formula: Callable[..., Any]
     aliases: tuple[str, ...] = ()
     bounds: tuple[float, float] = (0, 1)
@@ -109,7 +109,9 @@ _METRICS: dict[str, Metric] = {}
 _BY_ALIAS: dict[str, Metric] = {}
 
 
-def _register(scope: Scope, title: str, facts: dict[str, Any]) -> Callable[[Formula], Formula]:
+def _register(
+    scope: MetricScope, title: str, facts: dict[str, Any]
+) -> Callable[[Formula], Formula]:
     def add(formula: Formula) -> Formula:
         metric = Metric(formula.__name__, title, scope, formula, **facts)
         _METRICS[metric.name] = metric

@@ -17,7 +17,7 @@ COLUMNS = (*_WHERE, "metric", "value", "low", "high", "p", "method", "reason")
 NUMBERS = ("value", "low", "high", "p")
 
 #: The cells that say where a row belongs, and those from `metric` on.
-_Row = tuple[tuple[Any, ...], tuple[Any, ...]]
+_CsvRow = tuple[tuple[Any, ...], tuple[Any, ...]]
 
 
 def as_csv(blocks: Iterable[Block]) -> str:
@@ -53,11 +53,11 @@ def as_columns(blocks: Iterable[Block]) -> dict[str, list[Any]]:
     }
 
 
-def _rows(blocks: Iterable[Block]) -> Iterator[_Row]:
+def _rows(blocks: Iterable[Block]) -> Iterator[_CsvRow]:
     return chain.from_iterable(_by_block(blocks, {}))
 
 
-def _by_block(blocks: Iterable[Block], where: Mapping[Any, Any]) -> Iterator[Iterable[_Row]]:
+def _by_block(blocks: Iterable[Block], where: Mapping[Any, Any]) -> Iterator[Iterable[_CsvRow]]:
     for block in blocks:
         if isinstance(block, Records):
             for record in block.records:
@@ -68,7 +68,7 @@ def _by_block(blocks: Iterable[Block], where: Mapping[Any, Any]) -> Iterator[Ite
                 yield _of_block(block, {"section": section, **where})
 
 
-def _of_block(block: Facts | Figures | Table, fields: Json) -> Iterable[_Row]:
+def _of_block(block: Facts | Figures | Table, fields: Json) -> Iterable[_CsvRow]:
     if isinstance(block, Table):
         return _of_table(block, fields)
     if isinstance(block, Facts):
@@ -79,7 +79,7 @@ def _of_block(block: Facts | Figures | Table, fields: Json) -> Iterable[_Row]:
     return [(where, _rest(key, one)) for key, one in values.items() if not isinstance(one, list)]
 
 
-def _of_table(table: Table, known: Json) -> Iterable[_Row]:
+def _of_table(table: Table, known: Json) -> Iterable[_CsvRow]:
     size = len(table.columns[0].values)
     fields = {name: [known.get(name)] * size for name in COLUMNS}
     for column in table.columns:

@@ -66,7 +66,7 @@ def _interval(cell: Cell) -> str:
     return f"({low}-{high})"
 
 
-class _Column:
+class _TextColumn:
     def __init__(self, title: str, cells: Sequence[Cell], align: str) -> None:
         self.title, self.align, self.cells = visible(title), align, cells
         self.texts = [visible(cell.text) for cell in cells]
@@ -135,13 +135,13 @@ def _shortened(text: str, width: int) -> str:
     return text
 
 
-def _span(columns: Sequence[_Column]) -> int:
+def _span(columns: Sequence[_TextColumn]) -> int:
     return sum(column.width for column in columns) + GAP * (len(columns) - 1)
 
 
 def _grid(grid: Grid, terminal: Terminal) -> Iterator[str]:
     columns = [
-        _Column(title, [row[index] for row in grid.rows], align)
+        _TextColumn(title, [row[index] for row in grid.rows], align)
         for index, (title, align) in enumerate(zip(grid.header, grid.align, strict=True))
     ]
     # To fit: put intervals under their values, then shorten the words, then go on below.
@@ -169,7 +169,7 @@ def _grid(grid: Grid, terminal: Terminal) -> Iterator[str]:
         yield from (line.rstrip() for line in _lines(page, terminal))
 
 
-def _lines(columns: Sequence[_Column], terminal: Terminal) -> Iterator[str]:
+def _lines(columns: Sequence[_TextColumn], terminal: Terminal) -> Iterator[str]:
     gap = " " * GAP
     if any(column.title for column in columns):
         yield gap.join(column.heading(terminal) for column in columns)

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from unconfuse.analysis.blocks import Block, Column, Heading, Table
-from unconfuse.analysis.pictures import Axis, Chart, Guide, Line, Offer
+from unconfuse.analysis.pictures import Chart, ChartAxis, Guide, Line, Offer
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.scores import net_gain, why_undefined
 from unconfuse.sections.scores import ScoreQuality, chart_notes
@@ -72,8 +72,8 @@ class NetBenefit(Section):
         most = self.analysis.once(ScoreQuality).prevalence
         return Chart(
             "Net benefit",
-            Axis("Threshold probability"),
-            Axis("Net benefit", -0.15 * most, 1.1 * most),
+            ChartAxis("Threshold probability"),
+            ChartAxis("Net benefit", -0.15 * most, 1.1 * most),
             [Line(_THRESHOLDS, model, "The model")],
             [Guide("Flag everyone", _THRESHOLDS, everyone), Guide("Flag nobody", y=[0])],
             notes=chart_notes(self.analysis, f"Net benefit is {_MEANING}."),

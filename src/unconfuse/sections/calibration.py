@@ -8,7 +8,7 @@ import numpy as np
 
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block, Column, Figures, Heading, Paragraph, Table
-from unconfuse.analysis.pictures import Axis, Chart, Guide, Line, Offer
+from unconfuse.analysis.pictures import Chart, ChartAxis, Guide, Line, Offer
 from unconfuse.analysis.reliability import Bin, reliability
 from unconfuse.analysis.words import decimal, with_interval
 from unconfuse.intervals.distributions import normal_critical
@@ -149,8 +149,8 @@ class Calibration(Section):
         notes = intervals_note(self.analysis), "A point is a bin of rows of like probability."
         return Chart(
             "Reliability",
-            Axis("Predicted probability", 0, end),
-            Axis(
+            ChartAxis("Predicted probability", 0, end),
+            ChartAxis(
                 "Share answered rightly"
                 if self.is_of_confidence
                 else "Observed share of positives",

@@ -16,11 +16,11 @@ from unconfuse.analysis.blocks import (
     Facts,
     Figures,
     Heading,
-    Kind,
     Paragraph,
     Record,
     Records,
     Table,
+    ValueKind,
 )
 from unconfuse.analysis.comparison import ClassChanges, Compared
 from unconfuse.analysis.pictures import Chart, Forest, Matrices, Offer, Panel, drawn_rows, overlaid
@@ -289,7 +289,7 @@ class Differences(_OfModels):
 
     def _class_table(self, changes: ClassChanges) -> Table:
         is_paired = self.compared.is_paired
-        kind: Kind = "amount" if is_paired else "label"
+        kind: ValueKind = "amount" if is_paired else "label"
         fixed, broken = ("fixed", "broken") if self.classes.has_truth else ("gained", "lost")
         columns = [
             class_column("most changed", self.classes, changes.indices),

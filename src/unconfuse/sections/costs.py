@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.analysis.analysis import Analysis, needs_predictions
 from unconfuse.analysis.blocks import Block, Column, Facts, Figures, Heading, Paragraph, Table
 from unconfuse.analysis.cells import Cells, Confusions
-from unconfuse.analysis.pictures import MOST_ROWS, Axis, Bars, Chart, Guide, Offer
+from unconfuse.analysis.pictures import MOST_ROWS, Bars, Chart, ChartAxis, Guide, Offer
 from unconfuse.analysis.scorecard import MetricValue
 from unconfuse.analysis.words import (
     amount,
@@ -96,7 +96,7 @@ class ErrorCosts(Section):
 
     def _chart(self, scores: ScoreQuality) -> Chart:
         lowest = min(0, np.nan_to_num(scores.curve.metrics["expected_cost"]).min())
-        axis = Axis("Expected cost a row", lowest, None)
+        axis = ChartAxis("Expected cost a row", lowest, None)
         chart = scores.against_threshold("Cost against threshold", axis, {"expected_cost": "Cost"})
         if prevalence := self.settings.prevalence:
             return chart._replace(title=f"{chart.title}, at {exact_percent(prevalence)} prevalence")

@@ -14,14 +14,14 @@ from unconfuse.sections.metrics import ByClass
 from unconfuse.sections.section import Finding, Section
 
 
-class _OfSets(Section):
+class _SetSection(Section):
     def __init__(self, analysis: Analysis) -> None:
         super().__init__(analysis)
         assert isinstance(analysis, SetAnalysis)
         self.sets = analysis.sets
 
 
-class LabelHeadline(_OfSets):
+class LabelHeadline(_SetSection):
     def blocks(self) -> Iterator[Block]:
         tp, fn, fp = (part.sum().item() for part in self.analysis.counts[:3])
         subject = "By weight, the model" if self.analysis.is_weighted else "The model"
@@ -32,7 +32,7 @@ class LabelHeadline(_OfSets):
         yield Facts({"multilabel": True})
 
 
-class LabelErrors(_OfSets):
+class LabelErrors(_SetSection):
     def blocks(self) -> Iterator[Block]:
         indices = list(self.analysis.once(ByClass).listed(self.settings.top))
         titles = "TP found", "FN missed", "FP spurious", "TN"

@@ -10,8 +10,8 @@ import numpy as np
 
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block, Column, Facts, Heading, Paragraph, Table
-from unconfuse.analysis.pictures import MANY, Axis, Chart, Guide, Line, Offer
-from unconfuse.analysis.timeline import Change, Timeline
+from unconfuse.analysis.pictures import MANY, Chart, ChartAxis, Guide, Line, Offer
+from unconfuse.analysis.timeline import Step, Timeline
 from unconfuse.analysis.words import (
     amount,
     decimal,
@@ -170,7 +170,7 @@ class ByPeriod(Section):
                 note += " With so few days, a change may be no more than one day unlike the next."
             yield Paragraph(note, "quiet")
 
-    def _change_table(self, pairs: Sequence[tuple[Query, Change]]) -> Table:
+    def _change_table(self, pairs: Sequence[tuple[Query, Step]]) -> Table:
         changes = [change for _, change in pairs]
         columns = [
             Column("from", [self._when(one.start) for one in changes]),
@@ -214,7 +214,7 @@ class ByPeriod(Section):
         for at in sorted(sorted(range(len(by_start)), key=weight)[-_MOST_FINDINGS:]):
             yield self._finding(by_start[at])
 
-    def _finding(self, pairs: Sequence[tuple[Query, Change]]) -> Finding:
+    def _finding(self, pairs: Sequence[tuple[Query, Step]]) -> Finding:
         when = self._when(pairs[0][1].start)
         when = {"hour": "At", "day": "On", "week": "In the week of", "month": "In"}[
             self.every
@@ -272,13 +272,13 @@ class ByPeriod(Section):
         level = exact_percent(self.settings.confidence.level)
         return Chart(
             f"By {self.every}",
-            Axis(
+            ChartAxis(
                 self.every.capitalize() + (", in UTC" if timeline.clock.is_utc else ""),
                 days[0] - longest / 2,
                 days[-1] + longest / 2,
                 ticks=ticks,
             ),
-            Axis(lines[0].title if len(lines) == 1 else "Value", *ends),
+            ChartAxis(lines[0].title if len(lines) == 1 else "Value", *ends),
             lines,
             self._marks(days - longest / 2),
             notes=[positive_note(self.classes), f"Bars: {level} intervals." if is_dotted else ""],

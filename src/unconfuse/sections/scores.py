@@ -10,7 +10,7 @@ import numpy as np
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block, Figures, Heading, Paragraph
 from unconfuse.analysis.curves import Curve, curve_at, spread_thresholds
-from unconfuse.analysis.pictures import Axis, Chart, Guide, Line, Offer, Point
+from unconfuse.analysis.pictures import Chart, ChartAxis, Guide, Line, Offer, Point
 from unconfuse.analysis.scorecard import MetricValue, metric_values
 from unconfuse.analysis.words import (
     brief,
@@ -155,7 +155,7 @@ class ScoreQuality(Section):
         fpr, recall = (np.append(0, self.curve.metrics[key]) for key in ("fpr", "recall"))
         points, across, chance = (
             self._own_point("fpr", "recall"),
-            Axis("False positive rate"),
+            ChartAxis("False positive rate"),
             _ENDS,
         )
         if points and 0 < points[0].x.value < _TINY_FPR:
@@ -166,7 +166,7 @@ class ScoreQuality(Section):
         return Chart(
             "ROC curve",
             across,
-            Axis(f"True positive rate ({in_sentence(self._title('recall'))})"),
+            ChartAxis(f"True positive rate ({in_sentence(self._title('recall'))})"),
             [Line(fpr, recall, f"AUC {with_interval(self.figures['roc_auc'].estimate)}")],
             [Guide("Chance", chance, chance)],
             points,
@@ -190,8 +190,8 @@ class ScoreQuality(Section):
         recall, precision = self._title("recall"), self._title("precision")
         return Chart(
             f"{precision} and {in_sentence(recall)}",
-            Axis(recall),
-            Axis(precision),
+            ChartAxis(recall),
+            ChartAxis(precision),
             lines,
             [
                 Guide(
@@ -221,10 +221,10 @@ class ScoreQuality(Section):
             titles["projected_precision"] = (
                 f"{self._title('precision')} at {exact_percent(prevalence)}"
             )
-        chart = self.against_threshold("Metrics against threshold", Axis("Value"), titles)
+        chart = self.against_threshold("Metrics against threshold", ChartAxis("Value"), titles)
         return chart._replace(legend="beside")
 
-    def against_threshold(self, title: str, axis: Axis, titles: Mapping[str, str]) -> Chart:
+    def against_threshold(self, title: str, axis: ChartAxis, titles: Mapping[str, str]) -> Chart:
         """Some of the curve's metrics, each with its value at the report's own threshold."""
         curve, threshold, chosen = (
             self.curve,
@@ -253,7 +253,7 @@ class ScoreQuality(Section):
         side = "below" if self.ranking.sign < 0 else "above"
         return Chart(
             title,
-            Axis(f"Threshold (a score at or {side} it is positive)", None, None),
+            ChartAxis(f"Threshold (a score at or {side} it is positive)", None, None),
             axis,
             lines,
             guides,

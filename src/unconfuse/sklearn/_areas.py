@@ -31,7 +31,7 @@ from unconfuse.tally.arrays import Array, Bools
 from unconfuse.tally.ranking import Cuts, Ranking, cuts_of
 
 #: The area of one score, given which rows are positive, their scores and their weights.
-Area = Callable[[Bools, Array, Array | None], float]
+AreaOfColumn = Callable[[Bools, Array, Array | None], float]
 
 _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 
@@ -83,7 +83,7 @@ def _average_precision(positive: Bools, scores: Array, weights: Array | None) ->
     return 0.0
 
 
-def _averaged(area: Area, truth: Bools, scored: RankedRows, average: str | None) -> Any:
+def _averaged(area: AreaOfColumn, truth: Bools, scored: RankedRows, average: str | None) -> Any:
     """Over the columns of `truth`, or over its rows for the samples average."""
     _, scores, weights = scored
     if scores.shape != truth.shape:

@@ -9,7 +9,7 @@ import numpy as np
 from unconfuse.count.arrays.objects import library_of
 from unconfuse.errors import InputError, counted, joined, quoted
 from unconfuse.tally.arrays import Array
-from unconfuse.tally.marks import Matrix
+from unconfuse.tally.marks import MarkMatrix
 
 ArrayLike = Any
 
@@ -83,7 +83,7 @@ def as_flat(array: Array, name: str) -> Array:
     return array[:, 0]
 
 
-def check_length(rows: int, other: Matrix, name: str) -> None:
+def check_length(rows: int, other: MarkMatrix, name: str) -> None:
     if other.shape[0] != rows:
         raise InputError(
             f"y_true has {counted(rows, 'row')}, but {name} has {other.shape[0]:,}.",
@@ -112,7 +112,7 @@ def check_total(weights: Array | None) -> None:
         raise ZeroDivisionError("The sample weights add up to 0.")
 
 
-def as_target(values: ArrayLike, name: str, *, sparse: bool = False) -> Matrix:
+def as_target(values: ArrayLike, name: str, *, sparse: bool = False) -> MarkMatrix:
     """A flat array of labels, or an indicator matrix."""
     if sparse and library_of(values) == "scipy":
         return _sparse_target(values, name)
@@ -137,7 +137,7 @@ def _has_nullable_numbers(values: Any) -> bool:
     return numbers and not all(isinstance(one, np.dtype) for one in types)
 
 
-def _sparse_target(values: Any, name: str) -> Matrix:
+def _sparse_target(values: Any, name: str) -> MarkMatrix:
     if values.ndim != 2 or values.shape[1] < 2 or not values.shape[0]:
         raise InputError(
             f"{name} is sparse with shape {values.shape}, which is no indicator matrix.",
@@ -190,8 +190,8 @@ def check_indicators(values: Array, name: str, also: int | None = None) -> None:
 class Targets(NamedTuple):
     """Both flat, or both indicator matrices of one shape and one kind, dense or sparse."""
 
-    actual: Matrix
-    predicted: Matrix
+    actual: MarkMatrix
+    predicted: MarkMatrix
     weights: Array | None
 
     @property

@@ -19,7 +19,7 @@ from unconfuse.sklearn._inputs import (
 from unconfuse.tally.arrays import Array
 
 #: A name, then precision, recall, F1 and support.
-Line = tuple[Any, ...]
+ReportLine = tuple[Any, ...]
 
 _HEADINGS = ("precision", "recall", "f1-score", "support")
 _ACCURACY = "accuracy"
@@ -85,13 +85,15 @@ def _names(labels: Array, target_names: ArrayLike, *, listed: bool) -> list[Any]
     return list(target_names)
 
 
-def _text(classes: Sequence[Line], averages: Sequence[Line], longest: int, digits: int) -> str:
+def _text(
+    classes: Sequence[ReportLine], averages: Sequence[ReportLine], longest: int, digits: int
+) -> str:
     width = max(longest, digits)
 
     def laid_out(name: str, cells: Sequence[str]) -> str:
         return f"{name.rjust(width)}  {' '.join([cell.rjust(_COLUMN) for cell in cells])}\n"
 
-    def written(line: Line, blanks: int = 0) -> str:
+    def written(line: ReportLine, blanks: int = 0) -> str:
         name, *figures, support = line
         cells = [f"{figure:.{digits}f}" for figure in figures[blanks:]]
         return laid_out(name, [*[""] * blanks, *cells, str(support)])

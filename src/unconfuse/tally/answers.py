@@ -19,7 +19,7 @@ _FLAGS = ((0, 1), ("no", "yes"), ("n", "y"), ("negative", "positive"), ("neg", "
 _MOST_RAW_ANSWERS = 100
 
 #: For each prediction key, the rows of each unknown answer.
-Unknown = dict[str, dict[Label, int]]
+UnknownAnswers = dict[str, dict[Label, int]]
 
 
 def read_flags(clean: CleanLabels, present: Present, kept: Bools | None) -> set[Label]:
@@ -110,7 +110,7 @@ def whole_sides(clean: CleanLabels) -> set[Label]:
 
 def unknown_answers(
     clean: CleanLabels, present: Present, kept: Bools | None, sides: Collection[Label]
-) -> Unknown:
+) -> UnknownAnswers:
     """The predicted labels that are no actual label, were not declared and are not `sides`."""
     actual = present[ACTUAL].keys()
     strays = {name: labels.keys() - actual for name, labels in present.items() if name != ACTUAL}

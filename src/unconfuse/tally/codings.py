@@ -120,7 +120,7 @@ def check_codings(
         predicted = LabelCounts(tally.origin.describe(name), labels.keys() - clean.ignored)
         if not (actual.labels and predicted.labels):
             continue
-        fault = _Comparison(actual, predicted, agreement(name), clean).mismatch()
+        fault = _TwoCodings(actual, predicted, agreement(name), clean).mismatch()
         if fault and fault.labels:
             rows, culprit = blame(tally, name, clean.meanings[name], fault.labels)
             cause = f"{fault.cause} That is so in {counted(rows, 'row')}."
@@ -129,7 +129,7 @@ def check_codings(
             raise InputError(fault.cause, fault.remedy)
 
 
-class _Comparison:
+class _TwoCodings:
     """Two columns whose labels differ, and each way in which their codings may."""
 
     def __init__(

@@ -7,7 +7,7 @@ import numpy as np
 from unconfuse.tally.arrays import Array, Codes, Ints, run_starts, sum_by
 
 #: A NumPy array or a SciPy CSR one, with a row for each case and a column for each label.
-Matrix = Any
+MarkMatrix = Any
 
 MISSED, SPURIOUS, FOUND = 1, 2, 3
 _OUTCOMES = 4
@@ -22,12 +22,12 @@ class Marks(NamedTuple):
     outcomes: Codes
 
     @classmethod
-    def of(cls, actual: Matrix, predicted: Matrix) -> "Marks":
+    def of(cls, actual: MarkMatrix, predicted: MarkMatrix) -> "Marks":
         """Of two matrices, both dense or both sparse, in which whatever is not 0 is a label."""
         return cls.held_by(_marked(actual, MISSED) + _marked(predicted, SPURIOUS))
 
     @classmethod
-    def held_by(cls, outcomes: Matrix) -> "Marks":
+    def held_by(cls, outcomes: MarkMatrix) -> "Marks":
         length, width = outcomes.shape
         if not isinstance(outcomes, np.ndarray):
             rows = np.arange(length).repeat(np.diff(outcomes.indptr))
@@ -80,7 +80,7 @@ class RowSums:
         return sums
 
 
-def _marked(matrix: Matrix, outcome: int) -> Matrix:
+def _marked(matrix: MarkMatrix, outcome: int) -> MarkMatrix:
     if isinstance(matrix, np.ndarray):
         return (matrix != 0) * np.uint8(outcome)
     if not matrix.has_canonical_format:

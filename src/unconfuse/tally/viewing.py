@@ -10,7 +10,7 @@ import numpy as np
 
 from unconfuse.errors import Culprit, InputError, counted, option
 from unconfuse.tally.answers import (
-    Unknown,
+    UnknownAnswers,
     commonest_raw_answers,
     read_flags,
     refuse_unknown_as_right,
@@ -53,7 +53,7 @@ class _Labelling(NamedTuple):
     reasons: Codes | None
     kept: Bools | None
     present: Present
-    unknown: Unknown
+    unknown: UnknownAnswers
     #: The labels that yes/no predictions were given.
     sides: set[Label]
 

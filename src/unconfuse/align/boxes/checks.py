@@ -17,7 +17,7 @@ FORMATS = {
     "cxcywh": "the centre's x and y, width and height",
 }
 #: Where the box with some index is, in words: "line 3 of labels/a.txt".
-Place = Callable[[int], str]
+Locator = Callable[[int], str]
 
 
 def checked_boxes(
@@ -26,7 +26,7 @@ def checked_boxes(
     numbers: Array,
     score: Array | None,
     box_format: str,
-    location: Place,
+    location: Locator,
 ) -> Boxes:
     """`numbers` has a row of four for each box, and may be overwritten. The truth has no score."""
     xywh = np.ascontiguousarray(numbers, np.float64)
@@ -62,7 +62,7 @@ def checked_boxes(
     return Boxes(image, label, xywh, score)
 
 
-def refuse(is_faulty: Bools | np.bool_, fault: str, location: Place, remedy: str) -> None:
+def refuse(is_faulty: Bools | np.bool_, fault: str, location: Locator, remedy: str) -> None:
     """Stops if any box has the fault, and says where the first one is."""
     if number := int(np.count_nonzero(is_faulty)):
         raise InputError(

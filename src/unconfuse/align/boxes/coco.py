@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.align.boxes.checks import Place, checked_boxes, coded, refuse
+from unconfuse.align.boxes.checks import Locator, checked_boxes, coded, refuse
 from unconfuse.errors import InputError, listed, quoted
 from unconfuse.tally.arrays import Array, Ints
 from unconfuse.tally.boxes import Boxes, BoxSet
@@ -226,12 +226,12 @@ class Dataset:
                         "Write the detections with the ids of the truth.",
                     )
 
-    def _boxes(self, columns: Listed, location: Place) -> Boxes:
+    def _boxes(self, columns: Listed, location: Locator) -> Boxes:
         image = self._found(columns.image, self._image_ids, "image_id", location)
         label = self._found(columns.category, self._category_ids, "category_id", location)
         return checked_boxes(image, label, columns.bbox, columns.score, "xywh", location)
 
-    def _found(self, key: Key, known: Mapping[Label, int], field: str, location: Place) -> Ints:
+    def _found(self, key: Key, known: Mapping[Label, int], field: str, location: Locator) -> Ints:
         moves = np.array([known.get(label, -1) for label in key.labels], np.intp)
         codes: Ints = moves[key.codes]
         if unknown := [label for label in key.labels if label not in known]:

@@ -11,7 +11,7 @@ from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.count.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, counted, joined, option, quoted
 from unconfuse.files.columns.candidates import LISTS
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.files.reading import Reading
 from unconfuse.files.table import column
 from unconfuse.tally.models import refuse_number_of_models
@@ -103,7 +103,7 @@ class ModelsReading(Reading):
             return located
         return InputError(located.cause, f"{located.remedy} {by_position(self.wanted)}")
 
-    def _paired(self, plans: Sequence[Plan]) -> Plan | None:
+    def _paired(self, plans: Sequence[ReadPlan]) -> ReadPlan | None:
         """The plan of the joined table, or None if the models' rows are not the same ones."""
         wanted, tables = self.wanted, [plan.table for plan in plans]
         has_truth = "truth" in wanted.options
@@ -145,13 +145,13 @@ class ModelsReading(Reading):
         )
         how = pairing(table, 0 if ids else None)
         notes = () if has_truth else (f"The models' rows were paired by {how}.",)
-        return Plan(table, indices, scores, (), counts, weights, declared, notes)
+        return ReadPlan(table, indices, scores, (), counts, weights, declared, notes)
 
     def _id(self) -> list[Taken]:
         indices = {at: side.id for at, side in enumerate(self._sides) if side.id is not None}
         return [Taken(self._sides[0].table.names[indices[0]], indices)] if indices else []
 
-    def _answers(self, plans: Sequence[Plan]) -> tuple[dict[str, Taken], bool]:
+    def _answers(self, plans: Sequence[ReadPlan]) -> tuple[dict[str, Taken], bool]:
         """Each model's column by its key, and whether those are scores."""
         predicts = [PREDICTED in plan.keys or bool(plan.class_scores) for plan in plans]
         scored = [SCORE in plan.scores for plan in plans]
@@ -187,11 +187,11 @@ class ModelsReading(Reading):
         ]
         for later in range(1, len(sides)):
             # A row is set against the first model that has it.
-            choices = " ".join(f"WHEN place{n} >= 0 THEN {text[n]}" for n in range(later))
-            is_earlier = " OR ".join(f"place{n} >= 0" for n in range(later))
+            choices = " ".join(f"WHEN position{n} >= 0 THEN {text[n]}" for n in range(later))
+            is_earlier = " OR ".join(f"position{n} >= 0" for n in range(later))
             pairs = table.fetch(
                 f"CASE {choices} END AS one, {text[later]} AS other, count(*), min(rowid)",
-                f"WHERE place{later} >= 0 AND ({is_earlier}) AND one IS DISTINCT FROM other "
+                f"WHERE position{later} >= 0 AND ({is_earlier}) AND one IS DISTINCT FROM other "
                 "GROUP BY 1, 2 ORDER BY 4",
             )
             if pairs := [pair for pair in pairs if meaning(pair[0]) != meaning(pair[1])]:
@@ -221,12 +221,12 @@ def _are_apart(table: Joined, answers: Mapping[str, Taken]) -> bool:
     return not table.fetch("1", f"WHERE {given} > 1 LIMIT 1")
 
 
-def _judged(plan: Plan) -> list[int]:
+def _judged(plan: ReadPlan) -> list[int]:
     keys = [at for part, at in plan.keys.items() if part in (ACTUAL, PREDICTED)]
     return [*keys, *plan.scores.values(), *plan.class_scores]
 
 
-def _shared_parts(plans: Sequence[Plan]) -> dict[str, Taken]:
+def _shared_parts(plans: Sequence[ReadPlan]) -> dict[str, Taken]:
     """The columns that describe a case and not a model, such as its actual label and its group."""
     each = [
         [(part, at) for part, at in plan.parts() if part not in (PREDICTED, SCORE, CLASS_SCORES)]
@@ -243,7 +243,7 @@ def _shared_parts(plans: Sequence[Plan]) -> dict[str, Taken]:
     }
 
 
-def _highest(plan: Plan) -> str:
+def _highest(plan: ReadPlan) -> str:
     """SQL for the class with the highest score, which is missing if any score is."""
     scores = f"[{', '.join(plan.table.score(at, plan.declared.na) for at in plan.class_scores)}]"
     classes = f"[{', '.join(literal(str(label)) for label in plan.declared.score_classes)}]"

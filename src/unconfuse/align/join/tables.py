@@ -209,7 +209,7 @@ class Joined(Stored):
         if is_long and not (every_id or self.ids) and self._has_few_cells():
             self._store_cells(rows)
         else:
-            order = "" if is_long else f"ORDER BY {', '.join(self._places)}"
+            order = "" if is_long else f"ORDER BY {', '.join(self._positions)}"
             self._run(f"CREATE TABLE {self.relation} AS {rows} {order}")
             self._count(self.relation, "1")
             self._take_sample(self.relation)
@@ -227,10 +227,10 @@ class Joined(Stored):
     def _store_cells(self, rows: str) -> None:
         """Stores equal rows once, since storing every row takes half as long again as the join.
 
-        Each keeps the place of its first, and of the other sides only whether they have it.
+        Each keeps the position of its first, and of the other sides only whether they have it.
         """
         cells, values = self.engine.table_name(), ", ".join(map(column, range(len(self.names))))
-        others = "".join(f", 0 * {place} AS {place}" for place in self._places[1:])
+        others = "".join(f", 0 * {position} AS {position}" for position in self._positions[1:])
         self._run(
             f"CREATE TABLE {cells} AS SELECT {values}, min(place0) AS place0{others}, "
             f"count(*) AS n FROM ({rows}) GROUP BY ALL ORDER BY place0"
@@ -241,7 +241,7 @@ class Joined(Stored):
         self._take_sample(f"(SELECT *, {copies} FROM {cells} ORDER BY hash(place0, copy))")
 
     def _count(self, relation: str, rows: str) -> None:
-        sums = [f"coalesce(sum({rows}) FILTER ({one} IS NOT NULL), 0)" for one in self._places]
+        sums = [f"coalesce(sum({rows}) FILTER ({one} IS NOT NULL), 0)" for one in self._positions]
         ((self.size, *matched),) = self._run(
             f"SELECT coalesce(sum({rows}), 0), {', '.join(sums)} FROM {relation}"
         )
@@ -249,14 +249,14 @@ class Joined(Stored):
         self.matched: Sequence[int] = matched
 
     @property
-    def _places(self) -> list[str]:
-        return [f"place{n}" for n in range(len(self.sides))]
+    def _positions(self) -> list[str]:
+        return [f"position{n}" for n in range(len(self.sides))]
 
     def scan(self) -> str:
-        return self._scan(self._places)
+        return self._scan(self._positions)
 
     def lacks_row(self, at: int) -> str:
-        return " AND ".join(f"place{side} IS NULL" for side in self._columns[at].indices)
+        return " AND ".join(f"position{side} IS NULL" for side in self._columns[at].indices)
 
     def _kind(self, taken: Taken) -> str:
         kinds = {self.sides[side].table.kinds[at] for side, at in taken.indices.items()}
@@ -266,7 +266,7 @@ class Joined(Stored):
         return any(self.sides[side].id == at for side, at in taken.indices.items())
 
     def _sql(self, columns: Mapping[str, Taken], every_id: bool, where: str) -> str:
-        own = [[f"{side.key()} AS id", "rowid AS place"] for side in self.sides]
+        own = [[f"{side.key()} AS id", "rowid AS position"] for side in self.sides]
         chosen = []
         for alias, taken in columns.items():
             for side, at in taken.indices.items():
@@ -277,7 +277,7 @@ class Joined(Stored):
                 f"coalesce({', '.join(f's{n}.{alias}' for n in taken.indices)}) AS {alias}"
             )
         numbers = range(len(self.sides))
-        chosen += [f"s{n}.place AS place{n}" for n in numbers]
+        chosen += [f"s{n}.position AS position{n}" for n in numbers]
         for source in _SOURCES if self.has_sources else ():
             # A row is traced to its prediction, and to the truth only where it has none.
             order = numbers if every_id else reversed(numbers)
@@ -294,7 +294,7 @@ class Joined(Stored):
         """Rows that every side has come first, since the others show nothing of some columns."""
         most = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(self.names), 100))
         labels = ", ".join(f"coalesce({self.label(at)}, '')" for at in range(len(self.names)))
-        is_matched = " AND ".join(f"{place} IS NOT NULL" for place in self._places)
+        is_matched = " AND ".join(f"{position} IS NOT NULL" for position in self._positions)
         self.is_whole = self.size <= most
         found = self._run(f"SELECT {labels} FROM {rows} WHERE {is_matched} LIMIT {most}")
         if self.is_whole or not found:
@@ -304,7 +304,7 @@ class Joined(Stored):
     def location(self, row: int) -> str:
         if self.sides[0].id is None:
             return super().location(row)
-        (indices,) = self.fetch(", ".join(self._places), f"LIMIT 1 OFFSET {row - 1}")
+        (indices,) = self.fetch(", ".join(self._positions), f"LIMIT 1 OFFSET {row - 1}")
         each = list(zip(self.sides, indices, strict=True))
         side, own = next(pair for pair in each if pair[1] is not None)
         ((value,),) = side.table.fetch(side.key(), f"WHERE rowid = {own}")

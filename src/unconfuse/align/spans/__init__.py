@@ -22,7 +22,7 @@ from unconfuse.files.formats.opening import open_table
 from unconfuse.files.formats.source import STANDARD_INPUT
 from unconfuse.files.options import ReadOptions, to_compare
 from unconfuse.files.paths import expand
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.output import PathLike
 from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Array, Ints
@@ -70,15 +70,15 @@ def read(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator["SpanReadin
         yield SpanReading(engine, expand(paths), wanted)
 
 
-class _Column(NamedTuple):
+class _SpanColumn(NamedTuple):
     file: SpanFile
     at: int
 
 
-class _Part(NamedTuple):
+class _Annotated(NamedTuple):
     """Columns that annotate the same sentences, and their rows."""
 
-    columns: Mapping[str, _Column]
+    columns: Mapping[str, _SpanColumn]
     aligned: AlignedSpans
     has_tags: bool
     #: For each column, the index in its own file of each sentence, or -1 if the file lacks it.
@@ -109,7 +109,7 @@ class SpanReading:
         self.tally = tally._replace(origin=origin)
         refuse_no_spans(self.tally)
 
-    def _aligned(self, columns: Mapping[str, _Column]) -> _Part:
+    def _aligned(self, columns: Mapping[str, _SpanColumn]) -> _Annotated:
         wanted, truth = self._wanted, columns[ACTUAL].file
         files = list(dict.fromkeys(file for file, _ in columns.values()))
         by_file = _pair_sentences(files)
@@ -165,7 +165,9 @@ class SpanReading:
         aligned = align_spans(
             given, keys | {CLUSTER: cluster}, wanted.declared, origin, title, where
         )
-        return _Part(columns, aligned, all(isinstance(one, Tags) for one in given.values()), orders)
+        return _Annotated(
+            columns, aligned, all(isinstance(one, Tags) for one in given.values()), orders
+        )
 
     def locate(self, error: InputError) -> InputError:
         """An error from viewing, with the first sentence at fault."""
@@ -186,7 +188,7 @@ class SpanReading:
         """Writes each wrong span with its sentence, its ends, its text and the kind of error."""
         write_mistakes([self._plan(part, view) for part in self._parts], view, path, self._paths)
 
-    def _plan(self, part: _Part, view: View) -> Plan:
+    def _plan(self, part: _Annotated, view: View) -> ReadPlan:
         keys, (_, sentence, start, end) = part.aligned.rows.keys, part.aligned
         models = list(filter(is_prediction, keys))
         file, order = part.columns[ACTUAL].file, part.orders[ACTUAL]
@@ -218,11 +220,11 @@ class SpanReading:
         return plan_of_aligned(self._engine, file.name, rows, keys, carried)
 
 
-def _choose(files: Sequence[SpanFile], wanted: ReadOptions) -> list[dict[str, _Column]]:
+def _choose(files: Sequence[SpanFile], wanted: ReadOptions) -> list[dict[str, _SpanColumn]]:
     """The actual column and the models' columns, for each part that is pooled."""
     has_truth = "truth" in wanted.options
     if has_truth:
-        actual = _Column(files[0], _only_column(files[0], wanted.actual, ACTUAL))
+        actual = _SpanColumn(files[0], _only_column(files[0], wanted.actual, ACTUAL))
         files = files[1:]
         if wanted.purpose != "compare" and len(files) > 1:
             raise InputError(
@@ -271,16 +273,16 @@ def _only_column(file: SpanFile, name: str | None, side: str) -> int:
     return indices[0]
 
 
-def _models_alone(file: SpanFile, wanted: ReadOptions, is_only_file: bool) -> list[_Column]:
+def _models_alone(file: SpanFile, wanted: ReadOptions, is_only_file: bool) -> list[_SpanColumn]:
     if wanted.predicted:
-        return [_Column(file, file.table.find(name)) for name in wanted.predicted]
+        return [_SpanColumn(file, file.table.find(name)) for name in wanted.predicted]
     others = [at for at in file.annotating if headings.actual_rank(file.table.names[at]) < 2]
     if wanted.purpose == "compare" and is_only_file and len(others) > 1:
-        return [_Column(file, at) for at in others]
-    return [_Column(file, _only_column(file, None, PREDICTED))]
+        return [_SpanColumn(file, at) for at in others]
+    return [_SpanColumn(file, _only_column(file, None, PREDICTED))]
 
 
-def _both_sides(file: SpanFile, wanted: ReadOptions) -> tuple[_Column, list[_Column]]:
+def _both_sides(file: SpanFile, wanted: ReadOptions) -> tuple[_SpanColumn, list[_SpanColumn]]:
     table = file.table
     models = [table.find(name) for name in wanted.predicted]
     if len({*file.annotating, *models}) < 2 and not (wanted.actual and models):
@@ -290,7 +292,7 @@ def _both_sides(file: SpanFile, wanted: ReadOptions) -> tuple[_Column, list[_Col
         )
     if isinstance(table, Conll) and not (table.has_header or wanted.actual or models):
         # As conlleval has it.
-        return _Column(file, table.width - 2), [_Column(file, table.width - 1)]
+        return _SpanColumn(file, table.width - 2), [_SpanColumn(file, table.width - 1)]
     free = [at for at in file.annotating if at not in models]
     is_clear = wanted.actual is None and len(free) == 1
     actual = free[0] if is_clear else _only_column(file, wanted.actual, ACTUAL)
@@ -305,10 +307,10 @@ def _both_sides(file: SpanFile, wanted: ReadOptions) -> tuple[_Column, list[_Col
             f"Name one, as with {option('predicted', names[0])}, or compare them"
             + to_compare(wanted, "predicted", names),
         )
-    return _Column(file, actual), [_Column(file, at) for at in models]
+    return _SpanColumn(file, actual), [_SpanColumn(file, at) for at in models]
 
 
-def _refuse_other_truth(first: _Column, other: _Column) -> None:
+def _refuse_other_truth(first: _SpanColumn, other: _SpanColumn) -> None:
     """Files that each hold the truth beside one model must hold the same truth."""
     if first == other:
         return

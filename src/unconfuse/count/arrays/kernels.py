@@ -18,7 +18,7 @@ from unconfuse.tally.tally import Measures, refuse_overflow
 from unconfuse.threads import blocks, in_parallel, shares
 
 #: Joint codes that occur, and the measures of each.
-Cells = tuple[Codes, Measures]
+CountedCells = tuple[Codes, Measures]
 
 _ONE = np.int64(1).tobytes()
 _BATCH = 1 << 19
@@ -68,7 +68,9 @@ def code_type(bound: int) -> type[np.integer]:
     return np.uint32 if bound <= 1 << 32 else np.int64
 
 
-def count_cells(coders: Sequence[Coder], counts: Array | None, weights: Array | None) -> Cells:
+def count_cells(
+    coders: Sequence[Coder], counts: Array | None, weights: Array | None
+) -> CountedCells:
     length, bound = len(coders[0].values), prod([coder.size for coder in coders])
     plain = counts is None and weights is None
     if length <= BLOCK // 4:
@@ -248,19 +250,19 @@ def _two_by_two(coders: Sequence[Coder], share: slice) -> Array:
     return np.array([neither, rights - both, lefts - both, both])
 
 
-def _occurring(table: Measures) -> Cells:
+def _occurring(table: Measures) -> CountedCells:
     cells = (table.rows if len(table.rows) < 1024 else table.rows > 0).nonzero()[0]
     return cells, Measures(table.rows.take(cells)) if table.weight is None else table.take(cells)
 
 
 def _in_batches(
     coders: Sequence[Coder], share: slice, bound: int, counts: Array | None, weights: Array | None
-) -> Cells:
+) -> CountedCells:
     plain = counts is None and weights is None
     # The threads share the memory for sorting, and the more is sorted at once, the less is merged.
     threads = len(shares(len(coders[0].values)))
     size = _SORTED_BYTES // threads // np.dtype(code_type(bound)).itemsize if plain else _BATCH // 4
-    parts: list[Cells] = []
+    parts: list[CountedCells] = []
     for batch, joint in _batches(coders, share, bound, size):
         parts.append(
             _by_sorting(joint, bound, None if plain else row_measures(batch, counts, weights))
@@ -271,7 +273,7 @@ def _in_batches(
     return _pooled(parts, bound)
 
 
-def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> Cells:
+def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> CountedCells:
     if each is None:
         joint.sort()
         cells, measures = run_cells(joint, run_starts(joint))
@@ -296,7 +298,7 @@ def run_cells(ordered: Array, starts: Bools) -> tuple[Array, Measures]:
     return ordered.take(indices), Measures(rows)
 
 
-def _pooled(parts: list[Cells], bound: int) -> Cells:
+def _pooled(parts: list[CountedCells], bound: int) -> CountedCells:
     """It empties `parts` as it goes, to free them."""
     if len(parts) == 1:
         return parts.pop()

@@ -7,7 +7,13 @@ from math import prod
 import numpy as np
 
 from unconfuse.count.arrays.encoders import BLOCK, Coder
-from unconfuse.count.arrays.kernels import Cells, code_type, joint_codes, row_measures, run_cells
+from unconfuse.count.arrays.kernels import (
+    CountedCells,
+    code_type,
+    joint_codes,
+    row_measures,
+    run_cells,
+)
 from unconfuse.tally.arrays import (
     Array,
     Bools,
@@ -23,7 +29,7 @@ from unconfuse.threads import blocks, in_parallel, shares
 
 def count_scores(
     coders: Sequence[Coder], scores: Floats, counts: Array | None, weights: Array | None
-) -> tuple[Cells, Codes, Floats]:
+) -> tuple[CountedCells, Codes, Floats]:
     """The distinct scores of each combination of labels, in rising order.
 
     Returns the combinations with the measures of every score, how many scores each has, and
@@ -100,7 +106,9 @@ def _gather(column: Array, rows: Array, out: Array) -> None:
         filled += len(chosen)
 
 
-def _joined(cells: Codes, parts: Sequence[tuple[Array, Measures]]) -> tuple[Cells, Codes, Floats]:
+def _joined(
+    cells: Codes, parts: Sequence[tuple[Array, Measures]]
+) -> tuple[CountedCells, Codes, Floats]:
     sizes = np.array([len(values) for values, _ in parts])
     values = np.concatenate([values for values, _ in parts], dtype=np.float64)
     measures = Measures.stacked([measures for _, measures in parts])

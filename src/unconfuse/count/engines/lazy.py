@@ -67,11 +67,11 @@ class Spark:
         padded = np.pad(floors, (0, (1 << depth) - len(floors)), "edge").tolist()
         table = functions.split(functions.lit(",".join(map(repr, padded))), ",")
         table = table.cast("array<double>")
-        score, index = functions.col(column), functions.col("place")
-        frame = frame.withColumn("place", functions.lit(0))
+        score, index = functions.col(column), functions.col("position")
+        frame = frame.withColumn("position", functions.lit(0))
         for step in (1 << bit for bit in reversed(range(depth))):
             reached = (table[index + step] <= score).cast("int")
-            frame = frame.withColumn("place", index + reached * step)
+            frame = frame.withColumn("position", index + reached * step)
         return frame.withColumn(column, functions.when(~functions.isnan(score), table[index]))
 
     def shortened(self, frame: Any, column: str, digits: int, na: Sequence[str]) -> Any:

@@ -73,7 +73,7 @@ class FileRules(NamedTuple):
     source: tuple[duckdb.DuckDBPyConnection, str] | None = None
 
 
-class _Number(NamedTuple):
+class _NumberColumn(NamedTuple):
     """A column of numbers in SQL: `value` is NULL wherever the column breaks its rule."""
 
     part: str
@@ -165,7 +165,9 @@ def _kinds(relation: Relation, request: Request) -> dict[str, str]:
     return kinds
 
 
-def _numbers(request: Request, kinds: Mapping[str, str], commas: frozenset[str]) -> list[_Number]:
+def _numbers(
+    request: Request, kinds: Mapping[str, str], commas: frozenset[str]
+) -> list[_NumberColumn]:
     numbers = []
     for part, name in _named(request):
         if part in request.keys:
@@ -185,7 +187,7 @@ def _numbers(request: Request, kinds: Mapping[str, str], commas: frozenset[str])
         else:
             value = score_value(column, kind, request.declared.na, decimal_comma=name in commas)
             rule = value, "a number", "Mend those values, or name another column as the score."
-        numbers.append(_Number(part, name, *rule))
+        numbers.append(_NumberColumn(part, name, *rule))
     return numbers
 
 
@@ -213,7 +215,7 @@ def _count_grouped(
     relation: Relation,
     request: Request,
     kinds: Mapping[str, str],
-    numbers: list[_Number],
+    numbers: list[_NumberColumn],
     rules: FileRules | None,
 ) -> Tally:
     declared, as_text = request.declared, rules is not None
@@ -313,7 +315,7 @@ def _count_fetched(
     relation: Relation,
     request: Request,
     kinds: Mapping[str, str],
-    numbers: list[_Number],
+    numbers: list[_NumberColumn],
     rules: FileRules | None,
 ) -> Tally:
     columns = [label_text(identifier(column), kinds[column]) for column in request.keys.values()]
@@ -329,7 +331,7 @@ def _count_fetched(
     return count_rows(_filled(request, values)._replace(counts=counts, weights=weights))
 
 
-def _class_scores_as_list(numbers: list[_Number]) -> str:
+def _class_scores_as_list(numbers: list[_NumberColumn]) -> str:
     """One expression for many columns that share a rule, which DuckDB plans far sooner. Or ''."""
     rules = {(one.part, one.checked().replace(identifier(one.column), "score")) for one in numbers}
     part, rule = min(rules)
@@ -383,7 +385,7 @@ def _filled(request: Request, values: list[Any]) -> Request:
 
 
 def _bad_value(
-    relation: Relation, request: Request, numbers: list[_Number], rules: FileRules | None
+    relation: Relation, request: Request, numbers: list[_NumberColumn], rules: FileRules | None
 ) -> BadValue:
     faults = ", ".join(
         f"CASE WHEN ({one.value}) IS NULL THEN coalesce({identifier(one.column)}::VARCHAR, '') END "
@@ -391,12 +393,12 @@ def _bad_value(
         for at, one in enumerate(numbers)
     )
     found = ", ".join(
-        f"(count(f{at}), arg_min(f{at}, place), min(place) FILTER (f{at} IS NOT NULL))"
+        f"(count(f{at}), arg_min(f{at}, position), min(position) FILTER (f{at} IS NOT NULL))"
         for at in range(len(numbers))
     )
     (tallies,) = _query(
         relation,
-        f"SELECT {found} FROM (SELECT row_number() OVER () AS place, {faults} FROM unconfuse_rows)",
+        f"SELECT {found} FROM (SELECT row_number() OVER () AS position, {faults} FROM unconfuse_rows)",
     ).fetchall()
     for number, (count, value, row) in zip(numbers, tallies, strict=True):
         if count:

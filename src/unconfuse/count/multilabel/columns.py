@@ -25,7 +25,7 @@ from unconfuse.tally.labels import Label, Text, plain
 from unconfuse.tally.tally import ACTUAL, Key, Measures, Origin, is_prediction
 
 #: Where a row, counted from 0, lies in its source.
-Place = Callable[[int], str]
+Locator = Callable[[int], str]
 
 _ROWS = frozenset({list, tuple, set, frozenset})
 # Both matrices' bits must fit in one code.
@@ -61,7 +61,7 @@ class Batch(NamedTuple):
     columns: Mapping[str, Sets]
     #: Of each row.
     measures: Measures
-    location: Place
+    location: Locator
     #: The groups and the cluster.
     keys: Mapping[str, Key] = {}
     #: Where equal rows have been made one: the rows as they came, which `location` counts.
@@ -83,7 +83,7 @@ def read_request(request: Request, data: Any, separator: str | None) -> tuple[Ba
     return batch_of(request, separator), request.origin
 
 
-def batch_of(request: Request, separator: str | None, location: Place = _position) -> Batch:
+def batch_of(request: Request, separator: str | None, location: Locator = _position) -> Batch:
     """Of a request that holds the columns' values."""
     if separator == "":
         raise InputError(f"{option('label_separator').rstrip('=')} is empty.", "Pass one, as ';'.")
@@ -153,7 +153,7 @@ def _as_rows(values: Any, title: str) -> Any:
     return list(convert() if convert else column)
 
 
-def _as_sets(rows: Any, source: Any, title: str, separator: str | None, location: Place) -> Sets:
+def _as_sets(rows: Any, source: Any, title: str, separator: str | None, location: Locator) -> Sets:
     if isinstance(rows, list):
         return _listed(rows, title, separator, location)
     if not isinstance(rows, np.ndarray):
@@ -189,7 +189,7 @@ def _checked_indicators(sets: Sets, values: Array, title: str) -> Sets:
     return sets
 
 
-def _listed(rows: list[Any], title: str, separator: str | None, location: Place) -> Sets:
+def _listed(rows: list[Any], title: str, separator: str | None, location: Locator) -> Sets:
     def members(at: int, row: Any) -> Any:
         if isinstance(row, str) and separator is not None:
             return [part for part in parts_of(row, separator) if part.strip()]

@@ -20,7 +20,7 @@ from unconfuse.tally.clean import CleanLabels
 from unconfuse.tally.codings import Overlap
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import MAX_LABELS, Label, Text
-from unconfuse.tally.marks import Marks, Matrix
+from unconfuse.tally.marks import MarkMatrix, Marks
 from unconfuse.tally.multilabel import SetTallies, cleaned, set_classes
 from unconfuse.tally.tally import ACTUAL, PREDICTED, Key, Measures, Origin, Tally, refuse_overflow
 
@@ -111,7 +111,7 @@ class SetCounter:
         members = sum(len(sets.members.codes) for sets in columns.values())
         dense = shape[0] * shape[1] <= _CELLS_A_MARK * members
 
-        def matrix(name: str, rows: Bools) -> Matrix:
+        def matrix(name: str, rows: Bools) -> MarkMatrix:
             return matrix_of(self._cells(columns[name], meant[name], rows), True, shape, dense)
 
         actual = matrix(ACTUAL, stays)

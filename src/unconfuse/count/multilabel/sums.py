@@ -8,7 +8,7 @@ from unconfuse.errors import InputError, option
 from unconfuse.tally.arrays import Array, Bools, Codes, sorting_order
 from unconfuse.tally.cases import Cases
 from unconfuse.tally.labels import Label
-from unconfuse.tally.marks import FOUND, MISSED, SPURIOUS, Marks, Matrix
+from unconfuse.tally.marks import FOUND, MISSED, SPURIOUS, MarkMatrix, Marks
 from unconfuse.tally.multilabel import (
     ANSWERED,
     SIZES,
@@ -134,7 +134,7 @@ def _cells(part: SetTallies) -> int:
 
 def matrix_of(
     cells: tuple[Codes, Codes], values: Array | int, shape: tuple[int, int], dense: bool
-) -> Matrix:
+) -> MarkMatrix:
     if dense:
         matrix = np.zeros(shape, np.result_type(values))
         matrix[cells] = values
@@ -180,7 +180,7 @@ def _pairs(marks: Marks, each: Measures, labels: Sequence[Label], meetings: floa
     dense = max(length, 1) * size * size <= _DENSE_PRODUCTS
     alarms = matrix_of(spurious, 1, marks.shape, dense)
 
-    def summed(measure: Array) -> Matrix:
+    def summed(measure: Array) -> MarkMatrix:
         product = matrix_of(missed[::-1], measure[missed[0]], (size, length), dense) @ alarms
         return product if dense else product.sorted_indices()
 

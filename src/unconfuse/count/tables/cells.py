@@ -13,7 +13,7 @@ from unconfuse.tally.labels import plain
 from unconfuse.tally.tally import MAX_ROWS
 
 #: A number, None for an empty cell, or any other text.
-Cell = Number | str | None
+CellValue = Number | str | None
 
 BLANKS = frozenset({"", "-", ".", "na", "nan", "<na>"})
 
@@ -23,7 +23,7 @@ class HeadedTable(NamedTuple):
 
     rows: Sequence[str]
     columns: Sequence[str]
-    #: An array of integers, or of objects that are each a `Cell`.
+    #: An array of integers, or of objects that are each a `CellValue`.
     cells: Array
     #: What messages call the table.
     name: str
@@ -43,7 +43,7 @@ class HeadedTable(NamedTuple):
         )
 
 
-def read_cell(value: Any, *, decimal_comma: bool = False) -> Cell:
+def read_cell(value: Any, *, decimal_comma: bool = False) -> CellValue:
     """What a cell of a file or a frame holds."""
     if isinstance(value, str):
         number = parse_number(value, decimal_comma=decimal_comma)
@@ -56,12 +56,12 @@ def read_cell(value: Any, *, decimal_comma: bool = False) -> Cell:
     return read_cell(str(value))
 
 
-def is_count(cell: Cell) -> bool:
+def is_count(cell: CellValue) -> bool:
     """Whether a cell holds a whole number, 0 or more."""
     return isinstance(cell, Number) and 0 <= cell <= MAX_ROWS and cell == int(cell)
 
 
-def _needs_number(cell: Cell, location: str, name: str) -> InputError:
+def _needs_number(cell: CellValue, location: str, name: str) -> InputError:
     """For a cell that holds text or nothing."""
     return InputError(
         f"{location[:1].upper()}{location[1:]} of {name} has "
@@ -110,7 +110,7 @@ def as_counts(table: HeadedTable) -> Ints:
 
 
 def _refuse_other_values(
-    odd: Sequence[tuple[Cell, str]], name: str, *, has_digits_alone: bool
+    odd: Sequence[tuple[CellValue, str]], name: str, *, has_digits_alone: bool
 ) -> None:
     for cell, location in odd:
         if isinstance(cell, str):

@@ -15,7 +15,7 @@ from unconfuse.tally.spelling import likeness, number_in, tidy
 
 Axis = Literal["actual", "predicted"]
 #: `either` is a name such as `error` or `support`, which classes often have too.
-Kind = Literal["class", "total", "metric", "either"]
+HeadingKind = Literal["class", "total", "metric", "either"]
 
 OTHER_AXIS: dict[Axis, Axis] = {"actual": "predicted", "predicted": "actual"}
 
@@ -90,7 +90,7 @@ def metric_words(heading: str) -> set[str]:
 
 
 @lru_cache(maxsize=1 << 14)
-def kind_of(heading: str) -> Kind:
+def kind_of(heading: str) -> HeadingKind:
     """What a heading may stand for. A line with no heading may be a total."""
     said = metric_words(heading)
     named = said & (_TOTALS | _TOTALS_OR_CLASSES | _METRICS | _METRICS_OR_CLASSES)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.count.tables.cells import Cell, HeadedTable, as_counts, is_count
+from unconfuse.count.tables.cells import CellValue, HeadedTable, as_counts, is_count
 from unconfuse.count.tables.headings import counterparts, kind_of, may_be_total, metric_words
 from unconfuse.count.tables.totals import Sums, doubtful_line
 from unconfuse.count.written_numbers import Number, may_have_thousands
@@ -95,9 +95,9 @@ class _Lines:
         lines = (line for line in self._all if line not in passed)
         return [line for line in lines if self._heading(line) not in self._declared]
 
-    def _cells(self, line: SquareLine, across: Sequence[int]) -> list[Cell]:
+    def _cells(self, line: SquareLine, across: Sequence[int]) -> list[CellValue]:
         cells = self._table.cells.T if line.side else self._table.cells
-        found: list[Cell] = cells[line.at, across].tolist()
+        found: list[CellValue] = cells[line.at, across].tolist()
         return found
 
     def kept(self, side: int, passed: Collection[SquareLine]) -> list[int]:

@@ -12,7 +12,7 @@ from unconfuse.tally.spelling import MISSING_AMONG_NUMBERS, likeness, tidy
 
 FEW_CLASSES = 20
 
-Pairs = Mapping[tuple[str, str], int]
+PairCounts = Mapping[tuple[str, str], int]
 
 
 class Agreement(NamedTuple):
@@ -86,7 +86,7 @@ class Agreements:
         first = self._known[at, reference]
         return first.within >= 0.3 or (0 < first.classes <= FEW_CLASSES and first.covering > 0)
 
-    def _counted(self, columns: Sequence[int], reference: int) -> dict[int, Pairs]:
+    def _counted(self, columns: Sequence[int], reference: int) -> dict[int, PairCounts]:
         def select(table: FileTable, indices: list[int]) -> str:
             counts = (f"histogram(coalesce({table.label(indices[at])}, ''))" for at in columns)
             return ", ".join([table.label(indices[reference]), *counts])
@@ -97,7 +97,7 @@ class Agreements:
                 pairs[at].update({(mine, theirs or ""): n for mine, n in histogram.items()})
         return dict(pairs)
 
-    def _measured(self, pairs: Pairs) -> Agreement:
+    def _measured(self, pairs: PairCounts) -> Agreement:
         mine: Counter[Label] = Counter()
         theirs: Counter[Label] = Counter()
         same = 0

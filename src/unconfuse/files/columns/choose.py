@@ -10,7 +10,7 @@ from unconfuse.files.columns.detect_actual import model_options
 from unconfuse.files.columns.detect_class_scores import class_family, find_family
 from unconfuse.files.columns.detect_score import MOST_PROVED, binary_view, gather_all, reproducing
 from unconfuse.files.options import to_compare, to_type, to_type_one_of
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.tally.adding import merge
 from unconfuse.tally.labels import Text, known_pair
 from unconfuse.tally.tally import (
@@ -24,10 +24,10 @@ from unconfuse.tally.tally import (
 )
 
 
-def choose(found: Candidates) -> Plan:
+def choose(found: Candidates) -> ReadPlan:
     """The plan for what cannot be done without. An unasked count or score comes later."""
     table, wanted = found.table, found.wanted
-    plan = Plan(
+    plan = ReadPlan(
         table,
         {ACTUAL: found.actual},
         counts=table.find(wanted.counts) if wanted.counts else None,
@@ -75,7 +75,7 @@ def choose(found: Candidates) -> Plan:
     return _noting_the_rest(plan._replace(keys=keys), found)
 
 
-def _noting_the_rest(plan: Plan, found: Candidates) -> Plan:
+def _noting_the_rest(plan: ReadPlan, found: Candidates) -> ReadPlan:
     names, used = plan.table.names, {at for _, at in plan.parts()}
     named = [at for at in found.free if at not in used and headings.actual_rank(names[at])]
     agreements = found.columns.agreements
@@ -95,13 +95,15 @@ def _compare() -> str:
     return either(command="unconfuse compare", python="uc.compare")
 
 
-def _with_scores(plan: Plan, found: Candidates, scores: dict[str, int]) -> Plan:
+def _with_scores(plan: ReadPlan, found: Candidates, scores: dict[str, int]) -> ReadPlan:
     lower = set(map(plan.table.find, found.wanted.lower_is_positive))
     turned = tuple(name for name, at in scores.items() if at in lower)
     return plan._replace(scores=scores, declared=plan.declared._replace(lower_is_positive=turned))
 
 
-def _with_models(plan: Plan, found: Candidates, predicted: list[int], scores: list[int]) -> Plan:
+def _with_models(
+    plan: ReadPlan, found: Candidates, predicted: list[int], scores: list[int]
+) -> ReadPlan:
     table = plan.table
     if predicted and (scores or plan.declared.threshold is not None):
         raise InputError(
@@ -135,7 +137,9 @@ def _with_models(plan: Plan, found: Candidates, predicted: list[int], scores: li
     return _with_scores(plan, found, models)
 
 
-def _for_report(plan: Plan, found: Candidates, predicted: list[int], scores: list[int]) -> Plan:
+def _for_report(
+    plan: ReadPlan, found: Candidates, predicted: list[int], scores: list[int]
+) -> ReadPlan:
     table = plan.table
     if scores:
         plan = _with_scores(plan, found, {SCORE: scores[0]})
@@ -331,7 +335,7 @@ def _of_negatives(found: Candidates, at: int, what: str) -> InputError:
     )
 
 
-def _with_class_scores(plan: Plan, found: Candidates) -> Plan:
+def _with_class_scores(plan: ReadPlan, found: Candidates) -> ReadPlan:
     family = class_family(found)
     # One order for every file, however each lays its columns out.
     ordered = sorted(family, key=family.__getitem__)

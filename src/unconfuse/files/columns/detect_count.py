@@ -12,7 +12,7 @@ from unconfuse.errors import InputError, option, quoted
 from unconfuse.files import headings
 from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.options import to_type, to_type_one_of
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.files.stack import Stack
 from unconfuse.files.table import FileTable, column
 from unconfuse.tally.tally import ACTUAL, is_prediction
@@ -20,7 +20,7 @@ from unconfuse.tally.tally import ACTUAL, is_prediction
 _MOST_SITE_COLUMNS = 3
 
 
-def with_count(plan: Plan, found: Candidates) -> Plan:
+def with_count(plan: ReadPlan, found: Candidates) -> ReadPlan:
     """The plan with its count, if a column is one. A doubt stops the run."""
     table, names = found.table, found.table.names
     used = {at for _, at in plan.parts()}
@@ -83,7 +83,7 @@ def _refuse_blank_repeats(table: FileTable, actual: int) -> None:
 
 
 def _refuse_unnamed_count(
-    plan: Plan, found: Candidates, pair: Sequence[int], spare: Sequence[int]
+    plan: ReadPlan, found: Candidates, pair: Sequence[int], spare: Sequence[int]
 ) -> None:
     """Several pairs for each class, once at each site, beside numbers, is a table by any name."""
     table = found.table
@@ -122,7 +122,7 @@ def _refuse_unnamed_count(
         raise _may_be_count(found, [at], across if sites else "No pair of labels repeats")
 
 
-def _refuse_histogram(plan: Plan, found: Candidates, spare: Sequence[int]) -> None:
+def _refuse_histogram(plan: ReadPlan, found: Candidates, spare: Sequence[int]) -> None:
     """Scores on a grid that never repeat within a class, beside whole numbers, are a histogram."""
     table = found.table
     scores = list(plan.scores.values()) or found.scores[:1]

@@ -10,7 +10,7 @@ from unconfuse.count.arrays.rows import from_cells
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files.columns.candidates import Candidates
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.files.table import FileTable
 from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Floats
@@ -124,8 +124,8 @@ _ROUNDING = 0.01
 
 
 def with_unasked_score(
-    plans: Sequence[Plan], names: Sequence[str], tally: Tally
-) -> tuple[list[Plan] | None, str]:
+    plans: Sequence[ReadPlan], names: Sequence[str], tally: Tally
+) -> tuple[list[ReadPlan] | None, str]:
     """The plans with the score that reproduces every file's predictions, and what to say of it."""
     passed, to_name = f"Passed over {listed(names, 3)}", option("score", names[0])
     if binary_view(tally) is None:
@@ -164,7 +164,7 @@ def with_unasked_score(
     return scored, score_note(proven[0])
 
 
-def with_usual_cut(tally: Tally, plans: Sequence[Plan]) -> Tally:
+def with_usual_cut(tally: Tally, plans: Sequence[ReadPlan]) -> Tally:
     """Cuts a column that is named as a probability at 0.5, if every value in it is one."""
     grid = tally.declared.grid
     if not plans or not all(plan.may_be_cut for plan in plans) or (grid and _USUAL_CUT not in grid):
@@ -184,6 +184,6 @@ def with_usual_cut(tally: Tally, plans: Sequence[Plan]) -> Tally:
     )
 
 
-def _range(plan: Plan) -> tuple[float | None, ...]:
+def _range(plan: ReadPlan) -> tuple[float | None, ...]:
     score = f"nullif({plan.table.score(plan.scores[SCORE], plan.declared.na)}, 'nan'::DOUBLE)"
     return plan.table.query(f"min({score}), max({score})")[0]

@@ -15,7 +15,7 @@ from unconfuse.errors import InputError, listed, option
 from unconfuse.files import headings
 from unconfuse.files.headings import added_columns
 from unconfuse.files.options import ReadOptions
-from unconfuse.files.plan import Plan
+from unconfuse.files.plan import ReadPlan
 from unconfuse.options import OPTIONS
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.labels import Label
@@ -35,12 +35,12 @@ _OWN = "the model's own output, or the labels again"
 _SEVERAL = "several values in a row"
 
 #: A column's first values, with None for missing.
-Sample = Sequence[Label]
+FirstLabels = Sequence[Label]
 
 
 def chosen_features(
-    samples: Mapping[str, Sample | None],
-    labels: Mapping[str, Sample],
+    samples: Mapping[str, FirstLabels | None],
+    labels: Mapping[str, FirstLabels],
     *,
     actual_name: str,
     are_named: bool,
@@ -92,7 +92,7 @@ def _refuse_too_many(features: int, depth: int) -> None:
         )
 
 
-def _is_unique(name: str, sample: Sample, numbers: Floats, *, is_named: bool) -> bool:
+def _is_unique(name: str, sample: FirstLabels, numbers: Floats, *, is_named: bool) -> bool:
     """Whether most rows have a value of their own that is no quantity."""
     present = [value for value in sample if value is not None]
     if len(present) < _FEWEST_JUDGED or len(set(present)) < 0.8 * len(present):
@@ -109,7 +109,7 @@ def _is_index(name: str) -> bool:
 
 
 def _is_models_own(
-    name: str, numbers: Floats, labels: Mapping[str, Sample], actual_name: str
+    name: str, numbers: Floats, labels: Mapping[str, FirstLabels], actual_name: str
 ) -> bool:
     said = set(headings.words(name))
     is_score = headings.is_score(name) and headings.is_firm_score(name, actual_name)
@@ -128,7 +128,7 @@ def _is_models_own(
     return is_probability or is_of_class or _gives(numbers, labels.get(PREDICTED, ()))
 
 
-def _gives(numbers: Floats, predicted: Sample) -> bool:
+def _gives(numbers: Floats, predicted: FirstLabels) -> bool:
     """Whether one cut on the numbers gives two classes of predictions."""
     sides: dict[Label, list[float]] = defaultdict(list)
     for number, label in zip(numbers.tolist(), predicted, strict=False):
@@ -140,7 +140,7 @@ def _gives(numbers: Floats, predicted: Sample) -> bool:
     return max(low) < min(high)
 
 
-def with_features(plans: Sequence[Plan], wanted: ReadOptions) -> list[Plan]:
+def with_features(plans: Sequence[ReadPlan], wanted: ReadOptions) -> list[ReadPlan]:
     """The plans with a key for each feature: those named, or else all the unused columns."""
     plan = max(plans, key=lambda one: len(one.table.sample))
     table, are_named = plan.table, wanted.options["features"] is not True

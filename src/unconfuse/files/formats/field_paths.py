@@ -10,18 +10,18 @@ from unconfuse.files.options import ReadOptions
 MAX_NESTING = 4
 
 #: Keys, and positions in lists. A negative position counts from the end.
-Path = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 
 
-def dotted(path: Path) -> str:
+def dotted(path: FieldPath) -> str:
     """A path as users write it."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")
 
 
 def flattened(
-    parent: Path, record: Mapping[str, Any], depth: int = 1
-) -> Iterator[tuple[Path, Any]]:
+    parent: FieldPath, record: Mapping[str, Any], depth: int = 1
+) -> Iterator[tuple[FieldPath, Any]]:
     """Each field of a record. A list of one object, as an API's `choices` is, has fields too."""
     for key, value in record.items():
         path = (*parent, key)
@@ -44,7 +44,7 @@ def named_paths(wanted: ReadOptions) -> list[str]:
     )
 
 
-def steps(text: str) -> Path | None:
+def steps(text: str) -> FieldPath | None:
     """The path that a text spells, or None if it is not well formed."""
     found = re.findall(r"\[(-?\d{1,9})\]|(?:^|\.)([^.\[]+)", text)
     path = tuple(key or int(position) for position, key in found)

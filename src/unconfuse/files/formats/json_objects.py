@@ -18,7 +18,7 @@ from unconfuse.count.tables.headings import axes, outcome
 from unconfuse.count.written_numbers import as_float, is_number
 from unconfuse.errors import InputError, listed, option, quoted
 from unconfuse.files import headings
-from unconfuse.files.formats.field_paths import MAX_NESTING, Path, dotted, flattened
+from unconfuse.files.formats.field_paths import MAX_NESTING, FieldPath, dotted, flattened
 from unconfuse.files.formats.label_lists import unnamed_column
 from unconfuse.files.formats.named_arrays import (
     case_columns,
@@ -26,7 +26,7 @@ from unconfuse.files.formats.named_arrays import (
     holds_cases,
     square_table,
 )
-from unconfuse.files.formats.records import JSON, Json, parsed
+from unconfuse.files.formats.records import JSON, JsonTable, parsed
 from unconfuse.files.formats.source import RawFile, Reader
 from unconfuse.files.options import to_type_one_of
 from unconfuse.files.table import MAX_LINE, SAMPLE_ROWS, FileTable, refuse_too_wide
@@ -38,11 +38,11 @@ TOP = "."
 
 _MOST_OFFERED = 4
 _MOST_SEARCHED = 200
-_Record = dict[str, Any]
+_JsonObject = dict[str, Any]
 _Lists = dict[str, list[Any]]
 
 
-class _Place(NamedTuple):
+class _Candidate(NamedTuple):
     """A part of the object that can be read as a table."""
 
     path: str
@@ -61,7 +61,7 @@ def _recognises(source: RawFile) -> bool:
     return JSON.recognises(source) and not re.match(rb"\{[^\r\n]*\}[ \t]*\r?\n\s*\{", head)
 
 
-def _lone_object(source: RawFile) -> _Record | None:
+def _lone_object(source: RawFile) -> _JsonObject | None:
     """The object, or None if the file holds several, or is not well formed."""
     if os.path.getsize(source.text_path) > 2 * MAX_LINE:
         with open(source.text_path, encoding="utf-8-sig", errors="replace") as file:
@@ -75,7 +75,7 @@ def _lone_object(source: RawFile) -> _Record | None:
             "Save it as JSON Lines, with a record for each case.",
         )
     try:
-        found: _Record = parsed(source.text(), partial(_without_repeats, source.name))
+        found: _JsonObject = parsed(source.text(), partial(_without_repeats, source.name))
     except RecursionError:
         raise InputError(
             f"{source.name} is nested too deeply to be read.",
@@ -84,11 +84,11 @@ def _lone_object(source: RawFile) -> _Record | None:
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
             return None
-        raise Json.malformed(source.name, f", in line {error.lineno:,}: {error.msg}") from None
+        raise JsonTable.malformed(source.name, f", in line {error.lineno:,}: {error.msg}") from None
     return found
 
 
-def _without_repeats(name: str, pairs: list[tuple[str, Any]]) -> _Record:
+def _without_repeats(name: str, pairs: list[tuple[str, Any]]) -> _JsonObject:
     """An object. A key that came twice, such as an id, would otherwise lose a value."""
     found = dict(pairs)
     if len(found) < len(pairs):
@@ -103,7 +103,7 @@ def _without_repeats(name: str, pairs: list[tuple[str, Any]]) -> _Record:
 def _open(source: RawFile) -> FileTable:
     top = _lone_object(source)
     if top is None or {"schema", "checksum", "tallies"} <= top.keys():
-        return Json(source)
+        return JsonTable(source)
     locations = list(_locations((), top, source, {}))
     if not locations:
         return _of_plain_values(top, source)
@@ -114,7 +114,7 @@ def _open(source: RawFile) -> FileTable:
     return table
 
 
-def _chosen(locations: Sequence[_Place], source: RawFile) -> _Place:
+def _chosen(locations: Sequence[_Candidate], source: RawFile) -> _Candidate:
     asked = source.wanted.options.get("records")
     ranked = sorted(locations, key=lambda location: (-location.evidence, location.path == TOP))
     if named := [
@@ -141,20 +141,20 @@ def _chosen(locations: Sequence[_Place], source: RawFile) -> _Place:
     )
 
 
-def _of_plain_values(top: _Record, source: RawFile) -> FileTable:
+def _of_plain_values(top: _JsonObject, source: RawFile) -> FileTable:
     """An object with no table in it is one record, or gives each id its label."""
     is_joined = source.wanted.options.get("truth") or source.wanted.options.get("on")
     if not (is_joined and top) or _evidence(list(top), source) == 2:
-        return Json(source)
+        return JsonTable(source)
     name = unnamed_column([str(value or "") for value in islice(top.values(), SAMPLE_ROWS)])
     return _records(source, [{_id_name(source): key, name: value} for key, value in top.items()])
 
 
-def _locations(path: Path, value: Any, source: RawFile, above: _Lists) -> Iterator[_Place]:
+def _locations(path: FieldPath, value: Any, source: RawFile, above: _Lists) -> Iterator[_Candidate]:
     """Every table in a value. `above` are the lists of the objects round it."""
     if isinstance(value, list) and any(isinstance(one, dict) for one in value[:_MOST_SEARCHED]):
         evidence = _evidence(_usual_fields(value), source)
-        yield _Place(dotted(path), evidence, partial(_records, source, value), len(value))
+        yield _Candidate(dotted(path), evidence, partial(_records, source, value), len(value))
         # A list of a few runs or folds may hold a table in each.
         if evidence < 2 and len(value) <= _MOST_SEARCHED and len(path) < MAX_NESTING:
             for at, item in enumerate(value):
@@ -175,13 +175,13 @@ def _locations(path: Path, value: Any, source: RawFile, above: _Lists) -> Iterat
 
 
 def _of_lists(
-    path: Path, value: _Record, lists: _Lists, source: RawFile, above: _Lists
-) -> Iterator[_Place]:
+    path: FieldPath, value: _JsonObject, lists: _Lists, source: RawFile, above: _Lists
+) -> Iterator[_Candidate]:
     """The tables that an object's lists make: its matrices, and its columns."""
     name = dotted(path) or TOP
     if _is_list_of(str, lists.get("columns")) and _is_list_of(list, lists.get("data")):
         evidence = _evidence(lists["columns"], source)
-        yield _Place(name, evidence, partial(_of_split, source, value), len(lists["data"]))
+        yield _Candidate(name, evidence, partial(_of_split, source, value), len(lists["data"]))
         return
     has_cases = holds_cases(list(lists), source.wanted)
     columns = dict(lists)
@@ -193,13 +193,13 @@ def _of_lists(
             is_meant = is_named and not source.wanted.judged_columns()
             as_matrix = 1 + is_meant if all(map(float.is_integer, cells)) else 0.5
             opening = partial(_of_square, source, rows, lists, above, value.get("rows"))
-            yield _Place(dotted((*path, key)), as_matrix, opening, sum(cells), is_matrix=True)
+            yield _Candidate(dotted((*path, key)), as_matrix, opening, sum(cells), is_matrix=True)
     if columns and (has_cases or len(columns) == len(lists)):
         evidence, size = _evidence(list(columns), source), max(map(len, columns.values()))
-        yield _Place(name, evidence, partial(_of_arrays, source, columns), size)
+        yield _Candidate(name, evidence, partial(_of_arrays, source, columns), size)
 
 
-def _of_fields(path: Path, value: _Record, source: RawFile) -> Iterator[_Place]:
+def _of_fields(path: FieldPath, value: _JsonObject, source: RawFile) -> Iterator[_Candidate]:
     """The tables that an object's other fields make: objects by id, or a single record."""
     name = dotted(path) or TOP
     objects = {key: one for key, one in value.items() if isinstance(one, dict)}
@@ -209,18 +209,18 @@ def _of_fields(path: Path, value: _Record, source: RawFile) -> Iterator[_Place]:
         first, second = islice(objects.values(), 2)
         is_long = len(first) > len(objects) and all(map(_is_plain, first.values()))
         if len(first.keys() & objects.keys()) > 1 and _is_list_of(str, list(first.values())):
-            yield _Place(name, 0.5, partial(_refuse_nested_counts, source))
+            yield _Candidate(name, 0.5, partial(_refuse_nested_counts, source))
         elif first.keys() & second.keys() and (as_columns, is_long) > (as_records, False):
-            yield _Place(name, as_columns, partial(_of_columns, source, objects), len(first))
+            yield _Candidate(name, as_columns, partial(_of_columns, source, objects), len(first))
         else:
             # An id with no record, as after a failed call, is counted among the rows left out.
             rows = {key: objects.get(key, {}) for key in value}
-            yield _Place(name, as_records, partial(_of_rows, source, rows), len(rows))
+            yield _Candidate(name, as_records, partial(_of_rows, source, rows), len(rows))
     plain = {key: one for key, one in value.items() if _is_plain(one)}
     if sum(outcome(key) is not None for key in islice(plain, _MOST_SEARCHED)) > 2:
-        yield _Place(name, 1.5, partial(_records, source, [plain]))
+        yield _Candidate(name, 1.5, partial(_records, source, [plain]))
     elif not path and len(plain) < len(value) and _evidence(list(plain), source) == 2:
-        yield _Place(name, 0.5, partial(_records, source, [value]))
+        yield _Candidate(name, 0.5, partial(_records, source, [value]))
 
 
 def _refuse_nested_counts(source: RawFile) -> FileTable:
@@ -273,11 +273,13 @@ def _id_name(source: RawFile) -> str:
     return str(source.wanted.options.get("on") or "id")
 
 
-def _records(source: RawFile, records: Sequence[_Record]) -> FileTable:
+def _records(source: RawFile, records: Sequence[_JsonObject]) -> FileTable:
     copy = source.engine.scratch_file()
     with open(copy, "w", encoding="ascii") as file:
         file.write(json.dumps(records))
-    return Json(RawFile(source.engine, source.name, copy, source.wanted._replace(encoding=None)))
+    return JsonTable(
+        RawFile(source.engine, source.name, copy, source.wanted._replace(encoding=None))
+    )
 
 
 def _of_arrays(source: RawFile, lists: _Lists) -> FileTable:
@@ -287,7 +289,7 @@ def _of_arrays(source: RawFile, lists: _Lists) -> FileTable:
     return _records(source, [dict(zip(names, row, strict=True)) for row in rows])
 
 
-def _of_split(source: RawFile, value: _Record) -> FileTable:
+def _of_split(source: RawFile, value: _JsonObject) -> FileTable:
     """pandas' orient='split'."""
     names = value["columns"]
     if len(set(names)) < len(names) or any(len(row) != len(names) for row in value["data"]):
@@ -303,17 +305,17 @@ def _of_split(source: RawFile, value: _Record) -> FileTable:
     return _records(source, rows)
 
 
-def _of_columns(source: RawFile, columns: dict[str, _Record]) -> FileTable:
+def _of_columns(source: RawFile, columns: dict[str, _JsonObject]) -> FileTable:
     """pandas' default: each column maps the rows' ids to its values."""
     refuse_too_wide(source.name, len(columns))
-    rows: dict[str, _Record] = {}
+    rows: dict[str, _JsonObject] = {}
     for name, cells in columns.items():
         for key, cell in cells.items():
             rows.setdefault(key, {})[name] = cell
     return _of_rows(source, rows)
 
 
-def _of_rows(source: RawFile, rows: dict[str, _Record]) -> FileTable:
+def _of_rows(source: RawFile, rows: dict[str, _JsonObject]) -> FileTable:
     """Records by their ids. Keys that only count the rows from 0 are no ids."""
     fields = {field for row in islice(rows.values(), SAMPLE_ROWS) for field in row}
     has_ids = any(

@@ -8,18 +8,18 @@ from typing import Any
 from unconfuse.count.engines.sql_expressions import identifier, literal
 from unconfuse.files.formats.field_paths import (
     MAX_NESTING,
-    Path,
+    FieldPath,
     named_paths,
     steps,
 )
-from unconfuse.files.formats.records import Field, Records, each_score, lists_of_scores
+from unconfuse.files.formats.records import NestedField, NestedTable, each_score, lists_of_scores
 from unconfuse.files.formats.source import RawFile, Reader
 
 #: The names of a Parquet file's fields, each with those of the fields inside it.
-_Names = list[tuple[str, "_Names"]]
+_NameTree = list[tuple[str, "_NameTree"]]
 
 
-class Parquet(Records):
+class Parquet(NestedTable):
     """A Parquet file, whose columns keep their types."""
 
     def __init__(self, source: RawFile) -> None:
@@ -46,7 +46,7 @@ class Parquet(Records):
         self._select(fields)
         self.take_sample()
 
-    def _inside(self, field: Field, path: Path) -> Field | None:
+    def _inside(self, field: NestedField, path: FieldPath) -> NestedField | None:
         """The field at a path that leads into a list or a struct, if the file has one."""
         start, sql, _ = field
         if path[: len(start)] != start:
@@ -62,7 +62,7 @@ class Parquet(Records):
             kind = self._type_of(sql)
         return path, sql, kind.id
 
-    def _has_fractions(self, field: Field) -> bool:
+    def _has_fractions(self, field: NestedField) -> bool:
         return self._type_of(f"({field[1]})[1]").id in ("float", "double", "decimal")
 
     def _type_of(self, sql: str) -> Any:
@@ -72,12 +72,14 @@ class Parquet(Records):
         return f"read_parquet({self._file}, hive_partitioning = false)"
 
 
-def _name_tree(schema: Iterator[tuple[Any, ...]], count: int) -> _Names:
+def _name_tree(schema: Iterator[tuple[Any, ...]], count: int) -> _NameTree:
     """The next `count` fields of a schema, which lists each field just before its children."""
     return [(name, _name_tree(schema, children or 0)) for name, children in islice(schema, count)]
 
 
-def _fields(parent: Path, parent_sql: str, children: Any, names: _Names) -> Iterator[Field]:
+def _fields(
+    parent: FieldPath, parent_sql: str, children: Any, names: _NameTree
+) -> Iterator[NestedField]:
     for (alias, kind), (name, inner_names) in zip(children, names, strict=True):
         path = (*parent, name)
         sql = f"{parent_sql}[{literal(alias)}]" if parent else identifier(alias)

@@ -16,7 +16,7 @@ from unconfuse.errors import InputError, quoted
 from unconfuse.files import headings
 from unconfuse.files.database import Result
 from unconfuse.files.formats.field_paths import (
-    Path,
+    FieldPath,
     dotted,
     flattened,
     named_paths,
@@ -45,17 +45,17 @@ _RAGGED = "lists of scores differ"
 _LATER_RECORDS = 100
 
 #: A field's path, its SQL and its kind.
-Field = tuple[Path, str, str]
+NestedField = tuple[FieldPath, str, str]
 
 
-class Records(FileTable):
+class NestedTable(FileTable):
     """A nested field is a column with a dotted name, such as `result.label`."""
 
     def _rows_sql(self) -> str:
         """SQL for the records, with their fields as the file has them."""
         raise NotImplementedError
 
-    def _select(self, fields: Sequence[Field]) -> None:
+    def _select(self, fields: Sequence[NestedField]) -> None:
         refuse_too_wide(self.name, len(fields))
         self.names = [dotted(path) for path, _, _ in fields]
         self.kinds = [kind for _, _, kind in fields]
@@ -74,8 +74,8 @@ class Records(FileTable):
 
 
 def lists_of_scores(
-    fields: Sequence[Field], wanted: ReadOptions, has_fractions: Callable[[Field], bool]
-) -> list[Field]:
+    fields: Sequence[NestedField], wanted: ReadOptions, has_fractions: Callable[[NestedField], bool]
+) -> list[NestedField]:
     """The lists that the user names as class scores, or that are all that the model has said."""
     names = {field: dotted(field[0]) for field in fields}
     lists = [field for field in fields if field[2] in ("list", "array")]
@@ -99,7 +99,7 @@ def lists_of_scores(
     return [] if has_answer and wanted.class_scores is None else scores
 
 
-def each_score(field: Field, size: int, kind: str, name: str) -> list[Field]:
+def each_score(field: NestedField, size: int, kind: str, name: str) -> list[NestedField]:
     """A field for each index in a list. A longer or a shorter list fails the query."""
     refuse_too_wide(name, size)
     path, sql, _ = field
@@ -111,7 +111,7 @@ def each_score(field: Field, size: int, kind: str, name: str) -> list[Field]:
     return [((*path, at), one, kind) for at, one in enumerate(scores)]
 
 
-class Json(Records):
+class JsonTable(NestedTable):
     """Every value is read as the text that the file has, so that no type is guessed."""
 
     def __init__(self, source: RawFile) -> None:
@@ -119,7 +119,7 @@ class Json(Records):
         name, head = source.name, source.text_head
         self._is_repaired = False
         #: By name, the fields that hold one value in the first records.
-        self._paths: dict[str, Path] = {}
+        self._paths: dict[str, FieldPath] = {}
         by_line = re.match(rb"\{[^\r\n]*\}[ \t]*\r?\n", head)
         layout = "array" if head.startswith(b"[") else "unstructured"
         self._path = _without_byte_order_mark(source)
@@ -149,11 +149,11 @@ class Json(Records):
         types |= {str(path[0]): "JSON" for path in paths if len(path) > 1}
         columns = ", ".join(f"{identifier(key)}: '{kind}'" for key, kind in types.items())
         self._layout = f"records = true, columns = {{{columns}}}"
-        root: Path = ()
+        root: FieldPath = ()
         if len(set(map(str.lower, types))) < len(types):
             # DuckDB cannot have the columns `Y` and `y`, so each record is read as one value.
             self._layout, root = "records = false, columns = {record: 'JSON'}", ("record",)
-        selected: list[Field] = []
+        selected: list[NestedField] = []
         for path in paths:
             is_plain = not root and types[str(path[0])] != "JSON"
             sql = (
@@ -164,7 +164,7 @@ class Json(Records):
             selected.append((path, sql, "list" if path in lists else "varchar"))
         self.sample = [[_text(record.get(path)) for path in paths] for record in flat]
 
-        def has_fractions(field: Field) -> bool:
+        def has_fractions(field: NestedField) -> bool:
             lists = (value for one in flat if isinstance(value := one.get(field[0]), list))
             return any((as_float(_text(item)) or 0) % 1 > 0 for value in lists for item in value)
 
@@ -313,7 +313,7 @@ def parsed(text: str, make_object: Callable[[list[tuple[str, Any]]], Any] | None
     )
 
 
-def _readable(paths: dict[Path, None]) -> list[Path]:
+def _readable(paths: dict[FieldPath, None]) -> list[FieldPath]:
     """The fields that DuckDB can name, without the objects that hold others."""
     holders = {path[:at] for path in paths for at in range(1, len(path)) if path[at] != 0}
     return [
@@ -323,7 +323,7 @@ def _readable(paths: dict[Path, None]) -> list[Path]:
     ]
 
 
-def _extracted(path: Path, form: Literal["text", "list", "json"]) -> str:
+def _extracted(path: FieldPath, form: Literal["text", "list", "json"]) -> str:
     """SQL for a value inside a column of JSON."""
     sql, pointer = identifier(str(path[0])), ""
     for step in path[1:]:
@@ -350,4 +350,4 @@ def _is_json(source: RawFile) -> bool:
     return source.is_text and (bool(_JSON_START.match(head)) or (is_named and b'":' in head))
 
 
-JSON: Reader = Reader("JSON", ("json", "jsonl", "ndjson"), _is_json, Json)
+JSON: Reader = Reader("JSON", ("json", "jsonl", "ndjson"), _is_json, JsonTable)

@@ -35,8 +35,8 @@ _WORKBOOK = "xl/workbook.xml"
 # The end of </f> or </x:f>. Starting with its rarest letter makes the search quick.
 _FORMULA_END = re.compile(rb"f>(?<=[/:]f>)")
 #: By a column's index, the last row of the merged cell that starts in each row, all from 0.
-Spans = dict[int, dict[int, int]]
-_Range = tuple[tuple[int, int], tuple[int, int]]
+MergedCells = dict[int, dict[int, int]]
+_CellRange = tuple[tuple[int, int], tuple[int, int]]
 
 _ROWS_SPANNED = re.compile(rb'number-rows-spanned="(?![01]")')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -281,10 +281,10 @@ def is_open_document(source: RawFile) -> bool:
     return "content.xml" in source.zip_members
 
 
-def merged_ranges(source: RawFile, sheet: calamine.CalamineSheet) -> Spans:
+def merged_ranges(source: RawFile, sheet: calamine.CalamineSheet) -> MergedCells:
     """The cells of a sheet that are merged down one column."""
     first_column = sheet.start[1] if sheet.start else 0
-    spans: Spans = defaultdict(dict)
+    spans: MergedCells = defaultdict(dict)
     for (top, left), (bottom, right) in (
         _open_document_ranges(source, sheet.name)
         if is_open_document(source)
@@ -295,7 +295,7 @@ def merged_ranges(source: RawFile, sheet: calamine.CalamineSheet) -> Spans:
     return spans
 
 
-def _open_document_ranges(source: RawFile, sheet: str) -> Iterator[_Range]:
+def _open_document_ranges(source: RawFile, sheet: str) -> Iterator[_CellRange]:
     def number(element: ElementTree.Element, what: str) -> int:
         # pandas writes 0 for a cell that spans only its own column.
         return max(int(element.get(f"{_TABLE}number-{what}", 1)), 1)
@@ -318,7 +318,7 @@ def _open_document_ranges(source: RawFile, sheet: str) -> Iterator[_Range]:
 
 
 def fill_merged_cells(
-    rows: Iterator[list[str]], spans: Spans, source: RawFile
+    rows: Iterator[list[str]], spans: MergedCells, source: RawFile
 ) -> Iterator[list[str]]:
     """The rows, with each merged cell's text in all of its rows. A heading stays in its own."""
     name, named = source.name, source.wanted.judged_columns()

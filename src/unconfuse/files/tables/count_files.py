@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from unconfuse.count.tables.cells import (
-    Cell,
+    CellValue,
     HeadedTable,
     as_counts,
     filled_in,
@@ -58,7 +58,7 @@ def rows_axis(square: Square, rows: Axis | None, table: FileTable, remedy: str) 
 def headed_table(square: Square, table: FileTable) -> HeadedTable:
     """The square with its cells read. A row that ends early has empty cells from there on."""
     width, decimal_comma = len(square.columns), table.separator == ";"
-    rows: list[Sequence[Cell]] = []
+    rows: list[Sequence[CellValue]] = []
     is_whole = True
     for row in square.cells:
         if filled(row.cells[width:]):

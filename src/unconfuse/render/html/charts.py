@@ -6,8 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from unconfuse.analysis.pictures import Axis, Chart, Guide, Line
-from unconfuse.render.html.parts import Path, Spot, SvgChart
+from unconfuse.analysis.pictures import Chart, ChartAxis, Guide, Line
+from unconfuse.render.html.parts import Polyline, Spot, SvgChart
 from unconfuse.tally.arrays import Floats
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -17,7 +17,7 @@ _MOST_DECADES = 6
 class AxisScale:
     """Where an axis puts its values, from 0 to its length."""
 
-    def __init__(self, axis: Axis, values: Sequence[Floats], length: int = 1) -> None:
+    def __init__(self, axis: ChartAxis, values: Sequence[Floats], length: int = 1) -> None:
         self.axis, self.length = axis, length
         known = self._spaced(np.concatenate([[], *values]))
         known = known[np.isfinite(known)]
@@ -81,7 +81,7 @@ def _runs(x: Floats, y: Floats) -> list[list[tuple[float, float]]]:
 def svg_chart(chart: Chart, most_lines: int | None = None) -> SvgChart:
     across, up = scales(chart)
 
-    def path(line: Line) -> Path:
+    def path(line: Line) -> Polyline:
         x, y = across(line.x), up(line.y)
         if line.style.startswith("steps"):
             x, y = x.repeat(2), y.repeat(2)
@@ -92,15 +92,15 @@ def svg_chart(chart: Chart, most_lines: int | None = None) -> SvgChart:
             dots = [
                 one for one in np.column_stack([x, y, low, high]).tolist() if not math.isnan(one[1])
             ]
-        return Path(_runs(x, y), line.title, dots)
+        return Polyline(_runs(x, y), line.title, dots)
 
-    def guide(one: Guide) -> Path:
+    def guide(one: Guide) -> Polyline:
         x, y = across(one.x), up(one.y)
         if not len(x):
             x, y = np.array([0.0, across.length]), y.repeat(2)
         elif not len(y):
             x, y = x.repeat(2), np.array([0.0, 1.0])
-        return Path(_runs(x, y), one.title)
+        return Polyline(_runs(x, y), one.title)
 
     return SvgChart(
         chart.title,

@@ -65,7 +65,7 @@ class ClassList(NamedTuple):
     worst: int
 
 
-class Path(NamedTuple):
+class Polyline(NamedTuple):
     #: The unbroken stretches of the line.
     runs: Sequence[Sequence[tuple[float, float]]]
     #: For the legend, or "".
@@ -79,9 +79,9 @@ class SvgChart(NamedTuple):
     #: Of the axis across, and of the one that goes up.
     axes: tuple[str, str]
     ticks: tuple[Sequence[tuple[float, str]], Sequence[tuple[float, str]]]
-    lines: Sequence[Path]
+    lines: Sequence[Polyline]
     #: Dashed lines to judge against.
-    guides: Sequence[Path]
+    guides: Sequence[Polyline]
     #: Where the axis across ends. The one that goes up ends at 1.
     width: int
 

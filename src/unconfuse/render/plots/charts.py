@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from unconfuse.analysis.analysis import Analysis
-from unconfuse.analysis.pictures import Axis, Bars, Chart, Forest, Guide, Line, Panel, Point
+from unconfuse.analysis.pictures import Bars, Chart, ChartAxis, Forest, Guide, Line, Panel, Point
 from unconfuse.analysis.words import decimal, exact_percent
 from unconfuse.render.plots.lettering import LINE
 from unconfuse.render.plots.shades import BLUE, DASHES, GREY, LINES, ORANGE
@@ -46,7 +46,7 @@ def draw_chart(sheet: Sheet, chart: Chart) -> None:
     sheet.explain(chart.title, *chart.notes)
 
 
-def _frame(sheet: Sheet, side: str, axis: Axis) -> None:
+def _frame(sheet: Sheet, side: str, axis: ChartAxis) -> None:
     ax, (low, high) = sheet.ax, (axis.low, axis.high)
     own = ax.xaxis if side == "x" else ax.yaxis
     sheet.name_axis(own, axis.title)

@@ -65,7 +65,7 @@ class ShadedGrid(NamedTuple):
         )
 
 
-class _Lines(NamedTuple):
+class _CellLettering(NamedTuple):
     """The size of each of a cell's three lines, 0 for one left out, and the room that they take."""
 
     sizes: tuple[float, ...]
@@ -104,7 +104,7 @@ def draw_heatmap(sheet: Sheet, heat: ShadedGrid) -> int:
     return 0
 
 
-def _choices(sheet: Sheet, heat: ShadedGrid) -> list[_Lines]:
+def _choices(sheet: Sheet, heat: ShadedGrid) -> list[_CellLettering]:
     """Ways to fill a cell, the fullest first."""
     if not heat.words:
         return []
@@ -118,12 +118,16 @@ def _choices(sheet: Sheet, heat: ShadedGrid) -> list[_Lines]:
     name = minor * bool(widths[0])
     choices = [(name, main, minor), (name * 0.8, main * 0.6, minor * 0.8), (0, main, 0)]
     return [
-        _Lines(sizes, float(np.multiply(sizes, widths).max()) * 1.08 + 0.5, sum(sizes) * LINE + 0.6)
+        _CellLettering(
+            sizes, float(np.multiply(sizes, widths).max()) * 1.08 + 0.5, sum(sizes) * LINE + 0.6
+        )
         for sizes in choices[0 if size <= _MOST_WITH_TWO_LINES else 2 :]
     ]
 
 
-def _write(sheet: Sheet, heat: ShadedGrid, colours: Floats, lines: _Lines, scale: float) -> None:
+def _write(
+    sheet: Sheet, heat: ShadedGrid, colours: Floats, lines: _CellLettering, scale: float
+) -> None:
     cells = zip(heat.row.tolist(), heat.column.tolist(), strict=True)
     ink = dict(zip(cells, inks(colours), strict=True))
     sizes = np.multiply(lines.sizes, scale)

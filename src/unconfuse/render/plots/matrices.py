@@ -8,7 +8,7 @@ import numpy as np
 
 from unconfuse.analysis import pictures
 from unconfuse.analysis.cells import Cells, cell_name
-from unconfuse.analysis.neighbourhoods import Block, neighbourly_order, worst_blocks
+from unconfuse.analysis.neighbourhoods import ConfusedBlock, neighbourly_order, worst_blocks
 from unconfuse.analysis.pictures import MANY
 from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.words import amount, error_word, percent, positive_note
@@ -84,7 +84,7 @@ def _draw_difference(
     size = len(picture.classes.real)
     change = _subtracted(_values(picture.cells, settings), _values(old, settings), old.size + 1)
     indices: Sequence[int] = range(size)
-    worst: list[Block] = []
+    worst: list[ConfusedBlock] = []
     scope = ""
     if size > MANY:
         moved = old._replace(
@@ -105,7 +105,7 @@ def _draw_difference(
     sheet.explain(picture.title, scope.strip(), positive_note(picture.classes), legend)
 
 
-def _blocks(cells: Cells, size: int, settings: Settings) -> list[Block]:
+def _blocks(cells: Cells, size: int, settings: Settings) -> list[ConfusedBlock]:
     most = min(max(settings.top * 3, 6), MOST_NAMED - 1 - (cells.size - size))
     return worst_blocks(cells, size, most)[: settings.top]
 
@@ -139,7 +139,7 @@ def _draw(
     values: _Values,
     indices: Sequence[int],
     settings: Settings,
-    frames: Sequence[Block] = (),
+    frames: Sequence[ConfusedBlock] = (),
 ) -> str:
     """Draws the rows of those classes, and gives the sentence that says what the cells hold."""
     classes, size = picture.classes, picture.cells.size
