@@ -280,7 +280,7 @@ def equal_groups_in_clusters(clusters, groups, rows, spread, own, rng, samples):
         counts = np.zeros((clusters, groups, 2, 2), int)
         counts[:, :, 1] = np.stack([sizes - found, found], axis=-1)
         view = view_of(counts, [CLUSTER, GROUP + "sex", ACTUAL, PREDICTED], 2)
-        [rates] = group_rates(view, [Query(lookup("recall"), 1)], USUAL)
+        rates = group_rates(view, Query(lookup("recall"), 1), USUAL)
         ends.append(gaps(rates, None, USUAL)[0].estimate[1:3])
     name = f"{groups} groups of {rows} rows in each of {clusters} clusters, luck {spread} and {own}"
     ours = np.transpose(ends)
@@ -297,7 +297,7 @@ def equal_groups(sizes, recall, rng, samples):
         counts = np.zeros((len(sizes), 2, 2), int)
         counts[:, 1] = np.column_stack([sizes - found, found])
         view = view_of(counts, [GROUP + "site", ACTUAL, PREDICTED], 2)
-        [rates] = group_rates(view, [Query(lookup("recall"), 1)], USUAL)
+        rates = group_rates(view, Query(lookup("recall"), 1), USUAL)
         ends.append(gaps(rates, None, USUAL)[0].estimate[1:3])
     ours, name = np.transpose(ends), f"{len(sizes)} groups from {min(sizes)} rows, recall {recall}"
     yield judged(

@@ -214,3 +214,19 @@ def test_the_box_format_is_never_guessed():
         uc.boxes([IMAGE], [IMAGE])
     with pytest.raises(uc.InputError, match="COCO's boxes are left, top, width and height"):
         uc.boxes(dataset([BOX], [1]), [FOUND], box_format="xyxy")
+
+
+def test_a_yolo_file_that_was_read_is_never_written_over():
+    write({"labels/a.txt": "0 0.5 0.5 0.2 0.2", "found/a.txt": "0 0.5 0.5 0.2 0.2 0.9"})
+    with pytest.raises(uc.InputError, match="is an input"):
+        uc.boxes("labels", "found").report().save("labels/a.txt")
+    assert Path("labels/a.txt").read_text() == "0 0.5 0.5 0.2 0.2"
+
+
+def test_the_command_lists_the_surest_false_alarms_first(command):
+    alarms = [FOUND | {"bbox": [9 * at, 9, 5, 5], "score": at / 10} for at in (4, 8, 6)]
+    write({"truth.json": dataset([BOX], [1]), "found.json": [FOUND, *alarms]})
+    flags = ("--truth", "truth.json", "--errors", "wrong.json", "--errors-by", "confidence")
+    assert command("report", "found.json", *flags).status == 0
+    rows = json.loads(Path("wrong.json").read_text())
+    assert [row["score"] for row in rows] == [0.8, 0.6, 0.4]

@@ -231,7 +231,7 @@ def test_a_groups_rate_is_that_of_its_own_matrix(name, confidence):
     view = rows_view(actual, keys, missing="wrong", **design(name, rng, 300))
     queries = [query(one, 1) for one in ("recall", "fpr", "ppv", "npv", "positive_rate", "f1")]
     queries += [query("accuracy"), query("error_rate")]
-    rates = group_rates(view, queries, confidence)
+    rates = [group_rates(view, one, confidence) for one in queries]
     for place, (_, part) in enumerate(view.by_group()):
         for rate, own in zip(rates, intervals(part, queries, confidence), strict=True):
             assert rate.at(place)[:3] == pytest.approx(own[:3], nan_ok=True)
@@ -244,7 +244,7 @@ def recalls(found, cases, confidence=WILSON):
     counts = np.column_stack([found, np.subtract(cases, found)]).ravel()
     keys = {"predicted": [1, 0] * len(found), SITE: sites}
     view = rows_view([1] * len(sites), keys, counts=counts)
-    return group_rates(view, [query("recall", 1)], confidence)[0]
+    return group_rates(view, query("recall", 1), confidence)
 
 
 def newcombe(*counts, pairs=1):

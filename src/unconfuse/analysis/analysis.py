@@ -207,15 +207,14 @@ class Analysis:
 
     @cached_property
     def groups(self) -> dict[Group, Self]:
-        settings = self.settings.of_part()._replace(reference=None, require=())
+        settings = self.settings.of_group()
         # A group may lie within one stretch of time, and what stretches share cancels in a gap.
         parts = self.view.without_stretches().by_group()
         return {group: type(self)(part, settings, is_group=True) for group, part in parts}
 
     @cached_property
     def models(self) -> dict[str, Self]:
-        own = tuple(rule for rule in self.settings.require if not rule.startswith("diff."))
-        settings = self.settings.of_part()._replace(require=own)
+        settings = self.settings.of_model()
         return {
             name_of(key): type(self)(self.view.model(key).own_rows(), settings)
             for key in self.view.model_keys()
@@ -440,7 +439,7 @@ class Analysis:
         if self.is_rate(query):
             from unconfuse.intervals.gaps import group_rates
 
-            return group_rates(labelled, [query], confidence)[0]
+            return group_rates(labelled, query, confidence)
         if query.key == "roc_auc" and self.has_one_score and not view.tally.declared.grid:
             from unconfuse.intervals.areas import group_aucs
 
@@ -458,10 +457,15 @@ class Analysis:
 
     def is_rate(self, query: Query) -> bool:
         """Whether a figure is a proportion of rows, or follows from one as F1 does."""
-        is_f1 = query.metric.name == "f1" and not query.average
-        is_share = query.is_share and query.metric.is_of_matrix
-        is_known = is_share and not needs_true_negatives(self.classes, query)
-        return self.has_matrix and (is_f1 or is_known)
+        from unconfuse.intervals.proportions import outcome_marks
+
+        if not (self.has_matrix and query.metric.is_of_matrix) or query.metric.needs_costs:
+            return False
+        if query.average or needs_true_negatives(self.classes, query):
+            return False
+        return bool(
+            query.metric.share_of_rows if query.class_index is None else outcome_marks(query)
+        )
 
     def differences(
         self, pairs: Sequence[Pair], queries: Sequence[Query]

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, Pair
-from unconfuse.analysis.figures import SAME_AT_ANY_PREVALENCE
 from unconfuse.analysis.unpaired import UnpairedAnalysis
 from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
 from unconfuse.intervals.paired import holm, pair_ratios
@@ -83,8 +82,10 @@ class Compared:
             # A result may hold a score that only came along with its predictions.
             shown = [*costs, *rest_shown, *of_scores]
         if settings.prevalence is not None:
+            from unconfuse.intervals.projection import is_unmoved
+
             # A ranking by anything else could turn round at that prevalence.
-            steady = [query for query in shown if query.full_key in SAME_AT_ANY_PREVALENCE]
+            steady = list(filter(is_unmoved, shown))
             return [*usual, *more, *shown], steady or parsed("recall", "specificity")
         return [*usual, *more], shown
 
@@ -102,6 +103,15 @@ class Compared:
             }
         return found
 
+    def standing(self, pair: Pair, key: str | None = None) -> int:
+        """1 where the later model is clearly better in a figure, -1 where clearly worse, else 0."""
+        estimate, _, p = self.differences[pair][key := key or self.lead_key]
+        if not (estimate.low > 0 or estimate.high < 0):
+            return 0
+        if p >= 1 - self.analysis.settings.confidence.level:
+            return 0
+        return 1 if (estimate.value < 0) == (self.shown[key].metric.better == "lower") else -1
+
     @cached_property
     def ratios(self) -> dict[str, dict[Pair, Estimate]]:
         """For likelihood and odds ratios: the later model's divided by the earlier's."""
@@ -112,7 +122,7 @@ class Compared:
         found = {
             key: pair_ratios(analysis.labelled, keys, query, analysis.settings.confidence)
             for key, query in self.shown.items()
-            if query.metric.is_ratio and query.class_index is not None
+            if query.metric.ratio and query.class_index is not None
         }
         return {key: dict(zip(self.pairs, one.values(), strict=True)) for key, one in found.items()}
 

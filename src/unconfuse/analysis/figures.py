@@ -15,8 +15,6 @@ from unconfuse.tally.spelling import Finder
 if TYPE_CHECKING:
     from unconfuse.intervals.gaps import Gap
 
-SAME_AT_ANY_PREVALENCE = ("recall", "specificity", "fpr", "fnr", "informedness", "roc_auc")
-
 
 class NamedGap(NamedTuple):
     """Group `b`'s figure minus group `a`'s. Where no two can be compared, one is None."""
@@ -49,9 +47,13 @@ def own_estimate(analysis: Analysis, query: Query, *, with_interval: bool = True
 
 def refuse_prevalence(analysis: Analysis, query: Query) -> None:
     """For a figure that is only known of the rows as they are."""
-    if analysis.settings.prevalence is not None and query.key not in SAME_AT_ANY_PREVALENCE:
+    if analysis.settings.prevalence is None:
+        return
+    from unconfuse.intervals.projection import is_unmoved
+
+    if not is_unmoved(query):
         raise InputError(
-            f"That figure of {query.key} is about these rows, not another prevalence.",
+            f"That figure of {query.full_key} is about these rows, not another prevalence.",
             "Check the two in separate runs.",
         )
 

@@ -62,7 +62,7 @@ class SetAnalysis(Analysis):
         return metric.is_of_matrix
 
     def check(self, metric: Metric) -> None:
-        if metric.is_of_scores or metric.needs_costs:
+        if metric.needs_costs or not (metric.is_of_matrix or metric.scope == "sets"):
             raise InputError(f"{metric.name} does not apply to sets of labels.", "Leave it out.")
 
     def ask(self, name: FigureName) -> Query:
@@ -125,7 +125,7 @@ class SetAnalysis(Analysis):
     def groups(self) -> dict[Group, Self]:
         from unconfuse.count.multilabel.sums import group_views
 
-        settings = self.settings._replace(reference=None, require=())
+        settings = self.settings.of_group()
         return {
             group: type(self)(part, settings, is_group=True)
             for group, part in group_views(self.sets)
@@ -135,8 +135,7 @@ class SetAnalysis(Analysis):
     def models(self) -> dict[str, Self]:
         from unconfuse.count.multilabel.sums import part_view
 
-        own = tuple(rule for rule in self.settings.require if not rule.startswith("diff."))
-        settings, cases = self.settings._replace(require=own), self.sets.all_cases
+        settings, cases = self.settings.of_model(), self.sets.all_cases
         return {
             name_of(key): type(self)(part_view(self.sets, cases.model(key)), settings)
             for key in self.view.model_keys()
@@ -162,7 +161,7 @@ class SetAnalysis(Analysis):
         from unconfuse.intervals.multilabel import as_two_classes
 
         if self.is_rate(query) and (plain := as_two_classes(self.sets, query)):
-            return group_rates(plain[0], [plain[1]], self.settings.confidence)[0]
+            return group_rates(*plain, self.settings.confidence)
         return super().group_estimates(query)
 
     def differences(

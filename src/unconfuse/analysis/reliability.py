@@ -44,9 +44,7 @@ def reliability(scores: Scores, confidence: Confidence) -> list[Bin]:
         binned.measures.weight_or_rows,
     )
     runs = binned.without_scores()
-    observed = group_rates(runs, [Query.parse("prevalence").at(view.classes.positive)], confidence)[
-        0
-    ]
+    observed = group_rates(runs, Query.parse("prevalence").at(view.classes.positive), confidence)
     sizes = runs.measures.summed(runs.groups[GROUP].codes, len(edges) + 1).take(slice(1, None))
     sums = np.bincount(codes, score * weight, len(edges) + 1)[1:]
     # Each bin ends at the highest score under the next edge.

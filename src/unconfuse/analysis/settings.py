@@ -100,9 +100,15 @@ class Settings(NamedTuple):
         word = self.word(name)
         return f"{'an' if word[0] in 'aeiouFLMN' else 'a'} {word}"
 
-    def of_part(self) -> "Settings":
-        """For one group or model, without what a report says only once."""
-        return self._replace(options={**self.options, "methods": False, "flagged": None})
+    def of_group(self) -> "Settings":
+        """For one group, without what a report says or checks only once."""
+        return self.of_model()._replace(reference=None, require=())
+
+    def of_model(self) -> "Settings":
+        """For one of several models, which must itself meet the requirements on its figures."""
+        own = tuple(rule for rule in self.require if not rule.startswith("diff."))
+        options = {**self.options, "methods": False, "flagged": None}
+        return self._replace(require=own, options=options)
 
     def lists_all(self, size: int) -> bool:
         return size <= max(self.top, ALWAYS_LISTED)

@@ -30,8 +30,7 @@ class UnpairedAnalysis(Analysis):
 
     def __init__(self, samples: Mapping[str, Sample], settings: Settings) -> None:
         self._samples = samples
-        own = tuple(rule for rule in settings.require if not rule.startswith("diff."))
-        of_model = settings.of_part()._replace(require=own)
+        of_model = settings.of_model()
         models: dict[str, Any] = {name: make(of_model) for name, make in samples.items()}
         self.models = models
         self._first: Analysis = next(iter(models.values()))
@@ -62,7 +61,7 @@ class UnpairedAnalysis(Analysis):
     @cached_property
     def groups(self) -> dict[Group, Any]:
         """A group that one model lacks is listed too, so that a requirement cannot pass on it."""
-        settings = self.settings.of_part()._replace(reference=None, require=())
+        settings = self.settings.of_group()
         own = {name: model.groups for name, model in self.models.items()}
         kind = type(self._first) if self._first.view.tally.boxes else Analysis
         empty = kind(self._first.view._replace(groups={}).take(slice(0)), settings)

@@ -169,6 +169,7 @@ class Comparison(Result):
         from unconfuse.analysis.comparison import adjusted
 
         analysis, figure = self._asked(name, label, average, dict(parameters), **options)
+        figure.refuse_affixes(name, across="diff")
         [found] = analysis.differences(pairs, [analysis.ask(figure)])
         return {
             pair: Change(*estimate[:3], p, p_adjusted, estimate.method, estimate.reason)

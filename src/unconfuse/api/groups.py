@@ -81,6 +81,7 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
     ) -> dict[Label, Estimate]:
         """A figure with its interval for each group. It takes what `interval` takes."""
         analysis, figure = self._asked(name, label, average, parameters, level=level, method=method)
+        figure.refuse_affixes(name)
         estimates = analysis.group_estimates(analysis.ask(figure)).each()
         return dict(zip(map(_key, self._view.group_codes()[0]), estimates, strict=True))
 
@@ -96,5 +97,6 @@ class Groups(Result, Mapping[Any, ConfusionMatrix]):
         """A figure's gap between the extremes, or each group's against `reference`."""
         options = {"reference": reference, "level": level, "method": method}
         analysis, figure = self._asked(name, label, None, {}, **options)
+        figure.refuse_affixes(name, across="gap")
         found = group_gaps(analysis, analysis.ask(figure))
         return list(map(GroupGap._of, found))

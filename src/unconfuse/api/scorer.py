@@ -71,11 +71,9 @@ def scorer(
         -2.5
     """
     options = {key: value for key, value in given(locals()).items() if key in KEYWORDS}
-    query, named_label, named_average, *rest = FigureName.parse(name)
-    if any(rest):
-        raise InputError(
-            f"{name} is no figure of one model's rows.", "Pass one such as 'macro.f1'."
-        )
+    figure = FigureName.parse(name)
+    figure.refuse_affixes(name)
+    query, named_label, named_average = figure[:3]
     metric, parameters = query.metric, {**query.parameters, **parameters}
     label, average = label if named_label is None else named_label, named_average or average  # type: ignore[assignment]
     if metric.better is None:
@@ -92,7 +90,9 @@ def scorer(
         check_average(metric, "macro" if average == "samples" else average)
     sign = 1 if metric.better == "higher" else -1
     worst = min(sign * bound for bound in metric.bounds)
-    return Scorer(metric.name, sign, worst, label, average, prevalence, parameters, options)
+    # An alias such as dice also says how to average where no class is positive.
+    word = name if figure.otherwise and label is None and not average else metric.name
+    return Scorer(word, sign, worst, label, average, prevalence, parameters, options)
 
 
 @dataclass(eq=False, repr=False)

@@ -64,10 +64,7 @@ def compute_metrics(
                 "compute_metrics takes the names of figures.",
                 "Write compute_metrics=uc.compute_metrics('accuracy', 'macro.f1').",
             )
-        if FigureName.parse(name).across:
-            raise InputError(
-                f"{name} is no figure of one model's rows.", "Pass one such as 'macro.f1'."
-            )
+        FigureName.parse(name).refuse_affixes(name, end=True)
     cut = None if threshold is None else SHARE.parse("threshold", threshold)
     return TrainerMetrics(metrics or _USUAL, options, cut, logits, multilabel)
 

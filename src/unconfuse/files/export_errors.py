@@ -69,7 +69,7 @@ class RowWriter:
         self._names: dict[str, str] = {}
 
     def keep(self, rows: Callable[[ReadPlan, list[str]], str]) -> None:
-        """`rows` gives SQL for a file's origin, position, cases, p0, p1, ... and the given columns."""
+        """`rows` gives SQL for a file's origin, position, cases, p0, p1, ... and `columns`."""
         engine, names = self._engine, self._names
         # DuckDB cannot tell that rows outnumber labels, and would hold the rows to join them.
         engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side'")
@@ -266,9 +266,12 @@ def _cut(plan: ReadPlan, view: View, at: int, name: str) -> str:
 
 
 def _highest(plan: ReadPlan, view: View, indices: ClassIndices) -> str:
-    """SQL for the class with the highest score. A tie goes to the first class, and NaN wins."""
-    classes = [indices[CLASS_SCORES][label] or 0 for label in plan.declared.score_classes]
-    ordered = sorted(zip(classes, plan.class_scores, strict=True))
+    """SQL for the class with the highest score. A tie goes to the first column, and NaN wins."""
+    columns = dict(zip(plan.declared.score_classes, plan.class_scores, strict=True))
+    ordered = [
+        (indices[CLASS_SCORES][label] or 0, columns[label])
+        for label in view.tally.declared.score_classes
+    ]
     scores = _list(plan.table.score(at, plan.declared.na) for _, at in ordered)
     return (
         f"CASE WHEN isnan(list_max({scores})) THEN {_no_answer(view)} ELSE "

@@ -48,6 +48,14 @@ class ReadOptions(NamedTuple):
         named = (self.actual, *self.predicted, *self.scores, *self.lower_is_positive)
         return [str(name) for name in named if name is not None]
 
+    def named_columns(self) -> list[str]:
+        """Every column that was named, for any part."""
+        others = [self.counts, self.weights, self.clusters, *map(self.options.get, ("on", "model"))]
+        features = self.options.get("features")
+        others += features if isinstance(features, list | tuple) else ()
+        named = [*self.judged_columns(), *self.groups, *self.details.values(), *others]
+        return [str(name) for name in named if name]
+
 
 def to_type(wanted: ReadOptions, **options: str) -> str:
     """The user's own command with more options, or else those options alone."""

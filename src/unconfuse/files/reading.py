@@ -276,7 +276,7 @@ def likely_columns(table: FileTable, wanted: ReadOptions) -> Iterator[int]:
 
 def add_path_columns(table: FileTable, file: str, wanted: ReadOptions) -> None:
     """The file's name, or a folder such as `site=north`, where the user names such a column."""
-    named = [*wanted.judged_columns(), *wanted.groups, wanted.clusters, wanted.options.get("model")]
+    named = wanted.named_columns()
     if SOURCE_FILE in named and not headings.matches(SOURCE_FILE, table.names):
         table.add_constant(SOURCE_FILE, table.name)
     for name, value in partitions(file).items():

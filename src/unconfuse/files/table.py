@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
+from unconfuse.count.engines.sql import NESTED
 from unconfuse.count.engines.sql_expressions import (
     as_double,
     count_value,
@@ -22,7 +23,6 @@ SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 100_000
 MAX_COLUMNS = 50_000
 MAX_LINE = 8 << 20
-_NESTED = ("list", "array", "map", "struct")
 
 
 class Row(NamedTuple):
@@ -101,14 +101,14 @@ class FileTable:
     def _glimpses(self) -> str:
         """SQL for the start of each value, which may be as long as an image or an embedding."""
         return ", ".join(
-            "NULL" if kind in _NESTED else f"left({label_text(column(at), kind)}, 200)"
+            "NULL" if kind in NESTED else f"left({label_text(column(at), kind)}, 200)"
             for at, kind in enumerate(self.kinds)
         )
 
     def extend_sample(self, indices: Iterable[int]) -> None:
         """Adds later rows to the sample, for each of these columns that is empty in it."""
         for at in () if self.is_whole else indices:
-            if self.kinds[at] not in _NESTED and not self.values(at):
+            if self.kinds[at] not in NESTED and not self.values(at):
                 rest = f"WHERE trim({self.label(at)}) <> '' LIMIT {len(self.sample)}"
                 later = [[cell or "" for cell in row] for row in self.query(self._glimpses(), rest)]
                 self.sample, self._values = [*self.sample, *later], {}

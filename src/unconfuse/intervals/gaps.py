@@ -1,7 +1,6 @@
 """Each group's rates, and the gaps between groups or other independent samples."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -46,31 +45,28 @@ class Gap(NamedTuple):
 
 
 @withheld_for_masks
-def group_rates(view: View, queries: Sequence[Query], confidence: Confidence) -> list[Estimates]:
-    """For every group, each proportion or F1 of one class, or the accuracy or error rate."""
+def group_rates(view: View, query: Query, confidence: Confidence) -> Estimates:
+    """For every group, a proportion or F1 of one class, or the accuracy or error rate."""
     groups, codes = view.group_codes()
-    rates = []
-    for query in queries:
-        means = _means(view, query, codes, len(groups))
-        shares = mean_intervals(means, confidence)
-        plain = shares
-        if shares.corrected is None or np.count_nonzero(shares.corrected):
-            plain = mean_intervals(means, confidence._replace(method="wilson"))
-        shares = shares._replace(wilson=np.array((as_f1(plain) if is_f1(query) else plain)[1:3]))
-        if not is_plain(view):
-            # Far in the tails, a variance is no better known than the rows that it is worth.
-            worth = np.atleast_2d(means.size).min(axis=0)
-            shares = shares._replace(df=np.fmin(means.df, worth))
-        if view.cluster:
-            shares = shares._replace(sharing=partial(_sharing, view, query, codes, means))
-        shares = as_f1(shares) if is_f1(query) else shares
-        if confidence.is_classic and is_f1(query):
-            from unconfuse.intervals.groups import group_intervals
+    means = _means(view, query, codes, len(groups))
+    shares = mean_intervals(means, confidence)
+    plain = shares
+    if shares.corrected is None or np.count_nonzero(shares.corrected):
+        plain = mean_intervals(means, confidence._replace(method="wilson"))
+    shares = shares._replace(wilson=np.array((as_f1(plain) if is_f1(query) else plain)[1:3]))
+    if not is_plain(view):
+        # Far in the tails, a variance is no better known than the rows that it is worth.
+        worth = np.atleast_2d(means.size).min(axis=0)
+        shares = shares._replace(df=np.fmin(means.df, worth))
+    if view.cluster:
+        shares = shares._replace(sharing=partial(_sharing, view, query, codes, means))
+    shares = as_f1(shares) if is_f1(query) else shares
+    if confidence.is_classic and is_f1(query):
+        from unconfuse.intervals.groups import group_intervals
 
-            [own] = group_intervals(view, [query], confidence)
-            shares = own._replace(rows=shares.rows, df=shares.df, wilson=shares.wilson)
-        rates.append(explained(shares, query))
-    return rates
+        [own] = group_intervals(view, [query], confidence)
+        shares = own._replace(rows=shares.rows, df=shares.df, wilson=shares.wilson)
+    return explained(shares, query)
 
 
 def _means(view: View, query: Query, codes: Codes, size: int) -> Means:

@@ -98,7 +98,7 @@ class _GroupedRows(AgainstRest):
 
     def interval(self, query: Query, confidence: Confidence) -> Estimates | None:
         """Nothing, where a query has to be taken one group at a time."""
-        name, each = query.metric.name, self.each
+        each = self.each
         if query.metric.needs_rows or query.average in query.metric.no_average_interval:
             return None
         if confidence.is_classic and is_pooled(query):
@@ -107,8 +107,8 @@ class _GroupedRows(AgainstRest):
             chosen = np.arange(self.groups) * each.size + query.class_index
             return for_classes(self, [query], chosen, confidence)[0]
         right, wrong = (part.sum(axis=0) for part in each.counts[:2])
-        if name in ("accuracy", "error_rate"):
-            hits = right if name == "accuracy" else wrong
+        if query.metric.share_of_rows:
+            hits = right if query.metric.share_of_rows == "right" else wrong
             return mean_intervals(Means.counted(hits, right + wrong), confidence)
         if is_pooled(query):
             if each.classes.aside or each.answers[-1].any() or not query.metric.smooth:

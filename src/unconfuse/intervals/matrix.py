@@ -111,9 +111,9 @@ class _Whole:
         if not self._has_weight:
             return without(value, NO_WEIGHT)
         name, view, table = query.metric.name, self.view, self.table
-        if self.confidence.is_classic and (name == "expected_cost" or is_f1(query)):
+        if self.confidence.is_classic and (query.metric.needs_costs or is_f1(query)):
             return None
-        if name == "expected_cost":
+        if query.metric.needs_costs:
             return self._cost(query, value)
         if name == "errors":
             return _carried(self._accuracy, value, (1 - _along(self._accuracy)) * table.n, query)

@@ -179,7 +179,7 @@ class _PairedAnswers:
     ) -> tuple[Estimates, Floats]:
         level = self.confidence.level
         contrast = Contrast(self.joint, self.smoothed, query, pairs, self.confidence)
-        if query.metric.is_ratio:
+        if query.metric.ratio:
             return contrast.ratio_differences(before, after)
         estimates, p = contrast.differences(after - before)
         kinds = None if query.class_index is None else outcome_marks(query)

@@ -14,7 +14,6 @@ from unconfuse.intervals.proportions import POSITIVE, TN, ShareCells, as_f1, is_
 from unconfuse.intervals.reasons import UNSTABLE, explained
 from unconfuse.intervals.survey import is_plain, squares
 from unconfuse.metrics.query import Query
-from unconfuse.metrics.table import Outcomes
 from unconfuse.tally.arrays import Floats, Ints
 
 _SHARES_AT_ONCE = 1000
@@ -71,7 +70,7 @@ def _interval(
         return holding(as_f1(shares) if is_f1(query) else shares, value)
     if delta.has_few(classes.cluster_count):
         return withheld(blank, everywhere, delta.FEW_CLUSTERS)
-    if query.metric.is_ratio:
+    if query.metric.ratio:
         return holding(_ratio(classes, query, indices, value, confidence), value)
     low, high = _delta_limits(classes, query, indices, confidence)
     estimates = holding(Estimates(value, low, high, delta.method_name(query, confidence)), value)
@@ -81,26 +80,18 @@ def _interval(
     return estimates
 
 
-def ratio_counts(c: Outcomes, name: str) -> Floats:
-    """The two-by-two table behind a ratio. A row with no answer is in neither predicted column."""
-    if name == "dor":
-        return np.array([c.tp, c.answered_fn, c.fp, c.tn])
-    if name == "lr_positive":
-        return np.array([c.tp, c.fn, c.fp, c.tn + c.unanswered])
-    return np.array([c.answered_fn, c.tp + c.unanswered_positives, c.tn, c.fp + c.unanswered])
-
-
 def _ratio(
     classes: AgainstRest, query: Query, indices: Ints, value: Floats, confidence: Confidence
 ) -> Estimates:
-    c = classes.as_counts(indices)
-    counts = ratio_counts(c, query.metric.name)
-    limits = ratios.odds_ratio if query.metric.name == "dor" else ratios.risk_ratio
+    ratio = query.metric.ratio
+    assert ratio
+    counts = np.array(ratio.counts(classes.as_counts(indices)))
+    limits = ratios.odds_ratio if ratio.of_odds else ratios.risk_ratio
     if classes.view.cluster:
         counts = counts / _further_effect(classes, query, indices, counts, confidence.level)
     low, high = limits(counts, confidence)
     if confidence.is_classic:
-        method = ratios.WOOLF if query.metric.name == "dor" else ratios.LOG
+        method = ratios.WOOLF if ratio.of_odds else ratios.LOG
         return withheld(Estimates(value, low, high, method), np.isnan(low), ratios.EMPTY_CELL)
     corrected = None
     if confidence.method is None and (counts < 1.5).any():
@@ -120,10 +111,11 @@ def _further_effect(
     weight, formula = classes.measures_of(indices).weight_or_rows * 1.0, class_formula(query)
     around = delta.Neighbourhood(weight, weight, smooth=True)
     assert classes.clusters is not None
+    assert query.metric.ratio
     robust = classes.clusters.class_scatter(
         around.expand(lambda some: np.log(formula(some))).influence, indices
     )
-    apart = ratios.log_variance(counts, is_odds=query.metric.name == "dor")
+    apart = ratios.log_variance(counts, is_odds=query.metric.ratio.of_odds)
     t = critical(level, delta.degrees_of_freedom(classes.cluster_count))
     effect: Floats = np.fmax(robust / apart, 1) * (t / critical(level)) ** 2
     return effect

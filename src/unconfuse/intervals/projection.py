@@ -10,14 +10,14 @@ from unconfuse.intervals.against_rest import AgainstRest
 from unconfuse.intervals.delta import pseudo_rows
 from unconfuse.intervals.estimate import Confidence, Estimate
 from unconfuse.intervals.matrix import intervals
-from unconfuse.intervals.per_class import ratio_counts
 from unconfuse.intervals.proportions import FN, FP, TN, TP, outcome_marks
 from unconfuse.intervals.reasons import ONE_SIDED, undefined, withheld_for_masks, within, without
 from unconfuse.intervals.whole_table import Smoothed
 from unconfuse.metrics.query import Query
+from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Array, Codes, Floats, sum_by
-from unconfuse.tally.view import View
+from unconfuse.tally.view import Classes, View
 
 _GIVEN = "it follows from the prevalence, which is given"
 
@@ -46,7 +46,7 @@ def projected(
     shares = np.array([1 - prevalence, prevalence] if positive else [prevalence, 1 - prevalence])
     classes = AgainstRest(view)
     seen = classes.table
-    unmoved = [at for at, query in enumerate(queries) if _is_unmoved(query, view)]
+    unmoved = [at for at, query in enumerate(queries) if is_unmoved(query)]
     same = intervals(view, [queries[at] for at in unmoved], confidence)
     found = dict(zip(unmoved, same, strict=True))
     if not seen.outcomes.positives.all():
@@ -75,13 +75,16 @@ def _moved(actual: Codes, weight: Array, shares: Floats) -> Floats:
     return moved
 
 
-def _is_unmoved(query: Query, view: View) -> bool:
+def is_unmoved(query: Query) -> bool:
     """Whether the figure is the same at any prevalence, as it is on a table with no symmetry."""
+    if query.metric.needs_costs or not query.metric.is_of_matrix:
+        return query.key == "roc_auc"
     actual, predicted = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
     weight = np.array([71.0, 13, 5, 23])
     weights = np.stack([weight, _moved(actual, weight, np.array([0.03, 0.97]))], axis=1)
-    before, after = query.on(SparseTable(view.classes, actual, predicted, weights)).tolist()
-    return bool(abs(before - after) < 1e-12) and query.metric.name != "expected_cost"
+    table = SparseTable(Classes((0, 1), "numeric"), actual, predicted, weights)
+    before, after = query.at(query.class_index and 1, query.average).on(table).tolist()
+    return bool(abs(before - after) < 1e-12)
 
 
 def _predictive(
@@ -94,8 +97,9 @@ def _predictive(
     kinds = marks.among.nonzero()[0].tolist()
     if kinds not in ([TP, FP], [FN, TN]):
         return None
-    c = classes.as_counts(np.array([query.class_index]))
-    counts = ratio_counts(c, "lr_positive" if TP in kinds else "lr_negative")
+    ratio = lookup("lr_positive" if TP in kinds else "lr_negative").ratio
+    assert ratio
+    counts = np.array(ratio.counts(classes.as_counts(np.array([query.class_index]))))
     factors = ratios.risk_ratio(counts, confidence)
     with np.errstate(divide="ignore"):
         odds = np.concatenate(factors) * shares[query.class_index] / shares[1 - query.class_index]

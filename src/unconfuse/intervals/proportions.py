@@ -15,7 +15,6 @@ from unconfuse.tally.arrays import Array, Bools, Codes
 TP, FN, FP, TN, UNANSWERED, UNANSWERED_POSITIVE = range(6)
 KINDS = 6
 POSITIVE = np.isin(np.arange(KINDS), [TP, FN, UNANSWERED_POSITIVE])
-_OVER_ALL_ROWS = {"accuracy": True, "error_rate": False}
 
 
 class ShareCells(NamedTuple):
@@ -74,9 +73,9 @@ def rests_on_actual(marks: ShareCells) -> bool:
 def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> ShareCells | None:
     """The cells behind one figure, if it is a proportion of rows or one class's F1."""
     if query.metric.scope == "overall" and query.class_index is None:
-        if query.metric.name not in _OVER_ALL_ROWS:
+        if not query.metric.share_of_rows:
             return None
-        hits = (actual == predicted) == _OVER_ALL_ROWS[query.metric.name]
+        hits = (actual == predicted) == (query.metric.share_of_rows == "right")
         return ShareCells(hits, np.ones(len(hits), bool))
     kinds = outcome_marks(query)
     if kinds is None or (query.class_index is None and not is_pooled(query)):

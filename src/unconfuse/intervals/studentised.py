@@ -79,7 +79,7 @@ class Contrast:
         value, bias, known, hidden = np.array(
             [[one.value, one.bias, one.known, one.hidden] for one in linears.values()]
         ).T
-        scale = 1 / value[:, None] if self._query.metric.is_ratio else 1.0
+        scale = 1 / value[:, None] if self._query.metric.ratio else 1.0
         influence = np.array(
             [one.influence(joint.actual, joint.predicted[name]) for name, one in linears.items()]
         )

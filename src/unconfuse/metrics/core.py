@@ -6,7 +6,7 @@ import numpy as np
 
 from unconfuse.errors import InputError
 from unconfuse.metrics.query import mean
-from unconfuse.metrics.registry import INFINITY, Share, overall, per_class
+from unconfuse.metrics.registry import INFINITY, Ratio, Share, overall, per_class
 from unconfuse.metrics.table import Outcomes, SparseTable
 from unconfuse.tally.arrays import Codes, Floats
 
@@ -217,7 +217,7 @@ def positive_rate(c: Outcomes) -> Share:
     aliases=("lr+", "plr", "positive_likelihood_ratio", "lr_pos"),
     bounds=(0, INFINITY),
     smooth=True,
-    is_ratio=True,
+    ratio=Ratio(lambda c: (c.tp, c.fn, c.fp, c.tn + c.unanswered)),
     peers={"sklearn": "class_likelihood_ratios", "pycm": "PLR"},
 )
 def lr_positive(c: Outcomes) -> Floats:
@@ -236,7 +236,9 @@ def lr_positive(c: Outcomes) -> Floats:
     bounds=(0, INFINITY),
     better="lower",
     smooth=True,
-    is_ratio=True,
+    ratio=Ratio(
+        lambda c: (c.answered_fn, c.tp + c.unanswered_positives, c.tn, c.fp + c.unanswered)
+    ),
     peers={"sklearn": "class_likelihood_ratios", "pycm": "NLR"},
 )
 def lr_negative(c: Outcomes) -> Floats:
@@ -254,7 +256,7 @@ def lr_negative(c: Outcomes) -> Floats:
     aliases=("diagnostic_odds_ratio", "odds_ratio"),
     bounds=(0, INFINITY),
     smooth=True,
-    is_ratio=True,
+    ratio=Ratio(lambda c: (c.tp, c.answered_fn, c.fp, c.tn), of_odds=True),
     peers={"pycm": "DOR"},
 )
 def dor(c: Outcomes) -> Floats:
@@ -289,6 +291,7 @@ def informedness(c: Outcomes) -> Floats:
 @overall(
     "Accuracy",
     aliases=("acc",),
+    share_of_rows="right",
     smooth=True,
     peers={
         "sklearn": "accuracy_score",
@@ -310,6 +313,7 @@ def accuracy(t: SparseTable) -> Share:
 @overall(
     "Error rate",
     aliases=("misclassification_rate",),
+    share_of_rows="wrong",
     better="lower",
     smooth=True,
     peers={"sklearn": "zero_one_loss", "pycm": "Hamming Loss, ERR [label=]"},

@@ -179,6 +179,13 @@ class FigureName(NamedTuple):
         otherwise = "macro" if word == "dice" else None
         return FigureName(query, label, average, match["across"], match["end"], otherwise)
 
+    def refuse_affixes(self, name: str, *, across: str | None = None, end: bool = False) -> None:
+        """Stops at a `gap.`, a `diff.` or an end of the interval that a call has no use for."""
+        if self.across not in (None, across) or (self.end and not end):
+            raise InputError(
+                f"{name} is no figure of one model's rows.", "Pass one such as 'macro.f1'."
+            )
+
     def refined(
         self, label: Label, average: str | None, parameters: Mapping[str, Any]
     ) -> "FigureName":

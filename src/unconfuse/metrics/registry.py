@@ -40,6 +40,14 @@ class Share(NamedTuple):
     whole: Array
 
 
+class Ratio(NamedTuple):
+    """The two-by-two table of a ratio. A row with no answer is in neither predicted column."""
+
+    #: From `Outcomes`: the hits and the rest of the numerator's rate, then of the denominator's.
+    counts: Callable[[Any], tuple[Array, Array, Array, Array]]
+    of_odds: bool = False
+
+
 class Metric(NamedTuple):
     name: str
     title: str
@@ -70,8 +78,10 @@ class Metric(NamedTuple):
     least_rows: int = 0
     #: Whether it has no corner or peak, and ignores empty cells. Others get wider intervals.
     smooth: bool = False
-    #: Whether it is a ratio of rates or of odds, and so is compared on the log scale.
-    is_ratio: bool = False
+    #: For a ratio of rates or of odds, which is compared on the log scale: the counts behind it.
+    ratio: Ratio | None = None
+    #: For a share of all the rows: whether it counts the "right" or the "wrong" ones.
+    share_of_rows: Literal["right", "wrong"] | None = None
     #: What other tools call it, by tool.
     peers: Mapping[str, str] = {}
 

@@ -82,17 +82,7 @@ class Verdicts(_OfModels):
 
     def verdict(self, pair: Pair) -> str:
         (a, b), differences, lead = pair, self.compared.differences[pair], self.compared.lead_key
-        chance = 1 - self.settings.confidence.level
-
-        def standing(key: str) -> int:
-            """1 where b is clearly better, -1 where clearly worse, else 0."""
-            estimate, _, p = differences[key]
-            is_clear = estimate.low > 0 or estimate.high < 0
-            if not is_clear or p >= chance:
-                return 0
-            is_lower_better = self.compared.shown[key].metric.better == "lower"
-            return 1 if (estimate.value < 0) == is_lower_better else -1
-
+        standing = partial(self.compared.standing, pair)
         (estimate, _, p), name = differences[lead], in_sentence(self.titles[lead])
         test = "" if math.isnan(p) else f", {p_phrase(p)}"
         if standing(lead):

@@ -27,7 +27,7 @@ class Folded(Section):
         assert fine is not None
         by_class = view._replace(groups={GROUP: Key(range(fine.size), fine.actual)})
         indices = np.unique(fine.actual)
-        rates = group_rates(by_class, [Query.parse("error_rate")], self.settings.confidence)[0]
+        rates = group_rates(by_class, Query.parse("error_rate"), self.settings.confidence)
         is_wrong, is_positive = (
             view.actual != view.predicted[PREDICTED],
             view.actual == view.classes.positive,

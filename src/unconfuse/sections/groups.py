@@ -299,7 +299,7 @@ class ByGroup(Section):
 def _rests_on_actual(query: Query) -> bool:
     """Whether it is a share of rows that the model has no part in choosing, as recall is."""
     if query.metric.scope != "class":
-        return query.metric.name in ("accuracy", "error_rate") or query.metric.is_of_scores
+        return bool(query.metric.share_of_rows) or query.metric.is_of_scores
     marks = outcome_marks(query)
     return not query.average and marks is not None and rests_on_actual(marks)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from unconfuse.analysis.analysis import Analysis
-from unconfuse.analysis.blocks import Block, Column, Heading, Paragraph, Table
+from unconfuse.analysis.blocks import Block, Column, Facts, Heading, Paragraph, Table
 from unconfuse.analysis.comparison import Compared
 from unconfuse.analysis.words import in_sentence
 from unconfuse.errors import either, joined
@@ -77,26 +77,26 @@ class Leaderboard(Section):
 
     def blocks(self) -> Iterator[Block]:
         yield Heading(f"Ranking by {in_sentence(self.analysis.title(self.compared.lead))}")
-        yield from self.data()
+        yield self._table()
+        test = "a paired" if self.compared.is_paired else "an unpaired"
         yield Paragraph(
-            "A model is clearly better than another if a paired test says so, allowing for all "
+            f"A model is clearly better than another if {test} test says so, allowing for all "
             f"{len(self.compared.pairs)} pairs (Holm). The order of any others may be chance.",
             "quiet",
         )
 
     def data(self) -> Iterator[Block]:
+        yield Facts({"paired": self.compared.is_paired}, section="rows")
+        yield self._table()
+
+    def _table(self) -> Table:
         compared, models = self.compared, self.analysis.models
         figures = {name: model.estimate(compared.lead) for name, model in models.items()}
         sign = 1 if compared.lead.metric.better == "lower" else -1
         costs = {name: np.nan_to_num(sign * one.value, nan=np.inf) for name, one in figures.items()}
         names = sorted(models, key=costs.__getitem__)
         ranks = {name: 1 + sum(costs[other] < costs[name] for other in names) for name in names}
-        chance = 1 - self.settings.confidence.level
-        clear = set()
-        for pair, differences in compared.differences.items():
-            estimate, _, p = differences[compared.lead_key]
-            if p < chance and (estimate.low > 0 or estimate.high < 0):
-                clear.add(frozenset(pair))
+        clear = {frozenset(pair) for pair in compared.pairs if compared.standing(pair)}
         beaten = [
             [other for other in names[at + 1 :] if frozenset((name, other)) in clear]
             for at, name in enumerate(names)
@@ -109,4 +109,4 @@ class Leaderboard(Section):
             Column("clearly better than ranks", shown),
             Column(None, beaten, "label", "better_than"),
         ]
-        yield Table(columns, "ranking")
+        return Table(columns, "ranking")

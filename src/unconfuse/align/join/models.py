@@ -11,6 +11,7 @@ from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.count.request import COUNTS, WEIGHTS
 from unconfuse.errors import InputError, counted, joined, option, quoted
 from unconfuse.files.columns.candidates import LISTS
+from unconfuse.files.formats.archives import ENDINGS
 from unconfuse.files.plan import ReadPlan
 from unconfuse.files.reading import Reading
 from unconfuse.files.table import column
@@ -32,7 +33,7 @@ def model_names(files: Sequence[str]) -> list[str]:
     refuse_number_of_models(len(files))
     paths = [PurePath(os.path.abspath(file)) for file in files]
     namings: list[Callable[[PurePath], str]] = [
-        lambda path: PurePath(path.stem).stem if path.suffix in (".gz", ".zip") else path.stem,
+        lambda path: PurePath(path.stem).stem if path.suffix[1:] in ENDINGS else path.stem,
         lambda path: path.name,
         lambda path: path.parent.name,
     ]

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -236,9 +235,9 @@ def _choose(files: Sequence[SpanFile], wanted: ReadOptions) -> list[dict[str, _S
     else:
         parts = [_both_sides(file, wanted) for file in files]
     if wanted.purpose == "compare" and len(files) > 1 and all(len(one) == 1 for _, one in parts):
-        names = [PurePath(file.name).stem for file in files]
-        if len(set(names)) < len(names):
-            names = [file.name for file in files]
+        from unconfuse.align.join.models import model_names
+
+        names = model_names([file.name for file in files])
         for other, _ in parts[1:]:
             _refuse_other_truth(parts[0][0], other)
         models = {model_key(name): one for name, (_, [one]) in zip(names, parts, strict=True)}

@@ -398,7 +398,8 @@ def _bad_value(
     )
     (tallies,) = _query(
         relation,
-        f"SELECT {found} FROM (SELECT row_number() OVER () AS position, {faults} FROM unconfuse_rows)",
+        f"SELECT {found} FROM "
+        f"(SELECT row_number() OVER () AS position, {faults} FROM unconfuse_rows)",
     ).fetchall()
     for number, (count, value, row) in zip(numbers, tallies, strict=True):
         if count:

@@ -92,11 +92,10 @@ def _note_on_formulas(
     judged = wanted.judged_columns()
     header = next((row for row in islice(_rows(sheet), TITLE_ROWS) if is_header(row, judged)), [])
     heading = header[at] if 0 <= at < len(header) else ""
-    named = [*judged, *wanted.groups, wanted.clusters, wanted.counts, wanted.weights]
     if (
         not header
         or wanted.class_scores is not None
-        or any(matches(str(name), [heading]) for name in named if name)
+        or any(matches(name, [heading]) for name in wanted.named_columns())
         or any(has_role(heading) for has_role in (actual_rank, predicted_rank, is_score, is_count))
     ):
         raise InputError(
