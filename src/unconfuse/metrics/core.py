@@ -8,7 +8,7 @@ from unconfuse.errors import InputError
 from unconfuse.metrics.query import mean
 from unconfuse.metrics.registry import INFINITY, Ratio, Share, overall, per_class
 from unconfuse.metrics.table import Outcomes, SparseTable
-from unconfuse.tally.arrays import Codes, Floats
+from unconfuse.tally.arrays import Array, Codes, Floats
 
 
 @per_class(
@@ -212,12 +212,24 @@ def positive_rate(c: Outcomes) -> Share:
     return Share(c.flagged, c.n)
 
 
+def _positive_results(c: Outcomes) -> tuple[Array, ...]:
+    return c.tp, c.fn, c.fp, c.tn + c.unanswered
+
+
+def _negative_results(c: Outcomes) -> tuple[Array, ...]:
+    return c.answered_fn, c.tp + c.unanswered_positives, c.tn, c.fp + c.unanswered
+
+
+def _answered(c: Outcomes) -> tuple[Array, ...]:
+    return c.tp, c.answered_fn, c.fp, c.tn
+
+
 @per_class(
     "LR+",
     aliases=("lr+", "plr", "positive_likelihood_ratio", "lr_pos"),
     bounds=(0, INFINITY),
     smooth=True,
-    ratio=Ratio(lambda c: (c.tp, c.fn, c.fp, c.tn + c.unanswered)),
+    ratio=Ratio(_positive_results),
     peers={"sklearn": "class_likelihood_ratios", "pycm": "PLR"},
 )
 def lr_positive(c: Outcomes) -> Floats:
@@ -236,9 +248,7 @@ def lr_positive(c: Outcomes) -> Floats:
     bounds=(0, INFINITY),
     better="lower",
     smooth=True,
-    ratio=Ratio(
-        lambda c: (c.answered_fn, c.tp + c.unanswered_positives, c.tn, c.fp + c.unanswered)
-    ),
+    ratio=Ratio(_negative_results),
     peers={"sklearn": "class_likelihood_ratios", "pycm": "NLR"},
 )
 def lr_negative(c: Outcomes) -> Floats:
@@ -256,7 +266,7 @@ def lr_negative(c: Outcomes) -> Floats:
     aliases=("diagnostic_odds_ratio", "odds_ratio"),
     bounds=(0, INFINITY),
     smooth=True,
-    ratio=Ratio(lambda c: (c.tp, c.answered_fn, c.fp, c.tn), of_odds=True),
+    ratio=Ratio(_answered, of_odds=True),
     peers={"pycm": "DOR"},
 )
 def dor(c: Outcomes) -> Floats:

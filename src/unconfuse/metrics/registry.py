@@ -44,7 +44,7 @@ class Ratio(NamedTuple):
     """The two-by-two table of a ratio. A row with no answer is in neither predicted column."""
 
     #: From `Outcomes`: the hits and the rest of the numerator's rate, then of the denominator's.
-    counts: Callable[[Any], tuple[Array, Array, Array, Array]]
+    counts: Callable[[Any], tuple[Array, ...]]
     of_odds: bool = False
 
 

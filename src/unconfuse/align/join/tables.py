@@ -180,7 +180,7 @@ class Joined(Stored):
 
     `every_id` also keeps the rows that the first side lacks, and `where` is SQL that keeps only
     some of that side's. `fetch` can also read the `hidden` columns, as h0, h1 and so on, and the
-    index of each side's own row, as place0, place1 and so on.
+    index of each side's own row, as position0, position1 and so on.
     """
 
     def __init__(
@@ -214,7 +214,7 @@ class Joined(Stored):
             self._count(self.relation, "1")
             self._take_sample(self.relation)
         if is_long:
-            self.order = "place0"
+            self.order = "position0"
 
     def _has_few_cells(self) -> bool:
         """Whether the samples promise that rows repeat, as they do where all columns are labels."""
@@ -232,13 +232,13 @@ class Joined(Stored):
         cells, values = self.engine.table_name(), ", ".join(map(column, range(len(self.names))))
         others = "".join(f", 0 * {position} AS {position}" for position in self._positions[1:])
         self._run(
-            f"CREATE TABLE {cells} AS SELECT {values}, min(place0) AS place0{others}, "
-            f"count(*) AS n FROM ({rows}) GROUP BY ALL ORDER BY place0"
+            f"CREATE TABLE {cells} AS SELECT {values}, min(position0) AS position0{others}, "
+            f"count(*) AS n FROM ({rows}) GROUP BY ALL ORDER BY position0"
         )
         self._run(f"CREATE VIEW {self.relation} AS SELECT *, unnest(range(n)) FROM {cells}")
         self._count(cells, "n")
         copies = f"unnest(range(n * {SAMPLE_ROWS} // {max(min(self.matched), 1)} + 1)) AS copy"
-        self._take_sample(f"(SELECT *, {copies} FROM {cells} ORDER BY hash(place0, copy))")
+        self._take_sample(f"(SELECT *, {copies} FROM {cells} ORDER BY hash(position0, copy))")
 
     def _count(self, relation: str, rows: str) -> None:
         sums = [f"coalesce(sum({rows}) FILTER ({one} IS NOT NULL), 0)" for one in self._positions]
