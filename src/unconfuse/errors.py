@@ -64,6 +64,11 @@ def option(keyword: str, value: object = None) -> str:
     return f"{flag} {shlex.quote(str(value))}"
 
 
+def option_name(keyword: str) -> str:
+    """An option as the subject of a sentence: `--missing` or `missing`."""
+    return option(keyword).rstrip("=")
+
+
 def quoted(value: object) -> str:
     """A user's value, cut short and with its control characters escaped."""
     text = repr(str(value) if isinstance(value, str) else value)

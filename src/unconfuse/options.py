@@ -14,7 +14,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError, option, option_name
 from unconfuse.option_kinds import (
     COLUMN,
     COLUMN_LIST,
@@ -297,8 +297,13 @@ _DEFAULTS = {row.keyword: row.default for row in _ROWS}
 
 
 @cache
-def _needing(needs: tuple[Need, ...]) -> frozenset[str]:
-    return frozenset(row.keyword for row in _ROWS if not set(needs).isdisjoint(row.needs))
+def _refused(lacks: tuple[Need, ...], only: tuple[str, ...] | None) -> frozenset[str]:
+    return frozenset(
+        row.keyword
+        for row in _ROWS
+        if not set(lacks).isdisjoint(row.needs)
+        or (only is not None and row.stage in ("read", "clean") and row.keyword not in only)
+    )
 
 
 class Scope(NamedTuple):
@@ -311,17 +316,19 @@ class Scope(NamedTuple):
     remedy: str = "Leave it out."
     #: A better remedy for some keywords.
     remedies: Mapping[str, str] = {}
+    #: For an input that is unlike rows: the only options of reading and cleaning that it takes.
+    only: tuple[str, ...] | None = None
 
     def takes(self, keyword: str) -> bool:
         """Whether an option applies here."""
-        return keyword not in _needing(self.lacks)
+        return keyword not in _refused(self.lacks, self.only)
 
     def refuse(self, options: Mapping[str, Any]) -> None:
         """Raises `InputError` for the first option that is given and does not apply."""
-        refused = _needing(self.lacks)
+        refused = _refused(self.lacks, self.only)
         for keyword, value in options.items():
             if keyword in refused and _is_given(keyword, value):
-                name = option(keyword, False) if value is False else option(keyword).rstrip("=")
+                name = option(keyword, False) if value is False else option_name(keyword)
                 remedy = self.remedies.get(keyword, self.remedy).format_map(
                     {one: option(one) for one in OPTIONS}
                 )
@@ -347,6 +354,16 @@ NO_CLASS_SCORES = Scope(
     "a result without a score for each class",
     ("class_scores",),
     "Name those scores or leave it out; a single score is judged as it is.",
+)
+_SPELLING = ("encoding", "merge_lookalikes", "exact_labels")
+MASKS = Scope("masks", only=("truth", "missing", "unknown", "encoding"))
+BOXES = Scope("boxes", only=("truth", "iou", "threshold", "groups", "clusters", *_SPELLING))
+SPANS = Scope(
+    "spans",
+    only=(
+        *("spans", "strict", "actual", "predicted", "truth", "on", "clusters", "groups"),
+        *("sheet", "records", *_SPELLING),
+    ),
 )
 
 

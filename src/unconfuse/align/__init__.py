@@ -3,14 +3,14 @@
 After that they are ordinary rows, and get every feature of a report.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from importlib import import_module
-from typing import Any, Protocol
+from typing import Protocol
 
 from unconfuse.errors import InputError, option
 from unconfuse.files.options import ReadOptions
-from unconfuse.options import OPTIONS, of_stages
+from unconfuse.options import Scope
 from unconfuse.output import PathLike
 from unconfuse.tally.tally import Tally
 from unconfuse.tally.view import View
@@ -49,22 +49,17 @@ def aligned(
     return None
 
 
-def refuse_others(options: Mapping[str, Any], known: Collection[str], what: str) -> None:
-    """Stops at an option for reading or cleaning that is given and is not among those `known`."""
-    for keyword, value in of_stages(options, "read", "clean").items():
-        if keyword not in known and value not in (None, "", (), [], OPTIONS[keyword].default):
-            name = option(keyword).rstrip("=")
-            raise InputError(f"{name} does not apply to {what}.", "Leave it out.")
-    if options.get("errors_by") == "confidence" and "errors_by" not in known:
+def refuse_outside(wanted: ReadOptions, scope: Scope) -> None:
+    """Stops at an option or a command that does not apply to files which have no scores."""
+    scope.refuse(wanted.options)
+    if wanted.options.get("errors_by") == "confidence":
         raise InputError(
-            f"{option('errors_by', 'confidence')} does not apply to {what}, which have no scores.",
+            f"{option('errors_by', 'confidence')} does not apply to {scope.name}, which have no "
+            "scores.",
             "Leave it out.",
         )
-
-
-def refuse_purpose(wanted: ReadOptions, what: str) -> None:
-    """Stops the commands that need scores or features, which these files do not give."""
     if wanted.purpose not in ("report", "compare"):
         raise InputError(
-            f"`unconfuse {wanted.purpose}` does not apply to {what}.", "Use `unconfuse report`."
+            f"`unconfuse {wanted.purpose}` does not apply to {scope.name}.",
+            "Use `unconfuse report`.",
         )

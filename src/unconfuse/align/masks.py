@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unconfuse.align import refuse_others, refuse_purpose
+from unconfuse.align import refuse_outside
 from unconfuse.align.join.models import model_names
 from unconfuse.count.arrays.rows import count_rows
 from unconfuse.count.request import Request
@@ -18,6 +18,7 @@ from unconfuse.errors import InputError, counted, either, listed, option, quoted
 from unconfuse.files.formats.source import unreadable
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.paths import walk
+from unconfuse.options import MASKS
 from unconfuse.output import PathLike
 from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Array
@@ -25,7 +26,6 @@ from unconfuse.tally.labels import Label, Text
 from unconfuse.tally.tally import ACTUAL, CLUSTER, PREDICTED, Key, Origin, Source, Tally, model_key
 from unconfuse.tally.view import View
 
-_READING = ("truth", "missing", "unknown", "encoding")
 _IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -50,8 +50,7 @@ def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
 @contextmanager
 def read(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator["MaskReading"]:
     """The counted pixels of the masks."""
-    refuse_others(wanted.options, _READING, "masks")
-    refuse_purpose(wanted, "masks")
+    refuse_outside(wanted, MASKS)
     yield MaskReading(paths, wanted)
 
 

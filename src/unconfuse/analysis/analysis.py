@@ -48,6 +48,8 @@ class Analysis:
 
     nouns = ("class", "classes")
     averages: Sequence[str] = AVERAGES
+    #: Whether its models, if it has several, answered the same rows.
+    is_paired = True
     #: The figures that every report holds, besides those of each class.
     usual: Sequence[str] = ("accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa")
     usual_by_class: Sequence[str] = (
@@ -472,16 +474,14 @@ class Analysis:
     ) -> list[list[Difference]]:
         """For each query and each pair of models: the later one's figure minus the earlier's."""
         from unconfuse.intervals.paired import pair_differences
-        from unconfuse.intervals.scores import score_difference
 
-        confidence, keys = (
-            self.settings.confidence,
-            [(model_key(a), model_key(b)) for a, b in pairs],
-        )
+        confidence, keys = self.settings.confidence, pair_keys(pairs)
         found: dict[int, list[Difference]] = {}
         by_view: dict[int, tuple[View, dict[int, Query]]] = {}
         for at, query in enumerate(queries):
             if query.metric.is_of_scores:
+                from unconfuse.intervals.scores import score_difference
+
                 found[at] = [
                     score_difference(
                         self.models[a].scores, self.models[b].scores, query, confidence
@@ -511,9 +511,13 @@ class Analysis:
         """For each class: the rows fixed, the rows broken, the change in recall, and its p."""
         from unconfuse.intervals.paired import class_changes
 
-        keys = [(model_key(a), model_key(b)) for a, b in pairs]
-        found = class_changes(self.labelled, keys, self.settings.confidence)
+        found = class_changes(self.labelled, pair_keys(pairs), self.settings.confidence)
         return dict(zip(pairs, found.values(), strict=True))
+
+
+def pair_keys(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
+    """Each pair of models by the keys of their predictions."""
+    return [(model_key(a), model_key(b)) for a, b in pairs]
 
 
 def _headed(view: View) -> Classes:

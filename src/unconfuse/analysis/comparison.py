@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
-from unconfuse.analysis.analysis import Analysis, Pair
-from unconfuse.analysis.unpaired import UnpairedAnalysis
+from unconfuse.analysis.analysis import Analysis, Pair, pair_keys
 from unconfuse.intervals.estimate import NAN, Difference, Estimate, Estimates
 from unconfuse.intervals.paired import holm, pair_ratios
 from unconfuse.metrics.query import Query
 from unconfuse.tally.arrays import Floats, Ints
-from unconfuse.tally.tally import model_key
+
+if TYPE_CHECKING:
+    from unconfuse.analysis.unpaired import UnpairedAnalysis
 
 _OF_POSITIVE = ("recall", "specificity", "precision", "f1")
 _NO_POSITIVE = Difference(Estimate(NAN, reason="there is no positive class"))
@@ -38,7 +39,7 @@ def adjusted(differences: list[Difference]) -> list[Difference]:
 class Compared:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        self.is_paired = not isinstance(analysis, UnpairedAnalysis)
+        self.is_paired = analysis.is_paired
         self.pairs: list[Pair] = list(combinations(analysis.models, 2))
         held, shown = self._choose()
         self._held = {query.full_key: query for query in (*held, *shown)}
@@ -118,7 +119,7 @@ class Compared:
         analysis = self.analysis
         if not self.is_paired or analysis.classes.uncounted is not None:
             return {}
-        keys = [(model_key(a), model_key(b)) for a, b in self.pairs]
+        keys = pair_keys(self.pairs)
         found = {
             key: pair_ratios(analysis.labelled, keys, query, analysis.settings.confidence)
             for key, query in self.shown.items()
@@ -138,8 +139,8 @@ class Compared:
         return self.analysis.class_changes(self.pairs)
 
     def class_changes(self, pair: Pair) -> ClassChanges:
-        if isinstance(self.analysis, UnpairedAnalysis):
-            recall = adjusted(self.analysis.recall_changes(pair))
+        if not self.is_paired:
+            recall = adjusted(cast("UnpairedAnalysis", self.analysis).recall_changes(pair))
             sizes = np.nan_to_num(
                 [abs(recall[at].estimate.value) for at in self.analysis.classes.real]
             )

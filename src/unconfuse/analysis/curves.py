@@ -10,7 +10,7 @@ from unconfuse.intervals.projection import projected_outcomes
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.ranking import outcomes_at, ranks_from_top
 from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Floats
+from unconfuse.tally.arrays import Floats, unique
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.view import View
 
@@ -61,11 +61,11 @@ def spread_thresholds(ranking: Ranking, own: float | None) -> Floats:
     sides = [side for side in (ranking.positives, ranking.negatives) if len(side.scores)]
     picks = [side.scores for side in sides]
     extra = [] if own is None else [ranking.sign * own]
-    if len(np.unique(np.concatenate([*(one[:_MOST_THRESHOLDS] for one in picks), extra]))) >= (
+    if len(unique(np.concatenate([*(one[:_MOST_THRESHOLDS] for one in picks), extra]))) >= (
         _MOST_THRESHOLDS
     ):
         # The highest scores get more than their share, since low false-alarm rates live there.
         tops = np.concatenate([np.linspace(0, 1, 200), np.geomspace(1e-6, 0.02, 49)])
         picks = [side.scores[ranks_from_top(side, tops)] for side in sides]
-    thresholds: Floats = ranking.sign * np.unique(np.concatenate([*picks, extra]))[::-1] + 0.0
+    thresholds: Floats = ranking.sign * unique(np.concatenate([*picks, extra]))[::-1] + 0.0
     return thresholds

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, needs_predictions
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError, option_name
 from unconfuse.intervals.estimate import NAN, Estimate
 from unconfuse.intervals.reasons import without
 from unconfuse.metrics.query import Query
@@ -30,14 +30,14 @@ class Events(NamedTuple):
 
 def events_of(analysis: Analysis) -> Events:
     """How many events the model catches, and how soon."""
-    view, name = analysis.labelled, option("event").rstrip("=")
+    view, name = analysis.labelled, option_name("event")
     if not analysis.has_predictions:
         raise needs_predictions(name)
     positive = analysis.classes.need_positive(name)
     if analysis.is_weighted:
         raise InputError(
             f"{name} needs every row of an event, and weights say that the rows are a sample.",
-            f"Leave out {option('weights').rstrip('=')}.",
+            f"Leave out {option_name('weights')}.",
         )
     key = read_groups(view.details["event"], view.tally)
     is_id = np.array([str(one).strip().lower() not in ABSENT for one in key.labels], bool)
@@ -76,7 +76,7 @@ def _row_for_each(view: View, event: Codes, holders: Codes, caught: Bools) -> Vi
 
 def _time_to_detect(view: View, event: Codes, flagged: Bools, level: float) -> Estimate:
     if "time" not in view.details:
-        return without(NAN, f"the rows have no times; name them with {option('time').rstrip('=')}")
+        return without(NAN, f"the rows have no times; name them with {option_name('time')}")
     if not flagged.any():
         return without(NAN, "no event is caught")
     seconds, size = Clock(view).seconds, int(event.max()) + 1

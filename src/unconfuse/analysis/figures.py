@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from unconfuse.analysis.analysis import Analysis, Group
 from unconfuse.analysis.words import group_title
-from unconfuse.errors import InputError, either, listed, option, quoted
+from unconfuse.errors import InputError, either, listed, option, option_name, quoted
 from unconfuse.intervals.estimate import Estimate, Estimates
 from unconfuse.metrics.query import FigureName, Query
 from unconfuse.tally.labels import plain
@@ -127,7 +127,7 @@ def reference_index(analysis: Analysis, groups: Sequence[Group]) -> int | None:
     )
     if len(values) != len(view.groups) or wanted not in groups:
         raise InputError(
-            f"{option('reference').rstrip('=')} names {quoted(reference)}, which is no group.",
+            f"{option_name('reference')} names {quoted(reference)}, which is no group.",
             f"The groups are {listed(titles, 12)}.",
         )
     return groups.index(wanted)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
-from unconfuse.analysis.analysis import Analysis, Group, Pair
+from unconfuse.analysis.analysis import Analysis, Group, Pair, pair_keys
 from unconfuse.analysis.settings import METRIC_SETS, Settings
 from unconfuse.errors import InputError, either, joined, option, quoted
 from unconfuse.intervals.estimate import Difference, Estimate, Estimates
@@ -170,7 +170,7 @@ class SetAnalysis(Analysis):
         from unconfuse.intervals.multilabel import set_differences
 
         models = {model_key(name): self.models[name].sets for pair in pairs for name in pair}
-        keys = [(model_key(a), model_key(b)) for a, b in pairs]
+        keys = pair_keys(pairs)
         return set_differences(self.sets, models, keys, queries, self.settings.confidence)
 
     def class_changes(
@@ -181,7 +181,7 @@ class SetAnalysis(Analysis):
         from unconfuse.intervals.paired import class_changes
 
         models = {model_key(name): self.models[name].sets for pair in pairs for name in pair}
-        keys = [(model_key(a), model_key(b)) for a, b in pairs]
+        keys = pair_keys(pairs)
         view, confidence = actual_labels(self.sets), self.settings.confidence
         found = class_changes(view, keys, confidence, lambda model: LabelTables(models[model]))
         return dict(zip(pairs, found.values(), strict=True))

@@ -12,7 +12,7 @@ from unconfuse.analysis.settings import Settings
 from unconfuse.analysis.thresholds import Chosen, candidates_of
 from unconfuse.intervals.estimate import NAN, Estimate
 from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Array, Floats, Ints
+from unconfuse.tally.arrays import Array, Floats, Ints, unique
 from unconfuse.tally.ranking import Ranking, Side
 from unconfuse.tally.tally import SCORE
 from unconfuse.tally.view import View
@@ -36,7 +36,7 @@ def validated(
         candidates[:: 1 + len(candidates) // ENOUGH],
         spread_thresholds(ranking, chosen.threshold),
     ]
-    edges = np.unique(ranking.sign * np.concatenate(thresholds))[::-1]
+    edges = unique(ranking.sign * np.concatenate(thresholds))[::-1]
     repeats = int(np.clip(_WORK // len(edges), 2, _MOST_REPEATS))
     random = np.random.default_rng(_SEED)
     if view.cluster is None:

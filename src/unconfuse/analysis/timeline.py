@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from unconfuse.analysis.analysis import Analysis, needs_predictions
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError, option, option_name
 from unconfuse.intervals.changes import FEWEST_TESTED, Calendar, Noise, Series, find_changes
 from unconfuse.intervals.estimate import Estimates
 from unconfuse.intervals.means import Means, mean_intervals
@@ -73,7 +73,7 @@ class Timeline:
 
     def __init__(self, analysis: Analysis) -> None:
         if not analysis.has_predictions:
-            raise needs_predictions(option("time").rstrip("="))
+            raise needs_predictions(option_name("time"))
         self.analysis, view = analysis, analysis.labelled.without_stretches()
         self.clock = clock = Clock(view)
         self.every: Every = view.tally.declared.every or clock.usual_period()

@@ -28,6 +28,8 @@ _NO_ROWS = Estimate(NAN, reason="there are no such rows")
 class UnpairedAnalysis(Analysis):
     """Each model has its own analysis, on the same classes. The first answers for what they are."""
 
+    is_paired = False
+
     def __init__(self, samples: Mapping[str, Sample], settings: Settings) -> None:
         self._samples = samples
         of_model = settings.of_model()

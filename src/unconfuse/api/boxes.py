@@ -7,7 +7,7 @@ from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.settings import Settings
 from unconfuse.api.keywords import takes_options
 from unconfuse.api.matrix import ConfusionMatrix
-from unconfuse.errors import InputError, joined, option
+from unconfuse.errors import InputError, joined, option, option_name
 from unconfuse.options import given
 from unconfuse.tally.declared import declare
 from unconfuse.tally.tally import Tally
@@ -78,7 +78,7 @@ class BoxChoice(BoxMatrix):
 
         if others := [keyword for keyword in goal if keyword not in GOALS]:
             raise InputError(
-                f"{option(others[0]).rstrip('=')} does not apply to a detector's threshold.",
+                f"{option_name(others[0])} does not apply to a detector's threshold.",
                 f"Use {joined(list(map(option, GOALS)), 'or')}.",
             )
         self._goal = dict(goal)

@@ -19,7 +19,7 @@ from unconfuse.api.reopening import (
     reopened_sets,
 )
 from unconfuse.api.sources import refuse_unused
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError, option_name
 from unconfuse.files.options import ReadOptions
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
@@ -92,7 +92,7 @@ class Opened(NamedTuple):
         """Writes the misclassified rows."""
         if self.reading is None:
             raise InputError(
-                f"{option('errors').rstrip('=')} needs a file's rows. A saved result has none.",
+                f"{option_name('errors')} needs a file's rows. A saved result has none.",
                 "Read the predictions themselves.",
             )
         if self.result._kind == "slices":
@@ -262,7 +262,7 @@ def _refuse_options_of_rows(wanted: ReadOptions) -> None:
     for keyword in ("errors", *wanted.details):
         if keyword in wanted.options:
             raise InputError(
-                f"{option(keyword).rstrip('=')} needs models that answered the same rows, and "
+                f"{option_name(keyword)} needs models that answered the same rows, and "
                 "these cannot be paired.",
                 "Leave it out here, and use it on one model at a time.",
             )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unconfuse.api.sources import without_unasked_score
-from unconfuse.errors import InputError, option, quoted
+from unconfuse.errors import InputError, option_name, quoted
 from unconfuse.tally.adding import merge
 from unconfuse.tally.ranking import has_one_cut
 from unconfuse.tally.tally import CLASS_SCORES, PREDICTED, SCORE, Tally
@@ -46,5 +46,5 @@ def _refuse_turning(unsaid: Sequence[Tally], whole: Tally) -> None:
             raise InputError(
                 f"These results cannot be added: one has the score of {quoted(own)}, and another "
                 f"of {quoted(shared)}.",
-                f"Count both with the same {option('positive').rstrip('=')}.",
+                f"Count both with the same {option_name('positive')}.",
             )

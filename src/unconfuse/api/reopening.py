@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from unconfuse.api.sources import renamed
 from unconfuse.count.request import COUNTS, WEIGHTS
-from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.errors import InputError, listed, option_name, quoted
 from unconfuse.files.options import ReadOptions
 from unconfuse.options import OPTIONS
 from unconfuse.tally.declared import KEYWORDS
@@ -102,7 +102,7 @@ def _with_options(
             declared = declared._replace(**changed)
         if now == then or rule == "display":
             continue
-        name = option(keyword).rstrip("=")
+        name = option_name(keyword)
         if is_clean or rule == "fixed":
             raise _refusal(file, f"which was counted without this {name}")
         if rule == "once" and then:
@@ -161,7 +161,7 @@ def refuse_joining(saved: Mapping[str, Saved], unsaved: Sequence[str], wanted: R
         if keyword in wanted.options and saved and not unsaved:
             raise InputError(
                 f"{quoted(next(iter(saved)))} is a saved result, which has no rows to join.",
-                f"Leave {option(keyword).rstrip('=')} out.",
+                f"Leave {option_name(keyword)} out.",
             )
 
 

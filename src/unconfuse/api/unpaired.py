@@ -11,7 +11,7 @@ from unconfuse.api.comparison import Comparison
 from unconfuse.api.kinds import result_of
 from unconfuse.api.multilabel import SetResult
 from unconfuse.api.results import Result
-from unconfuse.errors import InputError, either, joined, listed, option
+from unconfuse.errors import InputError, either, joined, listed, option, option_name
 from unconfuse.options import SETS
 from unconfuse.output import PathLike
 from unconfuse.tally.models import on_shared_classes, refuse_number_of_models
@@ -120,7 +120,7 @@ def _one_model(name: object, result: Any) -> Any:
     if result._kind == "projection":
         raise InputError(
             f"{name} is projected to another prevalence.",
-            f"Compare the matrices, and pass {option('prevalence').rstrip('=')} to the report.",
+            f"Compare the matrices, and pass {option_name('prevalence')} to the report.",
         )
     if result._kind in ("choice", "slices"):
         return result_of(result._tally)

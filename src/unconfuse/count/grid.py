@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from unconfuse.errors import InputError, option, quoted
+from unconfuse.errors import InputError, option_name, quoted
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import Declared
 
@@ -26,7 +26,7 @@ def grid_of(thresholds: int | Iterable[float] | None) -> tuple[float, ...]:
         points = np.empty(0)
     if not (0 < len(points) <= MAX_GRID and np.isfinite(points).all()):
         raise InputError(
-            f"{option('thresholds').rstrip('=')} cannot be {quoted(thresholds)}.",
+            f"{option_name('thresholds')} cannot be {quoted(thresholds)}.",
             f"Pass how many to spread from 0 to 1 (2 to {MAX_GRID:,}), or a list of finite ones.",
         )
     return tuple(points.tolist())

@@ -24,8 +24,8 @@ _SCORE_WORD = (
     "(?:y?prob(?:as?|s|ability|abilities)?|y?scores?|logits?|confidence|conf|likelihood"
     "|predicted|pred|pr|p)"
 )
-_CLASS_LAST = re.compile(rf"(?i)(\.?(?:y_)?(?:{_SCORE_WORD}(?:{_GAP}+|(?=\d)))+)(.+?)[)\]]?")
-_CLASS_FIRST = re.compile(rf"(?i)(.+?)((?:{_GAP}+{_SCORE_WORD})+)")
+_CLASS_LAST = rf"(?i)(\.?(?:y_)?(?:{_SCORE_WORD}(?:{_GAP}+|(?=\d)))+)(.+?)[)\]]?"
+_CLASS_FIRST = rf"(?i)(.+?)((?:{_GAP}+{_SCORE_WORD})+)"
 _WORD_CLASS = re.compile(r"(?i)^class[\s_.]*(?=.)")
 # Marks that only part words. A sign, as in HER2-, -1 or C++, belongs to the class.
 _SEPARATORS = re.compile(r"""(?:[\s_.:,'"/&()\[\]]|(?<=[^\W_])-(?=[^\W_])|(?<=\s)-(?=\s))+""")
@@ -67,9 +67,9 @@ class ClassNames:
         if (label := self.known(heading)) is not None:
             return "", label
         if len(heading) <= _LONGEST_HEADING:
-            if match := _CLASS_LAST.fullmatch(heading):
+            if match := re.fullmatch(_CLASS_LAST, heading):
                 return match[1].casefold(), self.spelled(match[2])
-            if match := _CLASS_FIRST.fullmatch(heading):
+            if match := re.fullmatch(_CLASS_FIRST, heading):
                 return match[2].casefold(), self.spelled(match[1])
         return "", self.spelled(heading)
 

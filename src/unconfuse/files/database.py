@@ -1,12 +1,13 @@
 """A private DuckDB that stays off the network, with a scratch folder and a progress line."""
 
+import csv
 import glob
 import os
 import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from itertools import count
@@ -119,6 +120,15 @@ class Engine:
         copy = self.scratch_file()
         with open(copy, "wb") as file:
             shutil.copyfileobj(stream, file, 1 << 20)
+        return copy
+
+    def scratch_csv(self, rows: Iterable[Iterable[object]], *, quote_all: bool = False) -> str:
+        """Write rows to a new scratch file as CSV, and return its path."""
+        copy = self.scratch_file()
+        with open(copy, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            csv.writer(file, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerows(
+                rows
+            )
         return copy
 
     def file_literal(self, path: str) -> str:

@@ -8,7 +8,7 @@ import duckdb
 import numpy as np
 
 from unconfuse.count.engines.sql_expressions import identifier, literal, one_of
-from unconfuse.errors import InputError, option, quoted
+from unconfuse.errors import InputError, option, option_name, quoted
 from unconfuse.files.columns.candidates import Candidates, Columns
 from unconfuse.files.columns.detect_class_scores import find_family
 from unconfuse.files.headings import (
@@ -317,8 +317,8 @@ def margin_sql(plan: ReadPlan, view: View, indices: ClassIndices, wanted: ReadOp
             return plan.table.score(sure[0], plan.declared.na)
         raise InputError(
             f"{option('errors_by', 'confidence')} needs the model's scores, and none is used.",
-            f"Name the positive class's score with {option('score').rstrip('=')}, or a score for "
-            f"each class with {option('class_scores').rstrip('=')}.",
+            f"Name the positive class's score with {option_name('score')}, or a score for "
+            f"each class with {option_name('class_scores')}.",
         )
     best = (f"greatest({', '.join(scores.get(index, ['NULL']))})" for index in range(view.size))
     listed = f"[{', '.join(best)}]"

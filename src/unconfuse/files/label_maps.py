@@ -8,7 +8,7 @@ from unconfuse.count.tables.cells import filled_in
 from unconfuse.count.tables.headings import Axis, axes
 from unconfuse.count.tables.squares import refuse_repeats
 from unconfuse.count.written_numbers import parse_number
-from unconfuse.errors import InputError, counted, option, quoted
+from unconfuse.errors import InputError, counted, option_name, quoted
 from unconfuse.files.database import Engine
 from unconfuse.files.formats.opening import open_table
 from unconfuse.files.formats.records import JsonTable
@@ -108,7 +108,7 @@ def read_costs(
         square,
         rows,
         table,
-        f"Put 'actual' or 'predicted' in its corner cell, or pass {option('rows').rstrip('=')}.",
+        f"Put 'actual' or 'predicted' in its corner cell, or pass {option_name('rows')}.",
     )
     headed = filled_in(headed_table(square, table))
     refuse_repeats(headed.rows, "rows", table.name)

@@ -12,11 +12,11 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from unconfuse.count.engines.sql_expressions import one_of
 from unconfuse.count.multilabel.written_lists import are_lists
-from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.errors import InputError, listed, option, option_name, quoted
 from unconfuse.files import headings
 from unconfuse.files.columns.candidates import LISTS, Candidates, Columns
 from unconfuse.files.columns.choose import choose
@@ -24,7 +24,6 @@ from unconfuse.files.columns.detect_actual import find_actual
 from unconfuse.files.columns.detect_count import with_count
 from unconfuse.files.columns.detect_score import with_unasked_score, with_usual_cut
 from unconfuse.files.database import Engine
-from unconfuse.files.export_errors import SliceRules, write_mistakes
 from unconfuse.files.formats.opening import open_table
 from unconfuse.files.formats.source import STANDARD_INPUT
 from unconfuse.files.headings import added_columns, rows_held
@@ -33,12 +32,14 @@ from unconfuse.files.paths import expand, partitions
 from unconfuse.files.plan import ReadPlan
 from unconfuse.files.stack import Stack, stacks_of
 from unconfuse.files.table import FileTable
-from unconfuse.files.tables.count_files import tally_of_outcomes, tally_of_square
 from unconfuse.files.tables.squares import find_square
 from unconfuse.output import PathLike
 from unconfuse.tally.adding import merge
 from unconfuse.tally.tally import ACTUAL, PREDICTED, LeftOut, Origin, Source, Tally, is_prediction
 from unconfuse.tally.view import View
+
+if TYPE_CHECKING:
+    from unconfuse.files.export_errors import SliceRules
 
 __all__ = ["Reading", "expand", "read_files"]
 
@@ -143,7 +144,7 @@ class Reading:
         if _COCO_DETECTION.issubset(table.names) and wanted.actual is None:
             raise InputError(
                 f"{table.name} holds a detector's boxes, which are judged against the true ones.",
-                f"Name COCO's file of those with {option('truth').rstrip('=')}.",
+                f"Name COCO's file of those with {option_name('truth')}.",
             )
         table.check_sample()
         if not table.sample:
@@ -226,15 +227,17 @@ class Reading:
                     return error.first_at(plan.table.location(row))
         return error
 
-    def write_errors(self, view: View, path: PathLike, slices: SliceRules | None = None) -> None:
+    def write_errors(self, view: View, path: PathLike, slices: "SliceRules | None" = None) -> None:
         """Writes the misclassified rows, or else the rows of slices, with all their columns."""
         if self._counted:
             raise InputError(
                 f"{next(iter(self._counted))} is a table of counts, so it has no rows to write.",
-                f"Use the predictions themselves, or leave {option('errors').rstrip('=')} out.",
+                f"Use the predictions themselves, or leave {option_name('errors')} out.",
             )
         with self._engine.progress("Writing"):
             inputs = [file.path for file in view.tally.origin.files if file.path]
+            from unconfuse.files.export_errors import write_mistakes
+
             write_mistakes(self.plans, view, path, inputs, self.wanted, slices)
 
 
@@ -247,11 +250,15 @@ def _counted_already(table: FileTable, wanted: ReadOptions) -> Tally | None:
     has_roles = bool(answers) and any(map(headings.actual_rank, table.names))
     if has_roles and not table.is_whole and any(map(headings.is_probability, answers)):
         return None
-    if not has_roles and (tally := tally_of_outcomes(table, wanted)):
-        return tally
-    square = find_square(table)
-    if square is None:
+    if not has_roles:
+        from unconfuse.files.tables.count_files import tally_of_outcomes
+
+        if tally := tally_of_outcomes(table, wanted):
+            return tally
+    if (square := find_square(table)) is None:
         return None
+    from unconfuse.files.tables.count_files import tally_of_square
+
     # With no class on both sides, a corner named `actual` may as well head a column of labels.
     # So may a column of ids, beside two columns of numbered classes.
     is_long = len(square.rows) > len(square.columns) + 1

@@ -147,6 +147,10 @@ class Difference(NamedTuple):
     p_adjusted: float = NAN
 
 
+#: A rate that rests on fewer rows is in a gap only where the interval shows that there is one.
+SMALL = 30
+
+
 class Confidence(NamedTuple):
     level: float = 0.95
     #: For proportions: plain "wilson", "exact", or None for Wilson's with a correction.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.intervals.distributions import as_t, critical, crossing, normal_critical, two_sided_p
-from unconfuse.intervals.estimate import NAN, Confidence, Difference, Estimate, Estimates
+from unconfuse.intervals.estimate import NAN, SMALL, Confidence, Difference, Estimate, Estimates
 from unconfuse.intervals.means import Means, mean_intervals, reach
 from unconfuse.intervals.proportions import KINDS, as_f1, cell_marks, is_f1, kinds_of, outcome_marks
 from unconfuse.intervals.reasons import NO_SPREAD, explained, withheld_for_masks, within, without
@@ -20,12 +20,10 @@ from unconfuse.intervals.survey import (
     squares,
 )
 from unconfuse.metrics.query import Query
-from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by
+from unconfuse.tally.arrays import Bools, Codes, Floats, sum_by, unique
 from unconfuse.tally.tally import PREDICTED, Measures
 from unconfuse.tally.view import View
 
-#: A rate that rests on fewer rows is in a gap only where the interval shows that there is one.
-SMALL = 30
 METHOD, DELONG_UNPAIRED = "newcombe", "delong-unpaired"
 # Beyond this many standard errors a p value is too small for a float.
 _FARTHEST = 37.0
@@ -225,7 +223,7 @@ class _PairwiseGaps(ABC):
         if first and end:
             first = [_highest_end(value, down, up, large, is_high=end == "high")]
         surest = _highest_end(value, down, up, defined, is_high=False)
-        anchors = np.unique([*ordered[:1], *ordered[-1:], *surest])
+        anchors = unique(np.array([*ordered[:1], *ordered[-1:], *surest]))
         one, other = anchors.repeat(len(defined)), np.tile(defined, len(anchors))
         pairs = np.where(value[one] <= value[other], [one, other], [other, one])[:, one != other]
         a, b = np.concatenate([np.array(first, np.intp).reshape(-1, 2).T, pairs], axis=1)

@@ -56,13 +56,13 @@ def agreeing(estimates: Estimates, p: Floats, level: float) -> Estimates:
 
     Where the two disagree, the end nearer to 0 is Miettinen's test-based limit.
     """
-    from scipy.special import ndtri
-
     value, low, high = estimates[:3]
     moved = ((low > 0) | (high < 0)) != (p < 1 - level)
     moved &= np.isfinite(value) & ~np.isnan(low) & ~np.isnan(p)
     if not moved.any():
         return estimates
+    from scipy.special import ndtri
+
     with np.errstate(divide="ignore", invalid="ignore"):
         limit = value * (1 - normal_critical(level) / np.abs(ndtri(p / 2)))
     low, high = (

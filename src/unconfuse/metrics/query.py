@@ -27,7 +27,7 @@ MEANS = ("miou", "mean_iou", "mean_dice")
 
 _CALL = re.compile(r"([^()]+)\((?:\s*(\w+)\s*=)?([^()]*)\)")
 _TOP_K = re.compile(r"top_?([1-9]\d*)(?:_accuracy)?")
-_FIGURE = re.compile(
+_FIGURE = (
     r"\s*(?:(?P<across>gap|diff)\.)?(?:(?P<average>macro|weighted|micro|samples)\.)?"
     r"(?P<metric>[^\[\]<>]+?)(?:\[(?P<label>.*)\])?(?:\.(?P<end>low|high))?\s*"
 )
@@ -127,7 +127,7 @@ class Query(NamedTuple):
             subject = table if self.class_index is None else SparseTable.binary(outcomes)
         return Share(*self.metric.formula(subject, **self.parameters))
 
-    def averaged(self, outcomes: Outcomes, joins: Bools, undefined: float | None = None) -> Floats:
+    def averaged(self, outcomes: Outcomes, joins: Bools) -> Floats:
         """The average over the joining classes. An undefined one counts as the worst value."""
         if self.average == "micro":
             return self.of(outcomes.pooled(joins))
@@ -135,7 +135,7 @@ class Query(NamedTuple):
             outcomes = outcomes.take(joins)
         values = self.of(outcomes)
         if np.count_nonzero(lacking := np.isnan(values)):
-            values[lacking] = self.metric.worst if undefined is None else undefined
+            values[lacking] = self.metric.worst
         return mean(values, outcomes.positives if self.average == "weighted" else None)
 
 
@@ -166,7 +166,7 @@ class FigureName(NamedTuple):
     @staticmethod
     @lru_cache(256)
     def parse(text: str) -> "FigureName":
-        match = _FIGURE.fullmatch(text)
+        match = re.fullmatch(_FIGURE, text)
         if match is None:
             raise InputError(
                 f"The figure {quoted(text)} is not understood.",

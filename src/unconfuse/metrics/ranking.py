@@ -7,7 +7,7 @@ import numpy as np
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import lookup
 from unconfuse.metrics.table import Outcomes
-from unconfuse.tally.arrays import Array, Codes, Floats
+from unconfuse.tally.arrays import Array, Codes, Floats, unique
 from unconfuse.tally.ranking import Cuts, Ranking, Side
 from unconfuse.tally.tally import CLASS_SCORES
 from unconfuse.tally.view import View
@@ -129,11 +129,11 @@ def equal_count_edges(ranking: Ranking) -> Floats:
     sides = [side for side in (ranking.positives, ranking.negatives) if len(side.scores)]
     rows = ranking.positives.rows + ranking.negatives.rows
     fine = np.arange(min(rows, 2000) + 1) / min(rows, 2000)
-    points = np.unique(np.concatenate([side.scores[ranks_from_top(side, fine)] for side in sides]))
+    points = unique(np.concatenate([side.scores[ranks_from_top(side, fine)] for side in sides]))
     cuts = ranking.at(points)
     under = cuts.tp[0] + cuts.fp[0] - cuts.tp - cuts.fp
     bins = min(_BINS, max(rows // _ROWS_A_BIN, 2))
     shares = under / (cuts.tp[0] + cuts.fp[0] or 1)
     # Rounded, so that the last digits of a sum of weights break no tie.
     apart = np.abs(shares[:, None] - np.arange(bins) / bins).round(12)
-    return np.unique(points[apart.argmin(axis=0)])
+    return unique(points[apart.argmin(axis=0)])

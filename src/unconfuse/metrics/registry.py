@@ -19,7 +19,7 @@ from unconfuse.errors import InputError, joined, quoted
 from unconfuse.tally.arrays import Array
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
-#: What a formula takes: one class's `Outcomes`, a whole `Table`, one score's `Scores`, the view
+#: What a formula takes: one class's `Outcomes`, a `SparseTable`, one score's `Scores`, the view
 #: of a score for each class, the `Outcomes` of each row's set of labels, or a detector's boxes.
 MetricScope = Literal["class", "overall", "score", "class_scores", "sets", "boxes"]
 Better = Literal["higher", "lower"] | None
@@ -139,7 +139,7 @@ def per_class(title: str, **facts: Any) -> Callable[[Formula], Formula]:
 
 
 def overall(title: str, **facts: Any) -> Callable[[Formula], Formula]:
-    """Registers a function of a whole `Table`. `facts` are fields of `Metric`."""
+    """Registers a function of a whole `SparseTable`. `facts` are fields of `Metric`."""
     return _register("overall", title, facts)
 
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.blocks import Block
-from unconfuse.errors import InputError, either, joined, option, quoted
+from unconfuse.errors import InputError, either, joined, option_name, quoted
 from unconfuse.option_kinds import RANK
+from unconfuse.options import OPTIONS
 from unconfuse.output import PathLike, whole_file, write_text
 from unconfuse.sections import data_of, shown_sections
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 #: A study's plan has no rows, and so no sections, no page and no pictures.
 Subject: TypeAlias = "Analysis | Study"
-FORMATS = ("text", "json", "csv", "markdown", "latex", "html")
+FORMATS = OPTIONS["format"].kind.choices
 PICTURES = ("png", "svg", "pdf", "tiff", "eps")
 
 _ENDINGS = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html", "tif": "tiff"} | {
@@ -47,7 +48,7 @@ def refuse_picture_options(format: str | None, plot: str | None, dpi: int | None
     for keyword, value in (("plot", plot), ("dpi", dpi)):
         if value is not None and format not in PICTURES:
             raise InputError(
-                f"{option(keyword).rstrip('=')} is for a picture.",
+                f"{option_name(keyword)} is for a picture.",
                 either(command="Name its file, as in -o roc.png.", python="Save it as roc.png."),
             )
 

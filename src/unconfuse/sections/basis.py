@@ -8,7 +8,7 @@ from unconfuse.analysis.figures import needs_groups
 from unconfuse.analysis.settings import ALWAYS_LISTED
 from unconfuse.analysis.words import class_title, error_word, group_title, some, stretch_notes
 from unconfuse.errors import InputError, counted, joined, listed, option, quoted
-from unconfuse.intervals.gaps import SMALL
+from unconfuse.intervals.estimate import SMALL
 from unconfuse.intervals.reasons import mask_notes
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Finding, Section

@@ -12,8 +12,7 @@ from unconfuse.analysis.pictures import Chart, ChartAxis, Guide, Line, Offer
 from unconfuse.analysis.reliability import Bin, reliability
 from unconfuse.analysis.words import decimal, with_interval
 from unconfuse.intervals.distributions import normal_critical
-from unconfuse.intervals.estimate import Estimate
-from unconfuse.intervals.gaps import SMALL
+from unconfuse.intervals.estimate import SMALL, Estimate
 from unconfuse.metrics.query import Query
 from unconfuse.metrics.registry import usual_score_metrics
 from unconfuse.metrics.scores import Scores, why_undefined

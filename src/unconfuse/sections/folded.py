@@ -13,7 +13,7 @@ from unconfuse.analysis.words import error_word, positive_note
 from unconfuse.intervals.gaps import group_rates
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Section
-from unconfuse.tally.arrays import sum_by
+from unconfuse.tally.arrays import sum_by, unique
 from unconfuse.tally.tally import GROUP, PREDICTED, Key
 
 
@@ -26,7 +26,7 @@ class Folded(Section):
         fine = view.unfolded
         assert fine is not None
         by_class = view._replace(groups={GROUP: Key(range(fine.size), fine.actual)})
-        indices = np.unique(fine.actual)
+        indices = unique(fine.actual)
         rates = group_rates(by_class, Query.parse("error_rate"), self.settings.confidence)
         is_wrong, is_positive = (
             view.actual != view.predicted[PREDICTED],

@@ -33,8 +33,8 @@ from unconfuse.analysis.words import (
 )
 from unconfuse.errors import option
 from unconfuse.intervals.distributions import normal_critical
-from unconfuse.intervals.estimate import Difference, Estimates
-from unconfuse.intervals.gaps import SMALL, Gap
+from unconfuse.intervals.estimate import SMALL, Difference, Estimates
+from unconfuse.intervals.gaps import Gap
 from unconfuse.intervals.proportions import outcome_marks, rests_on_actual
 from unconfuse.metrics.query import Query
 from unconfuse.sections import data_of

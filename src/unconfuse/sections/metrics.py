@@ -22,7 +22,7 @@ from unconfuse.analysis.words import (
 )
 from unconfuse.errors import counted, either, option
 from unconfuse.intervals.binomial_tests import p_above_no_information
-from unconfuse.intervals.gaps import SMALL
+from unconfuse.intervals.estimate import SMALL
 from unconfuse.intervals.survey import is_plain
 from unconfuse.metrics.query import Query
 from unconfuse.sections.basis import listed_indices

@@ -21,7 +21,7 @@ from unconfuse.analysis.words import (
     positive_note,
     with_interval,
 )
-from unconfuse.errors import InputError, counted, joined, option
+from unconfuse.errors import InputError, counted, joined, option, option_name
 from unconfuse.intervals.changes import FEWEST_TESTED
 from unconfuse.metrics.query import Query
 from unconfuse.sections.section import Finding, Section
@@ -43,8 +43,8 @@ class ByPeriod(Section):
         super().__init__(analysis)
         if "time" not in self.view.details:
             raise InputError(
-                f"{option('every').rstrip('=')} needs the time of each row.",
-                f"Name its column with {option('time').rstrip('=')}.",
+                f"{option_name('every')} needs the time of each row.",
+                f"Name its column with {option_name('time')}.",
             )
         self.timeline = analysis.once(Timeline)
         self.every, self.size = self.timeline.every, len(self.timeline.starts)

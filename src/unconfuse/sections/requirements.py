@@ -12,8 +12,7 @@ from unconfuse.analysis.figures import group_gaps, needs_models, own_estimate, r
 from unconfuse.analysis.settings import ALWAYS_LISTED
 from unconfuse.analysis.words import exact_percent, group_title
 from unconfuse.errors import InputError, counted, either, quoted
-from unconfuse.intervals.estimate import NAN, Estimate
-from unconfuse.intervals.gaps import SMALL
+from unconfuse.intervals.estimate import NAN, SMALL, Estimate
 from unconfuse.metrics.query import SLACK, FigureName
 from unconfuse.sections.section import Section
 

@@ -8,7 +8,7 @@ import numpy as np
 from unconfuse.analysis.words import class_word, decimal, error_word, percent
 from unconfuse.errors import counted, joined, quoted
 from unconfuse.intervals.distributions import normal_critical
-from unconfuse.intervals.gaps import SMALL
+from unconfuse.intervals.estimate import SMALL
 from unconfuse.intervals.means import unseen_share
 from unconfuse.sections.section import Finding, Section
 from unconfuse.tally.arrays import Array, Bools, Floats, Ints, sum_by

@@ -38,6 +38,13 @@ def sum_by(codes: Codes, values: Array, size: int) -> Array:
     return sums
 
 
+def unique(values: Array) -> Array:
+    """As `np.unique` for values that are not NaN, without loading NumPy's masked arrays."""
+    ordered = np.sort(values, axis=None)
+    found: Array = ordered[run_starts(ordered)]
+    return found
+
+
 def run_starts(ordered: Array) -> Bools:
     """Where a sorted array holds a value for the first time."""
     starts = np.empty(len(ordered), bool)

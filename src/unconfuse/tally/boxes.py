@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError, option_name
 from unconfuse.tally.arrays import Array, Codes, Floats, Ints, sorting_order
 from unconfuse.tally.labels import Label, in_order
 from unconfuse.tally.ranges import as_numbers, ranged
@@ -151,7 +151,7 @@ def added_boxes(tallies: Sequence[Tally]) -> tuple[list[Tally], BoxSet]:
     for keyword in ("iou", "threshold"):
         if len(values := dict.fromkeys(getattr(part, keyword) for part in parts)) > 1:
             raise InputError(
-                f"These results cannot be added: they differ in {option(keyword).rstrip('=')} "
+                f"These results cannot be added: they differ in {option_name(keyword)} "
                 f"({' against '.join(map(repr, values))}).",
                 "Count both with the same options.",
             )

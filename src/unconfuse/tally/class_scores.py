@@ -19,7 +19,7 @@ from unconfuse.tally.tally import CLASS_SCORES, Tally
 PROBABILITY_SLACK = 1e-3
 #: How far from 1 a row of rounded probabilities may sum.
 _ROUNDING = 0.01
-_LOGIT = re.compile(r"(?i)(?<![a-z])logits?(?-i:(?![a-z]))")
+_LOGIT = r"(?i)(?<![a-z])logits?(?-i:(?![a-z]))"
 # `exp` gives 0 under about -745.
 _DEEP = -600.0
 
@@ -85,7 +85,7 @@ def softmax(logits: Floats) -> Floats:
 
 def _named_as_logits(tally: Tally) -> bool:
     names = [column for part, column in tally.origin.columns if part == CLASS_SCORES]
-    return bool(names) and all(map(_LOGIT.search, names))
+    return bool(names) and all(re.search(_LOGIT, name) for name in names)
 
 
 def _add_up(scores: Floats, whole: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from unconfuse.errors import InputError, counted, listed, option
+from unconfuse.errors import InputError, counted, listed, option, option_name
 from unconfuse.tally.clean import CleanLabels, Present
 from unconfuse.tally.codings import mixed_types
 from unconfuse.tally.declared import Declared
@@ -75,7 +75,7 @@ def _declared_order(
         if order.keys().isdisjoint(labels):
             remedy = f"To give the classes names for display, use {option('names')}."
         raise InputError(
-            f"{option('labels').rstrip('=')} lists {listed(order)}, but "
+            f"{option_name('labels')} lists {listed(order)}, but "
             f"{clean.tally.origin.describe(name)} also holds {listed(outside)} "
             f"({counted(rows, 'row')}).",
             remedy,
@@ -90,7 +90,7 @@ def _own_order(clean: CleanLabels, found: Mapping[Label, None]) -> Sequence[Labe
     """The order that the columns bring with them, if it covers every label."""
     order: tuple[Label, ...] | None = None
     for name in clean.meanings:
-        if own := clean.order(name):
+        if clean.tally.keys[name].order and (own := clean.order(name)):
             order = longer_order(order, tuple(dict.fromkeys(own)))
             if order is None:
                 return None
@@ -119,7 +119,7 @@ def with_names(view: View, clean: CleanLabels) -> View:
     }
     notes = view.notes
     if given and not names and not view.unfolded:
-        notes += (f"{option('names').rstrip('=')} matched no label.",)
+        notes += (f"{option_name('names')} matched no label.",)
     absent = [label for label in declared.background if find(label) not in labels]
     if absent and not view.unfolded:
         notes += (f"No row has the background class {listed(absent)}.",)
@@ -155,7 +155,7 @@ def with_positive(view: View, find: Callable[[Label], Label]) -> View:
         # A batch may well lack one of two classes; among more, an absent one is a slip.
         if absent and (len(labels) > 1 or not _may_pair(absent[0], labels[0])):
             raise InputError(
-                f"{option(keyword).rstrip('=')} names {listed(absent)}, but the classes are "
+                f"{option_name(keyword)} names {listed(absent)}, but the classes are "
                 f"{listed(labels, 12)}.",
                 f"Name one of them, or add a class that has no rows with {option('labels')}.",
             )

@@ -8,7 +8,7 @@ from itertools import chain, starmap
 
 import numpy as np
 
-from unconfuse.errors import Culprit, InputError, counted, option, quoted
+from unconfuse.errors import Culprit, InputError, counted, option, option_name, quoted
 from unconfuse.tally.arrays import Bools, Codes, sum_by
 from unconfuse.tally.labels import NOTHING, Label, Nothing, Text
 from unconfuse.tally.spelling import Finder, blame, is_exact, read_classes, typed
@@ -107,17 +107,23 @@ class CleanLabels:
         """The meanings of a key's own order, which is empty if it has none."""
         return self.meanings[name][len(self.tally.keys[name].labels) :]
 
+    def labels(self, name: str) -> Sequence[Label]:
+        """The meanings of a key's labels, without those of its order."""
+        key = self.tally.keys[name]
+        return self.meanings[name][: len(key.labels)] if key.order else self.meanings[name]
+
     def column(self, name: str, kept: Bools | None) -> Key:
         """A key with meanings for labels, in the cells that are kept. Labels may repeat."""
-        key = self.tally.keys[name]
-        labels = self.meanings[name][: len(key.labels)] if key.order else self.meanings[name]
-        return Key(labels, key.codes) if kept is None else Key(labels, key.codes).take(kept)
+        key = Key(self.labels(name), self.tally.keys[name].codes)
+        return key if kept is None else key.take(kept)
 
     def present(self, kept: Bools | None) -> Present:
         """The labels of each key in the cells that are kept."""
-        present = {name: dict.fromkeys(self.column(name, kept).labels) for name in self.meanings}
-        for labels in present.values():
-            labels.pop(None, None)
+        present = {}
+        for name in self.meanings:
+            labels = self.labels(name) if kept is None else self.column(name, kept).labels
+            present[name] = dict.fromkeys(labels)
+            present[name].pop(None, None)
         return present
 
     def cells_with(self, name: str, labels: Collection[Label]) -> Bools:
@@ -137,7 +143,7 @@ class CleanLabels:
         pairs = [(self.find(old), new) for old, new in self.declared.relabel]
         present = set(chain(*self.meanings.values()))
         if present.isdisjoint(old for old, _ in pairs) and not self.declared.labels:
-            self.notes += (f"{option('relabel').rstrip('=')} matched no label.",)
+            self.notes += (f"{option_name('relabel')} matched no label.",)
         target = self.finder(present - {old for old, _ in pairs})
         moves: dict[Label, Label] = {}
         for old, new in pairs:

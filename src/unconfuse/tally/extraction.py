@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 
-from unconfuse.errors import InputError, option, quoted
+from unconfuse.errors import InputError, option, option_name, quoted
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, Text, known_pair
 from unconfuse.tally.spelling import Finder, is_exact, read_classes, tidy
@@ -101,7 +101,7 @@ def first_groups(pattern: str, answers: Sequence[str]) -> list[str | None]:
     # Unlike the standard library's, this module can give up on a search that takes too long.
     import regex
 
-    flag = option("extract_pattern").rstrip("=")
+    flag = option_name("extract_pattern")
     if (
         math.prod(int(least) or 1 for least in re.findall(r"\{(\d{1,9})[,}]", pattern))
         > _MOST_REPEATS

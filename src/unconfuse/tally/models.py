@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from unconfuse.errors import InputError, counted, joined, listed, option
+from unconfuse.errors import InputError, counted, joined, listed, option_name
 from unconfuse.tally.labels import NOTHING, Label, in_order
 from unconfuse.tally.tally import ACTUAL, CLASS_SCORES
 from unconfuse.tally.view import Classes, View
@@ -47,7 +47,7 @@ def _refuse_mixed_answers(views: Mapping[str, View]) -> None:
             raise InputError(
                 f"Only some of the models have predictions: {joined(scored)} "
                 f"{'has' if len(scored) == 1 else 'have'} scores alone.",
-                f"Cut those with {option('threshold').rstrip('=')}, or compare scores with scores.",
+                f"Cut those with {option_name('threshold')}, or compare scores with scores.",
             )
         for view in views.values():
             view.classes.need_positive("A score")
@@ -68,7 +68,7 @@ def _shared(views: Mapping[str, View]) -> Classes:
     if len(positives) > 1:
         raise InputError(
             f"The models have different positive classes: {listed(in_order(positives)[0])}.",
-            f"Name the one to use with {option('positive').rstrip('=')}.",
+            f"Name the one to use with {option_name('positive')}.",
         )
     return widest._replace(
         labels=labels,
@@ -97,7 +97,7 @@ def _refuse_unlike(both: str, first: View, second: View) -> None:
     if len({view.tally.boxes.iou if view.tally.boxes else None for view in (first, second)}) > 1:
         differing.append("iou")
     if differing:
-        name = option(differing[0]).rstrip("=")
+        name = option_name(differing[0])
         raise InputError(
             f"{both} were not counted with the same {name}, so their figures are not alike.",
             f"Count both with the same {name}.",
@@ -109,7 +109,7 @@ def _refuse_unlike(both: str, first: View, second: View) -> None:
     if set(labels[0]).isdisjoint(labels[1]):
         raise InputError(
             f"{both} have no class in common: {listed(labels[0])}, against {listed(labels[1])}.",
-            f"Give them the same labels, with {option('relabel').rstrip('=')} if need be.",
+            f"Give them the same labels, with {option_name('relabel')} if need be.",
         )
 
 

@@ -38,9 +38,9 @@ _MOST_RANGES = 12
 _FULLEST, _FULLEST_TAIL = 0.15, 0.06
 
 _NUMBERS = (int, float, Decimal)
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_CODES = re.compile(r"id|code|zip|zipcode|postcode|port|icd|version|fold|seed")
-_QUANTITIES = re.compile(
+_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+_CODES = r"id|code|zip|zipcode|postcode|port|icd|version|fold|seed"
+_QUANTITIES = (
     r"(age|amount|area|balance|bmi|byte|char|cost|count|depth|distance|dose|duration|height|income"
     r"|latency|len|length|n|num|price|salary|size|speed|temperature|tenure|volume|weight|width)s?"
     r"|(day|hour|minute|month|packet|pixel|second|token|word|year)s|ms|kg|cm|mm"
@@ -70,16 +70,16 @@ def may_be_ranged(key: str, declared: Declared) -> bool:
 def is_named_as_code(key: str) -> bool:
     """Whether a name, such as `site_id` or `zip`, says that its numbers only tell things apart."""
     said = _words(key)
-    return bool(said and _CODES.fullmatch(said[-1]))
+    return bool(said and re.fullmatch(_CODES, said[-1]))
 
 
 def _words(key: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(feature_name(key))]
+    return [word.lower() for word in re.findall(_WORD, feature_name(key))]
 
 
 def is_named_as_quantity(key: str) -> bool:
     """Whole numbers as groups are often sites or users, so their name must say otherwise."""
-    return is_feature(key) or any(map(_QUANTITIES.fullmatch, _words(key)))
+    return is_feature(key) or any(re.fullmatch(_QUANTITIES, word) for word in _words(key))
 
 
 def _are_quantities(key: str, distinct: Array) -> bool:

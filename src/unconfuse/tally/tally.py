@@ -108,10 +108,10 @@ class Key(NamedTuple):
 
     def relabelled(self, labels: Sequence[Label]) -> "Key":
         """With a new label in the place of each old one; equal ones become one."""
+        if len(set(labels)) == len(labels):
+            return Key(labels, self.codes, self.order)
         indices: dict[Label, int] = {}
         moves = [indices.setdefault(label, len(indices)) for label in labels]
-        if len(indices) == len(labels):
-            return Key(labels, self.codes, self.order)
         return Key(list(indices), np.array(moves)[self.codes], self.order)
 
 

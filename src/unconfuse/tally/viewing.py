@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.errors import Culprit, InputError, counted, option
+from unconfuse.errors import Culprit, InputError, counted, option, option_name
 from unconfuse.tally.answers import (
     UnknownAnswers,
     commonest_raw_answers,
@@ -102,7 +102,7 @@ def view(tally: Tally, *, partial: bool = False) -> View:
     if CLASS_SCORES in tally.scores and result.unfolded:
         note = (
             "The classes were folded after the highest score had been picked, so there is no AUC. "
-            f"To fold the scores too, use {option('relabel').rstrip('=')}."
+            f"To fold the scores too, use {option_name('relabel')}."
         )
         fine = result.unfolded._replace(scores={})
         result = result._replace(scores={}, unfolded=fine, notes=(*result.notes, note))
@@ -203,11 +203,13 @@ def _checked_classes(labelling: _Labelling, *, partial: bool) -> Classes:
     elif unknown and clean.declared.unknown == "keep":
         extra += in_order(labelling.unknown_labels)[0]
     classes, is_listed = classes_of(clean, answers, extra)
-    if not (partial or is_listed):
+    are_alike = not clean.score_classes and all(one == present[ACTUAL] for one in present.values())
+    if not (partial or is_listed or are_alike):
         # Yes/no predictions have been given the actual labels' coding.
         own = {name: one for name, one in present.items() if name not in clean.flag_keys}
         check_codings(clean, own, lambda name: Overlap.of(clean, name, kept))
-    if not (unknown or len(classes.labels) > 2):
+    has_sides = clean.declared.positive or clean.declared.negative
+    if not (unknown or (has_sides and len(classes.labels) > 2)):
         return classes
     # A label that stands for a whole side says nothing once other sides are named.
     return classes._replace(unknown=labelling.unknown_labels | whole_sides(clean))
@@ -236,7 +238,7 @@ def coded(clean: CleanLabels, classes: Classes) -> View:
     columns: dict[str, Array] = {}
     reordered = False
     for name in clean.meanings:
-        labels, codes, _ = clean.column(name, None)
+        labels, codes = clean.labels(name), tally.keys[name].codes
         if tuple(labels) == classes.labels[: len(labels)]:
             columns[name] = codes
         else:

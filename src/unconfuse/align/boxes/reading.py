@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.align import refuse_others
 from unconfuse.align.boxes import arrays, coco, yolo
 from unconfuse.align.boxes.checks import FORMATS
 from unconfuse.align.boxes.rows import tally_of
 from unconfuse.errors import InputError, either, joined, listed, option, quoted
 from unconfuse.files.options import ReadOptions
+from unconfuse.options import BOXES
 from unconfuse.output import PathLike
 from unconfuse.tally.boxes import Boxes, BoxSet
 from unconfuse.tally.declared import Declared
@@ -36,10 +36,6 @@ if TYPE_CHECKING:
     from unconfuse.files.formats.source import RawFile
 
 _PATH = (str, os.PathLike)
-_OPTIONS = (
-    *("truth", "iou", "threshold", "groups", "clusters"),
-    *("encoding", "merge_lookalikes", "exact_labels", "errors_by"),
-)
 #: By the key of its predictions, each detector's files or what it holds in memory.
 Detectors = Mapping[str, Sequence[Any]]
 
@@ -102,7 +98,7 @@ def read_boxes(
     columns: Mapping[str, Any] = {},
 ) -> BoxReading:
     """`columns` are the groups and the cluster by their keys, where `wanted` does not name them."""
-    refuse_others(wanted.options, _OPTIONS, "boxes")
+    BOXES.refuse(wanted.options)
     columns = {**{group_key(name): name for name in wanted.groups}, **columns}
     if wanted.clusters is not None:
         columns[CLUSTER] = wanted.clusters

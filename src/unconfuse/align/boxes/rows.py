@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unconfuse.align.boxes.matching import KINDS, ON_CROWD, RIGHT, WRONG_CLASS, match
-from unconfuse.errors import InputError, option
+from unconfuse.errors import InputError, option, option_name
 from unconfuse.tally.arrays import Array, Codes, Floats, Ints
 from unconfuse.tally.boxes import BoxSet
 from unconfuse.tally.clean import CleanLabels
@@ -128,7 +128,7 @@ def tally_of(boxes: BoxSet, declared: Declared, origin: Origin) -> Tally:
         raise InputError(
             f"There is no true box, and no detection with a score of {boxes.threshold:g} or more "
             "outside a crowd.",
-            f"Check the truth, or lower {option('threshold').rstrip('=')}.",
+            f"Check the truth, or lower {option_name('threshold')}.",
         )
 
     return Tally(

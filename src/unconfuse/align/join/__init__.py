@@ -8,7 +8,7 @@ Files that need no pairing are pooled, as `read_files` pools them.
 
 from collections.abc import Sequence
 
-from unconfuse.errors import InputError, either, option
+from unconfuse.errors import InputError, either, option_name
 from unconfuse.files.database import Engine
 from unconfuse.files.options import ReadOptions
 from unconfuse.files.reading import Reading, read_files
@@ -25,12 +25,12 @@ def _reading(engine: Engine, files: Sequence[str], wanted: ReadOptions, pooled: 
     if "model" in options and not is_comparison:
         command = wanted.command.replace(f" {wanted.purpose} ", " compare ", 1)
         raise InputError(
-            f"{option('model').rstrip('=')} names several models, and one is judged here.",
+            f"{option_name('model')} names several models, and one is judged here.",
             either(command=f"Compare them:\n  {command}", python="Use uc.read."),
         )
     if "iou" in options:
         raise InputError(
-            f"{option('iou').rstrip('=')} is for boxes, and these files hold none.",
+            f"{option_name('iou')} is for boxes, and these files hold none.",
             "Leave it out, or name COCO's JSON files or folders of YOLO's text files.",
         )
     if options.keys().isdisjoint(("truth", "on", "model")) and not (is_comparison and files[1:]):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from unconfuse.align.join.models import ModelsReading, model_names, split
 from unconfuse.align.join.truth import Parts, TruthReading, read_truth
-from unconfuse.errors import InputError, listed, option
+from unconfuse.errors import InputError, listed, option_name
 from unconfuse.files import headings
 from unconfuse.files.database import Engine
 from unconfuse.files.formats.opening import open_table
@@ -16,7 +16,7 @@ from unconfuse.tally.tally import Origin, Source
 
 def _refuse_on(wanted: ReadOptions) -> None:
     if "on" in wanted.options and "truth" not in wanted.options:
-        on, truth, model = (option(keyword).rstrip("=") for keyword in ("on", "truth", "model"))
+        on, truth, model = (option_name(keyword) for keyword in ("on", "truth", "model"))
         raise InputError(
             f"{on} pairs rows, and there are none to pair.",
             f"Leave it out, or name the actual labels' file with {truth} or the models' column "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unconfuse.count.written_numbers import as_float
-from unconfuse.errors import InputError, joined, listed, option
+from unconfuse.errors import InputError, joined, listed, option_name
 from unconfuse.files import headings
 from unconfuse.files.columns.agreement import FEW_CLASSES
 from unconfuse.files.columns.candidates import LISTS
@@ -65,7 +65,7 @@ def pairing(table: FileTable, at: int | None) -> str:
 def by_position(wanted: ReadOptions) -> str:
     """The remedy for ids that cannot pair the rows."""
     if "on" in wanted.options:
-        return f"Or name another column with {option('on').rstrip('=')}."
+        return f"Or name another column with {option_name('on')}."
     if "truth" in wanted.options:
         remedy = "Or, if the rows are in the same order, pair them by position"
     else:

@@ -9,7 +9,7 @@ from unconfuse.align.join.ids import by_position, find_ids, own_ids, pairing
 from unconfuse.align.join.tables import Joined, JoinSide, Stored, Taken, stored
 from unconfuse.count.engines.sql_expressions import literal
 from unconfuse.count.request import COUNTS, WEIGHTS
-from unconfuse.errors import InputError, counted, joined, option, quoted
+from unconfuse.errors import InputError, counted, joined, option, option_name, quoted
 from unconfuse.files.columns.candidates import LISTS
 from unconfuse.files.formats.archives import ENDINGS
 from unconfuse.files.plan import ReadPlan
@@ -162,7 +162,7 @@ class ModelsReading(Reading):
             raise InputError(
                 f"{one} has predictions, but {other} has only scores.",
                 "Add its predictions to that file, or name a score that all the files have with "
-                f"{option('score').rstrip('=')}.",
+                f"{option_name('score')}.",
             )
         answers = {}
         for side, (name, plan) in enumerate(zip(self._models, plans, strict=True)):
@@ -236,7 +236,7 @@ def _shared_parts(plans: Sequence[ReadPlan]) -> dict[str, Taken]:
     if len({len(parts) for parts in each}) > 1:
         raise InputError(
             "Only some of the models' files have a column of counts.",
-            f"Name it with {option('counts').rstrip('=')}, or pass {option('counts', '')}.",
+            f"Name it with {option_name('counts')}, or pass {option('counts', '')}.",
         )
     return {
         same[0][0]: Taken(plans[0].table.names[same[0][1]], dict(enumerate(at for _, at in same)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from unconfuse.align.join.ids import by_position, find_ids, is_distinct, own_ids, pairing
 from unconfuse.align.join.tables import Copy, Joined, JoinSide, Stored, Taken
 from unconfuse.count.written_numbers import as_float
-from unconfuse.errors import InputError, counted, listed, option, quoted
+from unconfuse.errors import InputError, counted, listed, option, option_name, quoted
 from unconfuse.files import headings
 from unconfuse.files.columns.candidates import LISTS, Columns
 from unconfuse.files.columns.detect_actual import find_actual
@@ -40,7 +40,7 @@ class Parts:
             raise InputError(
                 f"{stacks[0].name} and {stacks[1].name} have different columns, so they are not "
                 "parts of one table.",
-                f"Name only one. The actual labels are named with {option('truth').rstrip('=')}.",
+                f"Name only one. The actual labels are named with {option_name('truth')}.",
             )
         _refuse_headless(stacks[0], wanted)
         self.table = Copy(stacks[0], wanted)
@@ -182,7 +182,7 @@ class TruthReading(Reading):
             return "If each file is a model of its own, use `unconfuse compare`."
         if self._truth.size == self._predictions.size:
             return by_position(self.wanted)
-        return f"Or name another column with {option('on').rstrip('=')}."
+        return f"Or name another column with {option_name('on')}."
 
     def _refuse_position(self) -> None:
         truth, predictions, wanted = self._truth, self._predictions, self.wanted

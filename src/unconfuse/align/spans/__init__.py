@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unconfuse.align import refuse_others, refuse_purpose
+from unconfuse.align import refuse_outside
 from unconfuse.align.aligned_table import plan_of_aligned
 from unconfuse.align.spans.files import SpanFile, SpanRows, open_spans
 from unconfuse.align.spans.rows import AlignedSpans, align_spans, boundary_key, refuse_no_spans
@@ -22,6 +22,7 @@ from unconfuse.files.formats.source import STANDARD_INPUT
 from unconfuse.files.options import ReadOptions, to_compare
 from unconfuse.files.paths import expand
 from unconfuse.files.plan import ReadPlan
+from unconfuse.options import SPANS
 from unconfuse.output import PathLike
 from unconfuse.tally.adding import merge
 from unconfuse.tally.arrays import Array, Ints
@@ -42,11 +43,6 @@ from unconfuse.tally.tally import (
 from unconfuse.tally.view import View
 from unconfuse.tally.viewing import class_indices
 
-_READING = (
-    "spans", "strict", "actual", "predicted", "truth", "on", "clusters", "groups", "sheet",
-    "encoding", "records", "merge_lookalikes", "exact_labels",
-)  # fmt: skip
-
 
 def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
     """Whether these are files of tags or spans, and not results that were saved from them."""
@@ -63,8 +59,7 @@ def takes(paths: Sequence[PathLike], wanted: ReadOptions) -> bool:
 @contextmanager
 def read(paths: Sequence[PathLike], wanted: ReadOptions) -> Iterator["SpanReading"]:
     """The aligned spans of some files, which stay open until the block ends."""
-    refuse_others(wanted.options, _READING, "spans")
-    refuse_purpose(wanted, "spans")
+    refuse_outside(wanted, SPANS)
     with Engine() as engine:
         yield SpanReading(engine, expand(paths), wanted)
 

@@ -104,7 +104,7 @@ def code_pandas(column: Any) -> Coder:
         labels = tuple(map(plain, np.asarray(values.categories, object).tolist()))
         # Codes of missing values are -1, and the type always has room for one more.
         codes = values.codes
-        if len(codes) and codes.min() < 0:
+        if len(codes) and codes.item(codes.argmin()) < 0:
             codes = np.where(codes < 0, len(labels), codes)
         return Coded(codes, (*labels, None), labels if values.ordered else None)
 

@@ -51,8 +51,7 @@ _SAMPLE = 1000
 
 def count_rows(request: Request) -> Tally:
     """The tally of a request that holds the columns' values."""
-    actual = request.keys[ACTUAL]
-    if type(actual) is np.ndarray and actual.ndim == 1:
+    if getattr(request.keys[ACTUAL], "ndim", None) == 1:
         return _count_columns(request)
     return count_masks(request, _count_columns)
 

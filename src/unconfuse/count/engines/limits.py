@@ -2,7 +2,7 @@
 
 from unconfuse.count.arrays.encoders import TooManyLabels
 from unconfuse.count.request import Request
-from unconfuse.errors import InputError, joined, option
+from unconfuse.errors import InputError, joined, option, option_name
 from unconfuse.tally.labels import MAX_LABELS
 from unconfuse.tally.ranges import is_feature
 from unconfuse.tally.tally import CLASS_SCORES, Tally
@@ -27,7 +27,7 @@ def refuse_excess(cells: int, request: Request, most: int = MAX_CELLS) -> None:
     titles = joined([request.origin.describe(part) for part in (*request.keys, *request.scores)])
     remedy = "Check that no column holds ids, scores or free text in the place of labels."
     if any(map(is_feature, request.keys)):
-        remedy = f"Name fewer {option('features').rstrip('=')}, or search a sample of the rows."
+        remedy = f"Name fewer {option_name('features')}, or search a sample of the rows."
     elif CLASS_SCORES in request.scores:
         remedy = "Find each row's predicted class in the engine, and count that column."
     elif has_raw_scores(request):
@@ -36,7 +36,7 @@ def refuse_excess(cells: int, request: Request, most: int = MAX_CELLS) -> None:
             "or a list of your own thresholds. The counts at those thresholds are exact."
         )
     elif request.scores:
-        remedy = f"Pass fewer {option('thresholds').rstrip('=')}."
+        remedy = f"Pass fewer {option_name('thresholds')}."
     raise InputError(
         f"The values of {titles} have more than {limit:,} different combinations, the limit for "
         "rows that are counted in an engine.",

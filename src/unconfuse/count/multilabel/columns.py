@@ -19,7 +19,7 @@ from unconfuse.count.arrays.objects import code_objects, column_names, library_o
 from unconfuse.count.frames import is_lazy, picked
 from unconfuse.count.multilabel.written_lists import parts_of
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
-from unconfuse.errors import InputError, counted, either, option, quoted
+from unconfuse.errors import InputError, counted, either, option, option_name, quoted
 from unconfuse.tally.arrays import Array, Bools, Codes, Ints
 from unconfuse.tally.labels import Label, Text, plain
 from unconfuse.tally.tally import ACTUAL, Key, Measures, Origin, is_prediction
@@ -86,7 +86,7 @@ def read_request(request: Request, data: Any, separator: str | None) -> tuple[Ba
 def batch_of(request: Request, separator: str | None, location: Locator = _position) -> Batch:
     """Of a request that holds the columns' values."""
     if separator == "":
-        raise InputError(f"{option('label_separator').rstrip('=')} is empty.", "Pass one, as ';'.")
+        raise InputError(f"{option_name('label_separator')} is empty.", "Pass one, as ';'.")
     origin, given, held = request.origin, request.columns(), {}
     sources = {name: values for name, values in request.keys.items() if holds_sets(name)}
     for name, values in sources.items():

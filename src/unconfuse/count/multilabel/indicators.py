@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from unconfuse.count.multilabel.columns import Batch, Sets
-from unconfuse.errors import InputError, counted, either, listed, option
+from unconfuse.errors import InputError, counted, either, listed, option, option_name
 from unconfuse.tally.arrays import Bools
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label, Text, known_pair
@@ -57,7 +57,7 @@ class Indicators:
         if len(declared.labels) != len(head):
             raise InputError(
                 f"{self._origin.describe(name)} has {counted(len(head), 'indicator')} in a row, "
-                f"but {option('labels').rstrip('=')} lists {len(declared.labels):,}.",
+                f"but {option_name('labels')} lists {len(declared.labels):,}.",
                 "List the label of each, in order.",
             )
         return list(declared.labels)

@@ -9,11 +9,11 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _NUMBER = r"-?\d+(?:\.\d*)?"
 _ITEM = re.compile(f"{_QUOTED}|{_NUMBER}|True|False|true|false")
 # NumPy writes its own scalars as np.int64(3), and parts an array's items by spaces alone.
-_NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_ITEM.pattern})\)")
+_NUMPY_SCALAR = rf"np\.\w+\(({_ITEM.pattern})\)"
 _BARE_LIST = re.compile(r"\[[^\[\]]*\]")
 _BRACKETS = re.compile(r"^\s*\[?([^\[\]]*)\]?\s*$")
 _ITEMS = f" *+(?:(?>{_ITEM.pattern})[, ]*+)*+"
-_LIST = re.compile(rf"\[{_ITEMS}\]|\({_ITEMS}\)|\{{{_ITEMS}\}}")
+_LIST = rf"\[{_ITEMS}\]|\({_ITEMS}\)|\{{{_ITEMS}\}}"
 
 
 def parts_of(text: str, separator: str) -> list[str]:
@@ -36,8 +36,8 @@ def _items_in(text: str) -> list[str] | None:
         return []
     if not text.startswith(("[", "(", "{")):
         return None
-    text = " ".join(_NUMPY_SCALAR.sub(r"\1", text).splitlines())
-    return list(map(_unquoted, _ITEM.findall(text))) if _LIST.fullmatch(text) else None
+    text = " ".join(re.sub(_NUMPY_SCALAR, r"\1", text).splitlines())
+    return list(map(_unquoted, _ITEM.findall(text))) if re.fullmatch(_LIST, text) else None
 
 
 def _unquoted(item: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unconfuse.count.score_headings import ClassNames
-from unconfuse.errors import InputError, either, listed, option, quoted
+from unconfuse.errors import InputError, either, listed, option, option_name, quoted
 from unconfuse.files import headings
 from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.columns.detect_actual import model_options
@@ -50,9 +50,9 @@ def choose(found: Candidates) -> ReadPlan:
             or wanted.declared.threshold is not None
         ):
             raise InputError(
-                f"{option('class_scores').rstrip('=')} predicts the class with the highest score, "
+                f"{option_name('class_scores')} predicts the class with the highest score, "
                 "which leaves no part for another prediction, score, threshold or model.",
-                f"Name one class's column with {option('score').rstrip('=')} instead.",
+                f"Name one class's column with {option_name('score')} instead.",
             )
         plan = _with_class_scores(plan, found)
     elif wanted.purpose == "compare":
@@ -251,10 +251,10 @@ def _several(found: Candidates, what: str, keyword: str, indices: Sequence[int])
 
 def _none(found: Candidates, cause: str) -> InputError:
     remedy = "Name the predictions with {}, or a score with {}".format(
-        *(option(keyword).rstrip("=") for keyword in ("predicted", "score"))
+        *(option_name(keyword) for keyword in ("predicted", "score"))
     )
     if found.wanted.purpose == "threshold" or found.wanted.declared.threshold is not None:
-        remedy = f"Name it with {option('score').rstrip('=')}"
+        remedy = f"Name it with {option_name('score')}"
     likely = model_options(found)
     return InputError(
         f"{cause} {found.table.listing()}",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from unconfuse.errors import InputError, option, quoted
+from unconfuse.errors import InputError, option, option_name, quoted
 from unconfuse.files import headings
 from unconfuse.files.columns.agreement import Agreement
 from unconfuse.files.columns.candidates import LISTS, Candidates, Columns
@@ -203,7 +203,7 @@ def _unsure(columns: Columns, cause: str, likely: Sequence[int]) -> InputError:
             offers.append({"actual": names[at], **model})
     if offers:
         return InputError(cause, "Say which is which" + to_type_one_of(columns.wanted, offers))
-    flags = [option(keyword).rstrip("=") for keyword in ("actual", "predicted", "score")]
+    flags = [option_name(keyword) for keyword in ("actual", "predicted", "score")]
     if likely and names.count(names[likely[0]]) > 1:
         return InputError(cause, f"Give each {quoted(names[likely[0]])} a name of its own.")
     return InputError(cause, "Name it with {}, and the model's with {} or {}.".format(*flags))

@@ -9,7 +9,7 @@ import numpy as np
 
 from unconfuse.count.score_headings import ClassNames, class_columns
 from unconfuse.count.written_numbers import as_float
-from unconfuse.errors import InputError, either, listed, option, quoted
+from unconfuse.errors import InputError, either, listed, option, option_name, quoted
 from unconfuse.files import headings
 from unconfuse.files.columns.candidates import Candidates
 from unconfuse.files.options import to_type_one_of
@@ -43,7 +43,7 @@ def class_family(found: Candidates) -> Family:
         raise InputError(
             f"{table.name} does not have one column of scores for each class, with names such as "
             f"p_cat, prob_cat, P(cat) or cat. {table.listing()}",
-            f"Give {option('class_scores').rstrip('=')} their names or their common prefix.",
+            f"Give {option_name('class_scores')} their names or their common prefix.",
         )
     unseen = [at for at, label in family.items() if label not in found.classes]
     are_numbered = all(map(is_numeral, family.values()))
@@ -115,7 +115,7 @@ def _classes_in_order(found: Candidates, stem: str, indices: Sequence[int]) -> l
     raise InputError(
         f"It is not known which of the {size:,} scores in {quoted(stem)} in {table.name} belongs "
         f"to which of the classes {listed(declared.labels or ordered)}.",
-        f"List the class of each score in order with {option('labels').rstrip('=')}{example}.",
+        f"List the class of each score in order with {option_name('labels')}{example}.",
     )
 
 

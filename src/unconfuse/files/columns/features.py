@@ -11,7 +11,7 @@ import numpy as np
 
 from unconfuse.count.engines.sql import NESTED
 from unconfuse.count.score_headings import ClassNames
-from unconfuse.errors import InputError, listed, option
+from unconfuse.errors import InputError, listed, option, option_name
 from unconfuse.files import headings
 from unconfuse.files.headings import added_columns
 from unconfuse.files.options import ReadOptions
@@ -78,7 +78,7 @@ def _refuse_too_many(features: int, depth: int) -> None:
     def combinations(most: int) -> int:
         return sum(math.comb(features, size) for size in range(1, min(most, features) + 1))
 
-    fewer = f"fewer with {option('features').rstrip('=')}"
+    fewer = f"fewer with {option_name('features')}"
     if features > MOST_FEATURES:
         raise InputError(
             f"There are {features:,} features, and the limit is {MOST_FEATURES}.", f"Name {fewer}."

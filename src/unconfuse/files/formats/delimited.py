@@ -4,12 +4,11 @@ DuckDB reads the rows, strictly, once it is told the layout. Python reads line b
 find that layout, to name a line, and to make a tidy copy of a file that DuckDB refuses.
 """
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 import duckdb
 
@@ -298,12 +297,8 @@ class Delimited(FileTable):
         self._make_tidy_copy()
 
     def _make_tidy_copy(self) -> None:
-        copy = self.engine.scratch_file()
-        with open(copy, "w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-            writer.writerow(range(self._width))
-            writer.writerows(map(self._checked_cells, self._data_rows()))
-        self._tidy_copy = copy
+        rows = chain([range(self._width)], map(self._checked_cells, self._data_rows()))
+        self._tidy_copy = self.engine.scratch_csv(rows, quote_all=True)
 
     def location(self, row: int) -> str:
         found = (

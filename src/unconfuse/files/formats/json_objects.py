@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from unconfuse.count.tables.headings import axes, outcome
 from unconfuse.count.written_numbers import as_float, is_number
-from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.errors import InputError, listed, option, option_name, quoted
 from unconfuse.files import headings
 from unconfuse.files.formats.field_paths import MAX_NESTING, FieldPath, dotted, flattened
 from unconfuse.files.formats.label_lists import unnamed_column
@@ -137,7 +137,7 @@ def _chosen(locations: Sequence[_Candidate], source: RawFile) -> _Candidate:
         )
     raise InputError(
         f"{source.name} holds several tables, under {listed(paths, 12)}.",
-        f"Name one with {option('records').rstrip('=')}" + to_type_one_of(source.wanted, offers),
+        f"Name one with {option_name('records')}" + to_type_one_of(source.wanted, offers),
     )
 
 

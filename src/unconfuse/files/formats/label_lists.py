@@ -1,6 +1,5 @@
 """Files of one column: a label on each line, or all of them on one line or in one JSON list."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -40,9 +39,7 @@ class LabelList(FileTable):
         self.is_whole = len(values) - self._above <= SAMPLE_ROWS
         self.names = [values[0].strip() if self._above else unnamed_column(self.values(0))]
         self.kinds = ["varchar"]
-        self._path = self.engine.scratch_file()
-        with open(self._path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            csv.writer(file, quoting=csv.QUOTE_ALL).writerows(zip(values[self._above :]))
+        self._path = self.engine.scratch_csv(zip(values[self._above :]), quote_all=True)
 
     def scan(self) -> str:
         return (

@@ -1,11 +1,10 @@
 """Arrays by name, as a JSON object or an .npz file has them: columns of cases, or a matrix."""
 
-import csv
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from unconfuse.count.tables.headings import axes
-from unconfuse.errors import InputError, joined, option, quoted
+from unconfuse.errors import InputError, joined, option_name, quoted
 from unconfuse.files import headings
 from unconfuse.files.formats.delimited import Delimited
 from unconfuse.files.formats.source import RawFile
@@ -47,8 +46,8 @@ def case_columns(lengths: Mapping[str, int], source: RawFile) -> list[str]:
         each = [f"{quoted(name)} has {lengths[name]:,}" for name in judged[:8]]
         raise InputError(
             f"The arrays in {source.name} differ in their number of values: {joined(each)}.",
-            f"Name two of one length with {option('actual').rstrip('=')} and "
-            f"{option('predicted').rstrip('=')}, or save them again with a value for each case.",
+            f"Name two of one length with {option_name('actual')} and "
+            f"{option_name('predicted')}, or save them again with a value for each case.",
         )
     return [name for name, length in lengths.items() if length in sizes]
 
@@ -62,9 +61,7 @@ def square_table(
             [corner, *labels],
             *([label, *row] for label, row in zip(labels, rows, strict=True)),
         ]
-    copy = source.engine.scratch_file()
-    with open(copy, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        csv.writer(file).writerows(rows)
+    copy = source.engine.scratch_csv(rows)
     return Delimited(source.engine, source.name, copy, (), ",")
 
 

@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 
-from unconfuse.errors import InputError, listed, option, quoted
+from unconfuse.errors import InputError, listed, option_name, quoted
 from unconfuse.files import headings
 from unconfuse.files.formats.label_lists import unnamed_column
 from unconfuse.files.formats.named_arrays import (
@@ -178,7 +178,7 @@ def _open_archive(source: RawFile) -> FileTable:
     if len(squares) > 1:
         raise InputError(
             f"{source.name} holds several matrices: {listed(squares)}.",
-            f"Name one with {option('records').rstrip('=')}"
+            f"Name one with {option_name('records')}"
             + to_type_one_of(source.wanted, [{"records": name} for name in squares[:3]]),
         )
     square = arrays[squares[0]]

@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks: one sheet is copied out as text, and read like any CSV."""
 
-import csv
 import datetime
 import re
 import zipfile
@@ -52,7 +51,6 @@ def open_sheet(source: RawFile) -> Worksheet:
     """Open the sheet that the user named, or the only one that can be meant."""
     name, named = source.name, source.wanted.judged_columns()
     _refuse_oversized(source.path, name)
-    copy = source.engine.scratch_file()
     error_rows: set[int] = set()
     try:
         with open(source.path, "rb") as file:
@@ -64,8 +62,7 @@ def open_sheet(source: RawFile) -> Worksheet:
         for letters, numbers in uncalculated_cells(source, sheet.name).items():
             notes += (_note_on_formulas(source, sheet, letters, numbers[0]),)
             rows = _emptied(rows, _column_index(sheet, letters), set(numbers))
-        with open(copy, "w", encoding="utf-8", newline="") as text:
-            csv.writer(text).writerows(rows)
+        copy = source.engine.scratch_csv(rows)
     except BaseException as error:
         # A fault inside the Rust reader arrives as a PanicException, which is no Exception.
         if not isinstance(error, calamine.CalamineError) and "Panic" not in type(error).__name__:

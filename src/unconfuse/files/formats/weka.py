@@ -1,6 +1,5 @@
 """Weka's files: the matrix in its printed output, and ARFF, in which OpenML keeps predictions."""
 
-import csv
 import os
 import re
 from collections.abc import Iterator
@@ -137,9 +136,7 @@ def _rows(source: RawFile) -> Iterator[list[str]]:
 
 
 def _open_arff(source: RawFile) -> FileTable:
-    copy = source.engine.scratch_file()
-    with open(copy, "w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(_rows(source))
+    copy = source.engine.scratch_csv(_rows(source))
     return Delimited(source.engine, source.name, copy, (), ",", starts_with_header=True)
 
 

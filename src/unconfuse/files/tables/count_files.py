@@ -16,7 +16,7 @@ from unconfuse.count.tables.cells import (
 from unconfuse.count.tables.headings import Axis, counterparts, outcome, spelled_as_rows
 from unconfuse.count.tables.squares import classes_of, tally_of_grid
 from unconfuse.count.tables.totals import declared_classes, doubtful_line, without_totals
-from unconfuse.errors import InputError, counted, listed, option, quoted
+from unconfuse.errors import InputError, counted, listed, option, option_name, quoted
 from unconfuse.files.formats.delimited import filled
 from unconfuse.files.formats.several_tables import several_tables
 from unconfuse.files.options import ReadOptions, to_type
@@ -44,7 +44,7 @@ def rows_axis(square: Square, rows: Axis | None, table: FileTable, remedy: str) 
         raise InputError(
             f"The headings of {table.name} say that its rows are {square.axis}, "
             f"but {option('rows', rows)} says otherwise.",
-            f"Leave {option('rows').rstrip('=')} out, or mend the headings.",
+            f"Leave {option_name('rows')} out, or mend the headings.",
         )
     if axis := rows or square.axis:
         return axis
