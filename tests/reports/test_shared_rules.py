@@ -78,3 +78,15 @@ def test_the_file_of_errors_breaks_a_tie_as_the_report_does(csv_file, tmp_path, 
     path = csv_file(actual=list("abca"), **{f"p_{label}": scores[label] for label in columns})
     result = uc.read(path, class_scores=True, labels=list(labels), errors=tmp_path / "wrong.json")
     assert len(json.loads((tmp_path / "wrong.json").read_text())) == result.metric("errors")
+
+
+def test_a_comparison_projects_the_metrics_that_are_asked_for():
+    both = uc.compare(ACTUAL, {"old": PREDICTED, "new": ACTUAL})
+    projected = str(both.report(prevalence=0.1, metrics="f1")).partition("At a prevalence of")[2]
+    tp, fn, fp = 0.1 * 7 / 12, 0.1 * 5 / 12, 0.9 * 3 / 12
+    assert f"{2 * tp / (2 * tp + fn + fp):.3f}" in projected
+
+
+def test_an_update_suggests_the_keyword_that_was_meant():
+    with pytest.raises(TypeError, match="did you mean `weights`"):
+        uc.Accumulator().update([1, 0], [1, 0], sample_weight=[1, 2])

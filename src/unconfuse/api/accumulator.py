@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Mapping
 from functools import reduce
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Never, Self, TypeAlias
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from unconfuse.count.batches.top_k_ranks import RANK
 from unconfuse.count.request import Request
 from unconfuse.errors import InputError
 from unconfuse.option_kinds import RANK as TOP_K
-from unconfuse.options import NO_CLASS_SCORES, SETS, given
+from unconfuse.options import NO_CLASS_SCORES, SETS, given, unexpected
 from unconfuse.output import PathLike
 from unconfuse.tally.declared import Declared
 from unconfuse.tally.labels import Label
@@ -137,6 +137,7 @@ class Accumulator:
         weights: ColumnLike = None,
         counts: ColumnLike = None,
         clusters: ColumnLike = None,
+        **unknown: Never,
     ) -> None:
         """Counts a batch of labels, masks or tensors. A batch that is refused changes nothing.
 
@@ -148,6 +149,9 @@ class Accumulator:
             clusters: An id for each row, or for each mask. Rows with the same id, in any batch,
                 are not taken as independent. Every batch has them, or none does.
         """
+        # `takes_options` would add a tenth to the time of a small batch.
+        if unknown:
+            raise unexpected(min(unknown), ("weights", "counts", "clusters"), "Accumulator.update")
         with self._lock:
             batches = self._batches
             if weights is counts is clusters is None and batches.hold(actual, predicted):

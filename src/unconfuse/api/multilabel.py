@@ -7,6 +7,7 @@ from unconfuse.analysis.multilabel import SetAnalysis
 from unconfuse.analysis.settings import Settings
 from unconfuse.api.comparison import Change, Comparison
 from unconfuse.api.groups import Groups
+from unconfuse.api.keywords import MethodName
 from unconfuse.api.results import Result
 from unconfuse.api.sources import request_of
 from unconfuse.count.multilabel.columns import read_request
@@ -162,15 +163,35 @@ class MultilabelComparison(_OfSets, Comparison):
         cases = self._sets.all_cases.without(list(self._view.groups))
         return {name: self._part(cases.model(model_key(name))) for name in self.names}
 
-    def difference(self, name: str = "exact_match", *arguments: Any, **keywords: Any) -> Change:
+    def difference(
+        self,
+        name: str = "exact_match",
+        label: Label = None,
+        average: Average | None = None,
+        *,
+        a: str | None = None,
+        b: str | None = None,
+        level: float = 0.95,
+        method: MethodName | None = None,
+        **parameters: Any,
+    ) -> Change:
         """As `Comparison.difference`. By default it is that in the share of exact matches."""
-        return super().difference(name, *arguments, **keywords)
+        return super().difference(
+            name, label, average, a=a, b=b, level=level, method=method, **parameters
+        )
 
     def differences(
-        self, name: str = "exact_match", *arguments: Any, **keywords: Any
+        self,
+        name: str = "exact_match",
+        label: Label = None,
+        average: Average | None = None,
+        *,
+        level: float = 0.95,
+        method: MethodName | None = None,
+        **parameters: Any,
     ) -> dict[tuple[str, str], Change]:
         """As `Comparison.differences`. By default they are those in the share of exact matches."""
-        return super().differences(name, *arguments, **keywords)
+        return super().differences(name, label, average, level=level, method=method, **parameters)
 
 
 SetResult = Multilabel | MultilabelGroups | MultilabelComparison

@@ -127,6 +127,7 @@ class Result:
 
         A key reads `accuracy`, `macro.f1` or `recall/dog`. Those of a model start with its name,
         and those of a group with `by/` and its name. Other characters in a name become `_`.
+        A figure that is undefined is NaN.
 
         Args:
             prefix: What every key starts with, such as "val/".

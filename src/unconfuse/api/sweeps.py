@@ -9,16 +9,17 @@ from unconfuse.analysis.analysis import Analysis
 from unconfuse.analysis.figures import refuse_undefined
 from unconfuse.analysis.settings import Settings
 from unconfuse.api.groups import Groups
-from unconfuse.api.keywords import CostTable, takes_options
+from unconfuse.api.keywords import CostTable, MethodName, takes_options
 from unconfuse.api.matrix import ConfusionMatrix
 from unconfuse.api.results import Result
 from unconfuse.errors import InputError
 from unconfuse.intervals.estimate import Estimate
-from unconfuse.metrics.query import Query, class_query
+from unconfuse.metrics.query import Average, Query, class_query
 from unconfuse.metrics.ranking import outcomes_at
 from unconfuse.options import given, of_stages
 from unconfuse.tally.arrays import Floats
 from unconfuse.tally.declared import declare
+from unconfuse.tally.labels import Label
 from unconfuse.tally.ranking import Ranking
 from unconfuse.tally.tally import Tally
 
@@ -78,9 +79,18 @@ class Sweep(Result):
         """The mean squared difference between the probability and the outcome."""
         return self.metric("brier")
 
-    def interval(self, name: str = "roc_auc", *more: Any, **keywords: Any) -> Estimate:
+    def interval(
+        self,
+        name: str = "roc_auc",
+        label: Label = None,
+        average: Average | None = None,
+        *,
+        level: float = 0.95,
+        method: MethodName | None = None,
+        **parameters: Any,
+    ) -> Estimate:
         """As for any result, and of the ROC AUC by default. For a matrix's, use `at(t)` first."""
-        return super().interval(name, *more, **keywords)
+        return super().interval(name, label, average, level=level, method=method, **parameters)
 
     def curve(self, name: str, **parameters: Any) -> Floats:
         """Any metric at each of `thresholds`."""

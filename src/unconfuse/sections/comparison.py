@@ -152,7 +152,9 @@ class Models(_OfModels):
             yield Heading(f"At a prevalence of {exact_percent(prevalence)}")
             yield Bullets([f"{name}: {one.sentence()}" for name, one in projections.items()])
             each = [one.figures for one in projections.values()]
-            keys = [key for key in _PROJECTED if key in each[0]]
+            asked = [query.key for query in self.analysis.asked if query.metric.better]
+            wanted = dict.fromkeys([*_PROJECTED, *(key for key in asked if key not in self.titles)])
+            keys = [key for key in wanted if key in each[0]]
             estimates = [[one[key].estimate for one in each] for key in keys]
             yield _grid(list(projections), [each[0][key].title for key in keys], estimates)
 
