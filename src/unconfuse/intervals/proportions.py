@@ -15,6 +15,8 @@ from unconfuse.tally.arrays import Array, Bools, Codes
 TP, FN, FP, TN, UNANSWERED, UNANSWERED_POSITIVE = range(6)
 KINDS = 6
 POSITIVE = np.isin(np.arange(KINDS), [TP, FN, UNANSWERED_POSITIVE])
+# A negative row and then a positive one: each not flagged, flagged, and with no answer.
+_KIND_OF_CASE = np.array([TN, FP, UNANSWERED, FN, TP, UNANSWERED_POSITIVE])
 
 
 class ShareCells(NamedTuple):
@@ -89,10 +91,9 @@ def cell_marks(query: Query, actual: Codes, predicted: Codes, joins: Bools) -> S
 
 def kinds_of(actual: Codes, predicted: Codes, index: int, size: int) -> Codes:
     """The kind of outcome that each cell is for one class."""
-    flagged = predicted == index
-    negative = np.where(flagged, FP, np.where(predicted == size, UNANSWERED, TN))
-    positive = np.where(flagged, TP, np.where(predicted == size, UNANSWERED_POSITIVE, FN))
-    return np.where(actual == index, positive, negative)
+    case = (actual == index) * 3 + (predicted == index) + (predicted == size) * 2
+    kinds: Codes = _KIND_OF_CASE.take(case)
+    return kinds
 
 
 def is_pooled(query: Query) -> bool:

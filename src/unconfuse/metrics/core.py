@@ -450,7 +450,8 @@ class Prices(NamedTuple):
 
     def of(self, actual: Codes, predicted: Codes) -> Floats:
         """The cost of a row in each cell. No answer costs as much as the dearest wrong one."""
-        priced: Floats = np.column_stack([self.grid, self.grid.max(axis=1)])[actual, predicted]
+        dearest = np.maximum.reduce(self.grid, axis=1, keepdims=True)
+        priced: Floats = np.concatenate([self.grid, dearest], axis=1)[actual, predicted]
         return priced
 
 

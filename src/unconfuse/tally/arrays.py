@@ -70,7 +70,8 @@ def distinct(codes: Codes, bound: int) -> tuple[Ints, Ints]:
     """Each code's rank among the codes that occur, and for each rank one index that holds it."""
     length = len(codes)
     if bound <= 4 * length + 4096:
-        holder = np.full(bound, -1)
+        holder = np.empty(bound, np.int64)
+        holder.fill(-1)
         holder[codes] = np.arange(length)
         holders = holder[holder >= 0]
         # The table now turns each code into its rank. This touches less memory than a running sum.

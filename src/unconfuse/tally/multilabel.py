@@ -289,7 +289,7 @@ def _outcomes(cells: View, own: Array, every: Array, answered: Bools) -> Array:
     """One measure of each label's outcomes, from that of its own cells and of every row."""
     actual, predicted, size = cells.actual, cells.predicted[PREDICTED], cells.size
     silent = ~values_of(cells.tally.keys[ANSWERED], bool)
-    kind = np.select([silent, actual == predicted, predicted == size], [3, 0, 1], 2)
+    kind = np.where(silent, 3, (actual != predicted) * (2 - (predicted == size)))
     sums = sum_by(kind * size + np.minimum(actual, predicted), own, 4 * size).reshape(4, size)
     tp, fn, fp, unanswered = sums
     wholes = np.array([[every[answered].sum()], [every[~answered].sum()]])

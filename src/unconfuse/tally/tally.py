@@ -281,7 +281,7 @@ class Tally(NamedTuple):
 
 def refuse_overflow(rows: Ints) -> None:
     """Stops if the counts add up to more than 64 bits hold."""
-    if rows.sum(dtype=np.float64) > MAX_ROWS / 2 and sum(rows.tolist()) > MAX_ROWS:
+    if np.add.reduce(rows, None, np.float64) > MAX_ROWS / 2 and sum(rows.tolist()) > MAX_ROWS:
         raise InputError(
             f"The counts add up to more than {MAX_ROWS:,}, the most that 64 bits hold.",
             "Check that they are counts.",

@@ -213,7 +213,8 @@ def _histogram(coders: Sequence[Coder], share: slice, bound: int) -> Array:
         paired = len(joint) & ~1 if bound <= _LARGEST_PAIRED and len(joint) >= fewest else 0
         if paired:
             pairs = np.zeros(width * bound, np.int64) if pairs is None else pairs
-            for block in blocks(slice(0, paired), 2 * BLOCK):
+            # Pairing wider codes makes copies, which must fit the cache.
+            for block in blocks(slice(0, paired), paired if joint.itemsize == 1 else 2 * BLOCK):
                 np.add.at(pairs, _pairs(joint[block], width), 1)
         for block in blocks(slice(paired, len(joint)), BLOCK):
             np.add.at(rows, joint[block].astype(np.intp), 1)
@@ -282,7 +283,7 @@ def _by_sorting(joint: Codes, bound: int, each: Measures | None) -> CountedCells
     refuse_overflow(each.rows)
     cell, holders = distinct(joint, bound)
     measures = each.summed(cell, len(holders))
-    if measures.rows.all():
+    if np.count_nonzero(measures.rows) == len(holders):
         return joint[holders], measures
     return joint[holders[measures.rows > 0]], measures.take(measures.rows > 0)
 

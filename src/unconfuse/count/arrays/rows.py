@@ -1,6 +1,6 @@
 """Counting columns that are held in memory."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -64,10 +64,10 @@ def _count_columns(request: Request) -> Tally:
         counts = as_counts(columns[COUNTS], origin.describe(COUNTS))
     if WEIGHTS in columns:
         weights = as_weights(columns[WEIGHTS], origin.describe(WEIGHTS))
-    scores = {
-        name: on_grid(_scores(columns[name], origin.describe(name), declared.na), name, declared)
-        for name in request.scores
-    }
+    scores = {}
+    for name in request.scores:
+        score = _scores(columns[name], origin.describe(name), declared.na)
+        scores[name] = on_grid(score, name, declared)
     coders = _coders({name: columns[name] for name in request.keys if name != _TIME}, request)
     if _TIME in request.keys:
         from unconfuse.count.arrays.times import time_coder
@@ -123,32 +123,29 @@ def located(error: InputError, request: Request) -> InputError:
 
 def _coders(columns: Mapping[str, Any], request: Request) -> dict[str, Coder]:
     def code(name: str) -> Coder:
-        if name in _CLASSES:
-            return label_coder(columns[name], name)
-        return key_coder(columns[name], name, request.declared)
+        try:
+            if name in _CLASSES:
+                return label_coder(columns[name], name)
+            return key_coder(columns[name], name, request.declared)
+        except TooManyLabels as excess:
+            raise excess.about(request.origin.describe(name)) from None
 
     # Only other libraries' columns are coded up front and without the interpreter's lock.
     size = sum([len(one) for one in columns.values() if not isinstance(one, _OWN)])
-    return _each(code, columns, size, request.origin)
+    if not size:
+        return {name: code(name) for name in columns}
+    return dict(zip(columns, in_parallel(code, list(columns), size), strict=True))
 
 
 def _completed(coders: Mapping[str, Coder], origin: Origin) -> dict[str, Coder]:
-    size = sum(len(coder.values) for coder in coders.values())
-    return _each(lambda name: coders[name].completed(), coders, size, origin)
-
-
-def _each(
-    code: Callable[[str], Coder], names: Collection[str], size: int, origin: Origin
-) -> dict[str, Coder]:
-    def attempt(name: str) -> Coder:
+    def complete(name: str) -> Coder:
         try:
-            return code(name)
+            return coders[name].completed()
         except TooManyLabels as excess:
             raise excess.about(origin.describe(name)) from None
 
-    if not size:
-        return {name: attempt(name) for name in names}
-    return dict(zip(names, in_parallel(attempt, list(names), size), strict=True))
+    size = sum(len(coder.values) for coder in coders.values())
+    return dict(zip(coders, in_parallel(complete, list(coders), size), strict=True))
 
 
 def _count(
