@@ -1,6 +1,6 @@
 """The one error that bad input raises, and the words that its messages share."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from typing import NamedTuple
 _LONGEST_QUOTE = 60
 #: Each keyword's flag, while the command runs.
 _flags: Mapping[str, str] | None = None
+#: Says in words where a row or a box stands in the input, from its index.
+Locator = Callable[[int], str]
 
 
 class Culprit(NamedTuple):

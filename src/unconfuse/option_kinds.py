@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from unconfuse.errors import InputError, joined, option, quoted
 
-#: How a value is typed on a command line. `cli/flags.py` and `cli/translation.py` read each.
+#: How a value is typed on a command line. `cli/flags.py` and `cli/job.py` read each.
 Typed = Literal[
     "text", "number", "cuts", "int", "switch", "yes_or_no", "path", "costs",
     "label", "label_list", "column_list", "metric",

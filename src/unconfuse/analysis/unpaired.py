@@ -144,7 +144,7 @@ def _all_rows(models: Mapping[str, Analysis]) -> View:
         ),
         reduce(LeftOut.plus, (view.left_out for view in views)),
         dict.fromkeys(keys if first.scores else (), unused),
-        {name: _stacked([view.groups[name] for view in views]) for name in groups},
+        {name: Key.stacked([view.groups[name] for view in views]) for name in groups},
         notes=(*dict.fromkeys(notes), f"The comparison is unpaired, with {sizes}."),
         unknown_by_model={
             key: dict(view.unknown_answers) for key, view in zip(keys, views, strict=True)
@@ -166,10 +166,3 @@ def _differences_in_counting(models: Mapping[str, Analysis]) -> Iterator[str]:
         yield f"Only the rows of {joined(weighted)} have weights, so the samples may be unlike."
     for name, model in models.items():
         yield from (f"{name}: {note}" for note in stretch_notes(model.view, model.classes))
-
-
-def _stacked(keys: Sequence[Key]) -> Key:
-    starts = np.cumsum([0, *(len(key.labels) for key in keys)])
-    labels = [label for key in keys for label in key.labels]
-    codes = np.concatenate([key.codes + start for key, start in zip(keys, starts, strict=False)])
-    return Key(labels, codes).relabelled(labels)

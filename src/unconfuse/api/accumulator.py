@@ -149,7 +149,7 @@ class Accumulator:
             clusters: An id for each row, or for each mask. Rows with the same id, in any batch,
                 are not taken as independent. Every batch has them, or none does.
         """
-        # `takes_options` would add a tenth to the time of a small batch.
+        # `takes_options` would add a call to every small batch.
         if unknown:
             raise unexpected(min(unknown), ("weights", "counts", "clusters"), "Accumulator.update")
         with self._lock:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from unconfuse.errors import InputError, joined
-from unconfuse.tally.labels import Label, longer_order
 from unconfuse.tally.tally import CLASS_SCORES, CLUSTER, SCORE, Key, Measures, Tally
 
 
@@ -33,7 +32,7 @@ def merge(tallies: Sequence[Tally]) -> Tally:
     if origin.numbered and CLUSTER in first.keys:
         tallies = _numbered_apart(tallies)
     measures = Measures.stacked([tally.measures for tally in tallies])
-    keys = {name: _stacked([tally.keys[name] for tally in tallies]) for name in first.keys}
+    keys = {name: Key.stacked([tally.keys[name] for tally in tallies]) for name in first.keys}
     scores = {
         name: np.concatenate([tally.scores[name] for tally in tallies]) for name in first.scores
     }
@@ -59,14 +58,3 @@ def _shape(tally: Tally) -> list[str]:
     scores = [name if name in (SCORE, CLASS_SCORES) else f"{name} scores" for name in tally.scores]
     weights = [] if tally.measures.weight is None else ["weights"]
     return [*sorted(tally.keys), *sorted(scores), *weights, *(["boxes"] if tally.boxes else [])]
-
-
-def _stacked(keys: Sequence[Key]) -> Key:
-    indices: dict[Label, int] = {}
-    codes = []
-    for key in keys:
-        moves = [indices.setdefault(label, len(indices)) for label in key.labels]
-        codes.append(np.array(moves, np.int32)[key.codes])
-    orders = sorted({key.order for key in keys if key.order is not None}, key=len)
-    agreed = orders and all(longer_order(order, orders[-1]) for order in orders)
-    return Key(list(indices), np.concatenate(codes), orders[-1] if agreed else None)

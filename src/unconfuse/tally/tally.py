@@ -12,7 +12,7 @@ import numpy as np
 from unconfuse.errors import InputError, listed, quoted
 from unconfuse.tally.arrays import Array, Codes, Floats, Ints, combine, distinct, sum_by
 from unconfuse.tally.declared import NOTHING_DECLARED, Declared
-from unconfuse.tally.labels import Label
+from unconfuse.tally.labels import Label, longer_order
 
 if TYPE_CHECKING:
     from unconfuse.tally.boxes import BoxSet
@@ -92,6 +92,18 @@ class Key(NamedTuple):
     codes: Codes
     #: An ordered categorical's categories, or a table's headings. Some may have no rows.
     order: tuple[Label, ...] | None = None
+
+    @classmethod
+    def stacked(cls, keys: Sequence["Key"]) -> "Key":
+        """The cells of each key, one key after another. Equal labels become one."""
+        indices: dict[Label, int] = {}
+        codes = []
+        for key in keys:
+            moves = [indices.setdefault(label, len(indices)) for label in key.labels]
+            codes.append(np.array(moves, np.int32)[key.codes])
+        orders = sorted({key.order for key in keys if key.order is not None}, key=len)
+        agreed = orders and all(longer_order(order, orders[-1]) for order in orders)
+        return cls(list(indices), np.concatenate(codes), orders[-1] if agreed else None)
 
     def take(self, cells: Array) -> "Key":
         """Some of the cells, with only their labels."""

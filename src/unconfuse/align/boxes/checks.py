@@ -1,12 +1,11 @@
 """From numbers in a stated format to `Boxes`, whatever they were read from."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from unconfuse.count.arrays.masks import whole_coder
-from unconfuse.errors import InputError, counted
+from unconfuse.errors import InputError, Locator, counted
 from unconfuse.tally.arrays import Array, Bools, Codes
 from unconfuse.tally.boxes import Boxes
 from unconfuse.tally.tally import Key
@@ -16,8 +15,6 @@ FORMATS = {
     "xywh": "left, top, width and height",
     "cxcywh": "the centre's x and y, width and height",
 }
-#: Where the box with some index is, in words: "line 3 of labels/a.txt".
-Locator = Callable[[int], str]
 
 
 def checked_boxes(

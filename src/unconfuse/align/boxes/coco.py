@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from unconfuse.align.boxes.checks import Locator, checked_boxes, coded, refuse
-from unconfuse.errors import InputError, listed, quoted
+from unconfuse.align.boxes.checks import checked_boxes, coded, refuse
+from unconfuse.errors import InputError, Locator, listed, quoted
 from unconfuse.tally.arrays import Array, Ints
 from unconfuse.tally.boxes import Boxes, BoxSet
 from unconfuse.tally.labels import Label, in_order, plain

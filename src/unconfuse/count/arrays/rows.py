@@ -1,6 +1,6 @@
 """Counting columns that are held in memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -123,29 +123,32 @@ def located(error: InputError, request: Request) -> InputError:
 
 def _coders(columns: Mapping[str, Any], request: Request) -> dict[str, Coder]:
     def code(name: str) -> Coder:
-        try:
-            if name in _CLASSES:
-                return label_coder(columns[name], name)
-            return key_coder(columns[name], name, request.declared)
-        except TooManyLabels as excess:
-            raise excess.about(request.origin.describe(name)) from None
+        if name in _CLASSES:
+            return label_coder(columns[name], name)
+        return key_coder(columns[name], name, request.declared)
 
     # Only other libraries' columns are coded up front and without the interpreter's lock.
     size = sum([len(one) for one in columns.values() if not isinstance(one, _OWN)])
-    if not size:
-        return {name: code(name) for name in columns}
-    return dict(zip(columns, in_parallel(code, list(columns), size), strict=True))
+    return _each(code, columns, size, request.origin)
 
 
 def _completed(coders: Mapping[str, Coder], origin: Origin) -> dict[str, Coder]:
-    def complete(name: str) -> Coder:
+    size = sum(len(coder.values) for coder in coders.values())
+    return _each(lambda name: coders[name].completed(), coders, size, origin)
+
+
+def _each(
+    code: Callable[[str], Coder], names: Collection[str], size: int, origin: Origin
+) -> dict[str, Coder]:
+    def attempt(name: str) -> Coder:
         try:
-            return coders[name].completed()
+            return code(name)
         except TooManyLabels as excess:
             raise excess.about(origin.describe(name)) from None
 
-    size = sum(len(coder.values) for coder in coders.values())
-    return dict(zip(coders, in_parallel(complete, list(coders), size), strict=True))
+    if not size:
+        return {name: attempt(name) for name in names}
+    return dict(zip(names, in_parallel(attempt, list(names), size), strict=True))
 
 
 def _count(

@@ -1,4 +1,4 @@
-"""Rounding times down inside DuckDB, as `count/times.py` does in memory."""
+"""Rounding times down inside DuckDB, as `count/arrays/times.py` does in memory."""
 
 from collections.abc import Mapping
 

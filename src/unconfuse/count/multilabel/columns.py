@@ -19,13 +19,10 @@ from unconfuse.count.arrays.objects import code_objects, column_names, library_o
 from unconfuse.count.frames import is_lazy, picked
 from unconfuse.count.multilabel.written_lists import parts_of
 from unconfuse.count.request import COUNTS, WEIGHTS, Request
-from unconfuse.errors import InputError, counted, either, option, option_name, quoted
+from unconfuse.errors import InputError, Locator, counted, either, option, option_name, quoted
 from unconfuse.tally.arrays import Array, Bools, Codes, Ints
 from unconfuse.tally.labels import Label, Text, plain
 from unconfuse.tally.tally import ACTUAL, Key, Measures, Origin, is_prediction
-
-#: Where a row, counted from 0, lies in its source.
-Locator = Callable[[int], str]
 
 _ROWS = frozenset({list, tuple, set, frozenset})
 # Both matrices' bits must fit in one code.
